@@ -1,0 +1,99 @@
+cmake_minimum_required(VERSION 3.16)
+
+file(STRINGS include/cubevec/cubevec.h version_line REGEX "#define CV_VERSION ")
+string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
+project(cubevec VERSION ${version} LANGUAGES C)
+
+option(CUBEVEC_WERROR "Make warnings errors" OFF)
+option(CUBEVEC_DEVELOP "Build the tests and benchmarks" OFF)
+set(CUBEVEC_SANITIZE "" CACHE STRING "Sanitizers, as for -fsanitize=")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(THREADS_PREFER_PTHREAD_FLAG ON)
+find_package(Threads REQUIRED)
+include(GNUInstallDirs)
+
+# The build folder has the shape of an installation, so its command works where it is.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR})
+file(GLOB public_headers RELATIVE ${PROJECT_SOURCE_DIR}/include CONFIGURE_DEPENDS include/cubevec/*.h)
+foreach(header ${public_headers})
+  configure_file(include/${header} ${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_INCLUDEDIR}/${header} COPYONLY)
+endforeach()
+
+# Results must be the same bits on every host, so the compiler may not fuse or reorder arithmetic.
+add_compile_options(-ffp-contract=off -fno-fast-math -fno-math-errno -Wall -Wextra -Wshadow
+                    -Wstrict-prototypes $<$<BOOL:${CUBEVEC_WERROR}>:-Werror>)
+set(sanitize_flags "")
+if(CUBEVEC_SANITIZE)
+  set(sanitize_flags -fsanitize=${CUBEVEC_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(${sanitize_flags})
+  add_link_options(${sanitize_flags})
+endif()
+
+# ---- The engine ----
+
+set(layers base numeric compute compute/portable chip report state isa machine check runtime api)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
+  list(APPEND layers compute/avx2)
+  file(GLOB avx2_sources src/compute/avx2/*.c)
+  set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
+  add_compile_definitions(CUBEVEC_AVX2)
+endif()
+list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
+file(GLOB engine_sources CONFIGURE_DEPENDS ${layers})
+
+add_library(engine OBJECT ${engine_sources})
+target_include_directories(engine PUBLIC include src)
+target_compile_definitions(engine PUBLIC _GNU_SOURCE)
+target_compile_options(engine PRIVATE -fno-semantic-interposition -ftree-vectorize)
+target_link_libraries(engine PUBLIC Threads::Threads m)
+
+add_library(cubevec SHARED $<TARGET_OBJECTS:engine>)
+set_target_properties(cubevec PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+# An archive ignores visibility. One object with its hidden symbols made local keeps the engine's
+# inner names from clashing with a program's.
+add_custom_command(
+  OUTPUT cubevec.o
+  COMMAND ${CMAKE_LINKER} -r -o cubevec.o $<TARGET_OBJECTS:engine>
+  COMMAND ${CMAKE_OBJCOPY} --localize-hidden cubevec.o
+  DEPENDS engine $<TARGET_OBJECTS:engine>
+  COMMAND_EXPAND_LISTS)
+add_library(cubevec_static STATIC cubevec.o)
+set_target_properties(cubevec_static PROPERTIES OUTPUT_NAME cubevec LINKER_LANGUAGE C)
+
+foreach(library cubevec cubevec_static)
+  target_link_libraries(${library} PRIVATE Threads::Threads m)
+  target_include_directories(${library} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                  $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  add_library(cubevec::${library} ALIAS ${library})
+endforeach()
+
+# ---- The command ----
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(command ${cli_sources})
+set_target_properties(command PROPERTIES OUTPUT_NAME cubevec)
+target_link_libraries(command PRIVATE engine)
+add_dependencies(command cubevec_static)
+string(REPLACE ";" " " sanitize_words "${sanitize_flags}")
+target_compile_definitions(command PRIVATE
+  CUBEVEC_INCLUDE_FROM_BIN="../${CMAKE_INSTALL_INCLUDEDIR}"
+  CUBEVEC_LIB_FROM_BIN="../${CMAKE_INSTALL_LIBDIR}"
+  CUBEVEC_BUILD_FLAGS="${sanitize_words}")
+
+include(cmake/install.cmake)
+
+if(CUBEVEC_DEVELOP)
+  enable_testing()
+  add_subdirectory(tests)
+  add_subdirectory(bench)
+endif()

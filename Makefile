@@ -1,0 +1,63 @@
+# The front door to CMake and the test tools. Everything is built under $(BUILD).
+BUILD ?= build
+PREFIX ?= /usr/local
+PYTHON ?= python3
+JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
+CMAKE_FLAGS ?=
+VENV ?= build/venv
+
+MAKEFLAGS += --no-print-directory
+ATTENTION = $(BUILD)/bin/cubevec run examples/a2/lookahead_attention.c
+C_FILES = $(shell find include src examples tests bench -name '*.[ch]')
+PYTEST = CUBEVEC_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest
+
+.PHONY: all develop run install test test-all test-sanitizers lint format bench clean
+
+all:
+	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
+	@cmake --build $(BUILD) -j $(JOBS) -- -s
+
+develop:
+	@$(MAKE) all CMAKE_FLAGS="-DCUBEVEC_DEVELOP=ON $(CMAKE_FLAGS)"
+
+run: all
+	$(ATTENTION) 1 1 256 512
+	$(ATTENTION) 2 3 512 384
+	$(ATTENTION) 1 3 2048 4096
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+# Each list of Python tools goes into one virtual environment when it is first needed.
+$(VENV)/%.installed: requirements/%.txt
+	test -x $(VENV)/bin/pip || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
+	touch $@
+
+test: develop $(VENV)/test.installed
+	cd $(BUILD) && ctest --output-on-failure -j $(JOBS)
+	$(PYTEST) -n $(JOBS) -m "not torch"
+
+test-all: test $(VENV)/torch.installed
+	$(PYTEST) -m torch
+
+test-sanitizers:
+	$(MAKE) test BUILD=$(BUILD)/asan CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUBEVEC_SANITIZE=address,undefined"
+	$(MAKE) test BUILD=$(BUILD)/tsan CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUBEVEC_SANITIZE=thread"
+
+lint: develop $(VENV)/test.installed $(VENV)/lint.installed
+	clang-format --dry-run --Werror $(C_FILES)
+	echo $(filter %.c,$(C_FILES)) | xargs -n 4 -P $(JOBS) clang-tidy --quiet -p $(BUILD)
+	$(VENV)/bin/ruff format --check --quiet
+	$(VENV)/bin/ruff check --quiet
+	$(VENV)/bin/mypy
+
+format: $(VENV)/lint.installed
+	clang-format -i $(C_FILES)
+	$(VENV)/bin/ruff format --quiet
+
+bench: develop $(VENV)/test.installed $(VENV)/torch.installed
+	$(VENV)/bin/python bench/bench.py $(BUILD)
+
+clean:
+	rm -rf $(BUILD)

@@ -1,0 +1,278 @@
+/* The instructions, as plain structs with the hardware's fields.
+ *
+ * kernel.h has a macro that fills and issues each one. Counts and strides are 64 bits wide, so a
+ * value that the hardware's field would wrap is reported instead. A block is 32 bytes and a
+ * fractal 512. A gap runs from the end of one piece to the start of the next; a stride or a pitch
+ * runs from start to start. A count of zero does nothing, as on the chip.
+ *
+ * These structs only gain fields, and a new field left at zero keeps the earlier behaviour.
+ */
+#ifndef CUBEVEC_INSTRUCTIONS_H
+#define CUBEVEC_INSTRUCTIONS_H
+
+#include <cubevec/cubevec.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum cv_memory { CV_GM, CV_UB, CV_L1, CV_L0A, CV_L0B, CV_L0C, CV_BT } cv_memory;
+
+typedef enum cv_pipe {
+    CV_PIPE_S,
+    CV_PIPE_V,
+    CV_PIPE_M,
+    CV_PIPE_MTE1,
+    CV_PIPE_MTE2,
+    CV_PIPE_MTE3,
+    CV_PIPE_FIX,
+    CV_PIPE_ALL
+} cv_pipe;
+
+/* A line of the user's source. `file` must last until the launch has run. */
+typedef struct cv_site {
+    const char *file;
+    int line;
+} cv_site;
+
+/* ---- Copies ---- */
+
+/* Whole blocks: GM to UB or L1, UB or L1 to GM, UB to UB. */
+typedef struct cv_copy_fields {
+    cv_ref dst, src;
+    int64_t bursts, burst_blocks;
+    int64_t src_gap_blocks, dst_gap_blocks;
+} cv_copy_fields;
+
+/* Any number of bytes between GM and UB. In UB each burst takes whole blocks. A load writes the
+ * left padding, the data, and then the right padding up to the end of the block. With neither
+ * padding the rest of the block gets copies of the burst's first element. Gaps are not written. */
+typedef struct cv_copy_pad_fields {
+    cv_ref dst, src;
+    int64_t bursts, burst_bytes;
+    int64_t gm_gap_bytes, ub_gap_blocks;
+    int64_t left_elements, right_elements; /* at most 32 bytes each */
+    bool pad;                              /* load the core's pad register with pad_value first */
+    double pad_value;
+} cv_copy_pad_fields;
+
+/* Row-major GM to NZ in L1. The last block of each row is filled with zeros. */
+typedef struct cv_nd2nz_fields {
+    cv_ref dst, src;
+    int64_t rows, cols;
+    int64_t src_pitch_elements;
+    int64_t dst_column_stride_blocks; /* from one column of blocks to the next: the tile's rows */
+    int64_t dst_row_stride_blocks;    /* 0 means 1 */
+    int64_t matrices;                 /* 0 means 1 */
+    int64_t src_matrix_stride_elements, dst_matrix_stride_elements;
+} cv_nd2nz_fields;
+
+/* A constant into L1, where a unit is a block, or into L0A or L0B, where it is a fractal. */
+typedef struct cv_fill_fields {
+    cv_ref dst;
+    double value;
+    int64_t repeats, units, gap_units;
+} cv_fill_fields;
+
+/* ---- The cube ---- */
+
+/* Whole fractals, one a repeat: L1 or GM to L0A or L0B, or GM to L1. */
+typedef struct cv_load2d_fields {
+    cv_ref dst, src;
+    int64_t repeats, src_stride_fractals;
+    int64_t start_fractal, dst_gap_fractals;
+    bool transpose; /* within each fractal; 16-bit types from L1 only */
+} cv_load2d_fields;
+
+/* Transposed squares, one a repeat, L1 to L0A or L0B. A square is one fractal of a 16-bit type,
+ * two fractals of an 8-bit type one above the other, or two of a 32-bit type side by side. */
+typedef struct cv_load_transposed_fields {
+    cv_ref dst, src;
+    int64_t repeats, src_stride_squares;
+    int64_t start_square;
+    int64_t dst_gap_fractals;   /* between the first fractals of two squares */
+    int64_t piece_gap_fractals; /* between the two fractals of one square */
+} cv_load_transposed_fields;
+
+/* L1 to the bias table. A unit is 64 bytes of the source. Half is widened to float. */
+typedef struct cv_load_bias_fields {
+    cv_ref dst, src;
+    int64_t bursts, burst_units;
+    int64_t src_gap_blocks, dst_gap_units;
+} cv_load_bias_fields;
+
+/* dst[m,n] = a[m,k] * b[k,n], with a as ZZ in L0A (a plain vector if m is 1) and b as ZN in L0B. */
+typedef struct cv_mmad_fields {
+    cv_ref dst, a, b;
+    int64_t m, n, k;
+    bool accumulate; /* add to what dst holds */
+    cv_ref bias;     /* or start each row from this row of the bias table */
+    bool k_align;    /* float only: a has an even number of fractals along k */
+} cv_mmad_fields;
+
+/* L0C to GM or L1. A float tile is rounded to nearest-even if dst is half or bf16. */
+typedef struct cv_fixpipe_fields {
+    cv_ref dst, src;
+    int64_t m, n;
+    int64_t src_stride_rows; /* the Mmad's m, rounded up to 16 */
+    int64_t dst_stride;      /* row pitch in elements; for NZ, blocks between column groups */
+    bool nz;                 /* keep groups of 16 columns; L1 takes nothing else */
+    bool channel_split;      /* float NZ only: groups of 8 columns */
+    bool relu;
+    int64_t matrices; /* row-major only; 0 means 1 */
+    int64_t src_matrix_stride_kib, dst_matrix_stride_elements;
+} cv_fixpipe_fields;
+
+/* ---- The vector unit ----
+ * One repeat covers 256 bytes of the widest operand. Operands are dense unless made by cv_strided.
+ */
+
+/* How much a vector instruction covers: see cv_repeats and cv_count. */
+typedef struct cv_extent {
+    int64_t n;
+    bool counted;
+} cv_extent;
+
+/* X(constant, name, tensor sources, whether a scalar may or must stand for the last source) */
+#define CV_VECTOR_OPS(X)                                                                           \
+    X(CV_ADD, "add", 2, MAY)                                                                       \
+    X(CV_SUB, "sub", 2, NO)                                                                        \
+    X(CV_MUL, "mul", 2, MAY)                                                                       \
+    X(CV_DIV, "div", 2, NO)                                                                        \
+    X(CV_MAX, "max", 2, MAY)                                                                       \
+    X(CV_MIN, "min", 2, MAY)                                                                       \
+    X(CV_AND, "and", 2, NO)                                                                        \
+    X(CV_OR, "or", 2, NO)                                                                          \
+    X(CV_ADD_RELU, "add_relu", 2, NO)                                                              \
+    X(CV_SUB_RELU, "sub_relu", 2, NO)                                                              \
+    X(CV_MUL_ADD_DST, "mul_add_dst", 2, MAY)                                                       \
+    X(CV_MUL_DST_ADD, "mul_dst_add", 2, NO)                                                        \
+    X(CV_LEAKY_RELU, "leaky_relu", 2, MUST)                                                        \
+    X(CV_SHIFT_LEFT, "shift_left", 2, MUST)                                                        \
+    X(CV_SHIFT_RIGHT, "shift_right", 2, MUST)                                                      \
+    X(CV_EXP, "exp", 1, NO)                                                                        \
+    X(CV_LN, "ln", 1, NO)                                                                          \
+    X(CV_SQRT, "sqrt", 1, NO)                                                                      \
+    X(CV_RSQRT, "rsqrt", 1, NO)                                                                    \
+    X(CV_RECIPROCAL, "reciprocal", 1, NO)                                                          \
+    X(CV_ABS, "abs", 1, NO)                                                                        \
+    X(CV_RELU, "relu", 1, NO)                                                                      \
+    X(CV_NOT, "not", 1, NO)                                                                        \
+    X(CV_MOVE, "move", 1, MAY)
+
+typedef enum cv_vector_op { CV_VECTOR_OPS(CV_ENUMERATOR_) } cv_vector_op;
+
+typedef struct cv_vector_fields {
+    cv_ref dst, src0, src1;
+    cv_vector_op op;
+    bool use_scalar;
+    double scalar; /* rounded to the sources' type */
+    cv_extent extent;
+} cv_vector_fields;
+
+typedef enum cv_round {
+    CV_ROUND_EVEN, /* to nearest, ties to even: the vendor's RINT and NONE */
+    CV_ROUND_AWAY, /* to nearest, ties away from zero: the vendor's ROUND */
+    CV_ROUND_FLOOR,
+    CV_ROUND_CEIL,
+    CV_ROUND_TRUNC,
+    CV_ROUND_ODD /* float to half only */
+} cv_round;
+
+/* Integers saturate, and NaN becomes 0. Float to float rounds to a whole number. */
+typedef struct cv_cast_fields {
+    cv_ref dst, src;
+    cv_round round;
+    cv_extent extent;
+    double scale; /* int32 to half multiplies by it, and has no other form */
+} cv_cast_fields;
+
+typedef enum cv_reduce_op { CV_REDUCE_SUM, CV_REDUCE_MAX, CV_REDUCE_MIN } cv_reduce_op;
+typedef enum cv_reduce_scope { CV_PER_REPEAT, CV_PER_BLOCK, CV_PER_PAIR } cv_reduce_scope;
+typedef enum cv_reduce_order {
+    CV_VALUE_ONLY,
+    CV_VALUE_INDEX,
+    CV_INDEX_VALUE,
+    CV_INDEX_ONLY
+} cv_reduce_order;
+
+/* The repeat stride of dst counts the results of one repeat, and is 1 unless given. */
+typedef struct cv_reduce_fields {
+    cv_ref dst, src;
+    cv_reduce_op op;
+    cv_reduce_scope scope;
+    cv_extent extent;
+    cv_reduce_order order; /* for the maximum or minimum of a repeat */
+} cv_reduce_fields;
+
+/* Each repeat takes eight consecutive elements and fills one block with each. No mask applies. */
+typedef struct cv_brcb_fields {
+    cv_ref dst, src;
+    int64_t repeats;
+} cv_brcb_fields;
+
+typedef enum cv_relation { CV_LT, CV_LE, CV_GT, CV_GE, CV_EQ, CV_NE } cv_relation;
+
+/* One bit a lane, lowest first, packed densely. No mask applies. */
+typedef struct cv_compare_fields {
+    cv_ref dst, src0, src1;
+    cv_relation relation;
+    bool use_scalar;
+    double scalar;
+    cv_extent extent;
+} cv_compare_fields;
+
+/* A set bit picks src0. */
+typedef struct cv_select_fields {
+    cv_ref dst, bits, src0, src1;
+    bool use_scalar;
+    double scalar;
+    cv_extent extent;
+    bool same_bits; /* every repeat uses the first repeat's bits */
+} cv_select_fields;
+
+/* Lane i reads src at base_bytes + offsets[i] bytes. Offsets are dense uint32. */
+typedef struct cv_gather_fields {
+    cv_ref dst, src, offsets;
+    cv_extent extent;
+    int64_t base_bytes;
+} cv_gather_fields;
+
+/* A function that runs as one instruction when pipe V reaches it. It gets a copy of its
+ * arguments, and reaches UB through cv_call_reads and cv_call_writes. */
+typedef struct cv_call_fields {
+    void (*function)(const void *args);
+    const void *args;
+    int64_t args_bytes; /* at most 4096 */
+} cv_call_fields;
+
+/* X(constant, name) for the struct cv_<name>_fields. */
+#define CV_INSTRUCTIONS(X)                                                                         \
+    X(CV_OP_COPY, copy)                                                                            \
+    X(CV_OP_COPY_PAD, copy_pad)                                                                    \
+    X(CV_OP_ND2NZ, nd2nz)                                                                          \
+    X(CV_OP_FILL, fill)                                                                            \
+    X(CV_OP_LOAD2D, load2d)                                                                        \
+    X(CV_OP_LOAD_TRANSPOSED, load_transposed)                                                      \
+    X(CV_OP_LOAD_BIAS, load_bias)                                                                  \
+    X(CV_OP_MMAD, mmad)                                                                            \
+    X(CV_OP_FIXPIPE, fixpipe)                                                                      \
+    X(CV_OP_VECTOR, vector)                                                                        \
+    X(CV_OP_CAST, cast)                                                                            \
+    X(CV_OP_REDUCE, reduce)                                                                        \
+    X(CV_OP_BRCB, brcb)                                                                            \
+    X(CV_OP_COMPARE, compare)                                                                      \
+    X(CV_OP_SELECT, select)                                                                        \
+    X(CV_OP_GATHER, gather)                                                                        \
+    X(CV_OP_CALL, call)
+
+typedef enum cv_opcode { CV_INSTRUCTIONS(CV_ENUMERATOR_) } cv_opcode;
+
+/* Issues one instruction on the calling core. `fields_bytes` is the size of the struct, which lets
+ * a newer library take a program built against an older, shorter one. */
+CV_API void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_bytes);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

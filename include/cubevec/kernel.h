@@ -1,0 +1,314 @@
+/* What a kernel calls: where it runs, buffers, instructions and synchronisation.
+ *
+ * A kernel runs once on every core of the launch. Most names here are macros that add the caller's
+ * line. An instruction takes its required fields in order, and then any other field of its struct
+ * in instructions.h by name:
+ *
+ *     cv_copy_pad(tile, cv_at(x, row * cols), rows, 33 * sizeof(float), .ub_gap_blocks = 3);
+ *
+ * A fault becomes a finding of the launch. After one that the kernel cannot survive, the call does
+ * not return, so a kernel should not own host resources. C++ calls cv_issue with the structs.
+ */
+#ifndef CUBEVEC_KERNEL_H
+#define CUBEVEC_KERNEL_H
+
+#include <cubevec/instructions.h>
+
+#ifdef __cplusplus
+extern "C" {
+#define CV_HERE (cv_site{__FILE__, __LINE__})
+#else
+#define CV_HERE ((cv_site){__FILE__, __LINE__})
+#endif
+
+/* ---- Where this copy of the kernel runs ---- */
+
+CV_API bool cv_is_cube(void);
+CV_API bool cv_is_vector(void);
+CV_API int64_t cv_block(void); /* the same on all cores of a block */
+CV_API int64_t cv_blocks(void);
+CV_API int64_t cv_sub_block(void);  /* 1 on the second vector core of a block, otherwise 0 */
+CV_API int64_t cv_sub_blocks(void); /* the block's cores of this core's kind */
+
+/* ---- Buffers ---- */
+
+/* A buffer of several slots, used in turn. Its members are private. */
+typedef struct cv_slots {
+    cv_ref first;
+    int32_t count;
+} cv_slots;
+
+/* Each memory is handed out from the bottom up, in the order of the calls. */
+#define cv_alloc(name, memory, dtype, elements)                                                    \
+    (cv_alloc_slots(name, memory, dtype, elements, 1).first)
+#define cv_alloc_slots(name, memory, dtype, elements, slots)                                       \
+    cv_alloc_slots_at(CV_HERE, name, memory, dtype, elements, slots)
+CV_API cv_slots cv_alloc_slots_at(cv_site site, const char *name, cv_memory memory, cv_dtype dtype,
+                                  int64_t elements, int64_t slots);
+
+/* The slot that holds the tile with this number: the number modulo the count of slots. */
+CV_API cv_ref cv_slot(cv_slots slots, int64_t tile);
+/* So many elements further on. */
+CV_API cv_ref cv_at(cv_ref ref, int64_t elements);
+/* The same bytes as another type. */
+CV_API cv_ref cv_as(cv_ref ref, cv_dtype dtype);
+/* A vector operand with these strides, in blocks. Dense is (1, 8); a stride of 0 reads again. */
+CV_API cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride);
+
+/* ---- Copies and the cube ---- */
+
+#define CV_ISSUE_(opcode, name, ...)                                                               \
+    cv_issue(CV_HERE, opcode, &(const cv_##name##_fields){__VA_ARGS__}, sizeof(cv_##name##_fields))
+
+/* cv_copy(dst, src, bursts, burst_blocks, ...) */
+#define cv_copy(d, s, n, ...)                                                                      \
+    CV_ISSUE_(CV_OP_COPY, copy, .dst = (d), .src = (s), .bursts = (n), .burst_blocks = __VA_ARGS__)
+/* cv_copy_pad(dst, src, bursts, burst_bytes, ...) */
+#define cv_copy_pad(d, s, n, ...)                                                                  \
+    CV_ISSUE_(CV_OP_COPY_PAD, copy_pad, .dst = (d), .src = (s), .bursts = (n),                     \
+              .burst_bytes = __VA_ARGS__)
+/* cv_nd2nz(dst, src, rows, cols, src_pitch_elements, dst_column_stride_blocks, ...) */
+#define cv_nd2nz(d, s, r, c, p, ...)                                                               \
+    CV_ISSUE_(CV_OP_ND2NZ, nd2nz, .dst = (d), .src = (s), .rows = (r), .cols = (c),                \
+              .src_pitch_elements = (p), .dst_column_stride_blocks = __VA_ARGS__)
+/* cv_fill(dst, value, repeats, units, ...) */
+#define cv_fill(d, v, n, ...)                                                                      \
+    CV_ISSUE_(CV_OP_FILL, fill, .dst = (d), .value = (v), .repeats = (n), .units = __VA_ARGS__)
+/* cv_load2d(dst, src, repeats, src_stride_fractals, ...) */
+#define cv_load2d(d, s, n, ...)                                                                    \
+    CV_ISSUE_(CV_OP_LOAD2D, load2d, .dst = (d), .src = (s), .repeats = (n),                        \
+              .src_stride_fractals = __VA_ARGS__)
+/* cv_load_transposed(dst, src, repeats, src_stride_squares, ...) */
+#define cv_load_transposed(d, s, n, ...)                                                           \
+    CV_ISSUE_(CV_OP_LOAD_TRANSPOSED, load_transposed, .dst = (d), .src = (s), .repeats = (n),      \
+              .src_stride_squares = __VA_ARGS__)
+/* cv_load_bias(dst, src, bursts, burst_units, ...) */
+#define cv_load_bias(d, s, n, ...)                                                                 \
+    CV_ISSUE_(CV_OP_LOAD_BIAS, load_bias, .dst = (d), .src = (s), .bursts = (n),                   \
+              .burst_units = __VA_ARGS__)
+/* cv_mmad(dst, a, b, m, n, k, ...) */
+#define cv_mmad(d, left, right, rows, cols, ...)                                                   \
+    CV_ISSUE_(CV_OP_MMAD, mmad, .dst = (d), .a = (left), .b = (right), .m = (rows), .n = (cols),   \
+              .k = __VA_ARGS__)
+/* cv_fixpipe(dst, src, m, n, src_stride_rows, dst_stride, ...) */
+#define cv_fixpipe(d, s, rows, cols, p, ...)                                                       \
+    CV_ISSUE_(CV_OP_FIXPIPE, fixpipe, .dst = (d), .src = (s), .m = (rows), .n = (cols),            \
+              .src_stride_rows = (p), .dst_stride = __VA_ARGS__)
+
+/* The loads that turn rows x cols of an NZ tile in L1 into an operand of cv_mmad. The tile holds
+ * a as [m,k] or b as [n,k]; transposed, it holds a as [k,m] or b as [k,n]. */
+typedef struct cv_tile_load {
+    cv_ref dst, src;
+    int64_t rows, cols;
+    int64_t tile_rows; /* of the whole tile, a multiple of 16; 0 means rows, rounded up */
+    bool transpose;    /* 16-bit types only */
+} cv_tile_load;
+
+/* cv_l1_to_l0(dst, src, rows, cols, ...) */
+#define cv_l1_to_l0(d, s, r, ...)                                                                  \
+    cv_l1_to_l0_at(                                                                                \
+        CV_HERE, &(const cv_tile_load){.dst = (d), .src = (s), .rows = (r), .cols = __VA_ARGS__},  \
+        sizeof(cv_tile_load))
+CV_API void cv_l1_to_l0_at(cv_site site, const cv_tile_load *load, size_t load_bytes);
+
+/* Every later store to GM from this core's MTE3 or FIX combines with what is there. */
+typedef enum cv_atomic { CV_ATOMIC_OFF, CV_ATOMIC_ADD, CV_ATOMIC_MAX, CV_ATOMIC_MIN } cv_atomic;
+#define cv_set_atomic(mode) cv_set_atomic_at(CV_HERE, mode)
+CV_API void cv_set_atomic_at(cv_site site, cv_atomic mode);
+
+/* ---- The vector unit ----
+ * The last required argument of each instruction is its extent. */
+
+/* So many repeats, at most 255, under the core's mask. */
+static inline cv_extent cv_repeats(int64_t repeats) {
+    cv_extent extent = {repeats, false};
+    return extent;
+}
+
+/* So many elements, whatever the mask. It leaves the mask reset, as on the chip. */
+static inline cv_extent cv_count(int64_t elements) {
+    cv_extent extent = {elements, true};
+    return extent;
+}
+
+/* Normal mode: bit i enables lane i of every repeat. */
+#define cv_set_mask(high, low) cv_set_mask_at(CV_HERE, high, low)
+#define cv_reset_mask() cv_set_mask(UINT64_MAX, UINT64_MAX)
+CV_API void cv_set_mask_at(cv_site site, uint64_t high, uint64_t low);
+/* Counter mode: each instruction covers so many elements, whatever its repeats. */
+#define cv_set_mask_count(elements) cv_set_mask_count_at(CV_HERE, elements)
+CV_API void cv_set_mask_count_at(cv_site site, int64_t elements);
+
+#define CV_BINARY_(o, d, a, b, ...)                                                                \
+    CV_ISSUE_(CV_OP_VECTOR, vector, .op = (o), .dst = (d), .src0 = (a), .src1 = (b),               \
+              .extent = __VA_ARGS__)
+#define CV_SCALAR_(o, d, a, x, ...)                                                                \
+    CV_ISSUE_(CV_OP_VECTOR, vector, .op = (o), .dst = (d), .src0 = (a), .use_scalar = true,        \
+              .scalar = (x), .extent = __VA_ARGS__)
+#define CV_UNARY_(o, d, a, ...)                                                                    \
+    CV_ISSUE_(CV_OP_VECTOR, vector, .op = (o), .dst = (d), .src0 = (a), .extent = __VA_ARGS__)
+
+/* (dst, src0, src1, extent) */
+#define cv_add(...) CV_BINARY_(CV_ADD, __VA_ARGS__)
+#define cv_sub(...) CV_BINARY_(CV_SUB, __VA_ARGS__)
+#define cv_mul(...) CV_BINARY_(CV_MUL, __VA_ARGS__)
+#define cv_div(...) CV_BINARY_(CV_DIV, __VA_ARGS__)
+#define cv_max(...) CV_BINARY_(CV_MAX, __VA_ARGS__)
+#define cv_min(...) CV_BINARY_(CV_MIN, __VA_ARGS__)
+#define cv_and(...) CV_BINARY_(CV_AND, __VA_ARGS__)
+#define cv_or(...) CV_BINARY_(CV_OR, __VA_ARGS__)
+#define cv_add_relu(...) CV_BINARY_(CV_ADD_RELU, __VA_ARGS__)
+#define cv_sub_relu(...) CV_BINARY_(CV_SUB_RELU, __VA_ARGS__)
+#define cv_mul_add_dst(...) CV_BINARY_(CV_MUL_ADD_DST, __VA_ARGS__) /* src0 * src1 + dst */
+#define cv_mul_dst_add(...) CV_BINARY_(CV_MUL_DST_ADD, __VA_ARGS__) /* src0 * dst + src1 */
+
+/* (dst, src, scalar, extent) */
+#define cv_adds(...) CV_SCALAR_(CV_ADD, __VA_ARGS__)
+#define cv_muls(...) CV_SCALAR_(CV_MUL, __VA_ARGS__)
+#define cv_maxs(...) CV_SCALAR_(CV_MAX, __VA_ARGS__)
+#define cv_mins(...) CV_SCALAR_(CV_MIN, __VA_ARGS__)
+#define cv_axpy(...) CV_SCALAR_(CV_MUL_ADD_DST, __VA_ARGS__) /* src * scalar + dst */
+#define cv_leaky_relu(...) CV_SCALAR_(CV_LEAKY_RELU, __VA_ARGS__)
+#define cv_shift_left(...) CV_SCALAR_(CV_SHIFT_LEFT, __VA_ARGS__)
+#define cv_shift_right(...) CV_SCALAR_(CV_SHIFT_RIGHT, __VA_ARGS__)
+
+/* (dst, src, extent) */
+#define cv_exp(...) CV_UNARY_(CV_EXP, __VA_ARGS__)
+#define cv_ln(...) CV_UNARY_(CV_LN, __VA_ARGS__)
+#define cv_sqrt(...) CV_UNARY_(CV_SQRT, __VA_ARGS__)
+#define cv_rsqrt(...) CV_UNARY_(CV_RSQRT, __VA_ARGS__)
+#define cv_reciprocal(...) CV_UNARY_(CV_RECIPROCAL, __VA_ARGS__)
+#define cv_abs(...) CV_UNARY_(CV_ABS, __VA_ARGS__)
+#define cv_relu(...) CV_UNARY_(CV_RELU, __VA_ARGS__)
+#define cv_not(...) CV_UNARY_(CV_NOT, __VA_ARGS__)
+#define cv_move(...) CV_UNARY_(CV_MOVE, __VA_ARGS__)
+
+/* cv_dup(dst, scalar, extent) */
+#define cv_dup(d, x, ...)                                                                          \
+    CV_ISSUE_(CV_OP_VECTOR, vector, .op = CV_MOVE, .dst = (d), .use_scalar = true, .scalar = (x),  \
+              .extent = __VA_ARGS__)
+/* cv_cast(dst, src, round, extent, ...) */
+#define cv_cast(d, s, r, ...)                                                                      \
+    CV_ISSUE_(CV_OP_CAST, cast, .dst = (d), .src = (s), .round = (r), .extent = __VA_ARGS__)
+/* cv_reduce(dst, src, op, scope, extent, ...) */
+#define cv_reduce(d, s, o, per, ...)                                                               \
+    CV_ISSUE_(CV_OP_REDUCE, reduce, .dst = (d), .src = (s), .op = (o), .scope = (per),             \
+              .extent = __VA_ARGS__)
+/* cv_brcb(dst, src, repeats) */
+#define cv_brcb(d, s, n) CV_ISSUE_(CV_OP_BRCB, brcb, .dst = (d), .src = (s), .repeats = (n))
+/* cv_compare(dst, src0, relation, src1, extent), and cv_compares with a scalar for src1 */
+#define cv_compare(d, a, r, b, ...)                                                                \
+    CV_ISSUE_(CV_OP_COMPARE, compare, .dst = (d), .src0 = (a), .relation = (r), .src1 = (b),       \
+              .extent = __VA_ARGS__)
+#define cv_compares(d, a, r, x, ...)                                                               \
+    CV_ISSUE_(CV_OP_COMPARE, compare, .dst = (d), .src0 = (a), .relation = (r),                    \
+              .use_scalar = true, .scalar = (x), .extent = __VA_ARGS__)
+/* cv_select(dst, bits, src0, src1, extent, ...), and cv_selects with a scalar for src1 */
+#define cv_select(d, m, a, b, ...)                                                                 \
+    CV_ISSUE_(CV_OP_SELECT, select, .dst = (d), .bits = (m), .src0 = (a), .src1 = (b),             \
+              .extent = __VA_ARGS__)
+#define cv_selects(d, m, a, x, ...)                                                                \
+    CV_ISSUE_(CV_OP_SELECT, select, .dst = (d), .bits = (m), .src0 = (a), .use_scalar = true,      \
+              .scalar = (x), .extent = __VA_ARGS__)
+/* cv_gather(dst, src, offsets, extent, ...) */
+#define cv_gather(d, s, o, ...)                                                                    \
+    CV_ISSUE_(CV_OP_GATHER, gather, .dst = (d), .src = (s), .offsets = (o), .extent = __VA_ARGS__)
+
+/* cv_call(function, args, args_bytes). Inside the function, declare each access to UB before you
+ * make it: these check it and return where the elements are. */
+#define cv_call(f, a, n)                                                                           \
+    CV_ISSUE_(CV_OP_CALL, call, .function = (f), .args = (a), .args_bytes = (n))
+#define cv_call_reads(ref, elements) ((const void *)cv_call_touch_at(CV_HERE, ref, elements, false))
+#define cv_call_writes(ref, elements) cv_call_touch_at(CV_HERE, ref, elements, true)
+CV_API void *cv_call_touch_at(cv_site site, cv_ref ref, int64_t elements, bool write);
+
+/* ---- Scalar loads and stores: one element of GM or UB, on pipe S ---- */
+
+#define cv_read_int(ref) cv_read_int_at(CV_HERE, ref)
+#define cv_read_float(ref) cv_read_float_at(CV_HERE, ref)
+#define cv_write_int(ref, value) cv_write_int_at(CV_HERE, ref, value)
+#define cv_write_float(ref, value) cv_write_float_at(CV_HERE, ref, value)
+CV_API int64_t cv_read_int_at(cv_site site, cv_ref ref);
+CV_API float cv_read_float_at(cv_site site, cv_ref ref);
+CV_API void cv_write_int_at(cv_site site, cv_ref ref, int64_t value);
+CV_API void cv_write_float_at(cv_site site, cv_ref ref, float value);
+
+/* ---- Synchronisation within a core ---- */
+
+/* The set fires when the earlier work of `from` has finished; the wait holds `to` alone. */
+#define cv_set_flag(from, to, id) cv_set_flag_at(CV_HERE, from, to, id)
+#define cv_wait_flag(from, to, id) cv_wait_flag_at(CV_HERE, from, to, id)
+CV_API void cv_set_flag_at(cv_site site, cv_pipe from, cv_pipe to, int64_t id);
+CV_API void cv_wait_flag_at(cv_site site, cv_pipe from, cv_pipe to, int64_t id);
+
+/* Holds a pipe's later work until its earlier work has finished. CV_PIPE_ALL drains the core. */
+#define cv_barrier(pipe) cv_barrier_at(CV_HERE, pipe)
+CV_API void cv_barrier_at(cv_site site, cv_pipe pipe);
+
+/* An event is `depth` flags of one pair of pipes, which its sets and its waits each use in turn.
+ * It takes the lowest ids that no other event of the core has. A preset event starts with every
+ * flag set, and waits for them all again when the kernel returns. */
+typedef struct cv_event {
+    int32_t index;
+} cv_event;
+
+#define cv_new_event(from, to, depth) cv_new_event_at(CV_HERE, from, to, depth, false)
+#define cv_new_preset_event(from, to, depth) cv_new_event_at(CV_HERE, from, to, depth, true)
+#define cv_set(event) cv_set_at(CV_HERE, event)
+#define cv_wait(event) cv_wait_at(CV_HERE, event)
+CV_API cv_event cv_new_event_at(cv_site site, cv_pipe from, cv_pipe to, int64_t depth, bool preset);
+CV_API void cv_set_at(cv_site site, cv_event event);
+CV_API void cv_wait_at(cv_site site, cv_event event);
+
+/* ---- Synchronisation between cores ---- */
+
+typedef enum cv_cross_mode {
+    CV_CROSS_ALL = 0,     /* among all cube cores, or all vector cores, of the launch */
+    CV_CROSS_VECTORS = 1, /* between the vector cores of a block */
+    CV_CROSS_SIDES = 2    /* from the cube core to each vector core, or from both of them to it */
+} cv_cross_mode;
+
+/* The set fires when the earlier work of `pipe` has finished; the wait holds the whole core. */
+#define cv_cross_set(mode, pipe, id) cv_cross_set_at(CV_HERE, mode, pipe, id)
+#define cv_cross_wait(id) cv_cross_wait_at(CV_HERE, id)
+CV_API void cv_cross_set_at(cv_site site, cv_cross_mode mode, cv_pipe pipe, int64_t id);
+CV_API void cv_cross_wait_at(cv_site site, int64_t id);
+
+/* Barriers over every core of the launch, or every vector core. They use ids 11 to 14. */
+#define cv_sync_all() cv_sync_all_at(CV_HERE, false)
+#define cv_sync_all_vectors() cv_sync_all_at(CV_HERE, true)
+CV_API void cv_sync_all_at(cv_site site, bool vectors_only);
+
+/* A mutex lends `depth` slots from a producer to a consumer on the other side of the block: the
+ * cube produces in a CvMutex, and the vector cores in a VcMutex. Every core of the block makes it.
+ * The consumer then grants `depth` credits, and the producer takes them back when the kernel
+ * returns. Ready fires after the producer's work on ready_pipe, and free after the consumer's on
+ * free_pipe. */
+typedef struct cv_mutex {
+    int32_t index;
+} cv_mutex;
+
+#define cv_cv_mutex(id, depth, ready_pipe, free_pipe)                                              \
+    cv_new_mutex_at(CV_HERE, true, id, depth, ready_pipe, free_pipe)
+#define cv_vc_mutex(id, depth, ready_pipe, free_pipe)                                              \
+    cv_new_mutex_at(CV_HERE, false, id, depth, ready_pipe, free_pipe)
+CV_API cv_mutex cv_new_mutex_at(cv_site site, bool cube_produces, int64_t id, int64_t depth,
+                                cv_pipe ready_pipe, cv_pipe free_pipe);
+
+typedef enum cv_mutex_step {
+    CV_MUTEX_LOCK,
+    CV_MUTEX_READY,
+    CV_MUTEX_WAIT,
+    CV_MUTEX_FREE
+} cv_mutex_step;
+
+#define cv_mutex_lock(mutex) cv_mutex_step_at(CV_HERE, mutex, CV_MUTEX_LOCK)   /* producer */
+#define cv_mutex_ready(mutex) cv_mutex_step_at(CV_HERE, mutex, CV_MUTEX_READY) /* producer */
+#define cv_mutex_wait(mutex) cv_mutex_step_at(CV_HERE, mutex, CV_MUTEX_WAIT)   /* consumer */
+#define cv_mutex_free(mutex) cv_mutex_step_at(CV_HERE, mutex, CV_MUTEX_FREE)   /* consumer */
+CV_API void cv_mutex_step_at(cv_site site, cv_mutex mutex, cv_mutex_step step);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,220 @@
+/* kernel.h: each function finds the calling core and hands on to the machine or the runtime. */
+#include "api/launch.h"
+
+#include "numeric/real.h"
+#include "runtime/runtime.h"
+
+static _Thread_local bool strayed;
+static _Thread_local cv_site stray_site;
+
+/* Outside a kernel there is no launch to tell, so the thread's next run reports the call. */
+static Core *calling_core(cv_site site) {
+    Core *core = current_core();
+    if (!core && !(strayed && stray_site.file)) {
+        strayed = true;
+        stray_site = site;
+    }
+    return core;
+}
+
+bool kernel_take_stray_call(cv_site *site) {
+    bool was = strayed;
+    *site = stray_site;
+    strayed = false;
+    return was;
+}
+
+void kernel_entry(Core *core, const void *call) {
+    Runtime runtime = {.core = core};
+    *core_context(core) = &runtime;
+    ((const KernelCall *)call)->kernel(((const KernelCall *)call)->args);
+    events_close(&runtime);
+    mutexes_close(&runtime);
+    *core_context(core) = NULL;
+}
+
+static Runtime *runtime_of(Core *core) { return *core_context(core); }
+
+/* ---- Places ---- */
+
+static const CoreIdentity *identity(void) {
+    static const CoreIdentity nowhere = {.side = SIDE_COUNT, .blocks = 1, .sub_blocks = 1};
+    Core *core = calling_core((cv_site){0});
+    return core ? core_identity(core) : &nowhere;
+}
+
+bool cv_is_cube(void) { return identity()->side == SIDE_CUBE; }
+bool cv_is_vector(void) { return identity()->side == SIDE_VECTOR; }
+int64_t cv_block(void) { return identity()->block; }
+int64_t cv_blocks(void) { return identity()->blocks; }
+int64_t cv_sub_block(void) { return identity()->sub_block; }
+int64_t cv_sub_blocks(void) { return identity()->sub_blocks; }
+
+cv_slots cv_alloc_slots_at(cv_site site, const char *name, cv_memory memory, cv_dtype dtype,
+                           int64_t elements, int64_t slots) {
+    Core *core = calling_core(site);
+    cv_slots made = {.count = (int32_t)slots};
+    if (!core) return made;
+    core_begin_step(core, site);
+    Allocation request = {name, memory, dtype, elements, slots, site};
+    if (!core_allocate(core_state(core), &request, &made.first, core_fault(core)))
+        core_stop(core, site);
+    return made;
+}
+
+cv_ref cv_slot(cv_slots slots, int64_t tile) { return ref_slot(slots.first, slots.count, tile); }
+cv_ref cv_at(cv_ref ref, int64_t elements) { return ref_moved(ref, elements); }
+
+cv_ref cv_as(cv_ref ref, cv_dtype dtype) {
+    ref.dtype = dtype;
+    return ref;
+}
+
+cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride) {
+    return ref_strided(ref, block_stride, repeat_stride);
+}
+
+/* ---- Instructions ---- */
+
+/* Copies a caller's struct, which may be an older and shorter one. */
+static bool take_struct(Core *core, cv_site site, void *to, size_t to_bytes, const void *from,
+                        size_t from_bytes) {
+    if (from && from_bytes <= to_bytes) {
+        memcpy(to, from, from_bytes);
+        if (from_bytes < to_bytes) memset((char *)to + from_bytes, 0, to_bytes - from_bytes);
+        return true;
+    }
+    if (from)
+        fault_set(core_fault(core), CODE_UNSUPPORTED,
+                  "the program was built with newer headers than this library, " CV_VERSION);
+    else
+        fault_set(core_fault(core), CODE_INVALID_ARGUMENT, "the instruction's fields are NULL");
+    core_refuse(core, site);
+    return false;
+}
+
+void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_bytes) {
+    Core *core = calling_core(site);
+    if (!core) return;
+    Fields *draft = core_draft(core, site);
+    const Family *family = isa_family(opcode);
+    if (!family) {
+        fault_set(core_fault(core), CODE_UNSUPPORTED,
+                  "this library, " CV_VERSION ", has no instruction %d", (int)opcode);
+        core_refuse(core, site);
+    } else if (take_struct(core, site, draft, family->fields_bytes, fields, fields_bytes)) {
+        core_issue(core, family);
+    }
+}
+
+void cv_l1_to_l0_at(cv_site site, const cv_tile_load *load, size_t load_bytes) {
+    Core *core = calling_core(site);
+    cv_tile_load whole;
+    if (core && take_struct(core, site, &whole, sizeof whole, load, load_bytes))
+        load_tile(core, site, &whole);
+}
+
+void *cv_call_touch_at(cv_site site, cv_ref ref, int64_t elements, bool write) {
+    Core *core = calling_core(site);
+    return core ? core_touch(core, site, &ref, elements, write) : NULL;
+}
+
+void cv_set_atomic_at(cv_site site, cv_atomic mode) {
+    Core *core = calling_core(site);
+    if (!core) return;
+    core_begin_step(core, site);
+    if (!core_set_atomic(core_state(core), mode, core_fault(core))) core_refuse(core, site);
+}
+
+void cv_set_mask_at(cv_site site, uint64_t high, uint64_t low) {
+    Core *core = calling_core(site);
+    if (!core) return;
+    core_begin_step(core, site);
+    core_set_mask(core_state(core), high, low);
+}
+
+void cv_set_mask_count_at(cv_site site, int64_t elements) {
+    Core *core = calling_core(site);
+    if (!core) return;
+    core_begin_step(core, site);
+    if (!core_set_mask_count(core_state(core), elements, core_fault(core))) core_refuse(core, site);
+}
+
+static uint64_t scalar_access(cv_site site, cv_ref ref, bool real, bool write, uint64_t bits) {
+    Core *core = calling_core(site);
+    if (!core) return 0;
+    core_draft(core, site)->scalar = (ScalarFields){ref, real, write, bits};
+    return core_issue(core, &family_scalar);
+}
+
+int64_t cv_read_int_at(cv_site site, cv_ref ref) {
+    return (int64_t)scalar_access(site, ref, false, false, 0);
+}
+float cv_read_float_at(cv_site site, cv_ref ref) {
+    return bits_float((uint32_t)scalar_access(site, ref, true, false, 0));
+}
+void cv_write_int_at(cv_site site, cv_ref ref, int64_t value) {
+    scalar_access(site, ref, false, true, (uint64_t)value);
+}
+void cv_write_float_at(cv_site site, cv_ref ref, float value) {
+    scalar_access(site, ref, true, true, float_bits(value));
+}
+
+/* ---- Synchronisation ---- */
+
+void cv_set_flag_at(cv_site site, cv_pipe from, cv_pipe to, int64_t id) {
+    Core *core = calling_core(site);
+    if (core) core_set_flag(core, site, (FlagId){from, to, id});
+}
+
+void cv_wait_flag_at(cv_site site, cv_pipe from, cv_pipe to, int64_t id) {
+    Core *core = calling_core(site);
+    if (core) core_wait_flag(core, site, (FlagId){from, to, id});
+}
+
+void cv_barrier_at(cv_site site, cv_pipe pipe) {
+    Core *core = calling_core(site);
+    if (core) core_barrier(core, site, pipe);
+}
+
+cv_event cv_new_event_at(cv_site site, cv_pipe from, cv_pipe to, int64_t depth, bool preset) {
+    Core *core = calling_core(site);
+    return core ? event_new(runtime_of(core), site, from, to, depth, preset) : (cv_event){0};
+}
+
+void cv_set_at(cv_site site, cv_event event) {
+    Core *core = calling_core(site);
+    if (core) event_set(runtime_of(core), site, event);
+}
+
+void cv_wait_at(cv_site site, cv_event event) {
+    Core *core = calling_core(site);
+    if (core) event_wait(runtime_of(core), site, event);
+}
+
+void cv_cross_set_at(cv_site site, cv_cross_mode mode, cv_pipe pipe, int64_t id) {
+    Core *core = calling_core(site);
+    if (core) core_cross_set(core, site, mode, pipe, id);
+}
+
+void cv_cross_wait_at(cv_site site, int64_t id) {
+    Core *core = calling_core(site);
+    if (core) core_cross_wait(core, site, id, NULL);
+}
+
+void cv_sync_all_at(cv_site site, bool vectors_only) {
+    Core *core = calling_core(site);
+    if (core) sync_all(core, site, vectors_only);
+}
+
+cv_mutex cv_new_mutex_at(cv_site site, bool cube_produces, int64_t id, int64_t depth,
+                         cv_pipe ready_pipe, cv_pipe free_pipe) {
+    Core *core = calling_core(site);
+    Mutex mutex = {site, depth, cube_produces, ready_pipe, free_pipe};
+    return core ? mutex_open(runtime_of(core), id, mutex) : (cv_mutex){0};
+}
+
+void cv_mutex_step_at(cv_site site, cv_mutex mutex, cv_mutex_step step) {
+    Core *core = calling_core(site);
+    if (core) mutex_step(runtime_of(core), site, mutex, step);
+}

@@ -1,0 +1,240 @@
+/* cubevec.h: making, running and reading a launch. */
+#include "api/launch.h"
+
+#include "api/deliver.h"
+#include "base/system.h"
+#include "check/checks.h"
+#include "numeric/real.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+#define NO_MEMORY "the host ran out of memory"
+
+const char *cv_version(void) { return CV_VERSION; }
+uint16_t cv_to_half(float value) { return float_to_half(value); }
+float cv_from_half(uint16_t bits) { return half_to_float(bits); }
+uint16_t cv_to_bf16(float value) { return float_to_bf16(value); }
+float cv_from_bf16(uint16_t bits) { return bf16_to_float(bits); }
+
+static cv_status status_of_fault(const Fault *fault) {
+    if (fault->code == CODE_LIMIT || fault_is_no_memory(fault)) return CV_NO_MEMORY;
+    return fault->code == CODE_UNSUPPORTED ? CV_UNSUPPORTED : CV_BAD_ARGUMENT;
+}
+
+cv_status launch_break(cv_launch *launch, Fault *fault) {
+    cv_status status = status_of_fault(fault);
+    if (launch->broken)
+        fault_free(fault);
+    else
+        launch->fault = *fault;
+    launch->broken = true;
+    return status;
+}
+
+static cv_launch *launch_new(const char *kernel_name, bool print) {
+    static _Atomic uint32_t serials;
+    cv_launch *launch = calloc(1, sizeof *launch);
+    if (!launch) return NULL;
+    launch->serial = ++serials;
+    launch->name = strdup(kernel_name ? kernel_name : "");
+    Fault fault = {0};
+    if (!options_init(&launch->options, print, &fault) ||
+        !(kernel_name || fault_set(&fault, CODE_INVALID_ARGUMENT, "the kernel's name is NULL")))
+        launch_break(launch, &fault);
+    launch->report = (Report){.kernel = launch->name, .chip = launch->options.chip->name};
+    if (launch->name) return launch;
+    cv_launch_free(launch);
+    return NULL;
+}
+
+cv_launch *cv_launch_new(const char *kernel_name) { return launch_new(kernel_name, false); }
+cv_launch *cv_launch_new_printing(const char *kernel_name) { return launch_new(kernel_name, true); }
+
+void cv_launch_free(cv_launch *launch) {
+    if (!launch) return;
+    for (size_t i = 0; i < launch->workspaces.count; i++) memory_free(&launch->workspaces.items[i]);
+    VEC_FREE(&launch->workspaces);
+    VEC_FREE(&launch->tensors);
+    options_free(&launch->options);
+    fault_free(&launch->fault);
+    findings_free(&launch->report.findings);
+    text_free(&launch->text);
+    free(launch->name);
+    free(launch);
+}
+
+cv_status cv_launch_set(cv_launch *launch, const char *name, const char *value) {
+    if (!launch) return CV_BAD_ARGUMENT;
+    Fault fault = {0};
+    if (!name || !value)
+        fault_set(&fault, CODE_INVALID_ARGUMENT, "an option's %s is NULL", name ? "value" : "name");
+    else if (options_set(&launch->options, name, value, &fault))
+        return CV_OK;
+    return launch_break(launch, &fault);
+}
+
+int64_t cv_launch_max_blocks(const cv_launch *launch, cv_cores cores) {
+    if (!launch || cores < CV_CUBE || cores > CV_MIX_1_1) return 0;
+    int64_t cubes =
+        launch->options.cores ? launch->options.cores : launch->options.chip->cube_cores;
+    return cores == CV_VECTOR ? 2 * cubes : cubes;
+}
+
+/* ---- Running ---- */
+
+static bool check_run(const cv_launch *launch, cv_kernel *kernel, cv_cores cores, int64_t blocks,
+                      Fault *fault) {
+    cv_site site;
+    if (current_core())
+        return fault_set(fault, CODE_INVALID_ARGUMENT, "a kernel cannot run a launch");
+    if (kernel_take_stray_call(&site)) {
+        fault_set(fault, CODE_INVALID_ARGUMENT,
+                  "a function of kernel.h was called outside a kernel");
+        if (site.file) text_add(&fault->message, ", at %s:%d", site.file, site.line);
+        return fault_hint(fault, "allocate buffers and issue instructions inside the kernel");
+    }
+    if (!kernel) return fault_set(fault, CODE_INVALID_ARGUMENT, "the kernel is NULL");
+    if (!cv_launch_max_blocks(launch, cores))
+        return fault_set(fault, CODE_INVALID_ARGUMENT,
+                         "cores is %d, and not CV_CUBE, CV_VECTOR, CV_MIX or CV_MIX_1_1",
+                         (int)cores);
+    return (blocks >= 1 && blocks <= MOST_BLOCKS) ||
+           fault_set(fault, CODE_INVALID_ARGUMENT, "a launch has 1 to %d blocks, not %lld",
+                     MOST_BLOCKS, (long long)blocks);
+}
+
+/* A finding about the launch as a whole, which comes before those of its cores. */
+static Finding *add_own_finding(cv_launch *launch, Code code, Severity severity, int variant) {
+    return filter_add(&launch->options.filter, &launch->report.findings,
+                      (FindingKey){.code = code, .severity = severity, .variant = variant},
+                      (Origin){-1, -1, 0}, severity == SEVERITY_ERROR);
+}
+
+static cv_status refuse(cv_launch *launch, const Fault *fault) {
+    bool no_memory = fault_is_no_memory(fault);
+    Finding *finding = add_own_finding(launch, no_memory ? CODE_LIMIT : fault->code, SEVERITY_ERROR,
+                                       (int)launch->report.findings.list.count);
+    if (finding) {
+        text_add(&finding->message, "%s", no_memory ? NO_MEMORY : text_string(&fault->message));
+        text_add(&finding->hint, "%s", text_string(&fault->hint));
+    }
+    findings_publish(&launch->report.findings);
+    return status_of_fault(fault);
+}
+
+static void choose_observers(MachineConfig *config) {
+    static const struct {
+        Code code;
+        const Observer *observer;
+    } checks[] = {
+        {CODE_MISALIGNED, &check_alignment},
+        {CODE_OUT_OF_BOUNDS, &check_bounds},
+        {CODE_FLAG_MISUSE, &check_flags},
+        {CODE_RACE, &check_races},
+    };
+    for (size_t i = 0; i < COUNT_OF(checks); i++)
+        if (!filter_hides(config->filter, &(FindingKey){.code = checks[i].code}))
+            config->observers[config->observer_count++] = checks[i].observer;
+}
+
+static cv_status run(cv_launch *launch, KernelCall call, cv_cores cores, int64_t blocks) {
+    const Options *options = &launch->options;
+    Findings *findings = &launch->report.findings;
+    launch_prepare_tensors(launch);
+    MachineConfig config = {
+        .platform = {options->chip, options->chip->architecture, options->compute, launch->serial,
+                     launch->tensors.items, (int32_t)launch->tensors.count},
+        .cores = cores,
+        .blocks = blocks,
+        .live_blocks = cv_launch_max_blocks(launch, cores),
+        .threads = options->threads ? options->threads : usable_cpus(),
+        .fill = options->fill,
+        .keep_going = options->keep_going,
+        .policy = options->policy,
+        .filter = &options->filter,
+        .entry = kernel_entry,
+        .context = &call,
+    };
+    choose_observers(&config);
+    Finding *surplus = cores >= CV_MIX && blocks > config.live_blocks
+                           ? add_own_finding(launch, CODE_INVALID_ARGUMENT, SEVERITY_WARNING, -1)
+                           : NULL;
+    if (surplus) {
+        text_add(&surplus->message,
+                 "the vendor's manual allows a mixed launch at most the chip's %lld blocks, and "
+                 "this has %lld",
+                 (long long)config.live_blocks, (long long)blocks);
+        text_add(&surplus->hint, "launch cv_launch_max_blocks, and loop over the work in each");
+    }
+    machine_run(&config, findings);
+    findings_publish(findings);
+    if (findings->out_of_memory) {
+        Fault fault = {0};
+        fault_no_memory(&fault);
+        return refuse(launch, &fault);
+    }
+    for (size_t i = 0; i < findings->list.count; i++)
+        if (findings->list.items[i].key.code == CODE_UNSUPPORTED) return CV_UNSUPPORTED;
+    return findings_first_error(findings) ? CV_KERNEL_ERROR : CV_OK;
+}
+
+cv_status cv_launch_run(cv_launch *launch, cv_kernel *kernel, const void *args, cv_cores cores,
+                        int64_t blocks) {
+    if (!launch) return CV_BAD_ARGUMENT;
+    if (launch->running) return CV_BAD_ARGUMENT;
+    findings_free(&launch->report.findings);
+    launch->report.chip = launch->options.chip->name;
+    launch->report.blocks = blocks;
+    Fault fault = {0};
+    if (!check_run(launch, kernel, cores, blocks, &fault) || launch->broken) {
+        launch->status = refuse(launch, launch->broken ? &launch->fault : &fault);
+    } else {
+        launch->running = true;
+        launch->status = run(launch, (KernelCall){kernel, args}, cores, blocks);
+        launch->running = false;
+    }
+    if (!deliver_json(&launch->report, launch->status, launch->options.json_path, &fault))
+        launch->status = refuse(launch, &fault);
+    if (launch->options.print) deliver_text(&launch->report);
+    fault_free(&fault);
+    return launch->status;
+}
+
+/* ---- Reading ---- */
+
+const cv_finding *cv_launch_finding(const cv_launch *launch, size_t index) {
+    return launch && index < launch->report.findings.list.count
+               ? &launch->report.findings.list.items[index].public
+               : NULL;
+}
+
+const cv_finding_site *cv_finding_site_at(const cv_finding *finding, size_t index) {
+    const Finding *whole = (const Finding *)finding;
+    return whole && index < whole->sites.count ? &whole->sites.items[index].public : NULL;
+}
+
+const char *cv_launch_error(const cv_launch *launch) {
+    if (!launch) return "the launch is NULL";
+    if (launch->broken)
+        return fault_is_no_memory(&launch->fault) ? NO_MEMORY : text_string(&launch->fault.message);
+    if (launch->status == CV_NO_MEMORY) return NO_MEMORY;
+    const Finding *first = findings_first_error(&launch->report.findings);
+    return first ? first->public.message : "";
+}
+
+const char *cv_launch_text(cv_launch *launch) {
+    if (!launch) return "";
+    text_clear(&launch->text);
+    report_text(&launch->text, &launch->report);
+    return launch->text.failed ? NO_MEMORY "\n" : text_string(&launch->text);
+}
+
+const char *cv_launch_json(cv_launch *launch) {
+    if (!launch) return "";
+    text_clear(&launch->text);
+    text_add(&launch->text, JSON_OPENING);
+    report_json(&launch->text, &launch->report);
+    text_add(&launch->text, JSON_CLOSING);
+    return launch->text.failed ? "" : text_string(&launch->text);
+}

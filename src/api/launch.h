@@ -1,0 +1,38 @@
+/* The inside of a cv_launch. */
+#ifndef API_LAUNCH_H
+#define API_LAUNCH_H
+
+#include "api/options.h"
+#include "report/report.h"
+
+struct cv_launch {
+    uint32_t serial;
+    char *name;
+    Options options;
+    VEC(Buffer) tensors;
+    VEC(Memory) workspaces;
+    bool running;
+    bool broken; /* by the call that `fault` describes */
+    Fault fault;
+    cv_status status; /* of the latest run */
+    Report report;
+    Text text;
+};
+
+/* Records that `fault` is why a call failed, unless an earlier call has. Takes the fault over. */
+cv_status launch_break(cv_launch *launch, Fault *fault);
+
+/* Makes the workspaces fresh, and notes which inputs nothing can write. */
+void launch_prepare_tensors(cv_launch *launch);
+
+/* Runs the kernel on a core, with the runtime that kernel.h needs. */
+typedef struct KernelCall {
+    cv_kernel *kernel;
+    const void *args;
+} KernelCall;
+void kernel_entry(Core *core, const void *call);
+
+/* Whether this thread has called kernel.h outside a kernel since it last asked, and where. */
+bool kernel_take_stray_call(cv_site *site);
+
+#endif

@@ -1,0 +1,33 @@
+/* The options of a launch. The command, CUBEVEC_OPTIONS and cv_launch_set all come through here. */
+#ifndef API_OPTIONS_H
+#define API_OPTIONS_H
+
+#include "machine/machine.h"
+
+#define OPTIONS_VARIABLE "CUBEVEC_OPTIONS"
+
+typedef struct Options {
+    const Chip *chip;
+    int cores;   /* cube cores; 0 for as many as the chip has */
+    int threads; /* 0 for one for each CPU */
+    Filter filter;
+    bool keep_going, print;
+    uint8_t fill;
+    SyncPolicy policy;
+    const Compute *compute;
+    char *json_path;
+} Options;
+
+/* The defaults, and then CUBEVEC_OPTIONS. Free the options whatever this gives. */
+bool options_init(Options *options, bool print, Fault *fault);
+void options_free(Options *options);
+
+bool options_set(Options *options, const char *name, const char *value, Fault *fault);
+
+/* Takes --name, --name=value and --name value from the front of the words, up to a word that is
+ * "--" or has no dash. Gives how many it took, or -1. */
+int options_parse(Options *options, int count, char *const *words, Fault *fault);
+
+void options_help(Text *text);
+
+#endif

@@ -1,0 +1,172 @@
+/* On x86-64 a switch swaps the callee-saved registers and the stack pointer. Elsewhere it is
+ * swapcontext, which also makes a system call for the signal mask. The sanitizers are told of
+ * every switch, since they track stacks. */
+#include "base/fiber.h"
+
+#include "base/system.h"
+
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#ifndef __has_feature
+#define __has_feature(name) 0
+#endif
+#if defined(__SANITIZE_ADDRESS__) || __has_feature(address_sanitizer)
+#define WITH_ASAN
+#include <sanitizer/asan_interface.h>
+#endif
+#if defined(__SANITIZE_THREAD__) || __has_feature(thread_sanitizer)
+#define WITH_TSAN
+#include <sanitizer/tsan_interface.h>
+#endif
+
+#if defined(__x86_64__) && defined(__ELF__) && !defined(CUBEVEC_UCONTEXT)
+#define BARE_SWITCH
+typedef void *Context;
+#else
+#include <ucontext.h>
+typedef ucontext_t Context;
+#endif
+
+enum { GUARD_BYTES = 64 << 10, STACK_BYTES = 8 << 20 };
+
+struct Fiber {
+    Context own, caller;
+    char *mapping;
+    void (*entry)(void *);
+    void *argument;
+    const void *caller_stack;
+    size_t caller_stack_bytes;
+    void *tsan_own, *tsan_caller;
+};
+
+static _Thread_local Fiber *entering;
+
+#ifdef BARE_SWITCH
+__attribute__((visibility("hidden"))) void fiber_swap(Context *save, const Context *load);
+__asm__(".pushsection .text\n"
+        ".globl fiber_swap\n"
+        ".hidden fiber_swap\n"
+        ".type fiber_swap, @function\n"
+        "fiber_swap:\n"
+        "    push %rbp; push %rbx; push %r12; push %r13; push %r14; push %r15\n"
+        "    mov %rsp, (%rdi)\n"
+        "    mov (%rsi), %rsp\n"
+        "    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
+        "    ret\n"
+        ".size fiber_swap, .-fiber_swap\n"
+        ".popsection\n");
+
+static void prepare(Context *context, char *stack, void (*function)(void)) {
+    /* Six zeroed registers, the address that the switch returns to, and a null return address
+     * above it that ends a debugger's backtrace and leaves the stack aligned as after a call. */
+    uintptr_t *frame = (uintptr_t *)(stack + STACK_BYTES) - 8;
+    for (int i = 0; i < 8; i++) frame[i] = 0;
+    frame[6] = (uintptr_t)function;
+    *context = frame;
+}
+#else
+static void fiber_swap(Context *save, const Context *load) { swapcontext(save, load); }
+
+static void prepare(Context *context, char *stack, void (*function)(void)) {
+    getcontext(context);
+    context->uc_stack.ss_sp = stack;
+    context->uc_stack.ss_size = STACK_BYTES;
+    context->uc_link = NULL;
+    makecontext(context, function, 0);
+}
+#endif
+
+static void arrive(Fiber *fiber, void *fake_stack) {
+#ifdef WITH_ASAN
+    __sanitizer_finish_switch_fiber(fake_stack, &fiber->caller_stack, &fiber->caller_stack_bytes);
+#else
+    (void)fiber, (void)fake_stack;
+#endif
+}
+
+/* A null `fake_stack` tells ASan that the fiber will not come back. */
+static void leave(Fiber *fiber, void **fake_stack) {
+#ifdef WITH_ASAN
+    __sanitizer_start_switch_fiber(fake_stack, fiber->caller_stack, fiber->caller_stack_bytes);
+#else
+    (void)fake_stack;
+#endif
+#ifdef WITH_TSAN
+    __tsan_switch_to_fiber(fiber->tsan_caller, 0);
+#endif
+    fiber_swap(&fiber->own, &fiber->caller);
+}
+
+static void fiber_main(void) {
+    Fiber *fiber = entering;
+    arrive(fiber, NULL);
+    fiber->entry(fiber->argument);
+    fiber_exit(fiber);
+}
+
+/* Makes the sanitizers drop what they know of frames that never returned. */
+static void forget_frames(Fiber *fiber) {
+#ifdef WITH_ASAN
+    ASAN_UNPOISON_MEMORY_REGION(fiber->mapping + GUARD_BYTES, STACK_BYTES);
+#endif
+#ifdef WITH_TSAN
+    if (fiber->tsan_own) __tsan_destroy_fiber(fiber->tsan_own);
+#endif
+    fiber->tsan_own = NULL;
+}
+
+Fiber *fiber_new(void) {
+    Fiber *fiber = calloc(1, sizeof *fiber);
+    if (!fiber) return NULL;
+    fiber->mapping = pages_alloc(GUARD_BYTES + STACK_BYTES);
+    if (fiber->mapping && mprotect(fiber->mapping, GUARD_BYTES, PROT_NONE) == 0) return fiber;
+    pages_free(fiber->mapping, GUARD_BYTES + STACK_BYTES);
+    free(fiber);
+    return NULL;
+}
+
+void fiber_free(Fiber *fiber) {
+    if (!fiber) return;
+    forget_frames(fiber);
+    pages_free(fiber->mapping, GUARD_BYTES + STACK_BYTES);
+    free(fiber);
+}
+
+void fiber_start(Fiber *fiber, void (*entry)(void *), void *argument) {
+    forget_frames(fiber);
+#ifdef WITH_TSAN
+    fiber->tsan_own = __tsan_create_fiber(0);
+#endif
+    fiber->entry = entry;
+    fiber->argument = argument;
+    prepare(&fiber->own, fiber->mapping + GUARD_BYTES, fiber_main);
+}
+
+void fiber_resume(Fiber *fiber) {
+    entering = fiber;
+#ifdef WITH_ASAN
+    void *fake_stack;
+    __sanitizer_start_switch_fiber(&fake_stack, fiber->mapping + GUARD_BYTES, STACK_BYTES);
+#endif
+#ifdef WITH_TSAN
+    fiber->tsan_caller = __tsan_get_current_fiber();
+    __tsan_switch_to_fiber(fiber->tsan_own, 0);
+#endif
+    fiber_swap(&fiber->caller, &fiber->own);
+#ifdef WITH_ASAN
+    __sanitizer_finish_switch_fiber(fake_stack, NULL, NULL);
+#endif
+}
+
+void fiber_yield(Fiber *fiber) {
+    void *fake_stack = NULL;
+    leave(fiber, &fake_stack);
+    arrive(fiber, fake_stack);
+}
+
+void fiber_exit(Fiber *fiber) {
+    leave(fiber, NULL);
+    __builtin_unreachable();
+}

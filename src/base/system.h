@@ -1,0 +1,18 @@
+/* What the engine asks of the operating system, beyond threads. */
+#ifndef BASE_SYSTEM_H
+#define BASE_SYSTEM_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Zeroed memory whose untouched pages cost nothing; NULL if there is none. */
+void *pages_alloc(size_t bytes);
+void pages_free(void *pages, size_t bytes);
+
+/* The CPUs that this process may run on. */
+int usable_cpus(void);
+
+/* Writes every byte, or fails with errno set. */
+bool write_fully(int descriptor, const char *bytes, size_t length);
+
+#endif

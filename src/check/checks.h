@@ -1,0 +1,10 @@
+/* The checks that let a kernel go on, each an observer. The faults that stop one are found where
+ * they occur: in isa/ and machine/. */
+#ifndef CHECK_CHECKS_H
+#define CHECK_CHECKS_H
+
+#include "machine/machine.h"
+
+extern const Observer check_alignment, check_bounds, check_flags, check_races;
+
+#endif

@@ -1,0 +1,110 @@
+/* flag-misuse that a kernel survives here but need not on the chip: a flag set twice or left set,
+ * and a cross-core counter that can overflow or is not drained. */
+#include "check/checks.h"
+
+#include "machine/observer.h"
+
+#include <stdlib.h>
+
+enum { DOUBLE_SET, LEFT_SET, OVERFLOW, LEFT_SIGNALLED, REMEMBERED_WAITS = 16 };
+
+/* How far each core's program had come at its latest waits on each cross-core id. */
+typedef uint32_t WaitStamps[GROUP_CORES][CROSS_IDS][REMEMBERED_WAITS];
+
+static bool group_begins(Group *group, int slot) {
+    if (!group->observed[slot]) group->observed[slot] = malloc(sizeof(WaitStamps));
+    return group->observed[slot];
+}
+
+/* Judged in program order: working loops let the setting pipe run ahead of the waits. */
+static void setting_flag(Core *core, int slot, cv_site site, FlagId id) {
+    (void)slot;
+    const Flag *flag = core_flag(core, id);
+    if (flag->sets <= flag->waits) return;
+    Finding *finding = core_report(
+        core, core->step,
+        (FindingKey){CODE_FLAG_MISUSE, SEVERITY_ERROR, DOUBLE_SET, {site, flag->last_set}});
+    if (!finding) return;
+    text_add(&finding->message, "%s-to-%s flag %lld is set again before a wait has cleared it",
+             pipe_name(id.from), pipe_name(id.to), (long long)id.id);
+    text_add(&finding->hint, "wait for it between the two sets, or give the second its own id");
+    finding_add_site(finding, site, core_name(core).chars, id.from, "sets it");
+    finding_add_site(finding, flag->last_set, core_name(core).chars, id.from, "set it before");
+}
+
+/* A warning, since a producer that could run so far ahead often never does. */
+static void took_signal(Core *core, int slot, cv_site site, int64_t id, const Token *token) {
+    uint32_t *stamps = (*(WaitStamps *)core->group->observed[slot])[core->index][id];
+    const Counter *counter = &core->counters[id];
+    int depth = core->state.platform->architecture->cross_flag_depth;
+    stamps[counter->waits % REMEMBERED_WAITS] = core->pipes[CV_PIPE_S].issued;
+    if (counter->waits <= depth || token->local.at[clock_lane(core->index, PROGRAM_LANE)] >=
+                                       stamps[(counter->waits - depth) % REMEMBERED_WAITS])
+        return;
+    Finding *finding = core_report(
+        core, core->step, (FindingKey){CODE_FLAG_MISUSE, SEVERITY_WARNING, OVERFLOW, {site}});
+    if (!finding) return;
+    text_add(&finding->message,
+             "cross-core flag %lld can have more than %d signals outstanding, which overflows its "
+             "counter",
+             (long long)id, depth);
+    text_add(&finding->hint,
+             "make the sender wait for a signal back at least every %d sets, as a mutex does",
+             depth);
+    finding_add_site(finding, site, core_name(core).chars, CV_PIPE_S,
+                     "takes signal %lld, which need not wait for its wait %lld",
+                     (long long)counter->waits, (long long)(counter->waits - depth));
+}
+
+static void check_left_set(Core *core, FlagId id) {
+    const Flag *flag = core_flag(core, id);
+    if (flag->sets <= flag->waits) return;
+    Finding *finding =
+        core_report(core, UINT64_MAX,
+                    (FindingKey){CODE_FLAG_MISUSE, SEVERITY_ERROR, LEFT_SET, {flag->last_set}});
+    if (!finding) return;
+    text_add(&finding->message,
+             "%s-to-%s flag %lld is still set when the kernel ends: %lld set%s, %lld wait%s",
+             pipe_name(id.from), pipe_name(id.to), (long long)id.id, (long long)flag->sets,
+             plural(flag->sets), (long long)flag->waits, plural(flag->waits));
+    text_add(&finding->hint,
+             "wait for it before returning, or the next kernel on this core finds it set");
+    finding_add_site(finding, flag->last_set, core_name(core).chars, id.from, "sets it last");
+}
+
+static void check_left_signalled(Core *core, int id) {
+    const Counter *counter = &core->counters[id];
+    size_t unmatched = 0;
+    for (int mode = 0; mode < CROSS_MODES; mode++) unmatched += counter->arrivals[mode].count;
+    size_t left = counter->signals.count ? counter->signals.count : unmatched;
+    if (!left) return;
+    cv_site site = counter->signals.count ? counter->last_signal : counter->last_set;
+    Finding *finding = core_report(
+        core, UINT64_MAX, (FindingKey){CODE_FLAG_MISUSE, SEVERITY_WARNING, LEFT_SIGNALLED, {site}});
+    if (!finding) return;
+    text_add(&finding->message, "cross-core flag %d is not drained when the kernel ends", id);
+    text_add(&finding->hint,
+             "give each set a wait, or the next kernel on this core may pass one too early");
+    finding_add_site(finding, site, core_name(core).chars, CV_PIPE_S,
+                     counter->signals.count ? "never takes %zu signal%s sent here"
+                                            : "makes %zu set%s that another sender never matches",
+                     left, plural((long long)left));
+}
+
+static void kernel_ended(Core *core, int slot) {
+    (void)slot;
+    const Pipes *targets = core->state.platform->architecture->flag_targets[core->identity.side];
+    for (cv_pipe from = 0; (int)from < PIPE_COUNT; from++)
+        for (cv_pipe to = 0; (int)to < PIPE_COUNT; to++)
+            for (int id = 0; id < FLAG_IDS && pipes_have(targets[from], to); id++)
+                check_left_set(core, (FlagId){from, to, id});
+    for (int id = 0; id < CROSS_IDS; id++) check_left_signalled(core, id);
+}
+
+const Observer check_flags = {
+    .group_begins = group_begins,
+    .setting_flag = setting_flag,
+    .took_signal = took_signal,
+    .kernel_ended = kernel_ended,
+    .free_group = free,
+};

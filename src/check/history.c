@@ -1,0 +1,199 @@
+/* A treap ordered by start. Each node knows the farthest end and the highest number below it, so a
+ * search skips what lies elsewhere and what is already ordered. */
+#include "check/history.h"
+
+#include "base/math.h"
+
+#include <stdlib.h>
+
+enum { CHUNK_NODES = 128 };
+
+struct Node {
+    Node *below[2];
+    int64_t farthest_end;
+    uint32_t highest_number, priority;
+    uint64_t serial; /* tells apart records that start alike */
+    Record record;
+};
+
+static Node *node_of(const Record *record) {
+    return (Node *)((char *)record - offsetof(Node, record));
+}
+
+bool record_bytes_after(const Record *record, uint32_t known, Footprint *bytes) {
+    if (record_last_number(record) <= known) return false;
+    int64_t skipped =
+        record->number > known ? 0 : (known - record->number) / record->number_pitch + 1;
+    *bytes = record->bytes;
+    bytes->start += skipped * record->pitch_bytes;
+    footprint_repeat(bytes, record->count - skipped, record->pitch_bytes);
+    return true;
+}
+
+Record record_touching(const Record *record, const Footprint *bytes) {
+    Record one = *record;
+    one.count = 1;
+    for (int64_t i = record->count - 1; i >= 0; i--) {
+        one.bytes.start = record->bytes.start + i * record->pitch_bytes;
+        if (footprints_overlap(&one.bytes, bytes)) break;
+    }
+    return one;
+}
+
+bool records_same_bytes(const Record *a, const Record *b) {
+    return a->bytes.start == b->bytes.start && a->count == b->count &&
+           (a->count == 1 || a->pitch_bytes == b->pitch_bytes) &&
+           footprint_same_shape(&a->bytes, &b->bytes);
+}
+
+void pool_reset(Pool *pool) {
+    pool->used = pool->serial = 0;
+    pool->freed = NULL;
+}
+
+void pool_free(Pool *pool) {
+    for (size_t i = 0; i < pool->chunks.count; i++) free(pool->chunks.items[i]);
+    VEC_FREE(&pool->chunks);
+}
+
+static Node *pool_take(Pool *pool) {
+    Node *node = pool->freed;
+    if (node) {
+        pool->freed = node->below[0];
+        return node;
+    }
+    if (pool->used == pool->chunks.count * CHUNK_NODES) {
+        Node *chunk = malloc(CHUNK_NODES * sizeof *chunk);
+        Node **place = chunk ? VEC_PUSH(&pool->chunks) : NULL;
+        if (!place) {
+            free(chunk);
+            return NULL;
+        }
+        *place = chunk;
+    }
+    size_t index = pool->used++;
+    return &pool->chunks.items[index / CHUNK_NODES][index % CHUNK_NODES];
+}
+
+static int compare_bytes(const Footprint *a, const Footprint *b) {
+    if (a->start != b->start) return a->start < b->start ? -1 : 1;
+    return (a->extent_bytes > b->extent_bytes) - (a->extent_bytes < b->extent_bytes);
+}
+
+/* The side of `above` on which `node` belongs. */
+static int side_of(const Node *node, const Node *above) {
+    int order = compare_bytes(&node->record.bytes, &above->record.bytes);
+    return order ? order > 0 : node->serial > above->serial;
+}
+
+static void include(Node *node, int64_t end, uint32_t number) {
+    node->farthest_end = max64(node->farthest_end, end);
+    if (number > node->highest_number) node->highest_number = number;
+}
+
+static Node *summarise(Node *node) {
+    node->farthest_end = record_end(&node->record);
+    node->highest_number = record_last_number(&node->record);
+    for (int side = 0; side < 2; side++)
+        if (node->below[side])
+            include(node, node->below[side]->farthest_end, node->below[side]->highest_number);
+    return node;
+}
+
+static Node *insert(Node *top, Node *node) {
+    if (!top) return summarise(node);
+    int side = side_of(node, top);
+    Node *child = top->below[side] = insert(top->below[side], node);
+    if (child->priority <= top->priority) return summarise(top);
+    top->below[side] = child->below[!side];
+    child->below[!side] = summarise(top);
+    return summarise(child);
+}
+
+static Node *merge(Node *left, Node *right) {
+    if (!left || !right) return left ? left : right;
+    if (left->priority > right->priority) {
+        left->below[1] = merge(left->below[1], right);
+        return summarise(left);
+    }
+    right->below[0] = merge(left, right->below[0]);
+    return summarise(right);
+}
+
+static Node *without(Node *top, const Node *node) {
+    if (top == node) return merge(top->below[0], top->below[1]);
+    int side = side_of(node, top);
+    top->below[side] = without(top->below[side], node);
+    return summarise(top);
+}
+
+Record *history_add(History *history, Pool *pool, const Record *record) {
+    Node *node = pool_take(pool);
+    if (!node) return NULL;
+    node->below[0] = node->below[1] = NULL;
+    node->serial = ++pool->serial;
+    uint64_t mixed = node->serial * 0x9E3779B97F4A7C15;
+    node->priority = (uint32_t)((mixed ^ mixed >> 29) * 0xD6E8FEB86659FD93 >> 32);
+    node->record = *record;
+    history->root = insert(history->root, node);
+    return &node->record;
+}
+
+void history_remove(History *history, Pool *pool, Record *record) {
+    Node *node = node_of(record);
+    history->root = without(history->root, node);
+    node->below[0] = pool->freed;
+    pool->freed = node;
+}
+
+void history_grew(History *history, const Record *record) {
+    const Node *node = node_of(record);
+    for (Node *at = history->root;; at = at->below[side_of(node, at)]) {
+        include(at, record_end(record), record_last_number(record));
+        if (at == node) return;
+    }
+}
+
+typedef struct {
+    int64_t start, end;
+    uint32_t known;
+    Visitor *visitor;
+    void *context;
+} Search;
+
+static bool visit(Node *node, const Search *search) {
+    for (; node && node->farthest_end > search->start && node->highest_number > search->known;
+         node = node->below[1]) {
+        if (!visit(node->below[0], search)) return false;
+        Record *record = &node->record;
+        if (record->bytes.start >= search->end) break;
+        if (record_end(record) > search->start && record_last_number(record) > search->known &&
+            !search->visitor(record, search->context))
+            return false;
+    }
+    return true;
+}
+
+void history_visit(const History *history, int64_t start, int64_t end, uint32_t known,
+                   Visitor *visitor, void *context) {
+    visit(history->root, &(Search){start, end, known, visitor, context});
+}
+
+static Record *find(Node *node, const Footprint *bytes, Visitor *wanted, void *context) {
+    while (node) {
+        int order = compare_bytes(bytes, &node->record.bytes);
+        if (order == 0) {
+            Record *earlier = find(node->below[0], bytes, wanted, context);
+            if (earlier) return earlier;
+            if (footprint_same_shape(bytes, &node->record.bytes) && wanted(&node->record, context))
+                return &node->record;
+        }
+        node = node->below[order >= 0];
+    }
+    return NULL;
+}
+
+Record *history_find(const History *history, const Footprint *bytes, Visitor *wanted,
+                     void *context) {
+    return find(history->root, bytes, wanted, context);
+}

@@ -1,0 +1,79 @@
+/* The accesses that a later one could still race with, indexed by address.
+ *
+ * A record is one access, or a series of them from one source line at even steps, in address and in
+ * instruction number alike. A series is exact: it can say which of its accesses a clock covers.
+ * Addresses are the host's, so tensors that share memory share their history.
+ */
+#ifndef CHECK_HISTORY_H
+#define CHECK_HISTORY_H
+
+#include "machine/model.h"
+
+typedef struct Record {
+    Footprint bytes; /* of the first access */
+    int64_t count, pitch_bytes;
+    uint32_t number, number_pitch; /* on its pipe */
+    cv_site site;
+    int64_t tile;
+    uint64_t step;
+    uint64_t digest;      /* of what it stored to GM */
+    const Remote *remote; /* what its pipe knew of other groups */
+    int32_t block, buffer;
+    uint32_t reported; /* the clock lanes that have been told of a race with it */
+    uint8_t core, pipe, kind;
+    bool ends_in_order;
+} Record;
+
+static inline int record_lane(const Record *record) {
+    return clock_lane(record->core, record->pipe);
+}
+
+static inline uint32_t record_last_number(const Record *record) {
+    return record->number + (uint32_t)(record->count - 1) * record->number_pitch;
+}
+
+static inline int64_t record_end(const Record *record) {
+    return footprint_end(&record->bytes) + (record->count - 1) * record->pitch_bytes;
+}
+
+/* The bytes of the accesses that come after instruction `known`. False if there are none. */
+bool record_bytes_after(const Record *record, uint32_t known, Footprint *bytes);
+/* The last single access of the record that touches these bytes. */
+Record record_touching(const Record *record, const Footprint *bytes);
+bool records_same_bytes(const Record *a, const Record *b);
+
+typedef struct Node Node;
+
+/* Holds the nodes of many histories, and frees them all at once. */
+typedef struct Pool {
+    VEC(Node *) chunks;
+    size_t used;
+    Node *freed;
+    uint64_t serial;
+} Pool;
+
+void pool_reset(Pool *pool);
+void pool_free(Pool *pool);
+
+/* All zeros is an empty one. */
+typedef struct History {
+    Node *root;
+} History;
+
+/* A record keeps its address until it is removed. NULL if there is no memory. */
+Record *history_add(History *history, Pool *pool, const Record *record);
+void history_remove(History *history, Pool *pool, Record *record);
+/* Call it after making a record's series longer or its number higher. */
+void history_grew(History *history, const Record *record);
+
+/* In order of address, each record that reaches into start..end and has an instruction after
+ * `known`, until the visitor gives false. */
+typedef bool Visitor(Record *record, void *context);
+void history_visit(const History *history, int64_t start, int64_t end, uint32_t known,
+                   Visitor *visitor, void *context);
+
+/* A record whose first access has these bytes and that `wanted` accepts, or NULL. */
+Record *history_find(const History *history, const Footprint *bytes, Visitor *wanted,
+                     void *context);
+
+#endif

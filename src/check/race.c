@@ -1,0 +1,300 @@
+/* race, within a group: between the pipes of a core, and between its cores.
+ *
+ * When a pipe reaches an instruction, its clock says how much of every other pipe's work is known
+ * to have finished. Any later record of that pipe that conflicts is a race, whatever order the two
+ * happened to run in. Of one pipe's racing records the newest is reported, because a flag after it
+ * orders the rest as well.
+ */
+#include "check/race.h"
+
+#include "check/checks.h"
+#include "check/trail.h"
+#include "machine/observer.h"
+
+#include <stdlib.h>
+
+/* A race between two writes, whose severity waits for the values of the second. */
+typedef struct Suspect {
+    Record earlier, later;
+    Footprint unordered; /* the earlier one's bytes */
+    size_t saved_at;     /* where `saved` has what the later one's bytes held */
+} Suspect;
+
+typedef struct Watch {
+    Pool pool;
+    /* On chip first, then GM. */
+    Trail trails[2][GROUP_LANES][ACCESS_KINDS];
+    uint32_t active[MEMORY_COUNT]; /* the lanes that have touched each memory */
+    VEC(Suspect) suspects;
+    VEC(uint8_t) saved;
+} Watch;
+
+static uint8_t *host_address(int64_t address) {
+    return (uint8_t *)(intptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static bool group_begins(Group *group, int slot) {
+    if (!group->observed[slot]) group->observed[slot] = calloc(1, sizeof(Watch));
+    Watch *watch = group->observed[slot];
+    if (!watch) return false;
+    uint32_t lanes = 0;
+    for (int memory = 0; memory < MEMORY_COUNT; memory++) lanes |= watch->active[memory];
+    for (; lanes; lanes &= lanes - 1)
+        for (int global = 0; global < 2; global++)
+            memset(watch->trails[global][__builtin_ctz(lanes)], 0, sizeof watch->trails[0][0]);
+    memset(watch->active, 0, sizeof watch->active);
+    watch->suspects.count = watch->saved.count = 0;
+    pool_reset(&watch->pool);
+    return true;
+}
+
+static void free_group(void *observed) {
+    Watch *watch = observed;
+    pool_free(&watch->pool);
+    VEC_FREE(&watch->suspects);
+    VEC_FREE(&watch->saved);
+    free(watch);
+}
+
+/* False for an access that nothing can race with. */
+static bool make_record(Record *record, const Core *core, const Event *event,
+                        const Access *access) {
+    const Buffer *buffer = core_buffer(&core->state, access->operand->buffer);
+    if (buffer->constant) return false;
+    const Work *work = event->work;
+    record->bytes = access->bytes;
+    record->bytes.start += (intptr_t)buffer->host;
+    record->count = 1;
+    record->pitch_bytes = 0;
+    record->number = work->number;
+    record->number_pitch = 0;
+    record->site = event->site;
+    record->tile = access->operand->tile;
+    record->step = work->step;
+    record->digest = core->executor.digest;
+    record->remote = core->pipes[work->pipe].known.remote;
+    record->block = (int32_t)core->group->block;
+    record->buffer = access->operand->buffer;
+    record->reported = 0;
+    record->core = (uint8_t)core->index;
+    record->pipe = (uint8_t)work->pipe;
+    record->kind = (uint8_t)access->kind;
+    record->ends_in_order = work->ends_in_order;
+    return true;
+}
+
+static void report(Core *core, const Record *earlier, const Record *later, Excuse excuse) {
+    Group *group = core->group;
+    Race race = {
+        .earlier = earlier,
+        .later = later,
+        .earlier_buffer = core_buffer(&group->cores[earlier->core].state, earlier->buffer),
+        .later_buffer = core_buffer(&core->state, later->buffer),
+        .excuse = excuse,
+        .ever_ordered = core->pipes[later->pipe].known.local.at[record_lane(earlier)] > 0,
+    };
+    Finding *finding = core_report(core, later->step, race_key(&race));
+    if (finding) race_describe(finding, group->machine, &race);
+}
+
+static Excuse excuse_for(const Core *core, const Record *earlier, const Record *later) {
+    if (record_lane(earlier) == record_lane(later)) {
+        bool atomic = earlier->kind == ACCESS_ATOMIC || later->kind == ACCESS_ATOMIC;
+        bool computes = later->pipe == CV_PIPE_V || later->pipe == CV_PIPE_M;
+        return atomic || (computes && later->kind == ACCESS_READ) ? EXCUSE_NONE : EXCUSE_ONE_PIPE;
+    }
+    const Clock *known = &core->pipes[later->pipe].known.local;
+    bool issued_after =
+        known->at[clock_lane(earlier->core, PROGRAM_LANE)] >= record_last_number(earlier);
+    return earlier->pipe == CV_PIPE_S && earlier->kind == ACCESS_READ && issued_after
+               ? EXCUSE_SCALAR_LOAD
+               : EXCUSE_NONE;
+}
+
+/* The search for one access's races with one other pipe. */
+typedef struct {
+    const Record *later;
+    uint32_t known;
+    Record *newest;
+    bool only_writes;
+} Search;
+
+static bool consider(Record *earlier, void *context) {
+    Search *search = context;
+    const Record *later = search->later;
+    if (record_lane(earlier) == record_lane(later) &&
+        (earlier->ends_in_order || earlier->number == later->number))
+        return true;
+    Footprint bytes;
+    if (!record_bytes_after(earlier, search->known, &bytes) ||
+        !footprints_overlap(&bytes, &later->bytes))
+        return true;
+    search->only_writes &= earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE;
+    if (!search->newest || record_last_number(earlier) >= record_last_number(search->newest))
+        search->newest = earlier;
+    return true;
+}
+
+static void suspect(Core *core, Watch *watch, const Search *search) {
+    Suspect *entry = VEC_PUSH(&watch->suspects);
+    if (!entry) core_out_of_memory(core);
+    *entry = (Suspect){
+        .earlier = *search->newest, .later = *search->later, .saved_at = watch->saved.count};
+    record_bytes_after(search->newest, search->known, &entry->unordered);
+    size_t bytes = (size_t)entry->later.bytes.run_bytes;
+    for (RunCursor run = runs_of(&entry->later.bytes); runs_next(&run);) {
+        uint8_t *copy = VEC_GROW(&watch->saved, bytes);
+        if (!copy) core_out_of_memory(core);
+        memcpy(copy, host_address(run.start), bytes);
+    }
+}
+
+/* Whether the later write changed any byte of the earlier one. */
+static bool values_differ(const Watch *watch, const Suspect *entry) {
+    const uint8_t *before = watch->saved.items + entry->saved_at;
+    int64_t bytes = entry->later.bytes.run_bytes;
+    for (RunCursor run = runs_of(&entry->later.bytes); runs_next(&run); before += bytes) {
+        const uint8_t *now = host_address(run.start);
+        if (memcmp(before, now, (size_t)bytes) == 0) continue;
+        for (int64_t at = 0, end; at < bytes; at = end + 1) {
+            for (end = at; end < bytes && before[end] != now[end];) end++;
+            Footprint changed;
+            footprint_init(&changed, run.start + at, end - at);
+            if (end > at && footprints_overlap(&changed, &entry->unordered)) return true;
+        }
+    }
+    return false;
+}
+
+/* Gives whether the access races with that lane's pipe. */
+static bool check_lane(Core *core, Watch *watch, const Event *event, const Record *later,
+                       bool global, int lane) {
+    Search search = {later, core->pipes[later->pipe].known.local.at[lane], NULL, true};
+    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
+        const History *history = &watch->trails[global][lane][kind].history;
+        if (history->root && kinds_conflict(kind, later->kind))
+            history_visit(history, later->bytes.start, footprint_end(&later->bytes), search.known,
+                          consider, &search);
+    }
+    Record *earlier = search.newest;
+    uint32_t own = 1U << record_lane(later);
+    if (!earlier || (earlier->reported & own)) return earlier;
+    Excuse excuse = excuse_for(core, earlier, later);
+    if (excuse == EXCUSE_NONE && search.only_writes && !event->midway) {
+        suspect(core, watch, &search);
+        return true;
+    }
+    report(core, earlier, later, excuse);
+    /* The flag that this pipe lacks is the same for everything that it goes on to do there. */
+    if (excuse == EXCUSE_NONE && earlier->count == 1 &&
+        !filter_hides(core->group->machine->config.filter,
+                      &(FindingKey){CODE_RACE, SEVERITY_ERROR, 0, {later->site, earlier->site}}))
+        earlier->reported |= own;
+    return true;
+}
+
+/* Of these lanes, those whose pipes have started work that the clock does not cover. */
+static uint32_t unordered_lanes(const Group *group, const Clock *known, uint32_t lanes) {
+    for (uint32_t left = lanes; left; left &= left - 1) {
+        int lane = __builtin_ctz(left);
+        if (known->at[lane] >= group->cores[lane / CORE_LANES].pipes[lane % CORE_LANES].started)
+            lanes &= ~(1U << lane);
+    }
+    return lanes;
+}
+
+static void starting(Core *core, int slot, const Event *event) {
+    Watch *watch = core->group->observed[slot];
+    cv_pipe pipe = event->work->pipe;
+    int own = clock_lane(core->index, (int)pipe);
+    bool in_order = pipes_have(core->group->machine->config.policy.in_order | PIPE(S), pipe);
+    for (const Access *access = event->accesses; access < event->accesses + event->count;
+         access++) {
+        cv_memory memory = access->operand->memory;
+        uint32_t lanes = unordered_lanes(core->group, &core->pipes[pipe].known.local,
+                                         watch->active[memory] & ~((uint32_t)in_order << own));
+        Record later;
+        if (!lanes || !make_record(&later, core, event, access)) continue;
+        bool races = false;
+        for (uint32_t others = lanes & ~(1U << own); others; others &= others - 1)
+            races |= check_lane(core, watch, event, &later, memory == CV_GM, __builtin_ctz(others));
+        /* The flag that mends a race with another pipe usually closes a round trip for this one. */
+        if (!races && (lanes >> own & 1))
+            check_lane(core, watch, event, &later, memory == CV_GM, own);
+    }
+}
+
+static void finished(Core *core, int slot, const Event *event) {
+    Watch *watch = core->group->observed[slot];
+    if (!event->midway) {
+        for (size_t i = 0; i < watch->suspects.count; i++) {
+            const Suspect *entry = &watch->suspects.items[i];
+            report(core, &entry->earlier, &entry->later,
+                   values_differ(watch, entry) ? EXCUSE_NONE : EXCUSE_EQUAL_VALUES);
+        }
+        watch->suspects.count = watch->saved.count = 0;
+    }
+    for (const Access *access = event->accesses; access < event->accesses + event->count;
+         access++) {
+        Record record;
+        if (!make_record(&record, core, event, access)) continue;
+        cv_memory memory = access->operand->memory;
+        Trail *trail = &watch->trails[memory == CV_GM][record_lane(&record)][access->kind];
+        watch->active[memory] |= 1U << record_lane(&record);
+        if (!(memory == CV_GM ? trail_add_global : trail_add_local)(trail, &watch->pool, &record))
+            core_out_of_memory(core);
+    }
+}
+
+/* ---- Handing GM accesses on to race_groups.c ---- */
+
+typedef struct {
+    Ledger *ledger;
+    bool complete;
+} Posting;
+
+static bool post(Record *record, void *context) {
+    Posting *posting = context;
+    return posting->complete = ledger_post(posting->ledger, record);
+}
+
+static void group_rests(Group *group, int slot) {
+    Watch *watch = group->observed[slot];
+    Posting posting = {group->machine->observed[slot], true};
+    if (!posting.ledger) return;
+    for (uint32_t lanes = watch->active[CV_GM]; lanes; lanes &= lanes - 1) {
+        int lane = __builtin_ctz(lanes);
+        for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
+            Trail *trail = &watch->trails[true][lane][kind];
+            history_visit(&trail->history, INT64_MIN, INT64_MAX, trail->shared, post, &posting);
+            trail->shared = group->cores[lane / CORE_LANES].pipes[lane % CORE_LANES].started;
+            group->findings.out_of_memory |= !posting.complete;
+        }
+    }
+}
+
+static bool machine_begins(Machine *machine, int slot) {
+    if (machine->config.blocks == 1) return true;
+    machine->observed[slot] = ledger_new(machine->config.blocks);
+    return machine->observed[slot];
+}
+
+static void phase_ends(Machine *machine, int slot) {
+    if (machine->observed[slot]) ledger_settle(machine->observed[slot], machine);
+}
+
+static void free_machine(Machine *machine, void *observed) {
+    ledger_free(observed, machine->config.blocks);
+}
+
+const Observer check_races = {
+    .wants_digests = true,
+    .machine_begins = machine_begins,
+    .group_begins = group_begins,
+    .starting = starting,
+    .finished = finished,
+    .group_rests = group_rests,
+    .phase_ends = phase_ends,
+    .free_group = free_group,
+    .free_machine = free_machine,
+};

@@ -1,0 +1,39 @@
+/* What the three files of the race check share: race.c within a group, race_groups.c between
+ * groups, and race_report.c for the words. */
+#ifndef CHECK_RACE_H
+#define CHECK_RACE_H
+
+#include "check/history.h"
+
+static inline bool kinds_conflict(AccessKind a, AccessKind b) {
+    return a != b || a == ACCESS_WRITE;
+}
+
+/* Why a race is only a warning. */
+typedef enum Excuse {
+    EXCUSE_NONE,
+    EXCUSE_EQUAL_VALUES,
+    EXCUSE_ONE_PIPE,
+    EXCUSE_SCALAR_LOAD
+} Excuse;
+
+typedef struct Race {
+    const Record *earlier, *later; /* in the order that they ran here */
+    const Buffer *earlier_buffer, *later_buffer;
+    Excuse excuse;
+    bool ever_ordered; /* the later pipe has waited for the earlier one before */
+} Race;
+
+FindingKey race_key(const Race *race);
+void race_describe(Finding *finding, const Machine *machine, const Race *race);
+
+/* The accesses to GM of every group, compared at the end of each phase. */
+typedef struct Ledger Ledger;
+
+Ledger *ledger_new(int64_t blocks);
+void ledger_free(Ledger *ledger, int64_t blocks);
+/* Called on the thread of the record's group. False if there is no memory. */
+bool ledger_post(Ledger *ledger, const Record *record);
+void ledger_settle(Ledger *ledger, Machine *machine);
+
+#endif

@@ -1,0 +1,142 @@
+/* race, between groups. Each group posts its GM records for a phase, and at the phase's end they
+ * are compared in block order with everything before them. An access can only be ordered after one
+ * from an earlier phase, so the later record's own knowledge settles each pair. */
+#include "check/race.h"
+
+#include <stdlib.h>
+
+typedef VEC(Record) Posted;
+
+struct Ledger {
+    Pool pool;
+    History histories[ACCESS_KINDS];
+    Posted posted[]; /* by block */
+};
+
+Ledger *ledger_new(int64_t blocks) {
+    return calloc(1, sizeof(Ledger) + (size_t)blocks * sizeof(Posted));
+}
+
+void ledger_free(Ledger *ledger, int64_t blocks) {
+    for (int64_t block = 0; block < blocks; block++) VEC_FREE(&ledger->posted[block]);
+    pool_free(&ledger->pool);
+    free(ledger);
+}
+
+bool ledger_post(Ledger *ledger, const Record *record) {
+    Record *copy = VEC_PUSH(&ledger->posted[record->block]);
+    if (copy) *copy = *record;
+    return copy;
+}
+
+/* In Record.reported, which has no other use here. */
+enum { COMPARED = 1, STILL_HELD = 2, REDUNDANT = 4 };
+
+/* Whether memory now holds exactly what the record stored. */
+static bool is_still_held(Record *record, const Compute *compute) {
+    if (record->reported & COMPARED) return record->reported & STILL_HELD;
+    uint64_t digest = 0;
+    for (int64_t i = 0; i < record->count; i++) {
+        for (RunCursor run = runs_of(&record->bytes); runs_next(&run);) {
+            int64_t address = run.start + i * record->pitch_bytes;
+            /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            digest += compute->digest((const uint8_t *)(intptr_t)address, record->bytes.run_bytes,
+                                      address);
+        }
+    }
+    record->reported |= COMPARED | (digest == record->digest ? STILL_HELD : 0);
+    return digest == record->digest;
+}
+
+static bool stored_equal_values(Record *a, Record *b, const Compute *compute) {
+    if (a->kind != ACCESS_WRITE || b->kind != ACCESS_WRITE) return false;
+    if (records_same_bytes(a, b)) return a->digest == b->digest;
+    return is_still_held(a, compute) && is_still_held(b, compute);
+}
+
+static uint32_t known_of(const Record *earlier, const Record *later) {
+    return later->remote ? later->remote->groups[earlier->block].at[record_lane(earlier)] : 0;
+}
+
+typedef struct {
+    Machine *machine;
+    Record *later;
+    Footprint bytes;
+} Search;
+
+/* Stops at the first error, so that many blocks with one fault take linear time. */
+static bool consider(Record *earlier, void *context) {
+    Search *search = context;
+    Record *later = search->later;
+    Footprint bytes;
+    if (earlier->block == later->block ||
+        !record_bytes_after(earlier, known_of(earlier, later), &bytes) ||
+        !footprints_overlap(&bytes, &search->bytes))
+        return true;
+    const MachineConfig *config = &search->machine->config;
+    bool equal = stored_equal_values(earlier, later, config->platform.compute);
+    Race race = {earlier,
+                 later,
+                 &config->platform.tensors[earlier->buffer - 1],
+                 &config->platform.tensors[later->buffer - 1],
+                 equal ? EXCUSE_EQUAL_VALUES : EXCUSE_NONE,
+                 false};
+    FindingKey key = race_key(&race);
+    Finding *finding = filter_add(config->filter, search->machine->findings, key,
+                                  (Origin){later->block, -1, later->step}, false);
+    if (finding) race_describe(finding, search->machine, &race);
+    if (earlier->kind == later->kind && records_same_bytes(earlier, later) &&
+        earlier->site.line == later->site.line)
+        later->reported |= REDUNDANT;
+    return equal || filter_hides(config->filter, &key);
+}
+
+/* Whatever races with `earlier` from now on also races with the record in `context`. */
+static bool is_replaced(Record *earlier, void *context) {
+    const Record *later = context;
+    bool ordered =
+        earlier->block == later->block
+            ? record_lane(earlier) == record_lane(later) && earlier->number <= later->number
+            : known_of(earlier, later) >= record_last_number(earlier);
+    return ordered && records_same_bytes(earlier, later);
+}
+
+static bool enter(Ledger *ledger, const Machine *machine, Record *record) {
+    History *history = &ledger->histories[record->kind];
+    if (record->reported & REDUNDANT) return true;
+    for (Record *older;
+         machine->phase && (older = history_find(history, &record->bytes, is_replaced, record));)
+        history_remove(history, &ledger->pool, older);
+    return history_add(history, &ledger->pool, record);
+}
+
+/* Host addresses of different tensors vary from run to run, so they must not set the order. */
+static int by_program_order(const void *left, const void *right) {
+    const Record *a = left;
+    const Record *b = right;
+    if (a->core != b->core) return a->core - b->core;
+    if (a->step != b->step) return a->step < b->step ? -1 : 1;
+    if (a->kind != b->kind) return a->kind - b->kind;
+    return (a->bytes.start > b->bytes.start) - (a->bytes.start < b->bytes.start);
+}
+
+void ledger_settle(Ledger *ledger, Machine *machine) {
+    for (int64_t block = 0; block <= machine->last_block; block++) {
+        Posted *posted = &ledger->posted[block];
+        if (!posted->count) continue;
+        Record *end = posted->items + posted->count;
+        qsort(posted->items, posted->count, sizeof(Record), by_program_order);
+        for (Record *later = posted->items; later < end; later++) {
+            Search search = {.machine = machine, .later = later};
+            later->reported = 0;
+            record_bytes_after(later, 0, &search.bytes);
+            for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
+                if (kinds_conflict(kind, later->kind))
+                    history_visit(&ledger->histories[kind], search.bytes.start,
+                                  footprint_end(&search.bytes), 0, consider, &search);
+        }
+        for (Record *record = posted->items; record < end; record++)
+            machine->findings->out_of_memory |= !enter(ledger, machine, record);
+        VEC_FREE(posted);
+    }
+}

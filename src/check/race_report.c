@@ -1,0 +1,144 @@
+/* The words of a race: what collides, why nothing prevents it, and the likeliest fix. */
+#include "check/race.h"
+
+typedef enum { ONE_PIPE, ONE_CORE, ONE_GROUP, TWO_GROUPS } Span;
+
+static Span span_of(const Race *race) {
+    if (race->earlier->block != race->later->block) return TWO_GROUPS;
+    if (race->earlier->core != race->later->core) return ONE_GROUP;
+    return race->earlier->pipe == race->later->pipe ? ONE_PIPE : ONE_CORE;
+}
+
+FindingKey race_key(const Race *race) {
+    const Record *first = race->later;
+    const Record *second = race->earlier;
+    /* Between cores neither is the earlier, so both orders are one fault. */
+    if (span_of(race) >= ONE_GROUP && first->site.line < second->site.line) {
+        first = race->earlier;
+        second = race->later;
+    }
+    int pipes = span_of(race) >= ONE_GROUP ? 1 << first->pipe | 1 << second->pipe
+                                           : first->pipe * PIPE_COUNT + second->pipe;
+    return (FindingKey){CODE_RACE,
+                        race->excuse ? SEVERITY_WARNING : SEVERITY_ERROR,
+                        (pipes * 4 + (int)span_of(race)) * 4 + (int)race->excuse,
+                        {first->site, second->site}};
+}
+
+static const char *noun(int kind) {
+    return kind == ACCESS_READ ? "read" : kind == ACCESS_WRITE ? "write" : "atomic update";
+}
+
+static void add_site(Finding *finding, const Machine *machine, const Record *record,
+                     const Buffer *buffer, const Record *other, bool name_it) {
+    Footprint bytes;
+    record_bytes_after(other, 0, &bytes);
+    bytes = record_touching(record, &bytes).bytes;
+    bytes.start -= (intptr_t)buffer->host;
+    finding_add_site(finding, record->site,
+                     core_name_of(machine, record->block, record->core).chars, record->pipe,
+                     "%s%s%s", access_label(buffer, record->kind, &bytes, record->tile).chars,
+                     name_it ? " of " : "", name_it ? buffer->name : "");
+}
+
+static const char *spelled(int64_t number, bool ordinal) {
+    static const char *const words[][2] = {{"one", "first"},
+                                           {"two", "second"},
+                                           {"three", "third"},
+                                           {"four", "fourth"},
+                                           {"five", "fifth"}};
+    return words[number - 1][ordinal];
+}
+
+static void hint_within_core(Finding *finding, const Machine *machine, const Race *race) {
+    const Record *earlier = race->earlier;
+    const Record *later = race->later;
+    const Buffer *buffer = race->later_buffer;
+    const char *from = pipe_name(earlier->pipe);
+    const char *to = pipe_name(later->pipe);
+    /* The pipes do wait for each other, but for a tile too early. */
+    if (race->ever_ordered && earlier->kind == ACCESS_READ && earlier->buffer == later->buffer &&
+        earlier->tile >= 0 && later->tile - earlier->tile == buffer->slots && buffer->slots < 5)
+        text_add(&finding->hint, "%s tiles are live in %s slot%s: give %s a %s slot, or ",
+                 spelled(buffer->slots + 1, false), spelled(buffer->slots, false),
+                 plural(buffer->slots), buffer->name, spelled(buffer->slots + 1, true));
+    bool vector = machine->config.cores == CV_VECTOR || later->core > 0;
+    const Pipes *targets =
+        machine->config.platform.architecture->flag_targets[vector ? SIDE_VECTOR : SIDE_CUBE];
+    if (pipes_have(targets[earlier->pipe], later->pipe))
+        text_add(&finding->hint,
+                 "set %s %s-to-%s flag after line %d and wait for it before line %d",
+                 earlier->pipe == CV_PIPE_V || earlier->pipe == CV_PIPE_FIX ? "a" : "an", from, to,
+                 earlier->site.line, later->site.line);
+    else
+        text_add(&finding->hint,
+                 "there is no %s-to-%s flag, so put a barrier on all pipes before line %d", from,
+                 to, later->site.line);
+}
+
+static void hint_between_cores(Finding *finding, const Race *race) {
+    const Record *earlier = race->earlier;
+    const Record *later = race->later;
+    bool both_write = earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE;
+    const char *name = race->later_buffer->name;
+    if (span_of(race) == TWO_GROUPS) {
+        if (both_write)
+            text_add(&finding->hint,
+                     "give each block its own part of %s, or make the stores atomic", name);
+        else
+            text_add(
+                &finding->hint,
+                "give each block its own part of %s, or put an all-core barrier between the two",
+                name);
+    } else if (earlier->core && later->core) {
+        text_add(&finding->hint,
+                 "give each vector core its own part of %s, by its sub-block number%s", name,
+                 both_write ? "" : ", or join the two with a mode 1 flag");
+    } else {
+        text_add(&finding->hint,
+                 "signal the other side on %s after line %d, and wait for that before line %d; "
+                 "with a mutex, "
+                 "check its pipes and depth, and that each tile takes the next slot of %s",
+                 pipe_name(earlier->pipe), earlier->site.line, later->site.line, name);
+    }
+}
+
+void race_describe(Finding *finding, const Machine *machine, const Race *race) {
+    static const char *const excuses[] = {
+        [EXCUSE_NONE] = "",
+        [EXCUSE_EQUAL_VALUES] = ", but both stored the same values",
+        [EXCUSE_ONE_PIPE] = "",
+        [EXCUSE_SCALAR_LOAD] = ", though a load whose value was used has finished",
+    };
+    const Record *earlier = race->earlier;
+    const Record *later = race->later;
+    Span span = span_of(race);
+    text_add(&finding->message, "%s %s %s %s ", later->kind == ACCESS_ATOMIC ? "an" : "a",
+             noun(later->kind), later->kind == ACCESS_WRITE ? "to" : "of",
+             buffer_label(race->later_buffer).chars);
+    if (span <= ONE_CORE)
+        text_add(&finding->message, "can overtake an earlier %s", noun(earlier->kind));
+    else
+        text_add(&finding->message, "races with another %s's %s",
+                 span == ONE_GROUP ? "core" : "block", noun(earlier->kind));
+
+    bool two_buffers = earlier->buffer != later->buffer;
+    add_site(finding, machine, later, race->later_buffer, earlier, two_buffers);
+    add_site(finding, machine, earlier, race->earlier_buffer, later, two_buffers);
+
+    if (span == ONE_PIPE) {
+        text_add(&finding->note,
+                 "%s starts its instructions in order, but may finish them in another",
+                 pipe_name(later->pipe));
+        text_add(&finding->hint, "put a barrier on %s before line %d", pipe_name(later->pipe),
+                 later->site.line);
+    } else if (span == ONE_CORE) {
+        text_add(&finding->note, "nothing orders %s before %s here", pipe_name(earlier->pipe),
+                 pipe_name(later->pipe));
+        hint_within_core(finding, machine, race);
+    } else {
+        text_add(&finding->note, "no chain of flags orders the two");
+        hint_between_cores(finding, race);
+    }
+    text_add(&finding->note, "%s", excuses[race->excuse]);
+}

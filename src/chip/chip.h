@@ -1,0 +1,94 @@
+/* The chips as data. An Architecture is what a generation's cores can do, and a Chip is one part
+ * built from it. Nothing outside this folder tests which chip it runs on. */
+#ifndef CHIP_CHIP_H
+#define CHIP_CHIP_H
+
+#include "base/text.h"
+#include "compute/compute.h"
+
+enum { MEMORY_COUNT = CV_BT + 1, PIPE_COUNT = CV_PIPE_ALL, FLAG_IDS = 8, CROSS_IDS = 16 };
+
+typedef enum Side { SIDE_CUBE, SIDE_VECTOR, SIDE_COUNT } Side;
+
+/* A set of pipes. */
+typedef uint8_t Pipes;
+#define PIPE(name) ((Pipes)(1U << CV_PIPE_##name))
+
+static inline bool pipes_have(Pipes pipes, cv_pipe pipe) {
+    return (unsigned)pipe < PIPE_COUNT && (pipes >> pipe & 1);
+}
+
+/* The kinds of transfer, each with its own set of paths. */
+typedef enum Transfer {
+    TRANSFER_BLOCKS,
+    TRANSFER_PADDED,
+    TRANSFER_ND2NZ,
+    TRANSFER_FILL, /* has no source: its paths run from a memory to itself */
+    TRANSFER_FRACTALS,
+    TRANSFER_TRANSPOSED,
+    TRANSFER_BIAS,
+    TRANSFER_FIXPIPE,
+} Transfer;
+
+typedef struct Path {
+    Transfer transfer;
+    cv_memory from, to;
+    Side side;
+    cv_pipe pipe;
+} Path;
+
+/* The largest values of instruction fields. */
+typedef enum Limit {
+    LIMIT_8_BITS,
+    LIMIT_16_BITS,
+    LIMIT_32_BITS,
+    LIMIT_BURSTS,
+    LIMIT_BURST_BYTES,
+    LIMIT_ND_PITCH,
+    LIMIT_NZ_EXTENT,
+    LIMIT_FILL,
+    LIMIT_MATRIX,
+    LIMIT_MATRIX_STRIDE_KIB,
+    LIMIT_CALL_BYTES,
+    LIMIT_COUNT
+} Limit;
+
+typedef struct Architecture {
+    const char *name;
+    int64_t capacity_bytes[MEMORY_COUNT];
+    int64_t alignment_bytes[MEMORY_COUNT];
+    int64_t limits[LIMIT_COUNT];
+    const Path *paths;
+    size_t path_count;
+    Pipes pipes[SIDE_COUNT];
+    Pipes flag_targets[SIDE_COUNT][PIPE_COUNT]; /* the pipes that a flag from each pipe may reach */
+    int queue_depth[PIPE_COUNT];                /* 0 where none is published */
+    int cross_flag_depth;                       /* the sets that a cross-core counter can hold */
+    int ordered_mmad_tiles; /* an Mmad of this many 16 x 16 tiles ends before the next begins */
+    Dtypes mmad_dtypes;
+    Dtypes cast_targets[DTYPE_COUNT];
+} Architecture;
+
+typedef struct Chip {
+    const char *name;
+    const Architecture *architecture; /* NULL for a chip that is known but not modelled */
+    int cube_cores;                   /* each comes with two vector cores */
+} Chip;
+
+extern const Architecture dav_2201;
+
+/* In any letter case; NULL if there is no such chip. */
+const Chip *chip_named(const char *name);
+/* NULL past the last one. */
+const Chip *chip_at(size_t index);
+
+const Path *find_path(const Architecture *architecture, Transfer transfer, cv_memory from,
+                      cv_memory to);
+
+const char *memory_name(cv_memory memory);
+const char *pipe_name(cv_pipe pipe);
+const char *side_name(Side side);
+/* Such as "V, MTE2 or MTE3". */
+void pipes_describe(Text *text, Pipes pipes);
+
+#endif

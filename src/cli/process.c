@@ -1,0 +1,49 @@
+/* Child processes. A signal meant for the command ends the child first, so that the command can
+ * still remove its temporary files and report what was found. */
+#include "cli/cli.h"
+
+#include "base/vec.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static volatile pid_t child;
+static volatile sig_atomic_t pending;
+
+static void forward(int number, siginfo_t *info, void *context) {
+    (void)context;
+    if (child <= 0)
+        pending = number;
+    else if (info->si_pid) /* the terminal signals the child itself */
+        kill(child, number);
+}
+
+int run_program(char *const *words) {
+    static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
+    for (size_t i = 0; i < COUNT_OF(signals); i++) {
+        struct sigaction action;
+        if (sigaction(signals[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
+            sigaction(signals[i],
+                      &(struct sigaction){.sa_sigaction = forward, .sa_flags = SA_SIGINFO}, NULL);
+    }
+    signal(SIGCHLD, SIG_DFL);
+    pid_t started;
+    int error = posix_spawnp(&started, words[0], NULL, NULL, words, environ);
+    if (error) {
+        complain("cannot run %s: %s", words[0], strerror(error));
+        return -1;
+    }
+    child = started;
+    if (pending) kill(started, pending);
+    int status = 0;
+    while (waitpid(started, &status, 0) < 0 && errno == EINTR) continue;
+    child = 0;
+    if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
+    if (WTERMSIG(status) != SIGINT && WTERMSIG(status) != SIGPIPE)
+        complain("the program was ended by a signal: %s", strsignal(WTERMSIG(status)));
+    return 128 + WTERMSIG(status);
+}

@@ -1,0 +1,155 @@
+/* cubevec run. The options reach the program, and any process that it starts, through the
+ * environment. Each launch there prints its own findings and appends a line to a gathering file,
+ * from which the JSON and the exit status are made. */
+#include "cli/cli.h"
+
+#include "api/deliver.h"
+#include "api/options.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+typedef struct {
+    Options options;
+    FILE *json;
+    char *outer_gather; /* of a `cubevec run` around this one */
+    char *folder;
+    Text gather, program;
+} Run;
+
+static bool is_same_file(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static int check_source(const char *path) {
+    const char *suffix = strrchr(path, '.');
+    struct stat status;
+    if (stat(path, &status) != 0) return complain("cannot read %s: %s", path, strerror(errno));
+    if (S_ISDIR(status.st_mode)) return complain("%s is a folder", path);
+    if (suffix && strcmp(suffix, ".c") == 0) return 0;
+    if (suffix && (!strcmp(suffix, ".cpp") || !strcmp(suffix, ".asc") || !strcmp(suffix, ".py")))
+        return complain("%s: this version runs .c files only", path);
+    return complain("%s is not a .c file; to run a command, put -- before it", path);
+}
+
+static int prepare(Run *run, int option_count, char **option_words) {
+    const char *temporary = getenv("TMPDIR");
+    Text text = {0};
+    text_add(&text, "%s/cubevec-XXXXXX", temporary && *temporary ? temporary : "/tmp");
+    if (!text.failed && mkdtemp(text.chars)) run->folder = realpath(text.chars, NULL);
+    int status =
+        run->folder ? 0 : complain("cannot make %s: %s", text_string(&text), strerror(errno));
+    if (!status) {
+        text_add(&run->gather, "%s/launches", run->folder);
+        text_add(&run->program, "%s/kernel", run->folder);
+        FILE *file = fopen(text_string(&run->gather), "we");
+        if (!file || fclose(file) != 0)
+            status = complain("cannot make %s: %s", text_string(&run->gather), strerror(errno));
+    }
+    const char *inherited = getenv(OPTIONS_VARIABLE);
+    const char *outer = getenv(GATHER_VARIABLE);
+    run->outer_gather = outer ? strdup(outer) : NULL;
+    text_clear(&text);
+    text_add(&text, "--print %s", inherited ? inherited : "");
+    for (int i = 0; i < option_count; i++) text_add_word(&text, option_words[i]);
+    if (!status && (text.failed || setenv(OPTIONS_VARIABLE, text.chars, 1) ||
+                    setenv(GATHER_VARIABLE, run->gather.chars, 1)))
+        status = complain("out of memory");
+    text_free(&text);
+    return status;
+}
+
+/* Opened before the run, so that a bad path costs no time, and a failed run leaves no stale file.
+ */
+static int open_json(Run *run, const char *source) {
+    const char *path = run->options.json_path;
+    if (!path) return 0;
+    if (source && is_same_file(path, source)) return complain("--json would overwrite %s", source);
+    run->json = fopen(path, "we");
+    return run->json ? 0 : complain("cannot write %s: %s", path, strerror(errno));
+}
+
+/* The exit status that the findings ask for, or 0. */
+static int collect(Run *run) {
+    FILE *file = fopen(run->gather.chars, "re");
+    if (!file)
+        return complain("cannot read the findings from %s: %s", run->gather.chars, strerror(errno));
+    int status = 0;
+    char *line = NULL;
+    size_t capacity = 0;
+    Text lines = {0};
+    if (run->json) fputs(JSON_OPENING, run->json);
+    const char *before = "";
+    for (ssize_t length; (length = getline(&line, &capacity, file)) > 2 && line[length - 1] == '\n';
+         before = ",\n") {
+        cv_status launch = (cv_status)(line[0] - '0');
+        if (launch != CV_OK && status != EXIT_USAGE)
+            status = launch == CV_UNSUPPORTED ? EXIT_USAGE : EXIT_FINDINGS;
+        if (run->json) fprintf(run->json, "%s%.*s", before, (int)length - 2, line + 1);
+        if (run->outer_gather) text_add_bytes(&lines, line, (size_t)length);
+    }
+    if (run->json && (fputs(JSON_CLOSING, run->json) < 0 || fflush(run->json) != 0))
+        status = complain("cannot write %s: %s", run->options.json_path, strerror(errno));
+    Fault fault = {0};
+    if (lines.length && !deliver_gathered(run->outer_gather, &lines, &fault))
+        status = complain("%s", text_string(&fault.message));
+    fault_free(&fault);
+    text_free(&lines);
+    free(line);
+    fclose(file);
+    return status;
+}
+
+static int compile_and_run(Run *run, char **words) {
+    Text source = {0};
+    text_add(&source, "%s%s", words[0][0] == '@' ? "./" : "",
+             words[0]); /* else a file of options */
+    char *compile[] = {"-O2",        "-g", "-Werror=implicit-function-declaration",
+                       source.chars, "-o", run->program.chars};
+    int status = source.failed ? complain("out of memory") : command_cc(COUNT_OF(compile), compile);
+    text_free(&source);
+    words[0] = run->program.chars;
+    return status ? status : run_program(words);
+}
+
+static int run_words(Run *run, int count, char **words) {
+    Fault fault = {0};
+    int taken = options_init(&run->options, true, &fault)
+                    ? options_parse(&run->options, count, words, &fault)
+                    : -1;
+    if (taken < 0) complain("%s", text_string(&fault.message));
+    fault_free(&fault);
+    if (taken < 0) return EXIT_USAGE;
+    bool is_command = taken < count && strcmp(words[taken], "--") == 0;
+    char **rest = words + taken + is_command;
+    if (!*rest) return complain("run needs a file, or -- and a command");
+
+    int status = is_command ? 0 : check_source(*rest);
+    if (!status) status = open_json(run, is_command ? NULL : *rest);
+    if (!status) status = prepare(run, taken, words);
+    if (status) return status;
+    status = is_command ? run_program(rest) : compile_and_run(run, rest);
+    int found = collect(run);
+    return status < 0 ? EXIT_USAGE : found ? found : status;
+}
+
+int command_run(int count, char **words) {
+    Run run = {0};
+    int status = run_words(&run, count, words);
+    if (run.folder) {
+        unlink(text_string(&run.gather));
+        unlink(text_string(&run.program));
+        rmdir(run.folder);
+    }
+    if (run.json) fclose(run.json);
+    free(run.folder);
+    free(run.outer_gather);
+    text_free(&run.gather);
+    text_free(&run.program);
+    options_free(&run.options);
+    return status;
+}

@@ -1,0 +1,19 @@
+/* The routines of compute.h for x86 CPUs with AVX2, FMA and F16C. */
+#ifndef COMPUTE_AVX2_AVX2_H
+#define COMPUTE_AVX2_AVX2_H
+
+#include "compute/compute.h"
+
+void avx2_matmul(const Matmul *job);
+void avx2_add_lanewise(Compute *table);
+void avx2_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
+                  cv_round round);
+void avx2_fold_pairs(float *values, int64_t pairs, cv_reduce_op op, bool as_half);
+void avx2_compare(uint8_t *bits, const float *a, const float *b, int64_t count,
+                  cv_relation relation);
+void avx2_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint8_t *b,
+                 int64_t lane_bytes);
+void avx2_transpose16(uint8_t *dst, const uint8_t *src);
+uint64_t avx2_digest(const uint8_t *bytes, int64_t length, int64_t position);
+
+#endif

@@ -1,0 +1,190 @@
+/* Operands are widened to 32-bit words: a float, or for int8 two neighbours along k as int16.
+ * One panel of b, 16 words for each step along k, stays in the L1 cache while the rows of a pass
+ * over it six at a time: twelve accumulators, two loads of b and a broadcast fill the registers. */
+#include "compute/avx2/vectors.h"
+
+#include "base/math.h"
+
+/* Eight words from half a block of a narrow type. */
+INLINE __m256 widen(__m128i narrow, cv_dtype dtype) {
+    if (dtype == CV_HALF) return _mm256_cvtph_ps(narrow);
+    if (dtype == CV_BF16) return widen_bf16(narrow);
+    return _mm256_castsi256_ps(_mm256_cvtepi8_epi16(narrow));
+}
+
+INLINE int64_t words_per_block(cv_dtype dtype) { return dtype == CV_FLOAT ? 8 : 16; }
+
+INLINE void pack_a(float *to, const Matmul *job, int64_t blocks, cv_dtype dtype) {
+    for (int64_t row = 0; row < job->m; row++) {
+        const uint8_t *from = matmul_a_block(job, row, 0);
+        int64_t pitch_bytes = job->a_k_pitch_bytes;
+        for (int64_t block = 0; block < blocks; block++, from += pitch_bytes) {
+            if (dtype == CV_FLOAT) {
+                _mm256_store_ps(to, load_floats(from));
+            } else {
+                _mm256_store_ps(to, widen(load_half_block(from), dtype));
+                _mm256_store_ps(to + 8, widen(load_half_block(from + 16), dtype));
+            }
+            to += words_per_block(dtype);
+        }
+    }
+}
+
+/* Four columns of eight rows of floats, to four rows of the panel. */
+INLINE void transpose_floats(float *to, const uint8_t *from) {
+    __m256 rows[4];
+    UNROLLED for (int64_t i = 0; i < 4; i++) {
+        rows[i] =
+            _mm256_castsi256_ps(_mm256_set_m128i(load_half_block(from + (i + 4) * BLOCK_BYTES),
+                                                 load_half_block(from + i * BLOCK_BYTES)));
+    }
+    __m256 low01 = _mm256_unpacklo_ps(rows[0], rows[1]);
+    __m256 high01 = _mm256_unpackhi_ps(rows[0], rows[1]);
+    __m256 low23 = _mm256_unpacklo_ps(rows[2], rows[3]);
+    __m256 high23 = _mm256_unpackhi_ps(rows[2], rows[3]);
+    _mm256_store_ps(to, _mm256_shuffle_ps(low01, low23, 0x44));
+    _mm256_store_ps(to + 16, _mm256_shuffle_ps(low01, low23, 0xEE));
+    _mm256_store_ps(to + 32, _mm256_shuffle_ps(high01, high23, 0x44));
+    _mm256_store_ps(to + 48, _mm256_shuffle_ps(high01, high23, 0xEE));
+}
+
+INLINE void pack_b(float *to, const Matmul *job, int64_t panel, int64_t blocks, cv_dtype dtype) {
+    for (int64_t block = 0; block < blocks; block++) {
+        const uint8_t *fractal = matmul_b_fractal(job, panel, block);
+        for (int64_t side = 0; side < 2; side++, to += 8 * words_per_block(dtype)) {
+            const uint8_t *from = fractal + side * 16;
+            if (dtype == CV_FLOAT) {
+                transpose_floats(to, from);
+                transpose_floats(to + 8, from + FRACTAL_BYTES / 2);
+                continue;
+            }
+            __m256i steps[8];
+            transpose_columns16(steps, from);
+            UNROLLED for (int64_t i = 0; i < 8; i++) {
+                _mm256_store_ps(to + 16 * i, widen(_mm256_castsi256_si128(steps[i]), dtype));
+                _mm256_store_ps(to + 16 * i + 8,
+                                widen(_mm256_extracti128_si256(steps[i], 1), dtype));
+            }
+        }
+    }
+}
+
+typedef struct {
+    const float *a, *b;
+    int64_t a_pitch_words, steps;
+    const uint8_t *start;
+    int64_t start_pitch_bytes;
+    uint8_t *c;
+} Strip;
+
+INLINE void real_strip(const Strip *strip, int64_t rows) {
+    __m256 left[6], right[6];
+    UNROLLED for (int64_t i = 0; i < rows; i++) {
+        left[i] = load_floats(strip->start + i * strip->start_pitch_bytes);
+        right[i] = load_floats(strip->start + i * strip->start_pitch_bytes + BLOCK_BYTES);
+    }
+    const float *a = strip->a;
+    const float *b = strip->b;
+    int64_t pitch = strip->a_pitch_words;
+#pragma GCC unroll 4
+    for (const float *end = a + strip->steps; a != end; a++, b += 16) {
+        __m256 b_left = _mm256_load_ps(b);
+        __m256 b_right = _mm256_load_ps(b + 8);
+        UNROLLED for (int64_t i = 0; i < rows; i++) {
+            __m256 factor = _mm256_set1_ps(a[i * pitch]);
+            left[i] = _mm256_fmadd_ps(factor, b_left, left[i]);
+            right[i] = _mm256_fmadd_ps(factor, b_right, right[i]);
+        }
+    }
+    float *c = (float *)strip->c;
+    __m256 any_nan = _mm256_setzero_ps();
+    UNROLLED for (int64_t i = 0; i < rows; i++) {
+        _mm256_storeu_ps(c + 16 * i, left[i]);
+        _mm256_storeu_ps(c + 16 * i + 8, right[i]);
+        any_nan = _mm256_or_ps(any_nan, _mm256_cmp_ps(left[i], right[i], _CMP_UNORD_Q));
+    }
+    if (_mm256_movemask_ps(any_nan))
+        for (int64_t i = 0; i < 2 * rows; i++)
+            _mm256_storeu_ps(c + 8 * i, canonical8(load_floats(c + 8 * i)));
+}
+
+INLINE __m256i add_saturating(__m256i a, __m256i b) {
+    __m256i sum = _mm256_add_epi32(a, b);
+    __m256i overflow = _mm256_andnot_si256(_mm256_xor_si256(a, b), _mm256_xor_si256(a, sum));
+    __m256i limit = _mm256_xor_si256(_mm256_srai_epi32(a, 31), _mm256_set1_epi32(INT32_MAX));
+    return _mm256_blendv_epi8(sum, limit, _mm256_srai_epi32(overflow, 31));
+}
+
+INLINE void whole_strip(const Strip *strip, int64_t rows) {
+    __m256i sums[4][2] = {0};
+    for (int64_t step = 0; step < strip->steps; step++) {
+        UNROLLED for (int64_t i = 0; i < rows; i++) {
+            int32_t pair;
+            memcpy(&pair, strip->a + i * strip->a_pitch_words + step, sizeof pair);
+            UNROLLED for (int64_t side = 0; side < 2; side++) {
+                __m256i b = load_block(strip->b + step * 16 + side * 8);
+                sums[i][side] =
+                    _mm256_add_epi32(sums[i][side], _mm256_madd_epi16(_mm256_set1_epi32(pair), b));
+            }
+        }
+    }
+    UNROLLED for (int64_t i = 0; i < 2 * rows; i++) {
+        __m256i start =
+            load_block(strip->start + i / 2 * strip->start_pitch_bytes + i % 2 * BLOCK_BYTES);
+        _mm256_storeu_si256((void *)(strip->c + i * BLOCK_BYTES),
+                            add_saturating(start, sums[i / 2][i % 2]));
+    }
+}
+
+/* Does some of the rows that are left, and says how many. Four rows still keep both FMA units
+ * busy, so the last eight go as four and four. */
+static int64_t real_rows(const Strip *strip, int64_t left) {
+    if (left >= 6 && left != 8) return real_strip(strip, 6), 6;
+    if (left >= 4) return real_strip(strip, 4), 4;
+    if (left >= 2) return real_strip(strip, 2), 2;
+    return real_strip(strip, 1), 1;
+}
+
+static int64_t whole_rows(const Strip *strip, int64_t left) {
+    if (left >= 4) return whole_strip(strip, 4), 4;
+    return whole_strip(strip, 1), 1;
+}
+
+INLINE void multiply(const Matmul *job, cv_dtype dtype) {
+    int64_t blocks = ceil_div(job->k * dtype_bytes(dtype), BLOCK_BYTES);
+    int64_t pitch = blocks * words_per_block(dtype);
+    int64_t steps = dtype == CV_INT8 ? ceil_div(job->k, 2) : job->k;
+    float *b = job->scratch;
+    float *a = b + 16 * pitch;
+    pack_a(a, job, blocks, dtype);
+    if (dtype == CV_INT8 && job->k % 2) /* the last pair has one element past k */
+        for (int64_t row = 0; row < job->m; row++)
+            memset((char *)&a[row * pitch + steps] - 2, 0, 2);
+
+    for (int64_t panel = 0; panel * 16 < job->n; panel++) {
+        pack_b(b, job, panel, blocks, dtype);
+        Strip strip = {a,
+                       b,
+                       pitch,
+                       steps,
+                       matmul_start(job, panel, 0),
+                       job->accumulate ? L0C_ROW_BYTES : 0,
+                       matmul_c_panel(job, panel)};
+        for (int64_t left = job->m; left > 0;) {
+            int64_t rows = dtype == CV_INT8 ? whole_rows(&strip, left) : real_rows(&strip, left);
+            strip.a += rows * pitch;
+            strip.start += rows * strip.start_pitch_bytes;
+            strip.c += rows * L0C_ROW_BYTES;
+            left -= rows;
+        }
+    }
+}
+
+void avx2_matmul(const Matmul *job) {
+    switch (job->dtype) {
+    case CV_HALF: multiply(job, CV_HALF); break;
+    case CV_BF16: multiply(job, CV_BF16); break;
+    case CV_FLOAT: multiply(job, CV_FLOAT); break;
+    default: multiply(job, CV_INT8); break;
+    }
+}

@@ -1,0 +1,49 @@
+#include "compute/compute.h"
+
+#include "compute/avx2/avx2.h"
+#include "compute/portable/portable.h"
+
+#include <pthread.h>
+
+static Compute portable, avx2;
+
+static void fill_tables(void) {
+    portable = (Compute){
+        .name = "portable",
+        .matmul = portable_matmul,
+        .convert = portable_convert,
+        .fold_pairs = portable_fold_pairs,
+        .compare = portable_compare,
+        .select = portable_select,
+        .transpose16 = portable_transpose16,
+        .digest = portable_digest,
+    };
+    portable_add_lanewise(&portable);
+#ifdef CUBEVEC_AVX2
+    /* Every CPU with AVX2 and FMA also has F16C. */
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        avx2 = portable;
+        avx2.name = "avx2";
+        avx2.matmul = avx2_matmul;
+        avx2.convert = avx2_convert;
+        avx2.fold_pairs = avx2_fold_pairs;
+        avx2.compare = avx2_compare;
+        avx2.select = avx2_select;
+        avx2.transpose16 = avx2_transpose16;
+        avx2.digest = avx2_digest;
+        avx2_add_lanewise(&avx2);
+    }
+#endif
+}
+
+const Compute *compute_named(const char *name) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_tables);
+    const Compute *best_first[] = {&avx2, &portable};
+    for (size_t i = 0; i < 2; i++) {
+        const Compute *table = best_first[i];
+        if (table->name && (strcmp(name, "auto") == 0 || strcmp(name, table->name) == 0))
+            return table;
+    }
+    return NULL;
+}

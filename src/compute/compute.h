@@ -1,0 +1,90 @@
+/* The loops that take the time, behind one table.
+ *
+ * portable/ fills the whole table in plain C and defines the results. A folder for one CPU replaces
+ * the entries that it can do faster, with the same bits. Pointers need no alignment.
+ */
+#ifndef COMPUTE_COMPUTE_H
+#define COMPUTE_COMPUTE_H
+
+#include "numeric/dtype.h"
+
+enum {
+    BLOCK_BYTES = 32,
+    REPEAT_BLOCKS = 8,
+    REPEAT_BYTES = 256,
+    FRACTAL_ROWS = 16,
+    FRACTAL_BYTES = 512,
+    L0C_ROW_BYTES = 64, /* 16 columns of 4 bytes */
+    L0C_TILE_BYTES = 1024,
+    VECTOR_OP_COUNT = 0 CV_VECTOR_OPS(PLUS_ONE),
+    /* Room for both operands of any Mmad, widened to 32 bits. */
+    MATMUL_SCRATCH_BYTES = 512 << 10,
+};
+
+/* c = start + a * b. Each element of c adds its products in the order of k, each with one
+ * rounding. Rows past m are left alone, and the last 16 columns are computed whole. */
+typedef struct Matmul {
+    cv_dtype dtype;
+    int64_t m, n, k;
+    const uint8_t *a;                           /* fractals of 16 rows by one block along k */
+    int64_t a_row_pitch_bytes, a_k_pitch_bytes; /* from fractal to fractal */
+    const uint8_t *b;                           /* ZN */
+    uint8_t *c;                                 /* as L0C holds it */
+    bool accumulate;                            /* start from c, */
+    const uint8_t *bias;                        /* or from this row, or else from zero */
+    void *scratch;                              /* aligned to 64 bytes */
+} Matmul;
+
+/* One operand of a vector instruction. */
+typedef struct Stream {
+    uint8_t *at;
+    int64_t block_pitch_bytes, repeat_pitch_bytes;
+} Stream;
+
+/* Whole repeats, one after another. Each reads all its operands before it writes. An operation
+ * with one source does not read b. */
+typedef struct Lanewise {
+    Stream dst, a, b;
+    int64_t repeats;
+} Lanewise;
+
+static inline int vector_op_sources(cv_vector_op op) {
+#define SOURCES(constant, name, sources, scalar) sources,
+    static const uint8_t table[] = {CV_VECTOR_OPS(SOURCES)};
+#undef SOURCES
+    return table[op];
+}
+
+static inline bool vector_op_reads_dst(cv_vector_op op) {
+    return op == CV_MUL_ADD_DST || op == CV_MUL_DST_ADD;
+}
+
+typedef void LanewiseRoutine(const Lanewise *job);
+
+typedef struct Compute {
+    const char *name;
+    void (*matmul)(const Matmul *job);
+    /* NULL where no chip has the operation for that type. */
+    LanewiseRoutine *lanewise[DTYPE_COUNT][VECTOR_OP_COUNT];
+    /* Packed arrays that do not overlap. */
+    void (*convert)(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
+                    cv_round round);
+    /* values[i] = op(values[2i], values[2i+1]) for i < pairs, rounded to half if asked. */
+    void (*fold_pairs)(float *values, int64_t pairs, cv_reduce_op op, bool as_half);
+    /* One bit for each of `count` floats, a multiple of 8. Any relation with a NaN is false. */
+    void (*compare)(uint8_t *bits, const float *a, const float *b, int64_t count,
+                    cv_relation relation);
+    /* One repeat of lanes of 2 or 4 bytes. */
+    void (*select)(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint8_t *b,
+                   int64_t lane_bytes);
+    /* One fractal of 16 x 16 two-byte elements. */
+    void (*transpose16)(uint8_t *dst, const uint8_t *src);
+    /* A hash of bytes that lie at `position`. The hashes of the pieces of a range add up to the
+     * hash of the range, however it is cut. */
+    uint64_t (*digest)(const uint8_t *bytes, int64_t length, int64_t position);
+} Compute;
+
+/* "portable", "avx2", or "auto" for the best that this CPU runs. NULL if it cannot run that one. */
+const Compute *compute_named(const char *name);
+
+#endif

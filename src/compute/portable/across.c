@@ -1,0 +1,67 @@
+/* The routines whose results cross lanes: folds, bit masks, transposition and the digest. */
+#include "compute/portable/portable.h"
+
+#include "numeric/real.h"
+
+void portable_fold_pairs(float *values, int64_t pairs, cv_reduce_op op, bool as_half) {
+    for (int64_t i = 0; i < pairs; i++) {
+        float a = values[2 * i];
+        float b = values[2 * i + 1];
+        float x = op == CV_REDUCE_SUM   ? a + b
+                  : op == CV_REDUCE_MAX ? real_max(a, b)
+                                        : real_min(a, b);
+        values[i] = canonical(as_half ? half_to_float(float_to_half(x)) : x);
+    }
+}
+
+static bool related(float a, float b, cv_relation relation) {
+    switch (relation) {
+    case CV_LT: return a < b;
+    case CV_LE: return a <= b;
+    case CV_GT: return a > b;
+    case CV_GE: return a >= b;
+    case CV_EQ: return a == b;
+    default: return a < b || a > b;
+    }
+}
+
+void portable_compare(uint8_t *bits, const float *a, const float *b, int64_t count,
+                      cv_relation relation) {
+    memset(bits, 0, (size_t)count / 8);
+    for (int64_t i = 0; i < count; i++) bits[i / 8] |= related(a[i], b[i], relation) << i % 8;
+}
+
+void portable_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint8_t *b,
+                     int64_t lane_bytes) {
+    for (int64_t lane = 0, at = 0; at < REPEAT_BYTES; lane++, at += lane_bytes) {
+        const uint8_t *chosen = (bits[lane / 8] >> lane % 8 & 1 ? a : b) + at;
+        for (int64_t i = 0; i < lane_bytes; i++) dst[at + i] = chosen[i];
+    }
+}
+
+void portable_transpose16(uint8_t *dst, const uint8_t *src) {
+    for (int64_t i = 0; i < 16; i++)
+        for (int64_t j = 0; j < 16; j++)
+            memcpy(dst + j * BLOCK_BYTES + i * 2, src + i * BLOCK_BYTES + j * 2, 2);
+}
+
+static uint64_t digest_key(int64_t position) {
+    uint32_t key = (uint32_t)(position / 4) * DIGEST_STEP;
+    return (key ^ key >> DIGEST_SHIFT) | 1;
+}
+
+uint64_t portable_digest(const uint8_t *bytes, int64_t length, int64_t position) {
+    uint64_t sum = 0;
+    for (int64_t i = 0; i < length;) {
+        int64_t at = position + i;
+        uint32_t word;
+        if (at % 4 == 0 && length - i >= 4) {
+            memcpy(&word, bytes + i, 4);
+            i += 4;
+        } else {
+            word = (uint32_t)bytes[i++] << (at % 4 * 8);
+        }
+        sum += word * digest_key(at);
+    }
+    return sum;
+}

@@ -1,0 +1,46 @@
+/* The plain C version of each routine in compute.h. Tuned versions call these for their tails. */
+#ifndef COMPUTE_PORTABLE_PORTABLE_H
+#define COMPUTE_PORTABLE_PORTABLE_H
+
+#include "compute/compute.h"
+
+/* The digest is the sum of each 32-bit word times an odd key that depends on the word's index. */
+#define DIGEST_STEP 0x9E3779B1U
+#define DIGEST_SHIFT 15
+
+void portable_matmul(const Matmul *job);
+void portable_add_lanewise(Compute *table);
+void portable_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
+                      cv_round round);
+void portable_fold_pairs(float *values, int64_t pairs, cv_reduce_op op, bool as_half);
+void portable_compare(uint8_t *bits, const float *a, const float *b, int64_t count,
+                      cv_relation relation);
+void portable_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint8_t *b,
+                     int64_t lane_bytes);
+void portable_transpose16(uint8_t *dst, const uint8_t *src);
+uint64_t portable_digest(const uint8_t *bytes, int64_t length, int64_t position);
+
+/* Where row `row` of a has its block number `block` along k. */
+static inline const uint8_t *matmul_a_block(const Matmul *job, int64_t row, int64_t block) {
+    return job->a + row / FRACTAL_ROWS * job->a_row_pitch_bytes + block * job->a_k_pitch_bytes +
+           row % FRACTAL_ROWS * BLOCK_BYTES;
+}
+
+/* The fractal of b with 16 columns from 16 * panel, and block number `block` along k. */
+static inline const uint8_t *matmul_b_fractal(const Matmul *job, int64_t panel, int64_t block) {
+    return job->b + (block * ((job->n + 15) / 16) + panel) * FRACTAL_BYTES;
+}
+
+/* Those 16 columns of c, row after row. */
+static inline uint8_t *matmul_c_panel(const Matmul *job, int64_t panel) {
+    return job->c + panel * ((job->m + 15) / 16) * L0C_TILE_BYTES;
+}
+
+/* The 16 values that a row of c starts from. */
+static inline const uint8_t *matmul_start(const Matmul *job, int64_t panel, int64_t row) {
+    static const uint8_t zeros[L0C_ROW_BYTES];
+    if (job->accumulate) return matmul_c_panel(job, panel) + row * L0C_ROW_BYTES;
+    return job->bias ? job->bias + panel * L0C_ROW_BYTES : zeros;
+}
+
+#endif

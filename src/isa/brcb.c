@@ -1,0 +1,39 @@
+/* Broadcast: each of eight consecutive elements fills one block. */
+#include "isa/lanes.h"
+
+#define FIELDS cv_brcb_fields
+static const Field fields[] = {OPERAND(dst), OPERAND(src), COUNT(repeats, 8_BITS), END_OF_FIELDS};
+
+static bool decode(Decoder *decoder) {
+    Operand *dst = &decoder->work->operands[DST];
+    Operand *src = &decoder->work->operands[SRC];
+    return need_dtype(decoder, dst, DTYPES_16_BIT | DTYPES_32_BIT) &&
+           need_same_dtype(decoder, dst, src) &&
+           take_whole_repeats(decoder, decoder->work->fields.brcb.repeats, dst->dtype) &&
+           take_strides(decoder, dst, LIMIT_16_BITS, LIMIT_16_BITS) &&
+           take_dense(decoder, src, REPEAT_BLOCKS * dtype_bytes(src->dtype));
+}
+
+static void footprint(const Work *work, AccessList *list) {
+    const Operand *src = &work->operands[SRC];
+    if (!work->sweep.pass_count) return;
+    add_access(list, src, ACCESS_READ, 0,
+               work->fields.brcb.repeats * src->stream.repeat_pitch_bytes);
+    add_lanes(list, work, &work->operands[DST], ACCESS_WRITE);
+}
+
+static void effect(const Work *work, Executor *executor) {
+    (void)executor;
+    Stream dst = work->operands[DST].stream;
+    const Operand *src = &work->operands[SRC];
+    for (int64_t repeat = 0; repeat < work->fields.brcb.repeats; repeat++) {
+        uint8_t elements[BLOCK_BYTES];
+        memcpy(elements, src->stream.at + repeat * src->stream.repeat_pitch_bytes, BLOCK_BYTES);
+        for (int64_t block = 0; block < REPEAT_BLOCKS; block++)
+            fill_elements(dst.at + repeat * dst.repeat_pitch_bytes + block * dst.block_pitch_bytes,
+                          BLOCK_BYTES, src->dtype, element_get(elements, src->dtype, block));
+    }
+}
+
+const Family family_brcb = {"brcb", sizeof(FIELDS), fields,    FLOW_COPY,
+                            true,   decode,         footprint, effect};

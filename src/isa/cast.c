@@ -1,0 +1,112 @@
+/* Conversions. The wider type sets the lanes of a repeat, so the narrower one fills fewer blocks.
+ */
+#include "isa/lanes.h"
+
+#include "numeric/real.h"
+
+#define FIELDS cv_cast_fields
+static const Field fields[] = {
+    OPERAND(dst), OPERAND(src), CHOICE(round, CV_ROUND_ODD), EXTENT, NUMBER(scale), END_OF_FIELDS,
+};
+
+static bool is_scaled(const Work *work) {
+    return work->operands[SRC].dtype == CV_INT32 && work->operands[DST].dtype == CV_HALF;
+}
+
+static bool decode_dtypes(Decoder *decoder) {
+    const FIELDS *f = &decoder->work->fields.cast;
+    cv_dtype to = decoder->work->operands[DST].dtype;
+    cv_dtype from = decoder->work->operands[SRC].dtype;
+    const Dtypes *targets = decoder->architecture->cast_targets;
+    if (!(targets[from] & DTYPE(to))) {
+        refuse(decoder, CODE_INVALID_ARGUMENT, "%s has no cast from %s to %s",
+               decoder->state->platform->chip->name, dtype_name(from), dtype_name(to));
+        cv_dtype between =
+            targets[from] & DTYPE(CV_FLOAT) && targets[CV_FLOAT] & DTYPE(to) ? CV_FLOAT : CV_HALF;
+        if (from != to && targets[from] & DTYPE(between) && targets[between] & DTYPE(to))
+            fault_hint(decoder->fault, "cast to %s first", dtype_name(between));
+        return false;
+    }
+    if (f->round == CV_ROUND_ODD && (from != CV_FLOAT || to != CV_HALF))
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "only float to half can round to odd");
+    if (is_scaled(decoder->work) != (f->scale != 0))
+        return refuse(decoder, CODE_INVALID_ARGUMENT,
+                      "int32 to half needs a scale, and no other cast takes one");
+    return !is_scaled(decoder->work) || take_scalar(decoder, CV_HALF, f->scale);
+}
+
+static bool decode(Decoder *decoder) {
+    Work *work = decoder->work;
+    Operand *o = work->operands;
+    cv_dtype widest = o[dtype_bits(o[DST].dtype) > dtype_bits(o[SRC].dtype) ? DST : SRC].dtype;
+    if (!decode_dtypes(decoder) || !take_extent(decoder, work->fields.cast.extent, widest) ||
+        !take_strides(decoder, &o[DST], LIMIT_16_BITS, LIMIT_8_BITS) ||
+        !take_strides(decoder, &o[SRC], LIMIT_16_BITS, LIMIT_8_BITS))
+        return false;
+    if (o[DST].dtype != CV_INT4 && o[SRC].dtype != CV_INT4) return true;
+    FOR_EACH_PASS (pass, work) {
+        uint64_t split =
+            (pass->mask[0] ^ pass->mask[0] >> 1) | (pass->mask[1] ^ pass->mask[1] >> 1);
+        if (split & 0x5555555555555555)
+            return refuse(decoder, CODE_MISALIGNED, "the count or mask splits a byte of two int4");
+    }
+    return true;
+}
+
+static void footprint(const Work *work, AccessList *list) {
+    add_lanes(list, work, &work->operands[SRC], ACCESS_READ);
+    add_lanes(list, work, &work->operands[DST], ACCESS_WRITE);
+}
+
+static void convert_lanes(const Work *work, const Compute *compute, uint8_t *dst,
+                          const uint8_t *src, int64_t count) {
+    if (!is_scaled(work)) {
+        compute->convert(dst, work->operands[DST].dtype, src, work->operands[SRC].dtype, count,
+                         work->fields.cast.round);
+        return;
+    }
+    double scale = half_to_float((uint16_t)work->scalar_bits);
+    for (int64_t i = 0; i < count; i++) {
+        double product = (double)value_to_int(CV_INT32, element_get(src, CV_INT32, i)) * scale;
+        uint64_t bits;
+        value_from_double(CV_HALF, __builtin_isnan(product) ? bits_float(CANONICAL_NAN) : product,
+                          &bits);
+        element_put(dst, CV_HALF, i, bits);
+    }
+}
+
+/* Whether a pass is two packed arrays that lie apart. */
+static bool is_packed(const Work *work, const Pass *pass) {
+    const uint8_t *ends[2];
+    for (int i = DST; i <= SRC; i++) {
+        const Operand *o = &work->operands[i];
+        if (o->stream.block_pitch_bytes != BLOCK_BYTES ||
+            o->stream.repeat_pitch_bytes != work->sweep.lanes * dtype_bits(o->dtype) / 8)
+            return false;
+        ends[i] = o->stream.at + (pass->first + pass->repeats) * o->stream.repeat_pitch_bytes;
+    }
+    return pass->full && (ends[DST] <= work->operands[SRC].stream.at ||
+                          ends[SRC] <= work->operands[DST].stream.at);
+}
+
+static void effect(const Work *work, Executor *executor) {
+    const Operand *o = work->operands;
+    FOR_EACH_PASS (pass, work) {
+        if (is_packed(work, pass)) {
+            convert_lanes(work, executor->compute, pass_stream(pass, &o[DST]).at,
+                          pass_stream(pass, &o[SRC]).at, pass->repeats * work->sweep.lanes);
+            continue;
+        }
+        uint8_t dense[2][REPEAT_BYTES] = {0};
+        Spans spans[2];
+        for (int i = DST; i <= SRC; i++) find_spans(&spans[i], pass, &o[i]);
+        FOR_EACH_REPEAT (repeat, pass) {
+            read_spans(dense[SRC], &spans[SRC], &o[SRC], repeat);
+            convert_lanes(work, executor->compute, dense[DST], dense[SRC], work->sweep.lanes);
+            write_spans(&o[DST], repeat, &spans[DST], dense[DST]);
+        }
+    }
+}
+
+const Family family_cast = {"cast", sizeof(FIELDS), fields,    FLOW_LANEWISE,
+                            true,   decode,         footprint, effect};

@@ -1,0 +1,97 @@
+/* Comparisons into packed bits. They work on whole repeats and ignore the mask. */
+#include "isa/lanes.h"
+
+#define FIELDS cv_compare_fields
+static const Field fields[] = {
+    OPERAND(dst),
+    OPERAND(src0),
+    OPTIONAL_OPERAND(src1),
+    CHOICE(relation, CV_NE),
+    SWITCH(use_scalar),
+    NUMBER(scalar),
+    EXTENT,
+    END_OF_FIELDS,
+};
+
+enum { SRC0 = 1, SRC1 };
+
+static bool decode_extent(Decoder *decoder, cv_extent extent, cv_dtype dtype) {
+    int64_t lanes = REPEAT_BYTES / dtype_bytes(dtype);
+    if (!extent.counted)
+        return need_range(decoder, NULL, "repeats", extent.n, 0,
+                          decoder->architecture->limits[LIMIT_8_BITS]) &&
+               take_whole_repeats(decoder, extent.n, dtype);
+    if (extent.n % lanes == 0) return take_whole_repeats(decoder, extent.n / lanes, dtype);
+    refuse(decoder, CODE_MISALIGNED, "%lld elements of %s are not a multiple of 256 bytes",
+           (long long)extent.n, dtype_name(dtype));
+    return fault_hint(decoder->fault, "compare %lld elements, and ignore the bits of the tail",
+                      (long long)round_up(extent.n, lanes));
+}
+
+static bool decode(Decoder *decoder) {
+    Work *work = decoder->work;
+    const FIELDS *f = &work->fields.compare;
+    Operand *o = work->operands;
+    o[DST].loosely_aligned = true;
+    if (!need_one_of(decoder, &o[SRC1], f->use_scalar) ||
+        !need_dtype(decoder, &o[DST], DTYPES_8_BIT) ||
+        !need_dtype(decoder, &o[SRC0],
+                    HALF_OR_FLOAT | (f->relation == CV_EQ ? DTYPE(CV_INT32) : 0)) ||
+        !decode_extent(decoder, f->extent, o[SRC0].dtype) ||
+        !take_dense(decoder, &o[DST], work->sweep.lanes / 8) ||
+        !take_strides(decoder, &o[SRC0], f->use_scalar ? LIMIT_16_BITS : LIMIT_8_BITS,
+                      LIMIT_8_BITS))
+        return false;
+    if (f->use_scalar) return take_scalar(decoder, o[SRC0].dtype, f->scalar);
+    return need_same_dtype(decoder, &o[SRC0], &o[SRC1]) &&
+           take_strides(decoder, &o[SRC1], LIMIT_8_BITS, LIMIT_8_BITS);
+}
+
+static void footprint(const Work *work, AccessList *list) {
+    const Operand *o = work->operands;
+    if (!work->sweep.pass_count) return;
+    for (int i = SRC0; i <= SRC1; i++)
+        if (o[i].buffer) add_lanes(list, work, &o[i], ACCESS_READ);
+    add_access(list, &o[DST], ACCESS_WRITE, 0,
+               work->sweep.passes[0].repeats * work->sweep.lanes / 8);
+}
+
+static void compare_repeat(uint8_t *bits, const Work *work, const Compute *compute, const float *a,
+                           const float *b) {
+    cv_dtype dtype = work->operands[SRC0].dtype;
+    cv_relation relation = work->fields.compare.relation;
+    if (dtype == CV_FLOAT) {
+        compute->compare(bits, a, b, 64, relation);
+    } else if (dtype == CV_HALF) {
+        float wide[2][MOST_LANES];
+        compute->convert(wide[0], CV_FLOAT, a, CV_HALF, MOST_LANES, CV_ROUND_EVEN);
+        compute->convert(wide[1], CV_FLOAT, b, CV_HALF, MOST_LANES, CV_ROUND_EVEN);
+        compute->compare(bits, wide[0], wide[1], MOST_LANES, relation);
+    } else {
+        uint64_t equal = 0;
+        for (int64_t i = 0; i < 64; i++)
+            equal |= (uint64_t)(element_get(a, dtype, i) == element_get(b, dtype, i)) << i;
+        memcpy(bits, &equal, sizeof equal);
+    }
+}
+
+static void effect(const Work *work, Executor *executor) {
+    const Operand *o = work->operands;
+    const Pass *pass = work->sweep.passes;
+    float a[64], b[64];
+    Spans a_spans, b_spans;
+    find_spans(&a_spans, pass, &o[SRC0]);
+    if (o[SRC1].buffer)
+        find_spans(&b_spans, pass, &o[SRC1]);
+    else
+        fill_elements((uint8_t *)b, REPEAT_BYTES, o[SRC0].dtype, work->scalar_bits);
+    FOR_EACH_REPEAT (repeat, pass) {
+        read_spans(a, &a_spans, &o[SRC0], repeat);
+        if (o[SRC1].buffer) read_spans(b, &b_spans, &o[SRC1], repeat);
+        compare_repeat(o[DST].stream.at + repeat * o[DST].stream.repeat_pitch_bytes, work,
+                       executor->compute, a, b);
+    }
+}
+
+const Family family_compare = {"compare", sizeof(FIELDS), fields,    FLOW_LANEWISE,
+                               true,      decode,         footprint, effect};

@@ -1,0 +1,44 @@
+/* Bursts of whole blocks. */
+#include "isa/family.h"
+
+#define FIELDS cv_copy_fields
+static const Field fields[] = {
+    OPERAND(dst),
+    OPERAND(src),
+    COUNT(bursts, BURSTS),
+    COUNT(burst_blocks, 16_BITS),
+    COUNT(src_gap_blocks, 16_BITS),
+    COUNT(dst_gap_blocks, 16_BITS),
+    END_OF_FIELDS,
+};
+
+static bool decode(Decoder *decoder) {
+    Operand *operands = decoder->work->operands;
+    for (int i = DST; i <= SRC; i++)
+        if (operands[i].memory == CV_GM)
+            operands[i].alignment_bytes = max64(1, dtype_bytes(operands[i].dtype));
+    return take_path(decoder, TRANSFER_BLOCKS, &operands[SRC]) &&
+           need_same_dtype(decoder, &operands[DST], &operands[SRC]);
+}
+
+static void footprint(const Work *work, AccessList *list) {
+    const FIELDS *f = &work->fields.copy;
+    int64_t bytes = f->burst_blocks * BLOCK_BYTES;
+    if (!f->bursts || !bytes) return;
+    add_runs(list, &work->operands[SRC], ACCESS_READ, bytes, f->bursts,
+             bytes + f->src_gap_blocks * BLOCK_BYTES);
+    add_runs(list, &work->operands[DST], store_kind(work), bytes, f->bursts,
+             bytes + f->dst_gap_blocks * BLOCK_BYTES);
+}
+
+static void effect(const Work *work, Executor *executor) {
+    const FIELDS *f = &work->fields.copy;
+    int64_t bytes = f->burst_blocks * BLOCK_BYTES;
+    for (int64_t i = 0; i < f->bursts; i++)
+        store_bytes(work, executor, i * (bytes + f->dst_gap_blocks * BLOCK_BYTES),
+                    work->operands[SRC].stream.at + i * (bytes + f->src_gap_blocks * BLOCK_BYTES),
+                    bytes);
+}
+
+const Family family_copy = {"copy", sizeof(FIELDS), fields,    FLOW_COPY,
+                            false,  decode,         footprint, effect};

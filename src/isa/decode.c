@@ -1,0 +1,193 @@
+/* The table of families, and the rules that hold for every instruction. */
+#include "isa/family.h"
+
+const Family *isa_family(cv_opcode opcode) {
+#define ROW(constant, name) [constant] = &family_##name,
+    static const Family *const families[] = {CV_INSTRUCTIONS(ROW)};
+    return (unsigned)opcode < COUNT_OF(families) ? families[opcode] : NULL;
+}
+
+bool refuse(Decoder *decoder, Code code, const char *format, ...) {
+    fault_set(decoder->fault, code, "%s: ", decoder->work->name);
+    va_list args;
+    va_start(args, format);
+    text_add_v(&decoder->fault->message, format, args);
+    va_end(args);
+    return false;
+}
+
+bool need_range(Decoder *decoder, const char *role, const char *field, int64_t value,
+                int64_t lowest, int64_t highest) {
+    if (value >= lowest && value <= highest) return true;
+    refuse(decoder, CODE_FIELD_RANGE, "%s%s%s is %lld, outside %lld to %lld", role ? role : "",
+           role ? "'s " : "", field, (long long)value, (long long)lowest, (long long)highest);
+    if (lowest == 0 && (highest & (highest + 1)) == 0)
+        text_add(&decoder->fault->message, "; the chip would take it as %lld",
+                 (long long)(value & highest));
+    return fault_hint(decoder->fault, value < lowest ? "check the arithmetic that gives this value"
+                                                     : "split the work over several instructions");
+}
+
+bool need_side(Decoder *decoder, Side side) {
+    if (decoder->state->side == side) return true;
+    refuse(decoder, CODE_NO_SUCH_PATH, "this is work for a %s core, and a %s core issued it",
+           side_name(side), side_name(decoder->state->side));
+    return fault_hint(decoder->fault, "put it under `if (cv_is_%s())`, in a launch with %s cores",
+                      side_name(side), side_name(side));
+}
+
+static const char *buffer_name(const Decoder *decoder, const Operand *operand) {
+    return core_buffer(decoder->state, operand->buffer)->name;
+}
+
+bool need_memory(Decoder *decoder, const Operand *operand, cv_memory memory) {
+    if (operand->memory == memory) return true;
+    refuse(decoder, CODE_NO_SUCH_PATH, "%s must be in %s, but %s is in %s", operand->role,
+           memory_name(memory), buffer_name(decoder, operand), memory_name(operand->memory));
+    return fault_hint(decoder->fault, "use a buffer in %s, and copy the data %s it",
+                      memory_name(memory), operand == decoder->work->operands ? "from" : "to");
+}
+
+bool need_dtype(Decoder *decoder, const Operand *operand, Dtypes allowed) {
+    if (allowed & DTYPE(operand->dtype)) return true;
+    refuse(decoder, CODE_INVALID_ARGUMENT, "%s (%s) is %s, but %s takes only", operand->role,
+           buffer_name(decoder, operand), dtype_name(operand->dtype),
+           decoder->state->platform->chip->name);
+    const char *before = " ";
+    for (cv_dtype dtype = 1; dtype_is_valid(dtype); dtype++) {
+        if (!(allowed & DTYPE(dtype))) continue;
+        text_add(&decoder->fault->message, "%s%s", before, dtype_name(dtype));
+        before = ", ";
+    }
+    text_add(&decoder->fault->message, " here");
+    return fault_hint(decoder->fault, "cast the values, or reinterpret the bytes");
+}
+
+bool need_same_dtype(Decoder *decoder, const Operand *a, const Operand *b) {
+    if (a->dtype == b->dtype) return true;
+    refuse(decoder, CODE_INVALID_ARGUMENT, "%s (%s) is %s, but %s (%s) is %s", a->role,
+           buffer_name(decoder, a), dtype_name(a->dtype), b->role, buffer_name(decoder, b),
+           dtype_name(b->dtype));
+    return fault_hint(decoder->fault, "cast the values, or reinterpret the bytes");
+}
+
+bool take_scalar(Decoder *decoder, cv_dtype dtype, double value) {
+    return value_from_double(dtype, value, &decoder->work->scalar_bits) ||
+           refuse(decoder, CODE_FIELD_RANGE, "the scalar %.17g is not a value of %s", value,
+                  dtype_name(dtype));
+}
+
+static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
+    static const char *const issuers[] = {
+        [TRANSFER_BLOCKS] = "copy",     [TRANSFER_PADDED] = "copy_pad",
+        [TRANSFER_ND2NZ] = "nd2nz",     [TRANSFER_FILL] = NULL,
+        [TRANSFER_FRACTALS] = "load2d", [TRANSFER_TRANSPOSED] = "load_transposed",
+        [TRANSFER_BIAS] = "load_bias",  [TRANSFER_FIXPIPE] = "fixpipe",
+    };
+    const Operand *dst = &decoder->work->operands[DST];
+    const char *from = memory_name(src->memory);
+    const char *to = memory_name(dst->memory);
+    const char *chip = decoder->state->platform->chip->name;
+    if (transfer == TRANSFER_FILL) {
+        refuse(decoder, CODE_NO_SUCH_PATH, "%s cannot fill %s (%s)", chip, to,
+               buffer_name(decoder, dst));
+        return fault_hint(decoder->fault, "fill UB with dup");
+    }
+    for (Transfer other = 0; other < COUNT_OF(issuers); other++) {
+        if (!issuers[other] || !find_path(decoder->architecture, other, src->memory, dst->memory))
+            continue;
+        refuse(decoder, CODE_NO_SUCH_PATH, "this instruction cannot move %s (%s) to %s (%s)", from,
+               buffer_name(decoder, src), to, buffer_name(decoder, dst));
+        return fault_hint(decoder->fault, "use %s", issuers[other]);
+    }
+    refuse(decoder, CODE_NO_SUCH_PATH, "%s has no path from %s (%s) to %s (%s)", chip, from,
+           buffer_name(decoder, src), to, buffer_name(decoder, dst));
+    if (src->memory != CV_GM && dst->memory != CV_GM &&
+        (src->memory == CV_UB) != (dst->memory == CV_UB))
+        return fault_hint(decoder->fault, "store it to a workspace in GM, hand that over with a "
+                                          "mutex, and load it on the other core");
+    return fault_hint(decoder->fault,
+                      "data moves GM to UB to GM, or GM to L1 to L0A and L0B, and L0C to GM or L1");
+}
+
+bool take_path(Decoder *decoder, Transfer transfer, const Operand *src) {
+    Work *work = decoder->work;
+    Operand *dst = &work->operands[DST];
+    const Path *path = find_path(decoder->architecture, transfer, src->memory, dst->memory);
+    if (!path) return no_path(decoder, transfer, src);
+    work->pipe = path->pipe;
+    if (!need_side(decoder, path->side)) return false;
+    if (dst->memory != CV_GM || !decoder->state->modes.atomic) return true;
+    work->atomic = decoder->state->modes.atomic;
+    dst->alignment_bytes = max64(1, dtype_bytes(dst->dtype));
+    if (need_dtype(decoder, dst, ATOMIC_DTYPES)) return true;
+    text_add(&decoder->fault->message, ", because atomic stores are on");
+    return false;
+}
+
+bool isa_operand(Operand *operand, const CoreState *state, const cv_ref *ref, const char *role,
+                 Fault *fault) {
+    if (!core_check_ref(state, ref, role, fault)) return false;
+    const Architecture *architecture = state->platform->architecture;
+    const Buffer *buffer = core_buffer(state, ref->buffer);
+    int64_t end =
+        buffer->memory == CV_GM ? buffer->bytes : architecture->capacity_bytes[buffer->memory];
+    *operand = (Operand){
+        .role = role,
+        .buffer = ref->buffer,
+        .dtype = ref->dtype,
+        .memory = buffer->memory,
+        .strided = ref->traits & REF_STRIDED,
+        .alignment_bytes = architecture->alignment_bytes[buffer->memory],
+        .offset_bytes = ref->offset_bytes,
+        .room_bytes = end - buffer->address - ref->offset_bytes,
+        .tile = ref->traits & REF_HAS_TILE ? ref->tile : -1,
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the offset is not checked yet */
+        .stream.at = (uint8_t *)((uintptr_t)buffer->host + (uintptr_t)ref->offset_bytes),
+    };
+    return true;
+}
+
+static bool take_operand(Decoder *decoder, const Field *field, const cv_ref *ref,
+                         Operand *operand) {
+    if (!ref->buffer && field->kind == FIELD_OPTIONAL_OPERAND) {
+        *operand = (Operand){.role = field->name};
+        return true;
+    }
+    if (!isa_operand(operand, decoder->state, ref, field->name, decoder->fault)) return false;
+    if (!operand->strided) return true;
+    if (!decoder->work->family->takes_strides)
+        return refuse(decoder, CODE_INVALID_ARGUMENT,
+                      "%s has block and repeat strides, which only vector instructions take",
+                      field->name);
+    /* In blocks, until the family has checked their range. */
+    operand->stream.block_pitch_bytes = ref->block_stride;
+    operand->stream.repeat_pitch_bytes = ref->repeat_stride;
+    return true;
+}
+
+bool isa_decode(Work *work, CoreState *state, Fault *fault) {
+    Decoder decoder = {state, state->platform->architecture, work, fault};
+    work->name = work->family->name;
+    work->pipe = CV_PIPE_S;
+    work->ends_in_order = false;
+    work->atomic = CV_ATOMIC_OFF;
+    work->payload_bytes = 0;
+    Operand *operand = work->operands;
+    for (const Field *field = work->family->fields; field->name; field++) {
+        const void *value = (const char *)&work->fields + field->offset;
+        if (field->kind == FIELD_OPERAND || field->kind == FIELD_OPTIONAL_OPERAND) {
+            if (!take_operand(&decoder, field, value, operand++)) return false;
+        } else if (field->kind == FIELD_COUNT) {
+            if (!need_range(&decoder, NULL, field->name, *(const int64_t *)value, 0,
+                            decoder.architecture->limits[field->bound]))
+                return false;
+        } else if (field->kind == FIELD_CHOICE &&
+                   *(const unsigned *)value > (unsigned)field->bound) {
+            return refuse(&decoder, CODE_INVALID_ARGUMENT, "%d is not a valid %s",
+                          *(const int *)value, field->name);
+        }
+    }
+    for (; operand < work->operands + MOST_OPERANDS; operand++) operand->buffer = 0;
+    return work->family->decode(&decoder);
+}

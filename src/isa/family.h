@@ -1,0 +1,79 @@
+/* What the files of the instruction families share. */
+#ifndef ISA_FAMILY_H
+#define ISA_FAMILY_H
+
+#include "base/math.h"
+#include "isa/isa.h"
+
+/* Rows of a field table. The file defines FIELDS as its struct. */
+/* clang-format off */
+#define OPERAND(member) {#member, offsetof(FIELDS, member), FIELD_OPERAND, 0}
+#define OPTIONAL_OPERAND(member) {#member, offsetof(FIELDS, member), FIELD_OPTIONAL_OPERAND, 0}
+#define COUNT(member, limit) {#member, offsetof(FIELDS, member), FIELD_COUNT, LIMIT_##limit}
+#define CHOICE(member, last) {#member, offsetof(FIELDS, member), FIELD_CHOICE, last}
+#define SWITCH(member) {#member, offsetof(FIELDS, member), FIELD_SWITCH, 0}
+#define NUMBER(member) {#member, offsetof(FIELDS, member), FIELD_NUMBER, 0}
+#define EXTENT                                                                                     \
+    {"extent", offsetof(FIELDS, extent.n), FIELD_COUNT, LIMIT_32_BITS},                            \
+    {"counted", offsetof(FIELDS, extent.counted), FIELD_SWITCH, 0}
+#define END_OF_FIELDS {NULL, 0, FIELD_SWITCH, 0}
+/* clang-format on */
+
+/* Operands by their usual places. */
+enum { DST, SRC };
+
+#define DTYPES_16_BIT (DTYPE(CV_HALF) | DTYPE(CV_BF16) | DTYPE(CV_INT16) | DTYPE(CV_UINT16))
+#define DTYPES_32_BIT (DTYPE(CV_FLOAT) | DTYPE(CV_INT32) | DTYPE(CV_UINT32))
+#define DTYPES_8_BIT (DTYPE(CV_INT8) | DTYPE(CV_UINT8))
+#define HALF_OR_FLOAT (DTYPE(CV_HALF) | DTYPE(CV_FLOAT))
+#define WHOLE_BYTE_DTYPES (~DTYPE(CV_INT4))
+
+/* ---- For decoding. Each gives false after it has set the fault. ---- */
+
+bool refuse(Decoder *decoder, Code code, const char *format, ...) PRINTF_LIKE(3, 4);
+bool need_range(Decoder *decoder, const char *role, const char *field, int64_t value,
+                int64_t lowest, int64_t highest);
+bool need_side(Decoder *decoder, Side side);
+bool need_memory(Decoder *decoder, const Operand *operand, cv_memory memory);
+bool need_dtype(Decoder *decoder, const Operand *operand, Dtypes allowed);
+bool need_same_dtype(Decoder *decoder, const Operand *a, const Operand *b);
+/* Rounds the instruction's scalar to the type, into scalar_bits. */
+bool take_scalar(Decoder *decoder, cv_dtype dtype, double value);
+/* Finds the path from `src` to operand DST, and with it the pipe and whether stores are atomic. */
+bool take_path(Decoder *decoder, Transfer transfer, const Operand *src);
+
+/* ---- For footprints ---- */
+
+/* Lists a run of bytes at an offset from the operand, for the caller to repeat. */
+static inline Footprint *add_access(AccessList *list, const Operand *operand, AccessKind kind,
+                                    int64_t offset_bytes, int64_t bytes) {
+    Access *access = &list->items[list->count++];
+    access->operand = operand;
+    access->kind = kind;
+    access->padding_bytes = 0;
+    footprint_init(&access->bytes, operand->offset_bytes + offset_bytes, bytes);
+    return &access->bytes;
+}
+
+/* Lists `count` runs that start `pitch_bytes` apart. */
+static inline Footprint *add_runs(AccessList *list, const Operand *operand, AccessKind kind,
+                                  int64_t bytes, int64_t count, int64_t pitch_bytes) {
+    Footprint *footprint = add_access(list, operand, kind, 0, bytes);
+    footprint_repeat(footprint, count, pitch_bytes);
+    return footprint;
+}
+
+static inline AccessKind store_kind(const Work *work) {
+    return work->atomic ? ACCESS_ATOMIC : ACCESS_WRITE;
+}
+
+/* ---- For effects ---- */
+
+/* Stores to operand DST, which may be in GM, at an offset from it. */
+void store_bytes(const Work *work, Executor *executor, int64_t offset_bytes, const uint8_t *values,
+                 int64_t bytes);
+
+/* Repeats one element over `bytes`, a multiple of its size. */
+void fill_elements(uint8_t *to, int64_t bytes, cv_dtype dtype, uint64_t bits);
+
+#endif

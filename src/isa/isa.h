@@ -1,0 +1,166 @@
+/* Instructions. Each family has one file with its fields, rules, footprint and effect.
+ *
+ * The machine takes an instruction through three steps. isa_decode checks the fields and makes a
+ * Work, which no longer depends on the core's registers. The family's `footprint` lists the bytes
+ * that it will touch, and the machine checks them against the memories. Only then, when its pipe
+ * reaches it, does `effect` run, so an effect needs no bounds checks of its own.
+ */
+#ifndef ISA_ISA_H
+#define ISA_ISA_H
+
+#include "state/atomics.h"
+#include "state/core_state.h"
+#include "state/footprint.h"
+
+/* A scalar load or store. It has no opcode, because a load gives a value. */
+typedef struct ScalarFields {
+    cv_ref at;
+    bool real; /* the value is a float's bits; otherwise an int64_t, which a store wraps */
+    bool write;
+    uint64_t bits;
+} ScalarFields;
+
+typedef union Fields {
+#define MEMBER(constant, name) cv_##name##_fields name;
+    CV_INSTRUCTIONS(MEMBER)
+#undef MEMBER
+    ScalarFields scalar;
+} Fields;
+
+typedef struct Operand {
+    const char *role; /* the name of its field */
+    int32_t buffer;   /* 0 if it was left out */
+    cv_dtype dtype;
+    cv_memory memory;
+    bool strided;
+    bool loosely_aligned; /* working kernels are known to break its alignment */
+    int64_t alignment_bytes;
+    int64_t offset_bytes; /* within the buffer */
+    int64_t room_bytes;   /* from there to the end of the memory or tensor */
+    int64_t tile;         /* the number that chose its slot, or -1 */
+    Stream stream;        /* where it is on the host, and a vector operand's pitches */
+} Operand;
+
+/* Consecutive repeats of a vector instruction under one mask. */
+typedef struct Pass {
+    int64_t first, repeats;
+    uint64_t mask[2];
+    bool full;
+} Pass;
+
+/* A count makes up to two passes: whole repeats and a tail. */
+typedef struct Sweep {
+    int64_t lanes;
+    int pass_count;
+    Pass passes[2];
+} Sweep;
+
+enum { MOST_OPERANDS = 4 };
+
+typedef struct Work {
+    const struct Family *family;
+    const char *name; /* for messages */
+    cv_site site;
+    cv_pipe pipe;
+    bool ends_in_order; /* it finishes before the next instruction of its pipe starts */
+    uint32_t number;    /* its place on that pipe, from 1 */
+    uint64_t step;      /* and in its core's program */
+    cv_atomic atomic;
+    uint64_t scalar_bits;
+    const void *payload; /* the issuer's memory, which the machine copies if the work must wait */
+    size_t payload_bytes;
+    Sweep sweep;
+    Operand operands[MOST_OPERANDS]; /* in the order of the family's fields */
+    Fields fields;
+} Work;
+
+typedef enum AccessKind { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC, ACCESS_KINDS } AccessKind;
+
+typedef struct Access {
+    Footprint bytes; /* from the start of the operand's buffer */
+    const Operand *operand;
+    AccessKind kind;
+    int64_t padding_bytes; /* so many at the end may be padding that nothing uses */
+} Access;
+
+/* A mask can cut a repeat of each operand into 68 spans. Reads come before writes. */
+typedef struct AccessList {
+    int count;
+    Access items[MOST_OPERANDS * 72];
+} AccessList;
+
+/* What an effect may use. */
+typedef struct Executor {
+    const Compute *compute;
+    uint8_t *scratch; /* MATMUL_SCRATCH_BYTES */
+    AtomicLog *atomics;
+    bool digesting;
+    uint64_t digest; /* of what the instruction stored to GM, if digesting */
+    uint64_t loaded; /* by a scalar load */
+    /* Declares an access that depends on data. If it gives false, the effect must return. */
+    bool (*touch)(struct Executor *executor, const Access *access);
+    Fault *fault;
+    bool failed; /* with that fault */
+} Executor;
+
+typedef struct Decoder {
+    CoreState *state;
+    const Architecture *architecture;
+    Work *work;
+    Fault *fault;
+} Decoder;
+
+typedef enum FieldKind {
+    FIELD_OPERAND,
+    FIELD_OPTIONAL_OPERAND,
+    FIELD_COUNT,  /* int64_t, from 0 to the chip's limit number `bound` */
+    FIELD_CHOICE, /* an enum, from 0 to `bound` */
+    FIELD_SWITCH, /* bool */
+    FIELD_NUMBER, /* double */
+} FieldKind;
+
+typedef struct Field {
+    const char *name;
+    size_t offset;
+    FieldKind kind;
+    int bound;
+} Field;
+
+/* How values travel from an instruction's sources to its destination. */
+typedef enum Flow {
+    FLOW_COPY,
+    FLOW_LANEWISE,
+    FLOW_REDUCE,
+    FLOW_SELECT,
+    FLOW_MATMUL,
+    FLOW_CALL
+} Flow;
+
+typedef struct Family {
+    const char *name;
+    size_t fields_bytes;
+    const Field *fields; /* ends with a null name */
+    Flow flow;
+    bool takes_strides;
+    /* Runs after the fields' own ranges are checked. Sets the pipe. */
+    bool (*decode)(Decoder *decoder);
+    /* An empty list means that the instruction does nothing, unless its flow is a call. */
+    void (*footprint)(const Work *work, AccessList *list);
+    void (*effect)(const Work *work, Executor *executor);
+} Family;
+
+#define DECLARE_FAMILY(constant, name) extern const Family family_##name;
+CV_INSTRUCTIONS(DECLARE_FAMILY)
+extern const Family family_scalar;
+
+/* NULL for an opcode that there is not. */
+const Family *isa_family(cv_opcode opcode);
+
+/* Fills `work` from its family, site and fields, which the caller has set. */
+bool isa_decode(Work *work, CoreState *state, Fault *fault);
+
+/* Resolves a reference that is not a field of an instruction. */
+bool isa_operand(Operand *operand, const CoreState *state, const cv_ref *ref, const char *role,
+                 Fault *fault);
+
+#endif

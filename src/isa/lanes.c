@@ -1,0 +1,153 @@
+#include "isa/lanes.h"
+
+static uint64_t first_lanes(int64_t count) {
+    return count >= 64 ? UINT64_MAX : count > 0 ? (1ULL << count) - 1 : 0;
+}
+
+static void append_pass(Sweep *sweep, int64_t first, int64_t repeats, uint64_t low, uint64_t high) {
+    uint64_t all_low = first_lanes(sweep->lanes);
+    uint64_t all_high = first_lanes(sweep->lanes - 64);
+    low &= all_low;
+    high &= all_high;
+    if (repeats && (low || high))
+        sweep->passes[sweep->pass_count++] =
+            (Pass){first, repeats, {low, high}, low == all_low && high == all_high};
+}
+
+static bool begin_sweep(Decoder *decoder, cv_dtype widest) {
+    decoder->work->pipe = CV_PIPE_V;
+    decoder->work->sweep.lanes = REPEAT_BYTES / dtype_bytes(widest);
+    decoder->work->sweep.pass_count = 0;
+    return need_side(decoder, SIDE_VECTOR);
+}
+
+static bool need_repeats(Decoder *decoder, int64_t repeats) {
+    return need_range(decoder, NULL, "repeats", repeats, 0,
+                      decoder->architecture->limits[LIMIT_8_BITS]);
+}
+
+bool take_whole_repeats(Decoder *decoder, int64_t repeats, cv_dtype widest) {
+    if (!begin_sweep(decoder, widest)) return false;
+    append_pass(&decoder->work->sweep, 0, repeats, UINT64_MAX, UINT64_MAX);
+    return true;
+}
+
+bool take_extent(Decoder *decoder, cv_extent extent, cv_dtype widest) {
+    if (!begin_sweep(decoder, widest)) return false;
+    Sweep *sweep = &decoder->work->sweep;
+    Modes *modes = &decoder->state->modes;
+    if (!extent.counted && !modes->counting) {
+        append_pass(sweep, 0, extent.n, modes->mask[0], modes->mask[1]);
+        return need_repeats(decoder, extent.n);
+    }
+    int64_t count = extent.counted ? extent.n : (int64_t)modes->mask[0];
+    int64_t tail = count % sweep->lanes;
+    append_pass(sweep, 0, count / sweep->lanes, UINT64_MAX, UINT64_MAX);
+    append_pass(sweep, count / sweep->lanes, 1, first_lanes(tail), first_lanes(tail - 64));
+    if (extent.counted) modes_reset_mask(modes);
+    return true;
+}
+
+bool take_strides(Decoder *decoder, Operand *operand, Limit block_limit, Limit repeat_limit) {
+    if (!operand->strided)
+        return take_dense(decoder, operand,
+                          decoder->work->sweep.lanes * dtype_bits(operand->dtype) / 8);
+    Stream *stream = &operand->stream;
+    const int64_t *limits = decoder->architecture->limits;
+    if (!need_memory(decoder, operand, CV_UB) ||
+        !need_range(decoder, operand->role, "block stride", stream->block_pitch_bytes, 0,
+                    limits[block_limit]) ||
+        !need_range(decoder, operand->role, "repeat stride", stream->repeat_pitch_bytes, 0,
+                    limits[repeat_limit]))
+        return false;
+    stream->block_pitch_bytes *= BLOCK_BYTES;
+    stream->repeat_pitch_bytes *= BLOCK_BYTES;
+    return true;
+}
+
+bool take_dense(Decoder *decoder, Operand *operand, int64_t repeat_pitch_bytes) {
+    if (operand->strided)
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "%s is always dense and takes no strides",
+                      operand->role);
+    operand->stream.block_pitch_bytes = BLOCK_BYTES;
+    operand->stream.repeat_pitch_bytes = repeat_pitch_bytes;
+    return need_memory(decoder, operand, CV_UB);
+}
+
+bool need_one_of(Decoder *decoder, const Operand *source, bool use_scalar) {
+    if (!source->buffer == use_scalar) return true;
+    return refuse(decoder, CODE_INVALID_ARGUMENT,
+                  use_scalar ? "it takes %s or a scalar, not both" : "%s is missing", source->role);
+}
+
+/* The first lane at or after `lane` whose bit equals `enabled`, or MOST_LANES. */
+static int64_t next_lane(const Pass *pass, int64_t lane, bool enabled) {
+    for (; lane < MOST_LANES; lane = (lane | 63) + 1) {
+        uint64_t word = (enabled ? pass->mask[lane / 64] : ~pass->mask[lane / 64]) >> lane % 64;
+        if (word) return lane + __builtin_ctzll(word);
+    }
+    return MOST_LANES;
+}
+
+void find_spans(Spans *spans, const Pass *pass, const Operand *operand) {
+    int64_t bits = dtype_bits(operand->dtype);
+    int64_t pitch = operand->stream.block_pitch_bytes;
+    spans->count = 0;
+    for (int64_t lane = next_lane(pass, 0, true); lane < MOST_LANES;) {
+        int64_t stop = next_lane(pass, lane, false);
+        for (int64_t at = lane * bits / 8, end = stop * bits / 8; at < end;) {
+            int64_t until = pitch == BLOCK_BYTES ? end : min64(end, (at | (BLOCK_BYTES - 1)) + 1);
+            spans->items[spans->count].dense_offset = at;
+            spans->items[spans->count].offset = at / BLOCK_BYTES * pitch + at % BLOCK_BYTES;
+            spans->items[spans->count++].bytes = until - at;
+            at = until;
+        }
+        lane = next_lane(pass, stop, true);
+    }
+}
+
+static inline void move_span(uint8_t *to, const uint8_t *from, int64_t bytes) {
+    if (bytes == BLOCK_BYTES) /* the commonest sizes, as inline moves */
+        memcpy(to, from, BLOCK_BYTES);
+    else if (bytes == 4)
+        memcpy(to, from, 4);
+    else
+        memcpy(to, from, (size_t)bytes);
+}
+
+void read_spans(void *dense, const Spans *spans, const Operand *operand, int64_t repeat) {
+    const uint8_t *from = operand->stream.at + repeat * operand->stream.repeat_pitch_bytes;
+    for (int i = 0; i < spans->count; i++)
+        move_span((uint8_t *)dense + spans->items[i].dense_offset, from + spans->items[i].offset,
+                  spans->items[i].bytes);
+}
+
+void write_spans(const Operand *operand, int64_t repeat, const Spans *spans, const void *dense) {
+    uint8_t *to = operand->stream.at + repeat * operand->stream.repeat_pitch_bytes;
+    for (int i = 0; i < spans->count; i++)
+        move_span(to + spans->items[i].offset,
+                  (const uint8_t *)dense + spans->items[i].dense_offset, spans->items[i].bytes);
+}
+
+void add_pass(AccessList *list, const Pass *pass, const Operand *operand, AccessKind kind) {
+    Spans spans;
+    find_spans(&spans, pass, operand);
+    int64_t repeat_pitch = operand->stream.repeat_pitch_bytes;
+    /* Equal spans at an even pitch share one footprint. */
+    for (int i = 0, end; i < spans.count; i = end) {
+        int64_t pitch = i + 1 < spans.count ? spans.items[i + 1].offset - spans.items[i].offset : 0;
+        for (end = i + 1; end < spans.count && pitch >= 0; end++)
+            if (spans.items[end].bytes != spans.items[i].bytes ||
+                spans.items[end].offset - spans.items[end - 1].offset != pitch)
+                break;
+        Footprint *footprint =
+            add_access(list, operand, kind, pass->first * repeat_pitch + spans.items[i].offset,
+                       spans.items[i].bytes);
+        footprint_repeat(footprint, end - i, pitch);
+        footprint_repeat(footprint, pass->repeats, repeat_pitch);
+    }
+}
+
+void add_lanes(AccessList *list, const Work *work, const Operand *operand, AccessKind kind) {
+    FOR_EACH_PASS (pass, work) add_pass(list, pass, operand, kind);
+}

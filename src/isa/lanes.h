@@ -1,0 +1,57 @@
+/* Repeats, strides and masks: the addressing that the vector instructions share.
+ *
+ * Lane l of repeat r lies at r * repeat pitch + (l / C0) * block pitch + (l % C0) * size. A mask
+ * cuts a repeat into spans of enabled lanes, and the same spans give the footprint and move the
+ * data, so the two cannot disagree. Masked work goes through dense temporaries, a repeat at a time.
+ */
+#ifndef ISA_LANES_H
+#define ISA_LANES_H
+
+#include "isa/family.h"
+
+enum { MOST_LANES = 128 };
+
+/* Sets the pipe and the sweep, for operands whose widest type is `widest`. */
+bool take_extent(Decoder *decoder, cv_extent extent, cv_dtype widest);
+/* The same for an instruction that no mask applies to. */
+bool take_whole_repeats(Decoder *decoder, int64_t repeats, cv_dtype widest);
+/* Checks that the operand is in UB and sets its pitches. Call it after the sweep is set. */
+bool take_strides(Decoder *decoder, Operand *operand, Limit block_limit, Limit repeat_limit);
+/* The same for an operand that has no stride fields. */
+bool take_dense(Decoder *decoder, Operand *operand, int64_t repeat_pitch_bytes);
+/* Checks that a tensor source is given if and only if the scalar is not. */
+bool need_one_of(Decoder *decoder, const Operand *source, bool use_scalar);
+
+static inline bool lane_enabled(const Pass *pass, int64_t lane) {
+    return pass->mask[lane / 64] >> lane % 64 & 1;
+}
+
+typedef struct Spans {
+    int count;
+    struct {
+        int64_t dense_offset, offset, bytes;
+    } items[MOST_LANES / 2 + 16];
+} Spans;
+
+void find_spans(Spans *spans, const Pass *pass, const Operand *operand);
+void read_spans(void *dense, const Spans *spans, const Operand *operand, int64_t repeat);
+void write_spans(const Operand *operand, int64_t repeat, const Spans *spans, const void *dense);
+
+void add_pass(AccessList *list, const Pass *pass, const Operand *operand, AccessKind kind);
+/* Every pass of the sweep. */
+void add_lanes(AccessList *list, const Work *work, const Operand *operand, AccessKind kind);
+
+/* The operand from the first repeat of the pass on. */
+static inline Stream pass_stream(const Pass *pass, const Operand *operand) {
+    Stream stream = operand->stream;
+    stream.at += pass->first * stream.repeat_pitch_bytes;
+    return stream;
+}
+
+#define FOR_EACH_PASS(pass, work)                                                                  \
+    for (const Pass *pass = (work)->sweep.passes; /* NOLINT(bugprone-macro-parentheses) */         \
+         (pass) < (work)->sweep.passes + (work)->sweep.pass_count; (pass)++)
+#define FOR_EACH_REPEAT(repeat, pass)                                                              \
+    for (int64_t repeat = (pass)->first; (repeat) < (pass)->first + (pass)->repeats; (repeat)++)
+
+#endif

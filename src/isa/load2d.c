@@ -1,0 +1,52 @@
+/* Whole fractals towards the cube. The strides that the caller gives create the layout. */
+#include "isa/family.h"
+
+#define FIELDS cv_load2d_fields
+static const Field fields[] = {
+    OPERAND(dst),
+    OPERAND(src),
+    COUNT(repeats, 8_BITS),
+    COUNT(src_stride_fractals, 16_BITS),
+    COUNT(start_fractal, 16_BITS),
+    COUNT(dst_gap_fractals, 16_BITS),
+    SWITCH(transpose),
+    END_OF_FIELDS,
+};
+
+static bool decode(Decoder *decoder) {
+    const Operand *dst = &decoder->work->operands[DST];
+    const Operand *src = &decoder->work->operands[SRC];
+    bool transpose = decoder->work->fields.load2d.transpose;
+    return take_path(decoder, TRANSFER_FRACTALS, src) && need_same_dtype(decoder, dst, src) &&
+           (!transpose ||
+            (need_memory(decoder, src, CV_L1) && need_dtype(decoder, src, DTYPES_16_BIT)));
+}
+
+static void footprint(const Work *work, AccessList *list) {
+    const FIELDS *f = &work->fields.load2d;
+    if (!f->repeats) return;
+    Footprint *src = add_runs(list, &work->operands[SRC], ACCESS_READ, FRACTAL_BYTES, f->repeats,
+                              f->src_stride_fractals * FRACTAL_BYTES);
+    src->start += f->start_fractal * FRACTAL_BYTES;
+    list->items[0].padding_bytes = FRACTAL_BYTES - BLOCK_BYTES; /* rows past a short tile */
+    add_runs(list, &work->operands[DST], ACCESS_WRITE, FRACTAL_BYTES, f->repeats,
+             (1 + f->dst_gap_fractals) * FRACTAL_BYTES);
+}
+
+static void effect(const Work *work, Executor *executor) {
+    const FIELDS *f = &work->fields.load2d;
+    for (int64_t i = 0; i < f->repeats; i++) {
+        uint8_t *to = work->operands[DST].stream.at + i * (1 + f->dst_gap_fractals) * FRACTAL_BYTES;
+        const uint8_t *from = work->operands[SRC].stream.at +
+                              (f->start_fractal + i * f->src_stride_fractals) * FRACTAL_BYTES;
+        if (f->transpose)
+            executor->compute->transpose16(to, from);
+        else
+            for (int at = 0; at < FRACTAL_BYTES;
+                 at += 2 * BLOCK_BYTES) /* short copies are inlined */
+                memcpy(to + at, from + at, (size_t)2 * BLOCK_BYTES);
+    }
+}
+
+const Family family_load2d = {"load2d", sizeof(FIELDS), fields,    FLOW_COPY,
+                              false,    decode,         footprint, effect};

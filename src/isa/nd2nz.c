@@ -1,0 +1,75 @@
+/* Row-major GM to NZ in L1: each column of blocks is stored whole, one after another. */
+#include "isa/family.h"
+
+#define FIELDS cv_nd2nz_fields
+static const Field fields[] = {
+    OPERAND(dst),
+    OPERAND(src),
+    COUNT(rows, NZ_EXTENT),
+    COUNT(cols, ND_PITCH),
+    COUNT(src_pitch_elements, ND_PITCH),
+    COUNT(dst_column_stride_blocks, NZ_EXTENT),
+    COUNT(dst_row_stride_blocks, NZ_EXTENT),
+    COUNT(matrices, BURSTS),
+    COUNT(src_matrix_stride_elements, ND_PITCH),
+    COUNT(dst_matrix_stride_elements, NZ_EXTENT),
+    END_OF_FIELDS,
+};
+
+static bool decode(Decoder *decoder) {
+    FIELDS *f = &decoder->work->fields.nd2nz;
+    const Operand *dst = &decoder->work->operands[DST];
+    const Operand *src = &decoder->work->operands[SRC];
+    const int64_t *limits = decoder->architecture->limits;
+    f->matrices = max64(f->matrices, 1);
+    f->dst_row_stride_blocks = max64(f->dst_row_stride_blocks, 1);
+    /* The manual rules out a stride of 0, which is harmless where it is never taken. */
+    return take_path(decoder, TRANSFER_ND2NZ, src) && need_same_dtype(decoder, dst, src) &&
+           need_dtype(decoder, dst, DTYPES_8_BIT | DTYPES_16_BIT | DTYPES_32_BIT) &&
+           need_range(decoder, NULL, "src_pitch_elements", f->src_pitch_elements,
+                      f->rows > 1 && f->cols, limits[LIMIT_ND_PITCH]) &&
+           need_range(decoder, NULL, "dst_column_stride_blocks", f->dst_column_stride_blocks,
+                      f->rows && f->cols * dtype_bytes(dst->dtype) > BLOCK_BYTES,
+                      limits[LIMIT_NZ_EXTENT]);
+}
+
+static void footprint(const Work *work, AccessList *list) {
+    const FIELDS *f = &work->fields.nd2nz;
+    if (!f->rows || !f->cols) return;
+    int64_t size = dtype_bytes(work->operands[DST].dtype);
+    Footprint *src = add_runs(list, &work->operands[SRC], ACCESS_READ, f->cols * size, f->rows,
+                              f->src_pitch_elements * size);
+    footprint_repeat(src, f->matrices, f->src_matrix_stride_elements * size);
+    Footprint *dst = add_runs(list, &work->operands[DST], ACCESS_WRITE, BLOCK_BYTES, f->rows,
+                              f->dst_row_stride_blocks * BLOCK_BYTES);
+    footprint_repeat(dst, ceil_div(f->cols * size, BLOCK_BYTES),
+                     f->dst_column_stride_blocks * BLOCK_BYTES);
+    footprint_repeat(dst, f->matrices, f->dst_matrix_stride_elements * size);
+}
+
+static void scatter_row(uint8_t *to, int64_t pitch_bytes, const uint8_t *row, int64_t bytes) {
+    for (; bytes >= BLOCK_BYTES; bytes -= BLOCK_BYTES, row += BLOCK_BYTES, to += pitch_bytes)
+        memcpy(to, row, BLOCK_BYTES);
+    if (!bytes) return;
+    memset(to, 0, BLOCK_BYTES);
+    memcpy(to, row, (size_t)bytes);
+}
+
+static void effect(const Work *work, Executor *executor) {
+    (void)executor;
+    const FIELDS *f = &work->fields.nd2nz;
+    int64_t size = dtype_bytes(work->operands[DST].dtype);
+    for (int64_t matrix = 0; matrix < f->matrices; matrix++) {
+        uint8_t *dst =
+            work->operands[DST].stream.at + matrix * f->dst_matrix_stride_elements * size;
+        const uint8_t *src =
+            work->operands[SRC].stream.at + matrix * f->src_matrix_stride_elements * size;
+        for (int64_t row = 0; row < f->rows; row++)
+            scatter_row(dst + row * f->dst_row_stride_blocks * BLOCK_BYTES,
+                        f->dst_column_stride_blocks * BLOCK_BYTES,
+                        src + row * f->src_pitch_elements * size, f->cols * size);
+    }
+}
+
+const Family family_nd2nz = {"nd2nz", sizeof(FIELDS), fields,    FLOW_COPY,
+                             false,   decode,         footprint, effect};

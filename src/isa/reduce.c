@@ -1,0 +1,169 @@
+/* Sums, maxima and minima over each repeat, block or pair of lanes.
+ *
+ * The chip folds neighbouring pairs, level by level, and rounds to the element's type at each.
+ * Disabled lanes take the neutral value, and a group with no enabled lane writes nothing. Several
+ * repeats are folded together, so that the upper levels still fill the host's vectors.
+ */
+#include "isa/lanes.h"
+
+#include "numeric/real.h"
+
+#include <math.h>
+
+#define FIELDS cv_reduce_fields
+static const Field fields[] = {
+    OPERAND(dst),
+    OPERAND(src),
+    CHOICE(op, CV_REDUCE_MIN),
+    CHOICE(scope, CV_PER_PAIR),
+    EXTENT,
+    CHOICE(order, CV_INDEX_ONLY),
+    END_OF_FIELDS,
+};
+
+enum { BATCH_REPEATS = 16 };
+
+static int64_t group_lanes(const Work *work) {
+    cv_reduce_scope scope = work->fields.reduce.scope;
+    return scope == CV_PER_PAIR ? 2
+                                : work->sweep.lanes / (scope == CV_PER_BLOCK ? REPEAT_BLOCKS : 1);
+}
+
+/* What one repeat writes, in elements of dst. An index alone is 32 bits, even beside half. */
+static int64_t result_lanes(const Work *work) {
+    cv_reduce_order order = work->fields.reduce.order;
+    if (order == CV_VALUE_ONLY) return work->sweep.lanes / group_lanes(work);
+    return order == CV_INDEX_ONLY ? 4 / dtype_bytes(work->operands[DST].dtype) : 2;
+}
+
+/* The pass as dst sees it: a lane for each result. */
+static Pass result_pass(const Work *work, const Pass *pass) {
+    Pass results = {.first = pass->first, .repeats = pass->repeats};
+    if (pass->full || work->fields.reduce.scope == CV_PER_REPEAT) {
+        results.mask[0] = UINT64_MAX >> (64 - result_lanes(work));
+        return results;
+    }
+    int64_t group = group_lanes(work);
+    for (int64_t lane = 0; lane < work->sweep.lanes; lane++)
+        results.mask[0] |= (uint64_t)lane_enabled(pass, lane) << lane / group;
+    return results;
+}
+
+static bool decode(Decoder *decoder) {
+    Work *work = decoder->work;
+    const FIELDS *f = &work->fields.reduce;
+    Operand *dst = &work->operands[DST];
+    Operand *src = &work->operands[SRC];
+    if (f->scope == CV_PER_PAIR && f->op != CV_REDUCE_SUM)
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "pairs can only be summed");
+    if (f->order != CV_VALUE_ONLY && (f->scope != CV_PER_REPEAT || f->op == CV_REDUCE_SUM))
+        return refuse(decoder, CODE_INVALID_ARGUMENT,
+                      "only the maximum or minimum of a repeat has an index");
+    if (!need_dtype(decoder, src, HALF_OR_FLOAT) || !need_same_dtype(decoder, dst, src) ||
+        !take_extent(decoder, f->extent, src->dtype) ||
+        !take_strides(decoder, src, LIMIT_16_BITS, LIMIT_16_BITS))
+        return false;
+    int64_t unit_bytes = result_lanes(work) * dtype_bytes(dst->dtype);
+    int64_t stride = dst->strided ? dst->stream.repeat_pitch_bytes : 1;
+    if (!need_range(decoder, "dst", "block stride",
+                    dst->strided ? dst->stream.block_pitch_bytes : 1, 1, 1) ||
+        !need_range(decoder, "dst", "repeat stride", stride, 0,
+                    decoder->architecture->limits[LIMIT_16_BITS]))
+        return false;
+    dst->strided = false;
+    dst->alignment_bytes = min64(unit_bytes, BLOCK_BYTES);
+    return take_dense(decoder, dst, stride * unit_bytes);
+}
+
+static void footprint(const Work *work, AccessList *list) {
+    add_lanes(list, work, &work->operands[SRC], ACCESS_READ);
+    FOR_EACH_PASS (pass, work) {
+        Pass results = result_pass(work, pass);
+        add_pass(list, &results, &work->operands[DST], ACCESS_WRITE);
+    }
+}
+
+/* One repeat as floats. `lanes` keeps the neutral value where the mask is off. */
+static void read_values(float *values, uint8_t *lanes, const Work *work, const Compute *compute,
+                        const Spans *spans, int64_t repeat) {
+    const Operand *src = &work->operands[SRC];
+    bool whole = spans->items[0].bytes == REPEAT_BYTES;
+    if (whole)
+        lanes = src->stream.at + repeat * src->stream.repeat_pitch_bytes;
+    else
+        read_spans(lanes, spans, src, repeat);
+    if (src->dtype == CV_HALF)
+        compute->convert(values, CV_FLOAT, lanes, CV_HALF, MOST_LANES, CV_ROUND_EVEN);
+    else
+        for (int at = 0; at < REPEAT_BYTES; at += 64) memcpy((char *)values + at, lanes + at, 64);
+}
+
+/* Lays the extreme at the start of `result` out with its index, the lowest lane that holds it. */
+static void add_index(uint8_t *result, const Work *work, const Pass *pass, const float *values,
+                      float extreme) {
+    uint64_t index = 0;
+    while (index + 1 < (uint64_t)work->sweep.lanes &&
+           !(lane_enabled(pass, (int64_t)index) &&
+             (values[index] == extreme || is_nan(values[index]))))
+        index++;
+    cv_dtype dtype = work->operands[DST].dtype;
+    cv_reduce_order order = work->fields.reduce.order;
+    uint64_t value = element_get(result, dtype, 0);
+    element_put(result, dtype, 0, order == CV_VALUE_INDEX ? value : index);
+    element_put(result, dtype, 1,
+                order == CV_VALUE_INDEX   ? index
+                : order == CV_INDEX_VALUE ? value
+                                          : 0);
+}
+
+static void reduce_pass(const Work *work, const Pass *pass, const Compute *compute) {
+    const FIELDS *f = &work->fields.reduce;
+    const Operand *dst = &work->operands[DST];
+    int64_t lanes = work->sweep.lanes;
+    int64_t groups = lanes / group_lanes(work);
+    Pass results = result_pass(work, pass);
+    Spans src_spans, dst_spans;
+    find_spans(&src_spans, pass, &work->operands[SRC]);
+    find_spans(&dst_spans, &results, dst);
+
+    uint8_t masked[REPEAT_BYTES];
+    uint64_t neutral;
+    value_from_double(dst->dtype,
+                      f->op == CV_REDUCE_SUM   ? 0
+                      : f->op == CV_REDUCE_MAX ? -INFINITY
+                                               : INFINITY,
+                      &neutral);
+    fill_elements(masked, REPEAT_BYTES, dst->dtype, neutral);
+
+    float values[BATCH_REPEATS * MOST_LANES], unfolded[BATCH_REPEATS * MOST_LANES];
+    for (int64_t done = 0; done < pass->repeats; done += BATCH_REPEATS) {
+        int64_t first = pass->first + done;
+        int64_t batch = min64(BATCH_REPEATS, pass->repeats - done);
+        for (int64_t i = 0; i < batch; i++)
+            read_values(values + i * lanes, masked, work, compute, &src_spans, first + i);
+        if (f->order != CV_VALUE_ONLY)
+            memcpy(unfolded, values, (size_t)(batch * lanes) * sizeof(float));
+        for (int64_t left = lanes / 2; left >= groups; left /= 2)
+            compute->fold_pairs(values, batch * left, f->op, dst->dtype == CV_HALF);
+        for (int64_t i = 0; i < batch; i++) {
+            uint8_t result[REPEAT_BYTES / 2];
+            const void *out = values + i * groups;
+            if (dst->dtype == CV_HALF) {
+                compute->convert(result, CV_HALF, out, CV_FLOAT, groups, CV_ROUND_EVEN);
+                out = result;
+            }
+            if (f->order != CV_VALUE_ONLY) {
+                out = memmove(result, out, (size_t)dtype_bytes(dst->dtype));
+                add_index(result, work, pass, unfolded + i * lanes, values[i]);
+            }
+            write_spans(dst, first + i, &dst_spans, out);
+        }
+    }
+}
+
+static void effect(const Work *work, Executor *executor) {
+    FOR_EACH_PASS (pass, work) reduce_pass(work, pass, executor->compute);
+}
+
+const Family family_reduce = {"reduce", sizeof(FIELDS), fields,    FLOW_REDUCE,
+                              true,     decode,         footprint, effect};

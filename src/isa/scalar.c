@@ -1,0 +1,45 @@
+/* The scalar unit's loads and stores, one element at a time. */
+#include "isa/family.h"
+
+#define FIELDS ScalarFields
+static const Field fields[] = {OPERAND(at), SWITCH(real), SWITCH(write), END_OF_FIELDS};
+
+static bool decode(Decoder *decoder) {
+    Work *work = decoder->work;
+    Operand *at = &work->operands[DST];
+    work->name = work->fields.scalar.write ? "scalar store" : "scalar load";
+    work->ends_in_order = true;
+    at->alignment_bytes = max64(1, dtype_bytes(at->dtype));
+    if (at->memory != CV_GM && at->memory != CV_UB) {
+        refuse(decoder, CODE_NO_SUCH_PATH, "the scalar unit cannot reach %s (%s)",
+               memory_name(at->memory), core_buffer(decoder->state, at->buffer)->name);
+        return fault_hint(decoder->fault, "it reaches only GM and UB");
+    }
+    return (at->memory == CV_GM || need_side(decoder, SIDE_VECTOR)) &&
+           need_dtype(decoder, at,
+                      work->fields.scalar.real ? REAL_DTYPES : WHOLE_BYTE_DTYPES & ~REAL_DTYPES);
+}
+
+static void footprint(const Work *work, AccessList *list) {
+    const Operand *at = &work->operands[DST];
+    add_access(list, at, work->fields.scalar.write ? ACCESS_WRITE : ACCESS_READ, 0,
+               dtype_bytes(at->dtype));
+}
+
+static void effect(const Work *work, Executor *executor) {
+    const FIELDS *f = &work->fields.scalar;
+    const Operand *at = &work->operands[DST];
+    bool converts = f->real && at->dtype != CV_FLOAT;
+    if (f->write) {
+        uint64_t bits =
+            converts ? convert_value(at->dtype, CV_FLOAT, f->bits, CV_ROUND_EVEN) : f->bits;
+        store_bytes(work, executor, 0, (const uint8_t *)&bits, dtype_bytes(at->dtype));
+        return;
+    }
+    uint64_t bits = element_get(at->stream.at, at->dtype, 0);
+    executor->loaded = converts ? convert_value(CV_FLOAT, at->dtype, bits, CV_ROUND_EVEN)
+                                : (uint64_t)value_to_int(at->dtype, bits);
+}
+
+const Family family_scalar = {"scalar", sizeof(FIELDS), fields,    FLOW_COPY,
+                              false,    decode,         footprint, effect};

@@ -1,0 +1,85 @@
+/* Makes findings of what happens on a core, and words the accesses in them. */
+#include "machine/internal.h"
+
+#include <stdio.h>
+
+Fault *core_fault(Core *core) { return &core->fault; }
+
+static Finding *add(Core *core, uint64_t step, FindingKey key, bool stops) {
+    Group *group = core->group;
+    return filter_add(group->machine->config.filter, &group->findings, key,
+                      (Origin){group->block, core->index, step}, stops);
+}
+
+Finding *core_report(Core *core, uint64_t step, FindingKey key) {
+    return add(core, step, key, false);
+}
+
+void report_fault(Core *core, cv_site site, cv_pipe pipe, uint64_t step, const char *detail) {
+    const Fault *fault = &core->fault;
+    if (fault_is_no_memory(fault)) core_out_of_memory(core);
+    Finding *finding = add(core, step, (FindingKey){fault->code, SEVERITY_ERROR, -1, {site}}, true);
+    if (!finding) return;
+    text_add(&finding->message, "%s", text_string(&fault->message));
+    text_add(&finding->hint, "%s", text_string(&fault->hint));
+    finding_add_site(finding, site, core_name(core).chars, pipe, "%s", detail);
+}
+
+void core_skip_or_stop(Core *core) {
+    if (!core->group->machine->config.keep_going) core_abandon(core);
+}
+
+void core_refuse(Core *core, cv_site site) {
+    report_fault(core, site, CV_PIPE_S, core->step, "");
+    core_skip_or_stop(core);
+}
+
+void core_stop(Core *core, cv_site site) {
+    report_fault(core, site, core->running ? core->running->pipe : CV_PIPE_S, core->step, "");
+    core_abandon(core);
+}
+
+void core_out_of_memory(Core *core) {
+    core->group->findings.out_of_memory = true;
+    core_abandon(core);
+}
+
+static const char *verb(AccessKind kind) {
+    return kind == ACCESS_READ ? "reads" : kind == ACCESS_WRITE ? "writes" : "atomically updates";
+}
+
+AccessLabel access_label(const Buffer *buffer, AccessKind kind, const Footprint *bytes,
+                         int64_t tile) {
+    AccessLabel label;
+    int64_t end = footprint_end(bytes);
+    int used = snprintf(label.chars, sizeof label.chars, "%s %sbytes %lld..%lld", verb(kind),
+                        bytes->rank ? "parts of " : "", (long long)bytes->start, (long long)end);
+    char *rest = label.chars + used;
+    size_t room = sizeof label.chars - (size_t)used;
+    int64_t row_bytes = buffer->rows > 1 ? buffer->bytes / buffer->rows : 0;
+    if (tile >= 0) {
+        snprintf(rest, room, " (tile %lld)", (long long)tile);
+    } else if (row_bytes && bytes->start >= 0) {
+        long long first = bytes->start / row_bytes;
+        long long last = (end - 1) / row_bytes;
+        if (first == last)
+            snprintf(rest, room, " (row %lld)", first);
+        else
+            snprintf(rest, room, " (rows %lld to %lld)", first, last);
+    }
+    return label;
+}
+
+void describe_overrun(Text *text, const char *instruction, const Buffer *buffer,
+                      const Access *access) {
+    bool before = access->bytes.start < 0;
+    long long bytes = before ? -access->bytes.start : footprint_end(&access->bytes) - buffer->bytes;
+    text_add(text, "%s %s %lld byte%s %s of %s, which has ", instruction, verb(access->kind), bytes,
+             plural(bytes), before ? "before the start" : "past the end",
+             buffer_label(buffer).chars);
+    if (buffer->memory == CV_GM)
+        text_add(text, "%lld row%s of %lld %s", (long long)buffer->rows, plural(buffer->rows),
+                 (long long)buffer->cols, dtype_name(buffer->dtype));
+    else
+        text_add(text, "%lld bytes", (long long)buffer->bytes);
+}

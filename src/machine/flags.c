@@ -1,0 +1,74 @@
+/* Flags and barriers within one core. */
+#include "machine/internal.h"
+
+bool core_has_flag(Core *core, FlagId flag) {
+    Side side = core->identity.side;
+    const Pipes *targets = core->state.platform->architecture->flag_targets[side];
+    Pipes reached = (unsigned)flag.from < PIPE_COUNT ? targets[flag.from] : 0;
+    if (!pipes_have(reached, flag.to)) {
+        fault_set(&core->fault, CODE_FLAG_MISUSE, "a %s core has no flag from %s to %s",
+                  side_name(side), pipe_name(flag.from), pipe_name(flag.to));
+        if (flag.from == flag.to && reached)
+            return fault_hint(&core->fault, "use a barrier on that pipe");
+        fault_hint(&core->fault, reached ? "from %s a flag can go to " : "it has no pipe %s, only ",
+                   pipe_name(flag.from));
+        pipes_describe(&core->fault.hint,
+                       reached ? reached : core->state.platform->architecture->pipes[side]);
+        return false;
+    }
+    if (flag.id >= 0 && flag.id < FLAG_IDS) return true;
+    fault_set(&core->fault, CODE_FLAG_MISUSE, "flag id %lld is outside 0 to %d", (long long)flag.id,
+              FLAG_IDS - 1);
+    return fault_hint(&core->fault,
+                      "each pair of pipes has its own ids, so a number can be used again");
+}
+
+static bool begin_flag_step(Core *core, cv_site site, FlagId flag) {
+    core_begin_step(core, site);
+    if (core_has_flag(core, flag)) return true;
+    core_refuse(core, site);
+    return false;
+}
+
+void core_set_flag(Core *core, cv_site site, FlagId id) {
+    if (!begin_flag_step(core, site, id)) return;
+    Signal signal = {.site = site, .flag = id};
+    if (id.from == id.to) {
+        pipe_send(core, id.from, STEP_BARRIER, &signal);
+        return;
+    }
+    NOTIFY(core->group->machine, setting_flag, core, site, id);
+    core_flag(core, id)->sets++;
+    core_flag(core, id)->last_set = site;
+    pipe_send(core, id.from, STEP_SET, &signal);
+}
+
+void core_wait_flag(Core *core, cv_site site, FlagId id) {
+    if (!begin_flag_step(core, site, id) || id.from == id.to) return;
+    Flag *flag = core_flag(core, id);
+    flag->waits++;
+    if (id.to != CV_PIPE_S) {
+        pipe_send(core, id.to, STEP_WAIT, &(Signal){.site = site, .flag = id});
+        return;
+    }
+    core_wait(core, (Wait){.kind = WAIT_FLAG, .site = site, .flag = id});
+    flag->passed++;
+    scalar_learn(core, ring_pop(&flag->tokens, sizeof(Token)));
+}
+
+void core_barrier(Core *core, cv_site site, cv_pipe pipe) {
+    core_begin_step(core, site);
+    Pipes pipes = core->state.platform->architecture->pipes[core->identity.side];
+    if (pipe == CV_PIPE_ALL) {
+        for (cv_pipe each = 0; (int)each < PIPE_COUNT; each++)
+            if (pipes_have(pipes, each)) core_drain(core, site, each);
+    } else if (pipes_have(pipes & ~PIPE(S), pipe)) {
+        pipe_send(core, pipe, STEP_BARRIER, &(Signal){.site = site});
+    } else {
+        fault_set(&core->fault, CODE_FLAG_MISUSE, "a %s core has no barrier on %s",
+                  side_name(core->identity.side), pipe_name(pipe));
+        fault_hint(&core->fault, "name ALL, ");
+        pipes_describe(&core->fault.hint, pipes & ~PIPE(S));
+        core_refuse(core, site);
+    }
+}

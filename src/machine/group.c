@@ -1,0 +1,209 @@
+/* One block's cores, each a fiber. They run in turn, each until it must wait, so what a group does
+ * depends on nothing but its kernel and its data. */
+#include "machine/internal.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static _Thread_local Core *running_core;
+
+Core *current_core(void) { return running_core; }
+const CoreIdentity *core_identity(const Core *core) { return &core->identity; }
+CoreState *core_state(Core *core) { return &core->state; }
+void **core_context(Core *core) { return &core->context; }
+
+static int count_cores(cv_cores cores) { return cores == CV_MIX ? 3 : cores == CV_MIX_1_1 ? 2 : 1; }
+
+static CoreIdentity identify(const MachineConfig *config, int64_t block, int index) {
+    int cores = count_cores(config->cores);
+    bool vector = config->cores == CV_VECTOR || index > 0;
+    return (CoreIdentity){
+        .side = vector ? SIDE_VECTOR : SIDE_CUBE,
+        .block = block,
+        .blocks = config->blocks,
+        .sub_block = index ? index - 1 : 0,
+        .sub_blocks = index ? cores - 1 : 1,
+        .mixed = cores > 1,
+    };
+}
+
+CoreName core_name_of(const Machine *machine, int64_t block, int index) {
+    CoreIdentity identity = identify(&machine->config, block, index);
+    CoreName name;
+    int64_t number = block * identity.sub_blocks + identity.sub_block;
+    snprintf(name.chars, sizeof name.chars, "%s %lld", side_name(identity.side), (long long)number);
+    return name;
+}
+
+CoreName core_name(const Core *core) {
+    return core_name_of(core->group->machine, core->group->block, core->index);
+}
+
+/* Calls `visit` on every ring of tokens, and empties the flags and counters around them. */
+static void reset_signals(Core *core, void (*visit)(Ring *)) {
+    const Pipes *targets = core->state.platform->architecture->flag_targets[core->identity.side];
+    for (cv_pipe from = 0; (int)from < PIPE_COUNT; from++) {
+        for (cv_pipe to = 0; (int)to < PIPE_COUNT; to++) {
+            for (int id = 0; id < FLAG_IDS && pipes_have(targets[from], to); id++) {
+                Flag *flag = &core->flags[from][to][id];
+                visit(&flag->tokens);
+                flag->sets = flag->waits = flag->passed = 0;
+            }
+        }
+    }
+    for (Counter *counter = core->counters; counter < core->counters + CROSS_IDS; counter++) {
+        visit(&counter->signals);
+        for (int mode = 0; mode < CROSS_MODES; mode++) visit(&counter->arrivals[mode]);
+        counter->received = counter->waits = counter->sets = 0;
+    }
+}
+
+static void empty_ring(Ring *ring) { ring->count = 0; }
+
+Group *group_new(Machine *machine, uint8_t *scratch) {
+    const MachineConfig *config = &machine->config;
+    Group *group = calloc(1, sizeof *group);
+    if (!group) return NULL;
+    group->machine = machine;
+    group->core_count = count_cores(config->cores);
+    bool digesting = false;
+    for (int i = 0; i < config->observer_count; i++)
+        digesting |= config->observers[i]->wants_digests && config->blocks > 1;
+    bool complete = true;
+    for (int i = 0; i < group->core_count; i++) {
+        Core *core = &group->cores[i];
+        core->group = group;
+        core->index = i;
+        core->identity = identify(config, 0, i);
+        core->state.platform = &config->platform;
+        core->state.side = core->identity.side;
+        for (cv_memory memory = CV_GM + 1; (int)memory < MEMORY_COUNT; memory++)
+            if ((memory == CV_UB) == (core->state.side == SIDE_VECTOR))
+                core->state.memories[memory] = &group->memories[i][memory];
+        core->executor = (Executor){.compute = config->platform.compute,
+                                    .scratch = scratch,
+                                    .atomics = &group->atomics,
+                                    .digesting = digesting,
+                                    .touch = executor_touch,
+                                    .fault = &core->fault};
+        core->fiber = fiber_new();
+        complete &= core->fiber != NULL;
+    }
+    if (complete) return group;
+    group_free(group);
+    return NULL;
+}
+
+void group_free(Group *group) {
+    if (!group) return;
+    const MachineConfig *config = &group->machine->config;
+    for (int i = 0; i < group->core_count; i++) {
+        Core *core = &group->cores[i];
+        core_clear_queues(core);
+        for (int pipe = 0; pipe < PIPE_COUNT; pipe++) ring_free(&core->pipes[pipe].queue);
+        reset_signals(core, ring_free);
+        for (int memory = 0; memory < MEMORY_COUNT; memory++)
+            memory_free(&group->memories[i][memory]);
+        VEC_FREE(&core->state.buffers);
+        VEC_FREE(&core->uses);
+        fault_free(&core->fault);
+        fiber_free(core->fiber);
+    }
+    for (int slot = 0; slot < config->observer_count; slot++)
+        if (group->observed[slot]) config->observers[slot]->free_group(group->observed[slot]);
+    findings_free(&group->findings);
+    VEC_FREE(&group->atomics.entries);
+    free(group);
+}
+
+static void core_main(void *argument) {
+    Core *core = argument;
+    const MachineConfig *config = &core->group->machine->config;
+    config->entry(core, config->context);
+    core_wait(core, (Wait){.kind = WAIT_EXIT});
+    core->finished = true;
+}
+
+static bool core_begin(Core *core) {
+    const MachineConfig *config = &core->group->machine->config;
+    core->identity.block = core->group->block;
+    core->finished = false;
+    core->running = NULL;
+    core->step = core->scalar_version = 0;
+    core->wait.kind = WAIT_NONE;
+    core->uses.count = 0;
+    core_clear_queues(core);
+    for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
+        core->pipes[pipe] = (Pipe){.queue = core->pipes[pipe].queue};
+    reset_signals(core, empty_ring);
+    core_state_reset(&core->state);
+    for (int memory = 0; memory < MEMORY_COUNT; memory++)
+        if (core->state.memories[memory] &&
+            !memory_refresh(core->state.memories[memory],
+                            config->platform.architecture->capacity_bytes[memory], config->fill))
+            return false;
+    fiber_start(core->fiber, core_main, core);
+    return true;
+}
+
+bool group_begin(Group *group, int64_t block) {
+    const MachineConfig *config = &group->machine->config;
+    group->block = block;
+    group->stopped = false;
+    for (int i = 0; i < group->core_count; i++)
+        if (!core_begin(&group->cores[i])) return false;
+    for (int slot = 0; slot < config->observer_count; slot++)
+        if (config->observers[slot]->group_begins &&
+            !config->observers[slot]->group_begins(group, slot))
+            return false;
+    return true;
+}
+
+void core_abandon(Core *core) {
+    core->group->stopped = true;
+    fiber_exit(core->fiber);
+}
+
+bool group_is_finished(const Group *group) {
+    for (int i = 0; i < group->core_count; i++)
+        if (!group->cores[i].finished) return false;
+    return true;
+}
+
+void group_conclude(Group *group) {
+    for (int i = 0; i < group->core_count; i++)
+        NOTIFY(group->machine, kernel_ended, &group->cores[i]);
+}
+
+/* Whether an all-core round could still wake it, or needs it though it has finished. */
+static bool awaits_round(const Group *group) {
+    const MachineConfig *config = &group->machine->config;
+    bool needed = group_is_finished(group) && config->blocks <= config->live_blocks;
+    for (const Core *core = group->cores; core < group->cores + group->core_count; core++)
+        for (int id = 0; id < CROSS_IDS; id++)
+            if (core->counters[id].arrivals[CV_CROSS_ALL].count &&
+                (needed || (core->wait.kind == WAIT_CROSS && core->wait.flag.id == id)))
+                return true;
+    return false;
+}
+
+Outcome group_run(Group *group) {
+    do {
+        group->moved = false;
+        for (int i = 0; i < group->core_count && !group->stopped; i++) {
+            if (group->cores[i].finished) continue;
+            running_core = &group->cores[i];
+            fiber_resume(running_core->fiber);
+        }
+    } while (group->moved && !group->stopped);
+    running_core = NULL;
+    NOTIFY(group->machine, group_rests, group);
+    if (group->stopped) return OUTCOME_STOPPED;
+    if (awaits_round(group)) return OUTCOME_PARKED;
+    if (!group_is_finished(group)) {
+        report_deadlock(group);
+        return OUTCOME_STOPPED;
+    }
+    group_conclude(group);
+    return OUTCOME_FINISHED;
+}

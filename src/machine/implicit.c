@@ -1,0 +1,53 @@
+/* The flags that the vendor's compiler inserts on a vector core, between the scalar pipe and the
+ * others. It decides before the kernel runs and so cannot know offsets; like it, this goes by whole
+ * buffers. The edges are real ones: whatever else they order is ordered. */
+#include "machine/internal.h"
+
+static bool applies(const Core *core) {
+    return core->group->machine->config.policy.scalar_hazards && core->identity.side == SIDE_VECTOR;
+}
+
+/* The latest instruction of `pipe` that an access of this kind would conflict with. */
+static uint32_t conflicting(const BufferUse *use, cv_pipe pipe, AccessKind kind) {
+    uint32_t read = kind == ACCESS_READ ? 0 : use->last[0][pipe];
+    return read > use->last[1][pipe] ? read : use->last[1][pipe];
+}
+
+void implicit_sync(Core *core, const Work *work, const AccessList *accesses) {
+    if (!applies(core)) return;
+    size_t needed = (size_t)core_buffer_count(&core->state) + 1;
+    if (core->uses.count < needed) {
+        size_t more = needed - core->uses.count;
+        BufferUse *added = VEC_GROW(&core->uses, more);
+        if (!added) core_out_of_memory(core);
+        memset(added, 0, more * sizeof *added);
+    }
+    Pipe *scalar = &core->pipes[CV_PIPE_S];
+    if (work->pipe == CV_PIPE_S) {
+        const Access *access = &accesses->items[0];
+        for (cv_pipe pipe = CV_PIPE_S + 1; (int)pipe < PIPE_COUNT; pipe++)
+            if (conflicting(&core->uses.items[access->operand->buffer], pipe, access->kind) >
+                scalar->known.local.at[clock_lane(core->index, (int)pipe)])
+                core_drain(core, work->site, pipe);
+        return;
+    }
+    Pipe *own = &core->pipes[work->pipe];
+    for (int i = 0; i < MOST_OPERANDS && own->scalar_edge < scalar->issued; i++) {
+        int32_t buffer = work->operands[i].buffer;
+        if (!buffer || conflicting(&core->uses.items[buffer], CV_PIPE_S,
+                                   i ? ACCESS_READ : ACCESS_WRITE) <= own->scalar_edge)
+            continue;
+        own->scalar_edge = scalar->issued;
+        Token token = pipe_token(core, CV_PIPE_S);
+        pipe_learn(core, work->pipe, &token);
+    }
+}
+
+void implicit_note_uses(Core *core, const Work *work, const AccessList *accesses) {
+    if (!applies(core)) return;
+    bool first_is_written = work->pipe != CV_PIPE_S || accesses->items[0].kind != ACCESS_READ;
+    for (int i = 0; i < MOST_OPERANDS; i++)
+        if (work->operands[i].buffer)
+            core->uses.items[work->operands[i].buffer]
+                .last[i == 0 && first_is_written][work->pipe] = work->number;
+}

@@ -1,0 +1,101 @@
+/* What the machine's own files call in each other. */
+#ifndef MACHINE_INTERNAL_H
+#define MACHINE_INTERNAL_H
+
+#include "machine/observer.h"
+
+/* ---- pipes.c ---- */
+
+typedef enum StepKind {
+    STEP_WORK,
+    STEP_LEARN,
+    STEP_SET,
+    STEP_WAIT,
+    STEP_BARRIER,
+    STEP_CROSS_SET
+} StepKind;
+
+typedef struct Signal {
+    cv_site site;
+    FlagId flag; /* a cross-core set uses the id alone */
+    cv_cross_mode mode;
+} Signal;
+
+/* An entry of a pipe's queue. */
+typedef struct Step {
+    StepKind kind;
+    union {
+        Work work;
+        Token token;
+        Signal signal;
+    };
+} Step;
+
+/* Numbers the pipe's next instruction. */
+uint32_t pipe_next_number(Core *core, cv_pipe pipe, cv_site site);
+
+/* Makes the pipe know what the scalar pipe does, for the step that is about to be sent to it. */
+void pipe_catch_up(Core *core, cv_pipe pipe);
+void pipe_learn(Core *core, cv_pipe pipe, const Token *token);
+/* Runs a flag or barrier step now if the pipe is free and it can pass, and otherwise queues it. */
+void pipe_send(Core *core, cv_pipe pipe, StepKind kind, const Signal *signal);
+void pipe_queue_work(Core *core, const Work *work);
+/* What the pipe knows, and that all it has started has finished. */
+Token pipe_token(const Core *core, cv_pipe pipe);
+void token_join(Core *core, Token *into, const Token *other);
+void push_token(Core *core, Ring *ring, const Token *token);
+/* The scalar pipe has waited for this. */
+void scalar_learn(Core *core, const Token *token);
+
+/* Holds the scalar pipe until the wait is over, and runs the core's queues meanwhile. */
+void core_wait(Core *core, Wait wait);
+/* Lets the group's other cores run first. */
+void core_yield(Core *core);
+/* The scalar pipe waits for all earlier work of a pipe. */
+void core_drain(Core *core, cv_site site, cv_pipe pipe);
+void core_run_queues(Core *core);
+void core_clear_queues(Core *core);
+
+/* An empty one that the machine owns, or NULL. */
+Remote *remote_new(Machine *machine);
+void remote_join(const Machine *machine, Remote *into, const Remote *other);
+
+/* ---- issue.c, implicit.c ---- */
+
+void core_execute_queued(Core *core, const Work *work);
+bool executor_touch(Executor *executor, const Access *access);
+void implicit_sync(Core *core, const Work *work, const AccessList *accesses);
+void implicit_note_uses(Core *core, const Work *work, const AccessList *accesses);
+
+/* ---- cross.c ---- */
+
+void cross_fire(Core *core, const Signal *signal, const Token *token);
+/* Completes each all-core round that every sender has reached. False if there was none. */
+bool cross_deliver_rounds(Machine *machine);
+
+/* ---- group.c ---- */
+
+typedef enum Outcome { OUTCOME_FINISHED, OUTCOME_STOPPED, OUTCOME_PARKED } Outcome;
+
+Group *group_new(Machine *machine, uint8_t *scratch);
+void group_free(Group *group);
+bool group_begin(Group *group, int64_t block);
+/* Runs until no core can move. A group parks if it has sets that an all-core round still needs. */
+Outcome group_run(Group *group);
+bool group_is_finished(const Group *group);
+void group_conclude(Group *group);
+_Noreturn void core_abandon(Core *core);
+
+/* ---- scheduler.c ---- */
+
+/* Commits the group's atomic stores if its turn has come; or first waits for that, if `must`. */
+void group_commit_atomics(Core *core, bool must);
+
+/* ---- faults.c, deadlock.c ---- */
+
+void report_fault(Core *core, cv_site site, cv_pipe pipe, uint64_t step, const char *detail);
+/* Under keep_going it returns; otherwise the group ends. */
+void core_skip_or_stop(Core *core);
+void report_deadlock(Group *group);
+
+#endif

@@ -1,0 +1,159 @@
+/* An instruction, from its decoding to its effect. Every access is checked against its memory
+ * here, whatever checks are on, so a bad kernel cannot reach the host's. */
+#include "machine/internal.h"
+
+#include "base/math.h"
+
+Fields *core_draft(Core *core, cv_site site) {
+    core_begin_step(core, site);
+    core->draft.site = site;
+    core->draft.step = core->step;
+    return &core->draft.fields;
+}
+
+static void explain_outside(Core *core, const Work *work, const Buffer *buffer,
+                            const Access *access) {
+    fault_set(&core->fault, CODE_OUT_OF_BOUNDS, "%s", "");
+    describe_overrun(&core->fault.message, work->name, buffer, access);
+    if (buffer->memory != CV_GM)
+        text_add(&core->fault.message, ", and leaves %s", memory_name(buffer->memory));
+    fault_hint(&core->fault,
+               "check the offset and the strides, and cut the last tile to what is left");
+}
+
+/* Reports the access if it is one that cannot be made. */
+static bool admit(Core *core, const Work *work, cv_site site, const Access *access) {
+    const Operand *operand = access->operand;
+    const Buffer *buffer = core_buffer(&core->state, operand->buffer);
+    int64_t end = footprint_end(&access->bytes);
+    if (buffer->address + access->bytes.start < 0 ||
+        end - operand->offset_bytes > operand->room_bytes) {
+        explain_outside(core, work, buffer, access);
+    } else if (access->kind != ACCESS_READ && buffer->read_only) {
+        fault_set(&core->fault, CODE_INVALID_ARGUMENT, "%s writes to %s, which is an input",
+                  work->name, buffer->name);
+        fault_hint(&core->fault, "declare it with cv_output");
+    } else {
+        Memory *memory = core->state.memories[buffer->memory];
+        if (memory && access->kind != ACCESS_READ)
+            memory->stale_bytes = max64(memory->stale_bytes, buffer->address + end);
+        return true;
+    }
+    report_fault(core, site, work->pipe, work->step,
+                 access_label(buffer, access->kind, &access->bytes, operand->tile).chars);
+    return false;
+}
+
+/* A plain access must see the group's own atomic stores. */
+static void settle_atomics(Core *core, const AccessList *accesses) {
+    for (int i = 0; i < accesses->count; i++) {
+        const Access *access = &accesses->items[i];
+        if (access->operand->memory != CV_GM || access->kind == ACCESS_ATOMIC) continue;
+        const uint8_t *host = core_buffer(&core->state, access->operand->buffer)->host;
+        if (atomics_may_touch(&core->group->atomics, (uintptr_t)(host + access->bytes.start),
+                              (uintptr_t)(host + footprint_end(&access->bytes))))
+            group_commit_atomics(core, true);
+    }
+}
+
+static void execute(Core *core, const Work *work, const AccessList *accesses) {
+    Machine *machine = core->group->machine;
+    Event event = {work, work->site, accesses->items, accesses->count, false};
+    core->pipes[work->pipe].started = work->number;
+    if (core->group->atomics.entries.count) settle_atomics(core, accesses);
+    NOTIFY(machine, starting, core, &event);
+    core->running = work;
+    core->executor.digest = 0;
+    core->executor.failed = false;
+    work->family->effect(work, &core->executor);
+    core->running = NULL;
+    if (core->executor.failed) {
+        report_fault(core, work->site, work->pipe, work->step, "");
+        core_skip_or_stop(core);
+    }
+    NOTIFY(machine, finished, core, &event);
+    if (work->atomic) group_commit_atomics(core, false);
+}
+
+void core_execute_queued(Core *core, const Work *work) {
+    core->queued_accesses.count = 0;
+    work->family->footprint(work, &core->queued_accesses);
+    execute(core, work, &core->queued_accesses);
+}
+
+uint64_t core_issue(Core *core, const Family *family) {
+    Work *work = &core->draft;
+    AccessList *accesses = &core->draft_accesses;
+    work->family = family;
+    if (!isa_decode(work, &core->state, &core->fault)) {
+        report_fault(core, work->site, work->pipe, work->step, "");
+        core_skip_or_stop(core);
+        return 0;
+    }
+    accesses->count = 0;
+    family->footprint(work, accesses);
+    if (!accesses->count && family->flow != FLOW_CALL) return 0;
+    for (int i = 0; i < accesses->count; i++) {
+        if (admit(core, work, work->site, &accesses->items[i])) continue;
+        core_skip_or_stop(core);
+        return 0;
+    }
+    Event event = {work, work->site, accesses->items, accesses->count, false};
+    NOTIFY(core->group->machine, declared, core, &event);
+
+    implicit_sync(core, work, accesses);
+    work->number = pipe_next_number(core, work->pipe, work->site);
+    implicit_note_uses(core, work, accesses);
+    pipe_catch_up(core, work->pipe);
+    if (core->pipes[work->pipe].queue.count)
+        pipe_queue_work(core, work);
+    else
+        execute(core, work, accesses);
+    return core->executor.loaded;
+}
+
+static bool touch(Core *core, cv_site site, const Access *access) {
+    if (!admit(core, core->running, site, access)) return false;
+    Machine *machine = core->group->machine;
+    Event event = {core->running, site, access, 1, true};
+    NOTIFY(machine, declared, core, &event);
+    NOTIFY(machine, starting, core, &event);
+    NOTIFY(machine, finished, core, &event);
+    return true;
+}
+
+bool executor_touch(Executor *executor, const Access *access) {
+    Core *core = (Core *)executor;
+    if (touch(core, core->running->site, access)) return true;
+    core_skip_or_stop(core);
+    return false;
+}
+
+static bool resolve_touch(Core *core, Operand *operand, const cv_ref *ref, int64_t elements,
+                          int64_t *bytes) {
+    Fault *fault = &core->fault;
+    if (!core->running)
+        return fault_set(fault, CODE_INVALID_ARGUMENT,
+                         "only a function that cv_call runs can reach UB by address");
+    if (!isa_operand(operand, &core->state, ref, "the reference", fault)) return false;
+    if (operand->memory != CV_UB)
+        return fault_set(fault, CODE_NO_SUCH_PATH, "a called function reaches only UB, not %s",
+                         memory_name(operand->memory));
+    if (operand->strided)
+        return fault_set(fault, CODE_INVALID_ARGUMENT,
+                         "a called function's access takes no strides");
+    if (!dtype_size(operand->dtype, elements, bytes))
+        return fault_set(fault, CODE_INVALID_ARGUMENT, "an access cannot have %lld elements",
+                         (long long)elements);
+    return true;
+}
+
+void *core_touch(Core *core, cv_site site, const cv_ref *ref, int64_t elements, bool write) {
+    Operand operand;
+    int64_t bytes = 0;
+    if (!resolve_touch(core, &operand, ref, elements, &bytes)) core_stop(core, site);
+    Access access = {.operand = &operand, .kind = write ? ACCESS_WRITE : ACCESS_READ};
+    footprint_init(&access.bytes, operand.offset_bytes, bytes);
+    if (bytes && !touch(core, site, &access)) core_abandon(core); /* there is no address to give */
+    return operand.stream.at;
+}

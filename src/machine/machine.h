@@ -1,0 +1,103 @@
+/* The machine runs one launch: a kernel on every core, with the chip's pipes and flags.
+ *
+ * This file is what the layers above call. model.h has the parts, for observers and for the
+ * machine's own files:
+ *
+ *   scheduler.c  spreads groups over threads, in phases that end when no group can move
+ *   group.c      runs the fibers of one group's cores in turn
+ *   pipes.c      the queues, and waiting
+ *   issue.c      an instruction from its decoding to its effect
+ *   implicit.c   the synchronisation that a compiler would insert
+ *   flags.c      flags and barriers within a core;  cross.c  between cores
+ *   deadlock.c   says why nothing can move;  faults.c  turns faults into findings
+ */
+#ifndef MACHINE_MACHINE_H
+#define MACHINE_MACHINE_H
+
+#include "isa/isa.h"
+#include "report/filter.h"
+
+typedef struct Core Core;
+typedef struct Observer Observer;
+
+typedef struct SyncPolicy {
+    Pipes in_order;       /* each instruction of these ends before the next starts */
+    bool scalar_hazards;  /* on a vector core, S and another pipe that share a buffer get a flag */
+    bool scalar_precedes; /* a scalar access ends before anything issued after it */
+} SyncPolicy;
+
+enum { MOST_BLOCKS = 65535, MOST_OBSERVERS = 8 };
+
+typedef struct MachineConfig {
+    Platform platform;
+    cv_cores cores;
+    int64_t blocks;
+    int64_t live_blocks; /* the chip runs at most so many at once */
+    int threads;
+    uint8_t fill;
+    bool keep_going;
+    SyncPolicy policy;
+    const Filter *filter;
+    const Observer *observers[MOST_OBSERVERS];
+    int observer_count;
+    void (*entry)(Core *core, const void *context);
+    const void *context;
+} MachineConfig;
+
+/* Adds what it finds to `findings`, and says there if memory ran out. */
+void machine_run(const MachineConfig *config, Findings *findings);
+
+/* ---- For code that runs on a core ---- */
+
+/* NULL on a thread that is not running a kernel. */
+Core *current_core(void);
+
+typedef struct CoreIdentity {
+    Side side;
+    int64_t block, blocks;
+    int64_t sub_block, sub_blocks;
+    bool mixed; /* the block has cores of both sides */
+} CoreIdentity;
+
+const CoreIdentity *core_identity(const Core *core);
+CoreState *core_state(Core *core);
+/* One pointer for the use of the entry function. */
+void **core_context(Core *core);
+
+/* To report a fault, fill this and call one of the two below. */
+Fault *core_fault(Core *core);
+/* Returns only under keep_going, where the caller skips what it was asked to do. */
+void core_refuse(Core *core, cv_site site);
+/* The group ends here. */
+_Noreturn void core_stop(Core *core, cv_site site);
+
+/* Begins something that the program issues. Does not return if the group must stop. The functions
+ * below call it themselves. */
+void core_begin_step(Core *core, cv_site site);
+
+/* Fill the fields of core_draft, then issue them. Gives the value of a scalar load. */
+Fields *core_draft(Core *core, cv_site site);
+uint64_t core_issue(Core *core, const Family *family);
+/* For a call instruction that is running: checks an access and gives its address. */
+void *core_touch(Core *core, cv_site site, const cv_ref *ref, int64_t elements, bool write);
+
+typedef struct FlagId {
+    cv_pipe from, to;
+    int64_t id;
+} FlagId;
+
+/* Why a library routine waits, so that a deadlock can be told in its terms. */
+typedef struct Purpose {
+    const char *name; /* such as "the lock of CvMutex" */
+    const char *hint;
+} Purpose;
+
+/* Whether this core has such a flag. If not, the core's fault says why. */
+bool core_has_flag(Core *core, FlagId flag);
+void core_set_flag(Core *core, cv_site site, FlagId flag);
+void core_wait_flag(Core *core, cv_site site, FlagId flag);
+void core_barrier(Core *core, cv_site site, cv_pipe pipe);
+void core_cross_set(Core *core, cv_site site, cv_cross_mode mode, cv_pipe pipe, int64_t id);
+void core_cross_wait(Core *core, cv_site site, int64_t id, const Purpose *purpose);
+
+#endif

@@ -1,0 +1,163 @@
+/* The parts of a running machine. Observers read them; only the machine's own files change them. */
+#ifndef MACHINE_MODEL_H
+#define MACHINE_MODEL_H
+
+#include "base/fiber.h"
+#include "machine/clock.h"
+#include "machine/machine.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+typedef struct Group Group;
+typedef struct Machine Machine;
+
+typedef struct Pipe {
+    Token known;
+    uint32_t issued, started; /* the numbers of its latest instructions */
+    uint64_t scalar_version;  /* of the scalar pipe's token when this pipe last took it over */
+    uint32_t scalar_edge;     /* the latest scalar access that an implicit flag has passed to it */
+    int held;                 /* instructions in the queue */
+    Ring queue;               /* of Step; the first is a wait that cannot pass yet */
+} Pipe;
+
+/* The k-th wait takes the k-th set's token, however far either pipe runs ahead. */
+typedef struct Flag {
+    Ring tokens;
+    int64_t sets, waits; /* issued */
+    int64_t passed;      /* waits that have ended */
+    cv_site last_set;
+} Flag;
+
+enum { CROSS_MODES = 3 };
+
+/* One cross-core id of one core. */
+typedef struct Counter {
+    Ring signals;               /* tokens that a wait can take */
+    Ring arrivals[CROSS_MODES]; /* this core's sets that still need the other senders' */
+    int64_t received, waits;
+    int64_t sets;
+    cv_site last_set, last_signal; /* its own latest set, and the latest that reached it */
+} Counter;
+
+typedef enum WaitKind {
+    WAIT_NONE,
+    WAIT_FLAG,
+    WAIT_CROSS,
+    WAIT_DRAIN,
+    WAIT_QUEUE,
+    WAIT_EXIT
+} WaitKind;
+
+/* What a pipe is waiting for. WAIT_DRAIN and WAIT_QUEUE name a pipe in flag.from. */
+typedef struct Wait {
+    WaitKind kind;
+    cv_site site;
+    FlagId flag;
+    const Purpose *purpose;
+} Wait;
+
+/* The latest instruction of each pipe to read, and to write, one buffer. */
+typedef struct BufferUse {
+    uint32_t last[2][PIPE_COUNT];
+} BufferUse;
+
+struct Core {
+    Executor executor; /* first, so that its callback can find the core */
+    CoreIdentity identity;
+    Group *group;
+    int index;
+    CoreState state;
+    Fiber *fiber;
+    void *context;
+    bool finished;
+    uint64_t step; /* counts what the program has issued */
+    Wait wait;     /* of the scalar pipe */
+    uint64_t scalar_version;
+    Pipes queued; /* those with a queue that is not empty */
+    Pipe pipes[PIPE_COUNT];
+    Flag flags[PIPE_COUNT][PIPE_COUNT][FLAG_IDS];
+    Counter counters[CROSS_IDS];
+    VEC(BufferUse) uses; /* by buffer number */
+    Fault fault;
+    const Work *running;
+    Work draft;
+    AccessList draft_accesses, queued_accesses;
+};
+
+/* The cores of one block. They run on one thread, and the object is used again for a later block.
+ */
+struct Group {
+    Machine *machine;
+    int64_t block;
+    int core_count;
+    bool moved;   /* something happened in this round of its fibers */
+    bool stopped; /* by a fault of its own, or of a lower block */
+    Findings findings;
+    AtomicLog atomics;
+    void *observed[MOST_OBSERVERS]; /* each observer's own */
+    Memory memories[GROUP_CORES][MEMORY_COUNT];
+    Core cores[GROUP_CORES];
+};
+
+typedef enum BlockState {
+    BLOCK_NEW,
+    BLOCK_RUNNING,
+    BLOCK_PARKED,
+    BLOCK_RESUMABLE,
+    BLOCK_ENDED
+} BlockState;
+
+typedef struct Block {
+    BlockState state;
+    Group *group; /* while it is parked or resumable */
+    /* Handed in, and waiting for the block's turn: */
+    Findings findings;
+    AtomicLog atomics;
+} Block;
+
+struct Machine {
+    MachineConfig config;
+    Findings *findings;
+    void *observed[MOST_OBSERVERS];
+    int64_t phase;
+    _Atomic int64_t turn;       /* every lower block has handed in its results for this phase */
+    _Atomic int64_t last_block; /* higher ones are stopped, and their findings dropped */
+    _Atomic(Remote *) remotes;
+    _Atomic size_t held_atomic_bytes;
+
+    pthread_mutex_t lock; /* guards what follows, and `findings` */
+    pthread_cond_t changed;
+    Block *blocks;
+    int64_t next_block, live;
+    int workers, idle_workers;
+    bool any_stopped, done;
+};
+
+static inline Flag *core_flag(Core *core, FlagId flag) {
+    return &core->flags[flag.from][flag.to][flag.id];
+}
+
+/* Such as "cube 2" or "vector 5". */
+typedef struct CoreName {
+    char chars[32];
+} CoreName;
+CoreName core_name_of(const Machine *machine, int64_t block, int index);
+CoreName core_name(const Core *core);
+
+/* Counts a finding that lets the kernel go on. Gives it, to be described, if it is new. */
+Finding *core_report(Core *core, uint64_t step, FindingKey key);
+_Noreturn void core_out_of_memory(Core *core);
+
+/* Writes what an access does, such as "reads bytes 0..512 (tile 2)", with the bytes counted from
+ * the start of the buffer. */
+typedef struct AccessLabel {
+    char chars[160];
+} AccessLabel;
+AccessLabel access_label(const Buffer *buffer, AccessKind kind, const Footprint *bytes,
+                         int64_t tile);
+/* Such as "add writes 32 bytes past the end of a (UB), which has 256". */
+void describe_overrun(Text *text, const char *instruction, const Buffer *buffer,
+                      const Access *access);
+
+#endif

@@ -1,0 +1,49 @@
+/* Observers see what the machine does and change none of it. Each check is one.
+ *
+ * Every hook may be NULL. `slot` is the observer's own place in the `observed` arrays of the group
+ * and the machine. Hooks that take a core or a group run on that group's thread; the others run
+ * while no group does.
+ */
+#ifndef MACHINE_OBSERVER_H
+#define MACHINE_OBSERVER_H
+
+#include "machine/model.h"
+
+/* Some accesses of one instruction. All lie inside their memories. */
+typedef struct Event {
+    const Work *work;
+    cv_site site;
+    const Access *accesses;
+    int count;
+    bool midway; /* the effect declared them as it went, so they are not all that it touches */
+} Event;
+
+struct Observer {
+    bool wants_digests;
+
+    /* These give false if there is no memory. A group begins once for each block. */
+    bool (*machine_begins)(Machine *machine, int slot);
+    bool (*group_begins)(Group *group, int slot);
+
+    void (*declared)(Core *core, int slot, const Event *event); /* at issue, in program order */
+    void (*starting)(Core *core, int slot, const Event *event); /* its pipe has reached it */
+    void (*finished)(Core *core, int slot, const Event *event); /* the executor has its digest */
+
+    void (*setting_flag)(Core *core, int slot, cv_site site,
+                         FlagId flag); /* before it is counted */
+    void (*took_signal)(Core *core, int slot, cv_site site, int64_t id, const Token *token);
+
+    void (*group_rests)(Group *group, int slot); /* it does no more in this phase */
+    void (*kernel_ended)(Core *core, int slot);  /* it and its whole group ran to the end */
+    void (*phase_ends)(Machine *machine, int slot);
+
+    void (*free_group)(void *observed);
+    void (*free_machine)(Machine *machine, void *observed);
+};
+
+#define NOTIFY(machine, hook, subject, ...)                                                        \
+    for (int slot_ = 0; slot_ < (machine)->config.observer_count; slot_++)                         \
+        if ((machine)->config.observers[slot_]->hook)                                              \
+    (machine)->config.observers[slot_]->hook(subject, slot_, ##__VA_ARGS__)
+
+#endif

@@ -1,0 +1,243 @@
+/* The queues of a core, and waiting.
+ *
+ * A step runs at once if its pipe is free. A pipe is held up only by a wait whose flag is not set
+ * yet; its later steps queue behind that, and the core's own fiber runs them when the set comes.
+ * The scalar pipe has no queue: it waits by yielding to the group's other cores.
+ */
+#include "machine/internal.h"
+
+#include <stdlib.h>
+
+/* Where the chip's depth is not published, a depth that it certainly does not have. */
+enum { DEEPEST_QUEUE = 4096, MOST_TOKENS = 1 << 20 };
+
+void core_begin_step(Core *core, cv_site site) {
+    if (core->group->block >
+        atomic_load_explicit(&core->group->machine->last_block, memory_order_relaxed))
+        core_abandon(core);
+    if (core->running) {
+        fault_set(&core->fault, CODE_INVALID_ARGUMENT,
+                  "a called function cannot issue instructions");
+        core_stop(core, site);
+    }
+    core->step++;
+    core->group->moved = true;
+}
+
+uint32_t pipe_next_number(Core *core, cv_pipe pipe, cv_site site) {
+    Pipe *p = &core->pipes[pipe];
+    if (p->issued == UINT32_MAX) {
+        fault_set(&core->fault, CODE_LIMIT,
+                  "pipe %s has run %u instructions, the most that are counted", pipe_name(pipe),
+                  p->issued);
+        core_stop(core, site);
+    }
+    p->issued++;
+    if (pipe == CV_PIPE_S) {
+        p->started = p->known.local.at[clock_lane(core->index, PROGRAM_LANE)] = p->issued;
+        core->scalar_version++;
+    }
+    return p->issued;
+}
+
+/* ---- Tokens ---- */
+
+Remote *remote_new(Machine *machine) {
+    Remote *remote = calloc(1, sizeof *remote + (size_t)machine->config.blocks * sizeof(Clock));
+    if (remote) remote->next = atomic_exchange(&machine->remotes, remote);
+    return remote;
+}
+
+void remote_join(const Machine *machine, Remote *into, const Remote *other) {
+    for (int64_t block = 0; block < machine->config.blocks; block++)
+        clock_join(&into->groups[block], &other->groups[block]);
+}
+
+static bool remote_covers(const Machine *machine, const Remote *a, const Remote *b) {
+    bool behind = false;
+    for (int64_t block = 0; block < machine->config.blocks && !behind; block++)
+        for (int lane = 0; lane < GROUP_LANES; lane++)
+            behind |= a->groups[block].at[lane] < b->groups[block].at[lane];
+    return !behind;
+}
+
+void token_join(Core *core, Token *into, const Token *other) {
+    clock_join(&into->local, &other->local);
+    if (!other->remote || other->remote == into->remote) return;
+    Machine *machine = core->group->machine;
+    if (!into->remote || remote_covers(machine, other->remote, into->remote)) {
+        into->remote = other->remote;
+    } else if (!remote_covers(machine, into->remote, other->remote)) {
+        Remote *both = remote_new(machine);
+        if (!both) core_out_of_memory(core);
+        remote_join(machine, both, into->remote);
+        remote_join(machine, both, other->remote);
+        into->remote = both;
+    }
+}
+
+Token pipe_token(const Core *core, cv_pipe pipe) {
+    Token token = core->pipes[pipe].known;
+    token.local.at[clock_lane(core->index, (int)pipe)] = core->pipes[pipe].started;
+    return token;
+}
+
+void push_token(Core *core, Ring *ring, const Token *token) {
+    Token *slot = ring_push(ring, sizeof *slot);
+    if (!slot) core_out_of_memory(core);
+    *slot = *token;
+}
+
+void scalar_learn(Core *core, const Token *token) {
+    token_join(core, &core->pipes[CV_PIPE_S].known, token);
+    core->scalar_version++;
+}
+
+/* ---- Steps ---- */
+
+static bool run_signal(Core *core, cv_pipe pipe, StepKind kind, const Signal *signal) {
+    Pipe *p = &core->pipes[pipe];
+    if (kind == STEP_WAIT) {
+        Flag *flag = core_flag(core, signal->flag);
+        if (!flag->tokens.count) return false;
+        flag->passed++;
+        token_join(core, &p->known, ring_pop(&flag->tokens, sizeof(Token)));
+        return true;
+    }
+    Token token = pipe_token(core, pipe);
+    if (kind == STEP_BARRIER) {
+        p->known = token;
+    } else if (kind == STEP_CROSS_SET) {
+        cross_fire(core, signal, &token);
+    } else {
+        push_token(core, &core_flag(core, signal->flag)->tokens, &token);
+    }
+    return true;
+}
+
+static bool run_step(Core *core, cv_pipe pipe, const Step *step) {
+    if (step->kind == STEP_WORK)
+        core_execute_queued(core, &step->work);
+    else if (step->kind == STEP_LEARN)
+        token_join(core, &core->pipes[pipe].known, &step->token);
+    else
+        return run_signal(core, pipe, step->kind, &step->signal);
+    return true;
+}
+
+static void drop_first_step(Core *core, cv_pipe pipe) {
+    Pipe *p = &core->pipes[pipe];
+    Step *step = ring_pop(&p->queue, sizeof *step);
+    if (step->kind == STEP_WORK && step->work.payload_bytes) free((void *)step->work.payload);
+    p->held -= step->kind != STEP_LEARN;
+    if (!p->queue.count) core->queued &= (Pipes) ~(1U << pipe);
+}
+
+void core_run_queues(Core *core) {
+    for (bool moved = true; moved && core->queued;) {
+        moved = false;
+        for (cv_pipe pipe = 0; (int)pipe < PIPE_COUNT; pipe++) {
+            Ring *queue = &core->pipes[pipe].queue;
+            while (queue->count && run_step(core, pipe, ring_at(queue, 0, sizeof(Step)))) {
+                drop_first_step(core, pipe);
+                moved = true;
+            }
+        }
+    }
+}
+
+void core_clear_queues(Core *core) {
+    for (cv_pipe pipe = 0; (int)pipe < PIPE_COUNT; pipe++)
+        while (core->pipes[pipe].queue.count) drop_first_step(core, pipe);
+}
+
+static bool queue_is_full(const Core *core, cv_pipe pipe) {
+    int depth = core->state.platform->architecture->queue_depth[pipe];
+    /* The wait at the head may already have left the chip's queue. */
+    return core->pipes[pipe].held > (depth ? depth : DEEPEST_QUEUE);
+}
+
+static Step *queue_step(Core *core, cv_pipe pipe, StepKind kind, cv_site site) {
+    if (kind != STEP_LEARN && queue_is_full(core, pipe))
+        core_wait(core, (Wait){.kind = WAIT_QUEUE, .site = site, .flag.from = pipe});
+    Step *step = ring_push(&core->pipes[pipe].queue, sizeof *step);
+    if (!step) core_out_of_memory(core);
+    step->kind = kind;
+    core->pipes[pipe].held += kind != STEP_LEARN;
+    core->queued |= (Pipes)(1U << pipe);
+    return step;
+}
+
+void pipe_learn(Core *core, cv_pipe pipe, const Token *token) {
+    if (core->pipes[pipe].queue.count)
+        queue_step(core, pipe, STEP_LEARN, (cv_site){0})->token = *token;
+    else
+        token_join(core, &core->pipes[pipe].known, token);
+}
+
+void pipe_catch_up(Core *core, cv_pipe pipe) {
+    if (pipe == CV_PIPE_S || core->pipes[pipe].scalar_version == core->scalar_version) return;
+    core->pipes[pipe].scalar_version = core->scalar_version;
+    if (core->group->machine->config.policy.scalar_precedes) {
+        Token token = pipe_token(core, CV_PIPE_S);
+        pipe_learn(core, pipe, &token);
+    } else {
+        pipe_learn(core, pipe, &core->pipes[CV_PIPE_S].known);
+    }
+}
+
+void pipe_send(Core *core, cv_pipe pipe, StepKind kind, const Signal *signal) {
+    if (kind == STEP_SET && core_flag(core, signal->flag)->tokens.count >= MOST_TOKENS) {
+        fault_set(&core->fault, CODE_LIMIT, "a flag was set %d times with no wait", MOST_TOKENS);
+        core_stop(core, signal->site);
+    }
+    pipe_catch_up(core, pipe);
+    if (core->pipes[pipe].queue.count || !run_signal(core, pipe, kind, signal))
+        queue_step(core, pipe, kind, signal->site)->signal = *signal;
+    core_run_queues(core);
+}
+
+void pipe_queue_work(Core *core, const Work *work) {
+    Work *queued = &queue_step(core, work->pipe, STEP_WORK, work->site)->work;
+    *queued = *work;
+    if (work->payload_bytes) {
+        void *copy = malloc(work->payload_bytes);
+        queued->payload = copy;
+        if (!copy) core_out_of_memory(core);
+        memcpy(copy, work->payload, work->payload_bytes);
+    }
+    core_run_queues(core);
+}
+
+/* ---- Waiting ---- */
+
+static bool wait_is_over(Core *core, const Wait *wait) {
+    switch (wait->kind) {
+    case WAIT_FLAG: return core_flag(core, wait->flag)->tokens.count;
+    case WAIT_CROSS: return core->counters[wait->flag.id].signals.count;
+    case WAIT_DRAIN: return !core->pipes[wait->flag.from].queue.count;
+    case WAIT_QUEUE: return !queue_is_full(core, wait->flag.from);
+    default: return !core->queued;
+    }
+}
+
+void core_wait(Core *core, Wait wait) {
+    core->wait = wait;
+    while (!wait_is_over(core, &wait)) {
+        fiber_yield(core->fiber);
+        core_run_queues(core);
+    }
+    core->wait.kind = WAIT_NONE;
+    core->group->moved = true;
+}
+
+void core_yield(Core *core) {
+    fiber_yield(core->fiber);
+    core->group->moved = true;
+}
+
+void core_drain(Core *core, cv_site site, cv_pipe pipe) {
+    core_wait(core, (Wait){.kind = WAIT_DRAIN, .site = site, .flag.from = pipe});
+    Token token = pipe_token(core, pipe);
+    scalar_learn(core, &token);
+}

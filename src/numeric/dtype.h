@@ -1,0 +1,54 @@
+/* The number formats, and conversion between any two of them, one value at a time. A value travels
+ * as its bits, in the low end of a uint64_t. */
+#ifndef NUMERIC_DTYPE_H
+#define NUMERIC_DTYPE_H
+
+#include <cubevec/instructions.h>
+
+#include <string.h>
+
+#define PLUS_ONE(...) +1 /* NOLINT(bugprone-macro-parentheses): a term of a sum */
+enum { DTYPE_COUNT = 1 CV_DTYPES(PLUS_ONE) };
+
+/* A set of formats. */
+typedef uint32_t Dtypes;
+#define DTYPE(dtype) ((Dtypes)1 << (dtype))
+#define REAL_DTYPES (DTYPE(CV_HALF) | DTYPE(CV_BF16) | DTYPE(CV_FLOAT))
+#define SIGNED_DTYPES                                                                              \
+    (DTYPE(CV_INT4) | DTYPE(CV_INT8) | DTYPE(CV_INT16) | DTYPE(CV_INT32) | DTYPE(CV_INT64))
+
+static inline bool dtype_is_valid(cv_dtype dtype) { return dtype > 0 && (int)dtype < DTYPE_COUNT; }
+static inline bool dtype_is_real(cv_dtype dtype) { return DTYPE(dtype) & REAL_DTYPES; }
+
+static inline int64_t dtype_bits(cv_dtype dtype) {
+#define BITS(constant, name, bits) bits,
+    static const uint8_t table[] = {8, CV_DTYPES(BITS)};
+#undef BITS
+    return table[dtype];
+}
+
+/* For formats of at least one byte. */
+static inline int64_t dtype_bytes(cv_dtype dtype) { return dtype_bits(dtype) / 8; }
+const char *dtype_name(cv_dtype dtype);
+
+/* The bytes that so many elements take; false if that is negative or over 2^47. */
+bool dtype_size(cv_dtype dtype, int64_t elements, int64_t *bytes);
+
+/* Element `index` of a packed array. Of two 4-bit elements the even one is the low nibble. */
+uint64_t element_get(const void *array, cv_dtype dtype, int64_t index);
+void element_put(void *array, cv_dtype dtype, int64_t index, uint64_t bits);
+
+/* As the chip's cast: integers saturate and take NaN as 0, and float to float gives a whole
+ * number. A NaN keeps its sign and the top of its payload, and becomes quiet. */
+uint64_t convert_value(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round);
+
+/* Exact, except for 64-bit integers past 2^53. */
+double value_to_double(cv_dtype dtype, uint64_t bits);
+/* Sign-extended if the format is signed. */
+int64_t value_to_int(cv_dtype dtype, uint64_t bits);
+
+/* An instruction's scalar. A real format rounds it to nearest-even. An integer format takes whole
+ * numbers that fit its width as signed or as unsigned, and gives false for any other. */
+bool value_from_double(cv_dtype dtype, double value, uint64_t *bits);
+
+#endif

@@ -1,0 +1,102 @@
+/* The text of `cubevec explain`. */
+#include "report/code.h"
+
+static const struct {
+    const char *meaning, *example, *fix;
+} explanations[CODE_COUNT] = {
+    [CODE_RACE] =
+        {"Two instructions touch the same bytes, at least one of them writes, and no chain of "
+         "flags\n"
+         "or barriers puts one before the other. The chip may run them in either order, so this "
+         "is\n"
+         "reported even when the values came out right. It is only a warning when both store the\n"
+         "same values, and for most hazards within one pipe.",
+         "    cv_copy(tile, x, 1, 8);                  // pipe MTE2\n"
+         "    cv_exp(tile, tile, cv_count(64));        // pipe V may start first",
+         "Between two pipes of a core, put a flag after the first and wait for it before the "
+         "second:\n\n"
+         "    cv_set_flag(CV_PIPE_MTE2, CV_PIPE_V, 0);\n"
+         "    cv_wait_flag(CV_PIPE_MTE2, CV_PIPE_V, 0);\n\n"
+         "Between the cores of a block use a mutex, and between blocks cv_sync_all."},
+    [CODE_DEADLOCK] =
+        {"Every pipe that still has work waits for a flag that nothing can set any more. The "
+         "report\n"
+         "lists each wait with its count of sets and waits, the likeliest cause first.",
+         "    cv_wait_flag(CV_PIPE_V, CV_PIPE_MTE2, 0);   // the first pass has no set to wait "
+         "for\n"
+         "    ...\n"
+         "    cv_set_flag(CV_PIPE_V, CV_PIPE_MTE2, 0);",
+         "Give every wait a set on the path that the core really takes. Set a flag that guards an\n"
+         "empty buffer before the loop and wait for it after, or use cv_new_preset_event."},
+    [CODE_FLAG_MISUSE] =
+        {"A flag was set twice with no wait between, is still set when the kernel ends, has an id "
+         "out\n"
+         "of range, or joins pipes that have no flag. A flag left set can hang the next kernel.\n"
+         "Cross-core signals that are left over, or more than 15 outstanding, are warnings.",
+         "    cv_set_flag(CV_PIPE_V, CV_PIPE_MTE3, 0);\n"
+         "    cv_set_flag(CV_PIPE_V, CV_PIPE_MTE3, 0);    // a flag is one bit",
+         "Alternate sets and waits for each id, and use one id for each slot in flight."},
+    [CODE_MISALIGNED] =
+        {"An operand starts at an address that its instruction cannot take: 32 bytes in UB and "
+         "L1,\n"
+         "512 in L0A and L0B, 64 in L0C and the bias table, 1024 for the result of an Mmad.",
+         "    cv_exp(y, cv_at(x, 1), cv_count(64));       // float 1 is byte 4",
+         "Start at a whole block, and pad rows to a multiple of 32 bytes. cv_copy_pad takes any\n"
+         "address on the GM side."},
+    [CODE_OUT_OF_BOUNDS] = {"An instruction touches bytes outside the buffer or tensor that its "
+                            "operand names. Inside\n"
+                            "the same on-chip memory it lands in a neighbour, as on the chip, and "
+                            "the kernel goes on.\n"
+                            "Outside the memory, or outside a global tensor, the kernel stops.",
+                            "    cv_ref a = cv_alloc(\"a\", CV_UB, CV_FLOAT, 64);\n"
+                            "    cv_dup(a, 0, cv_count(72));",
+                            "Cut the last tile to what is left, mask the tail, or enlarge the "
+                            "buffer. Check whether a\n"
+                            "stride field wants a gap or a pitch."},
+    [CODE_CAPACITY] =
+        {"The buffers of one on-chip memory need more than it holds. `cubevec chips` lists the "
+         "sizes.",
+         "    cv_alloc_slots(\"scores\", CV_L0C, CV_FLOAT, 128 * 128, 2);\n"
+         "    cv_alloc_slots(\"output\", CV_L0C, CV_FLOAT, 128 * 128, 2);   // 256 KB of 128 KB",
+         "Use smaller tiles, fewer slots or a narrower type, or let stages that take turns share\n"
+         "one buffer."},
+    [CODE_FIELD_RANGE] =
+        {"A count or stride does not fit its field of the instruction. The chip would keep the "
+         "low\n"
+         "bits and do something else.",
+         "    cv_add(z, x, y, cv_repeats(256));           // 8 bits: it would be 0",
+         "Split the work over several instructions. For dense vectors cv_count has no such limit."},
+    [CODE_NO_SUCH_PATH] =
+        {"The chip cannot move data between these two memories with this instruction, or the\n"
+         "instruction belongs to the other kind of core. On a2 the cube and vector cores meet "
+         "only\n"
+         "in global memory.",
+         "    cv_copy(l1_tile, ub_tile, 1, 64);           // UB to L1",
+         "Store to a workspace in GM, hand it over with a mutex, and load it on the other side."},
+    [CODE_INVALID_ARGUMENT] =
+        {"A call or an instruction got something that it cannot take: a missing operand, a type "
+         "that\n"
+         "the chip has no such instruction for, a store to an input, a null pointer, a bad option.",
+         "    cv_add(z, x, y, cv_count(128));             // on bf16, which a2 only casts and "
+         "moves",
+         "The message names the argument and what would be taken."},
+    [CODE_LIMIT] =
+        {"The launch passed a limit of cubevec, not of the chip: the host ran out of memory, or a\n"
+         "count grew too large to track. docs/checks.md lists the limits.",
+         "    for (;;) cv_cross_set(CV_CROSS_SIDES, CV_PIPE_FIX, 0);   // never taken",
+         "Look for a loop that does not end, or run a smaller shape."},
+    [CODE_UNSUPPORTED] =
+        {"The kernel needs something that the chip has and cubevec does not model. It is never\n"
+         "passed over, and the exit status is 2.",
+         "    cv_mmad(c, a, b, 16, 16, 64);               // on int4",
+         "Nothing in the kernel is known to be wrong. The message names what is missing."},
+};
+
+void code_explain(Text *text, Code code) {
+    if (!explanations[code].meaning) {
+        text_add(text, "%s\n\nThis version of cubevec does not look for it.\n", code_name(code));
+        return;
+    }
+    text_add(text, "%s\n\n%s\n\nExample:\n\n%s\n\nFix: %s\n", code_name(code),
+             explanations[code].meaning, explanations[code].example, explanations[code].fix);
+}

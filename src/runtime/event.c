@@ -1,0 +1,66 @@
+/* Events: several flags of one pair of pipes, used in turn. */
+#include "runtime/runtime.h"
+
+static FlagId flag_of(const RotatingEvent *event, int turn) {
+    return (FlagId){event->from, event->to, event->ids[turn]};
+}
+
+static bool take_ids(Runtime *runtime, RotatingEvent *event, int64_t depth) {
+    Fault *fault = core_fault(runtime->core);
+    if (!core_has_flag(runtime->core, (FlagId){event->from, event->to, 0})) return false;
+    if (depth < 1 || depth > FLAG_IDS)
+        return fault_set(fault, CODE_INVALID_ARGUMENT, "an event has 1 to %d flags, not %lld",
+                         FLAG_IDS, (long long)depth);
+    uint8_t *taken = &runtime->taken_ids[event->from][event->to];
+    if (*taken + depth > FLAG_IDS || runtime->event_count == COUNT_OF(runtime->events)) {
+        fault_set(
+            fault, CODE_FLAG_MISUSE, "the events from %s to %s need %lld flags, and there are %d",
+            pipe_name(event->from), pipe_name(event->to), (long long)(*taken + depth), FLAG_IDS);
+        return fault_hint(fault, "make events once, outside the loops, and share one between "
+                                 "buffers that move together");
+    }
+    while (event->depth < depth) event->ids[event->depth++] = (*taken)++;
+    return true;
+}
+
+cv_event event_new(Runtime *runtime, cv_site site, cv_pipe from, cv_pipe to, int64_t depth,
+                   bool preset) {
+    RotatingEvent event = {.site = site, .from = from, .to = to, .preset = preset};
+    if (!take_ids(runtime, &event, depth)) core_stop(runtime->core, site);
+    for (int turn = 0; preset && turn < depth; turn++)
+        core_set_flag(runtime->core, site, flag_of(&event, turn));
+    runtime->events[runtime->event_count++] = event;
+    return (cv_event){runtime->event_count};
+}
+
+static RotatingEvent *find(Runtime *runtime, cv_site site, cv_event event) {
+    if (event.index >= 1 && event.index <= runtime->event_count)
+        return &runtime->events[event.index - 1];
+    fault_set(core_fault(runtime->core), CODE_INVALID_ARGUMENT,
+              "this core has not made that event");
+    core_stop(runtime->core, site);
+}
+
+static FlagId take_turn(const RotatingEvent *event, uint8_t *next) {
+    FlagId flag = flag_of(event, *next);
+    *next = *next + 1 == event->depth ? 0 : *next + 1;
+    return flag;
+}
+
+void event_set(Runtime *runtime, cv_site site, cv_event event) {
+    RotatingEvent *found = find(runtime, site, event);
+    core_set_flag(runtime->core, site, take_turn(found, &found->next_set));
+}
+
+void event_wait(Runtime *runtime, cv_site site, cv_event event) {
+    RotatingEvent *found = find(runtime, site, event);
+    core_wait_flag(runtime->core, site, take_turn(found, &found->next_wait));
+}
+
+void events_close(Runtime *runtime) {
+    for (int32_t i = 0; i < runtime->event_count; i++) {
+        const RotatingEvent *event = &runtime->events[i];
+        for (int turn = 0; event->preset && turn < event->depth; turn++)
+            event_wait(runtime, event->site, (cv_event){i + 1});
+    }
+}

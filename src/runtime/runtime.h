@@ -1,0 +1,46 @@
+/* Routines built from instructions and flags, which every front end shares. */
+#ifndef RUNTIME_RUNTIME_H
+#define RUNTIME_RUNTIME_H
+
+#include "machine/machine.h"
+
+typedef struct RotatingEvent {
+    cv_site site;
+    cv_pipe from, to;
+    bool preset;
+    uint8_t depth, next_set, next_wait;
+    uint8_t ids[FLAG_IDS];
+} RotatingEvent;
+
+typedef struct Mutex {
+    cv_site site;
+    int64_t depth; /* 0 if the core has no mutex with this id */
+    bool cube_produces;
+    cv_pipe ready_pipe, free_pipe;
+} Mutex;
+
+/* One core's events and mutexes. All zeros, but for the core, is a new one. */
+typedef struct Runtime {
+    Core *core;
+    int32_t event_count;
+    uint8_t taken_ids[PIPE_COUNT][PIPE_COUNT];
+    Mutex mutexes[CROSS_IDS];
+    RotatingEvent events[PIPE_COUNT * PIPE_COUNT * FLAG_IDS / 2];
+} Runtime;
+
+cv_event event_new(Runtime *runtime, cv_site site, cv_pipe from, cv_pipe to, int64_t depth,
+                   bool preset);
+void event_set(Runtime *runtime, cv_site site, cv_event event);
+void event_wait(Runtime *runtime, cv_site site, cv_event event);
+
+cv_mutex mutex_open(Runtime *runtime, int64_t id, Mutex mutex);
+void mutex_step(Runtime *runtime, cv_site site, cv_mutex mutex, cv_mutex_step step);
+
+/* The closing steps, for when the kernel returns. */
+void events_close(Runtime *runtime);
+void mutexes_close(Runtime *runtime);
+
+void sync_all(Core *core, cv_site site, bool vectors_only);
+void load_tile(Core *core, cv_site site, const cv_tile_load *load);
+
+#endif

@@ -1,0 +1,51 @@
+/* Named ranges of memory, and the references that point into them.
+ *
+ * A cv_ref holds a buffer's number and not an address, so no value of it can reach host memory
+ * unchecked. The launch's global tensors are numbered from 1, and each core's on-chip buffers
+ * follow them, one for each slot.
+ */
+#ifndef STATE_BUFFER_H
+#define STATE_BUFFER_H
+
+#include "chip/chip.h"
+
+enum { NAME_BYTES = 64 };
+
+typedef struct Buffer {
+    char name[NAME_BYTES];
+    cv_memory memory;
+    cv_dtype dtype;
+    int64_t address; /* within an on-chip memory; 0 for a global tensor */
+    int64_t bytes;
+    uint8_t *host; /* NULL if this core cannot reach the memory */
+    int64_t rows, cols;
+    int slot, slots;
+    bool read_only;
+    bool constant; /* read-only, and no other tensor can write its bytes */
+    cv_site site;
+} Buffer;
+
+/* The bits of cv_ref.traits. */
+enum {
+    REF_STRIDED = 1,
+    REF_HAS_TILE = 2,
+    REF_TOO_FAR = 4,   /* its offset overflowed */
+    REF_HALF_BYTE = 8, /* it was moved by an odd number of 4-bit elements */
+    REF_BAD_SLOT = 16,
+};
+
+/* Long names are cut at a whole character. */
+void buffer_set_name(Buffer *buffer, const char *name);
+
+/* Such as "keys slot 0 (L1)". */
+typedef struct BufferLabel {
+    char chars[NAME_BYTES + 32];
+} BufferLabel;
+BufferLabel buffer_label(const Buffer *buffer);
+
+cv_ref ref_moved(cv_ref ref, int64_t elements);
+cv_ref ref_moved_bytes(cv_ref ref, int64_t bytes);
+cv_ref ref_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride);
+cv_ref ref_slot(cv_ref first, int64_t slots, int64_t tile);
+
+#endif

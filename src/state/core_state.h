@@ -1,0 +1,80 @@
+/* What one core holds apart from its pipes: its view of the memories, its buffers and its mode
+ * registers. */
+#ifndef STATE_CORE_STATE_H
+#define STATE_CORE_STATE_H
+
+#include "base/vec.h"
+#include "report/fault.h"
+#include "state/buffer.h"
+#include "state/memory.h"
+
+#include <cubevec/kernel.h>
+
+/* An instruction reads these when it is issued, not when it runs. */
+typedef struct Modes {
+    uint64_t mask[2]; /* low word first; in counter mode the low word is the count */
+    bool counting;
+    cv_atomic atomic;
+    uint64_t pad_bits;
+} Modes;
+
+static inline void modes_reset_mask(Modes *modes) {
+    modes->mask[0] = modes->mask[1] = UINT64_MAX;
+    modes->counting = false;
+}
+
+/* What is the same for every core of a launch. */
+typedef struct Platform {
+    const Chip *chip;
+    const Architecture *architecture;
+    const Compute *compute;
+    uint32_t launch; /* what its references carry */
+    const Buffer *tensors;
+    int32_t tensor_count;
+} Platform;
+
+typedef struct CoreState {
+    const Platform *platform;
+    Side side;
+    Memory *memories[MEMORY_COUNT]; /* NULL where it has no way to one */
+    /* Every core allocates from every memory, so that one source gives the same addresses on all.
+     */
+    int64_t allocated_bytes[MEMORY_COUNT];
+    VEC(Buffer) buffers;
+    Modes modes;
+} CoreState;
+
+/* Forgets the buffers and resets the modes. */
+void core_state_reset(CoreState *state);
+
+static inline int32_t core_buffer_count(const CoreState *state) {
+    return state->platform->tensor_count + (int32_t)state->buffers.count;
+}
+
+/* The number must be valid. An allocation may move the on-chip ones. */
+static inline const Buffer *core_buffer(const CoreState *state, int32_t number) {
+    int32_t tensors = state->platform->tensor_count;
+    return number <= tensors ? &state->platform->tensors[number - 1]
+                             : &state->buffers.items[number - tensors - 1];
+}
+
+/* Whether the reference names a buffer of this core. `role` is its name in the message. */
+bool core_check_ref(const CoreState *state, const cv_ref *ref, const char *role, Fault *fault);
+
+/* The mode registers. A cube core has a mask too, which nothing on it reads. */
+void core_set_mask(CoreState *state, uint64_t high, uint64_t low);
+bool core_set_mask_count(CoreState *state, int64_t elements, Fault *fault);
+bool core_set_atomic(CoreState *state, cv_atomic mode, Fault *fault);
+
+typedef struct Allocation {
+    const char *name;
+    cv_memory memory;
+    cv_dtype dtype;
+    int64_t elements, slots;
+    cv_site site;
+} Allocation;
+
+/* Gives the first slot. */
+bool core_allocate(CoreState *state, const Allocation *request, cv_ref *first, Fault *fault);
+
+#endif

@@ -1,0 +1,18 @@
+/* One on-chip memory, with the chip's real bytes, or one workspace. */
+#ifndef STATE_MEMORY_H
+#define STATE_MEMORY_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct Memory {
+    uint8_t *bytes; /* routines may read, but not use, up to a repeat past the end */
+    int64_t capacity_bytes;
+    int64_t stale_bytes; /* so many from the start may differ from the fill */
+} Memory;
+
+/* Allocates it if need be, and sets the stale bytes to `fill`. */
+bool memory_refresh(Memory *memory, int64_t capacity_bytes, uint8_t fill);
+void memory_free(Memory *memory);
+
+#endif

@@ -1,0 +1,42 @@
+"""What every suite shares: the build under test, and seeded property tests."""
+
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+ROOT = Path(__file__).resolve().parent.parent
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+for variable in ("CUBEVEC_OPTIONS", "CUBEVEC_GATHER"):
+    os.environ.pop(variable, None)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def build():
+    return Path(os.environ.get("CUBEVEC_BUILD", ROOT / "build")).resolve()
+
+
+@pytest.fixture(scope="session")
+def cubevec(build):
+    """The path of the command."""
+    return build / "bin" / "cubevec"
+
+
+@pytest.fixture(scope="session")
+def sanitizers(build):
+    """Those that the build was made with, such as {"address", "undefined"}."""
+    for line in (build / "CMakeCache.txt").read_text().splitlines():
+        if line.startswith("CUBEVEC_SANITIZE:"):
+            return set(filter(None, line.partition("=")[2].split(",")))
+    return set()
