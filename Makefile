@@ -5,6 +5,8 @@ PYTHON ?= python3
 JOBS ?= $(shell getconf _NPROCESSORS_ONLN)
 CMAKE_FLAGS ?=
 VENV ?= build/venv
+CLANG_FORMAT ?= clang-format
+CLANG_TIDY ?= clang-tidy
 
 MAKEFLAGS += --no-print-directory
 ATTENTION = $(BUILD)/bin/cubevec run examples/a2/lookahead_attention.c
@@ -46,14 +48,14 @@ test-sanitizers:
 	$(MAKE) test BUILD=$(BUILD)/tsan CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUBEVEC_SANITIZE=thread"
 
 lint: develop $(VENV)/test.installed $(VENV)/lint.installed
-	clang-format --dry-run --Werror $(C_FILES)
-	echo $(filter %.c,$(C_FILES)) | xargs -n 4 -P $(JOBS) clang-tidy --quiet -p $(BUILD)
+	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)
+	echo $(filter %.c,$(C_FILES)) | xargs -n 1 -P $(JOBS) $(CLANG_TIDY) --quiet -p $(BUILD)
 	$(VENV)/bin/ruff format --check --quiet
 	$(VENV)/bin/ruff check --quiet
 	$(VENV)/bin/mypy
 
 format: $(VENV)/lint.installed
-	clang-format -i $(C_FILES)
+	$(CLANG_FORMAT) -i $(C_FILES)
 	$(VENV)/bin/ruff format --quiet
 
 bench: develop $(VENV)/test.installed $(VENV)/torch.installed

@@ -1,3 +1,4 @@
 add_subdirectory(unit)
 add_subdirectory(isa)
 add_subdirectory(checks)
+add_subdirectory(api)

@@ -39,8 +39,9 @@ typedef struct cv_slots {
 } cv_slots;
 
 /* Each memory is handed out from the bottom up, in the order of the calls. */
-#define cv_alloc(name, memory, dtype, elements)                                                    \
-    (cv_alloc_slots(name, memory, dtype, elements, 1).first)
+#define cv_alloc(name, memory, dtype, elements) cv_alloc_at(CV_HERE, name, memory, dtype, elements)
+CV_API cv_ref cv_alloc_at(cv_site site, const char *name, cv_memory memory, cv_dtype dtype,
+                          int64_t elements);
 #define cv_alloc_slots(name, memory, dtype, elements, slots)                                       \
     cv_alloc_slots_at(CV_HERE, name, memory, dtype, elements, slots)
 CV_API cv_slots cv_alloc_slots_at(cv_site site, const char *name, cv_memory memory, cv_dtype dtype,

@@ -62,6 +62,11 @@ cv_slots cv_alloc_slots_at(cv_site site, const char *name, cv_memory memory, cv_
     return made;
 }
 
+cv_ref cv_alloc_at(cv_site site, const char *name, cv_memory memory, cv_dtype dtype,
+                   int64_t elements) {
+    return cv_alloc_slots_at(site, name, memory, dtype, elements, 1).first;
+}
+
 cv_ref cv_slot(cv_slots slots, int64_t tile) { return ref_slot(slots.first, slots.count, tile); }
 cv_ref cv_at(cv_ref ref, int64_t elements) { return ref_moved(ref, elements); }
 

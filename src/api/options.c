@@ -211,23 +211,26 @@ int options_parse(Options *options, int count, char *const *words, Fault *fault)
 }
 
 static bool parse_line(Options *options, const char *line, Fault *fault) {
-    VEC(char *) words = {0};
+    char **words = calloc(strlen(line) + 1, sizeof *words);
+    if (!words) return fault_no_memory(fault);
+    int count = 0;
     Text word = {0};
     bool good = true;
     while (good && text_next_word(&line, &word)) {
-        char **added = VEC_PUSH(&words);
-        if (added) *added = strdup(text_string(&word));
-        good = (added && *added && !word.failed) || fault_no_memory(fault);
+        words[count] = word.failed ? NULL : strdup(text_string(&word));
+        good = words[count++] != NULL;
     }
-    if (good && !line) good = fault_set(fault, CODE_INVALID_ARGUMENT, "a quote is not closed");
-    int taken = good ? options_parse(options, (int)words.count, words.items, fault) : -1;
-    if (taken >= 0 && (size_t)taken < words.count)
-        fault_set(fault, CODE_INVALID_ARGUMENT, "'%s' is not an option", words.items[taken]);
-    good = taken >= 0 && (size_t)taken == words.count;
-    for (size_t i = 0; i < words.count; i++) free(words.items[i]);
-    VEC_FREE(&words);
+    int taken = -1;
+    if (!good)
+        fault_no_memory(fault);
+    else if (!line)
+        fault_set(fault, CODE_INVALID_ARGUMENT, "a quote is not closed");
+    else if ((taken = options_parse(options, count, words, fault)) >= 0 && taken < count)
+        fault_set(fault, CODE_INVALID_ARGUMENT, "'%s' is not an option", words[taken]);
+    for (int i = 0; i < count; i++) free(words[i]);
+    free(words);
     text_free(&word);
-    return good;
+    return taken == count;
 }
 
 bool options_init(Options *options, bool print, Fault *fault) {

@@ -17,7 +17,8 @@
 
 /* Appends `n` unset items and gives the first, or NULL. Earlier items may move. */
 #define VEC_GROW(vec, n)                                                                           \
-    (vec_reserve(&(vec)->items, &(vec)->capacity, (vec)->count + (n), sizeof *(vec)->items)        \
+    (vec_reserve(&(vec)->items, &(vec)->capacity, (vec)->count + (n),                              \
+                 sizeof(__typeof__(*(vec)->items)))                                                \
          ? ((vec)->count += (n), (vec)->items + (vec)->count - (n))                                \
          : NULL)
 #define VEC_PUSH(vec) VEC_GROW(vec, 1)

@@ -54,7 +54,7 @@ static bool find_range(const Work *work, Executor *executor, int64_t *lowest, in
                 executor->failed = true;
                 fault_set(executor->fault, CODE_MISALIGNED,
                           "gather: lane %lld reads at byte %lld, which is not a multiple of %lld",
-                          (long long)(repeat * work->sweep.lanes + lane), (long long)offset,
+                          (long long)repeat * work->sweep.lanes + lane, (long long)offset,
                           (long long)size);
                 return fault_hint(executor->fault, "offsets count bytes, not elements");
             }

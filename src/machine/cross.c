@@ -108,18 +108,17 @@ void cross_fire(Core *core, const Signal *signal, const Token *token) {
 
 /* ---- All-core rounds ---- */
 
-#define FOR_EACH_CORE_OF_SIDE(core, machine, wanted)                                               \
+/* Declares `block` and `core`. Every block must be parked. */
+#define FOR_EACH_CORE_OF_SIDE(machine, wanted)                                                     \
     for (int64_t block = 0; block < (machine)->config.blocks; block++)                             \
-        for (Core *core =                                                                          \
-                 (machine)->blocks[block].group->cores; /* NOLINT(bugprone-macro-parentheses) */   \
-             (core) <                                                                              \
-             (machine)->blocks[block].group->cores + (machine)->blocks[block].group->core_count;   \
-             (core)++)                                                                             \
-            if ((core)->identity.side == (wanted))
+        for (Core *core = (machine)->blocks[block].group->cores,                                   \
+                  *end_ = core + core->group->core_count;                                          \
+             core < end_; core++)                                                                  \
+            if (core->identity.side == (wanted))
 
 static bool round_is_complete(Machine *machine, Side side, int id) {
     bool any = false;
-    FOR_EACH_CORE_OF_SIDE (core, machine, side) {
+    FOR_EACH_CORE_OF_SIDE (machine, side) {
         if (!core->counters[id].arrivals[CV_CROSS_ALL].count) return false;
         any = true;
     }
@@ -130,13 +129,13 @@ static bool deliver_round(Machine *machine, Side side, int id) {
     Remote *remote = remote_new(machine);
     if (!remote) return false;
     const Remote *joined = NULL;
-    FOR_EACH_CORE_OF_SIDE (core, machine, side) {
+    FOR_EACH_CORE_OF_SIDE (machine, side) {
         const Token *token = ring_pop(&core->counters[id].arrivals[CV_CROSS_ALL], sizeof *token);
         clock_join(&remote->groups[block], &token->local);
         if (token->remote && token->remote != joined)
             remote_join(machine, remote, joined = token->remote);
     }
-    FOR_EACH_CORE_OF_SIDE (core, machine, side) {
+    FOR_EACH_CORE_OF_SIDE (machine, side) {
         Counter *counter = &core->counters[id];
         Token *token = ring_push(&counter->signals, sizeof *token);
         if (!token) return false;

@@ -11,8 +11,8 @@ typedef enum Blame {
 
 typedef struct Blocked {
     Core *core;
-    cv_pipe pipe;
     Wait wait;
+    cv_pipe pipe;
     Blame blame;
 } Blocked;
 
@@ -62,7 +62,7 @@ static int list_blocked(Group *group, Blocked *list) {
             } else if (has_returned(core)) {
                 continue;
             }
-            Blocked blocked = {core, pipe, wait, blame_of(core, &wait)};
+            Blocked blocked = {core, wait, pipe, blame_of(core, &wait)};
             int at = count++;
             for (; at > 0 && list[at - 1].blame < blocked.blame; at--) list[at] = list[at - 1];
             list[at] = blocked;

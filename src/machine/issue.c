@@ -149,7 +149,7 @@ static bool resolve_touch(Core *core, Operand *operand, const cv_ref *ref, int64
 }
 
 void *core_touch(Core *core, cv_site site, const cv_ref *ref, int64_t elements, bool write) {
-    Operand operand;
+    Operand operand = {0};
     int64_t bytes = 0;
     if (!resolve_touch(core, &operand, ref, elements, &bytes)) core_stop(core, site);
     Access access = {.operand = &operand, .kind = write ? ACCESS_WRITE : ACCESS_READ};

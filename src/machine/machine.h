@@ -94,8 +94,8 @@ typedef struct Purpose {
 
 /* Whether this core has such a flag. If not, the core's fault says why. */
 bool core_has_flag(Core *core, FlagId flag);
-void core_set_flag(Core *core, cv_site site, FlagId flag);
-void core_wait_flag(Core *core, cv_site site, FlagId flag);
+void core_set_flag(Core *core, cv_site site, FlagId id);
+void core_wait_flag(Core *core, cv_site site, FlagId id);
 void core_barrier(Core *core, cv_site site, cv_pipe pipe);
 void core_cross_set(Core *core, cv_site site, cv_cross_mode mode, cv_pipe pipe, int64_t id);
 void core_cross_wait(Core *core, cv_site site, int64_t id, const Purpose *purpose);

@@ -25,7 +25,7 @@ float real_ln(float x) {
     if (!(x > 0)) return NAN;
     if (x == INFINITY) return x;
     int e;
-    double m = frexp(x, &e);
+    double m = frexpf(x, &e);
     if (m < M_SQRT1_2) {
         m *= 2;
         e--;

@@ -15,7 +15,7 @@ static bool take_ids(Runtime *runtime, RotatingEvent *event, int64_t depth) {
     if (*taken + depth > FLAG_IDS || runtime->event_count == COUNT_OF(runtime->events)) {
         fault_set(
             fault, CODE_FLAG_MISUSE, "the events from %s to %s need %lld flags, and there are %d",
-            pipe_name(event->from), pipe_name(event->to), (long long)(*taken + depth), FLAG_IDS);
+            pipe_name(event->from), pipe_name(event->to), (long long)depth + *taken, FLAG_IDS);
         return fault_hint(fault, "make events once, outside the loops, and share one between "
                                  "buffers that move together");
     }

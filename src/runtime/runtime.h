@@ -34,7 +34,7 @@ void event_set(Runtime *runtime, cv_site site, cv_event event);
 void event_wait(Runtime *runtime, cv_site site, cv_event event);
 
 cv_mutex mutex_open(Runtime *runtime, int64_t id, Mutex mutex);
-void mutex_step(Runtime *runtime, cv_site site, cv_mutex mutex, cv_mutex_step step);
+void mutex_step(Runtime *runtime, cv_site site, cv_mutex handle, cv_mutex_step step);
 
 /* The closing steps, for when the kernel returns. */
 void events_close(Runtime *runtime);

@@ -1,0 +1,123 @@
+"""`make bench`: speed as ratios of things timed back to back, because machines are noisy."""
+
+import ctypes
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from workloads import Attention, load
+
+THREADS = 2
+ROUNDS = 15
+SHAPE = (3, 2048, 4096)
+
+
+def timed_in_turn(runs: dict[str, Callable[[], object]]) -> dict[str, list[float]]:
+    """Seconds for each run in each round. The order rotates, and a first round is dropped."""
+    names = list(runs)
+    seconds: dict[str, list[float]] = {name: [] for name in names}
+    for round_number in range(ROUNDS + 1):
+        first = round_number % len(names)
+        for name in names[first:] + names[:first]:
+            time.sleep(0.02)  # PyTorch's threads spin for a while after its last call
+            start = time.perf_counter()
+            runs[name]()
+            seconds[name].append(time.perf_counter() - start)
+    return {name: times[1:] for name, times in seconds.items()}
+
+
+def show(what: str, value: float, detail: str, target: str, met: bool) -> None:
+    print(f"{what:<44}{value:>7.2f}  {detail:<42}{target:<13}{'met' if met else 'MISSED'}")
+
+
+def show_ratio(what: str, above: list[float], below: list[float], most: float) -> None:
+    low, middle, high = statistics.quantiles([a / b for a, b in zip(above, below, strict=True)])
+    detail = (
+        f"({low:.2f} to {high:.2f}; "
+        f"{statistics.median(above):.3f} s / {statistics.median(below):.3f} s)"
+    )
+    show(what, middle, detail, f"at most {most}", middle <= most)
+
+
+def bench_attention(library: ctypes.CDLL) -> None:
+    import torch
+
+    torch.set_num_threads(THREADS)
+    problem = Attention.random(*SHAPE)
+    out = problem.new_output()
+    seconds = timed_in_turn(
+        {
+            "checked": lambda: problem.with_cubevec(library, f"--threads {THREADS}", out),
+            "bare": lambda: problem.with_cubevec(library, f"--threads {THREADS} --check none", out),
+            "torch": lambda: problem.with_torch(out),
+        }
+    )
+    show_ratio("attention, checked / PyTorch", seconds["checked"], seconds["torch"], 1)
+    show_ratio("attention, checked / unchecked", seconds["checked"], seconds["bare"], 1.15)
+
+
+def bench_mmad(library: ctypes.CDLL) -> None:
+    mmad_work, peak_work = library.bench_mmad(1000), library.bench_fma_peak(20_000_000)
+    if not mmad_work or not peak_work:
+        print("Mmad / FMA peak: not measured, since this CPU has no AVX2")
+        return
+    seconds = timed_in_turn(
+        {
+            "mmad": lambda: library.bench_mmad(1000),
+            "peak": lambda: library.bench_fma_peak(20_000_000),
+        }
+    )
+    mmad = [mmad_work / each / 1e9 for each in seconds["mmad"]]
+    peak = [peak_work / each / 1e9 for each in seconds["peak"]]
+    low, middle, high = statistics.quantiles([a / b for a, b in zip(mmad, peak, strict=True)])
+    detail = (
+        f"({low:.2f} to {high:.2f}; "
+        f"{statistics.median(mmad):.0f} / {statistics.median(peak):.0f} GFLOP/s)"
+    )
+    show("Mmad 128 x 128 x 128 / FMA peak, one core", middle, detail, "at least 0.8", middle >= 0.8)
+
+
+def resident_megabytes(field: str) -> float:
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+
+
+def print_extra_memory(library: ctypes.CDLL, s2: int) -> None:
+    """The launch's peak above what the process held before it, with every tensor resident."""
+    problem = Attention.random(SHAPE[0], SHAPE[1], s2)
+    out = problem.new_output()
+    out.fill(0)
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = resident_megabytes("VmRSS:")
+    problem.with_cubevec(library, f"--threads {THREADS}", out)
+    print(resident_megabytes("VmHWM:") - before)
+
+
+def bench_memory(build: Path) -> None:
+    for s2 in (SHAPE[2], 10 * SHAPE[2]):
+        command = [sys.executable, __file__, str(build), "--memory", str(s2)]
+        extra = float(subprocess.check_output(command))
+        show(f"MB beyond the tensors, S2 = {s2}", extra, "", "under 100", extra < 100)
+
+
+def main() -> None:
+    build = Path(sys.argv[1])
+    library = load(build)
+    if sys.argv[2:3] == ["--memory"]:
+        print_extra_memory(library, int(sys.argv[3]))
+        return
+    print(
+        f"Medians of {ROUNDS} paired rounds, with quartiles. Attention is (heads, S1, S2) = ",
+        end="",
+    )
+    print(f"{SHAPE} on {THREADS} threads.")
+    bench_attention(library)
+    bench_mmad(library)
+    bench_memory(build)
+
+
+if __name__ == "__main__":
+    main()

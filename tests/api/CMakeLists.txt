@@ -1,0 +1,10 @@
+add_executable(test_launch launch.c)
+target_link_libraries(test_launch PRIVATE cubevec m Threads::Threads)
+add_test(NAME launch COMMAND test_launch)
+
+add_executable(test_no_memory no_memory.c)
+target_link_libraries(test_no_memory PRIVATE cubevec_static)
+foreach(function malloc calloc realloc aligned_alloc strdup strndup mmap pthread_create)
+  target_link_options(test_no_memory PRIVATE LINKER:--wrap=${function})
+endforeach()
+add_test(NAME no_memory COMMAND test_no_memory)

@@ -1,0 +1,77 @@
+"""An installation, moved after it was made, serves the command, CMake, pkg-config and C++."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+RIGHT = "add: 0 of 8000 values wrong\n"
+
+
+def output(*command, **keywords):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True, **keywords).stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(build, sanitizers, tmp_path_factory):
+    if sanitizers:
+        pytest.skip("a sanitized library links only into sanitized programs")
+    folder = tmp_path_factory.mktemp("install")
+    output("cmake", "--install", build, "--prefix", folder / "first")
+    return (folder / "first").rename(folder / "moved")
+
+
+def test_the_command(prefix, root, tmp_path):
+    (tmp_path / "link").symlink_to(prefix / "bin/cubevec")
+    assert output(tmp_path / "link", "run", root / "examples/a2/add.c", cwd=tmp_path) == RIGHT
+
+
+def test_the_cmake_package(prefix, root, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text(f"""
+        cmake_minimum_required(VERSION 3.16)
+        project(user C)
+        find_package(cubevec 0.1 REQUIRED)
+        foreach(library cubevec cubevec_static)
+          add_executable(with_${{library}} "{root}/examples/a2/add.c")
+          target_link_libraries(with_${{library}} cubevec::${{library}})
+        endforeach()""")
+    output("cmake", "-S", tmp_path, "-B", tmp_path / "b", f"-DCMAKE_PREFIX_PATH={prefix}")
+    output("cmake", "--build", tmp_path / "b")
+    assert (
+        output(tmp_path / "b/with_cubevec") == output(tmp_path / "b/with_cubevec_static") == RIGHT
+    )
+
+
+@pytest.mark.skipif(not shutil.which("pkg-config"), reason="needs pkg-config")
+def test_pkg_config_and_that_the_library_prints_nothing_unasked(prefix, root, tmp_path):
+    (folder,) = prefix.glob("**/pkgconfig")
+    environment = {
+        **os.environ,
+        "PKG_CONFIG_PATH": str(folder),
+        "LD_LIBRARY_PATH": str(folder.parent),
+    }
+    flags = output("pkg-config", "--cflags", "--libs", "cubevec", env=environment).split()
+    output("cc", root / "examples/a2/race.c", *flags, "-o", tmp_path / "race")
+    result = subprocess.run(tmp_path / "race", env=environment, capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (1, "")
+
+
+def test_the_headers_are_cxx_too(prefix):
+    source = """#include <cubevec/kernel.h>
+        void k(cv_copy_fields f) {
+            cv_barrier(CV_PIPE_ALL);
+            cv_issue(CV_HERE, CV_OP_COPY, &f, sizeof f);
+        }"""
+    flags = ["-xc++", "-std=c++17", "-pedantic", "-Wall", "-Werror", "-fsyntax-only", "-"]
+    assert output("c++", "-I", prefix / "include", *flags, input=source) == ""
+
+
+@pytest.mark.parametrize(("library", "flag"), [("libcubevec.so", "-D"), ("libcubevec.a", "-g")])
+def test_only_the_public_names_are_exported(prefix, library, flag):
+    headers = "".join(path.read_text() for path in prefix.glob("include/cubevec/*.h"))
+    declared = set(re.findall(r"^CV_API [^(]*?(\w+)\(", headers, re.MULTILINE))
+    (path,) = prefix.glob(f"**/{library}")
+    symbols = [line.split() for line in output("nm", flag, "--defined-only", path).splitlines()]
+    assert {symbol[2] for symbol in symbols if len(symbol) == 3} == declared
