@@ -3,7 +3,7 @@
  * When a pipe reaches an instruction, its clock says how much of every other pipe's work is known
  * to have finished. Any later record of that pipe that conflicts is a race, whatever order the two
  * happened to run in. Of one pipe's racing records the newest is reported, because a flag after it
- * orders the rest as well.
+ * orders the rest as well; but a warning or an ignored line never stands in for an error.
  */
 #include "check/race.h"
 
@@ -16,7 +16,7 @@
 /* A race between two writes, whose severity waits for the values of the second. */
 typedef struct Suspect {
     Record earlier, later;
-    Footprint unordered; /* the earlier one's bytes */
+    const Trail *trails; /* of the earlier one's pipe */
     size_t saved_at;     /* where `saved` has what the later one's bytes held */
 } Suspect;
 
@@ -111,12 +111,16 @@ static Excuse excuse_for(const Core *core, const Record *earlier, const Record *
                : EXCUSE_NONE;
 }
 
-/* The search for one access's races with one other pipe. */
+/* The search for one access's races with one pipe. */
 typedef struct {
+    const Core *core;
     const Record *later;
+    const Footprint *bytes; /* the later one's, or a part of them */
     uint32_t known;
-    Record *newest;
-    bool only_writes;
+    bool any;       /* even one that is hidden */
+    Record *newest; /* of those with no excuse, if there are such */
+    Excuse excuse;
+    bool only_writes; /* among those with no excuse */
 } Search;
 
 static bool consider(Record *earlier, void *context) {
@@ -127,20 +131,38 @@ static bool consider(Record *earlier, void *context) {
         return true;
     Footprint bytes;
     if (!record_bytes_after(earlier, search->known, &bytes) ||
-        !footprints_overlap(&bytes, &later->bytes))
+        !footprints_overlap(&bytes, search->bytes))
         return true;
-    search->only_writes &= earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE;
-    if (!search->newest || record_last_number(earlier) >= record_last_number(search->newest))
-        search->newest = earlier;
+    search->any = true;
+    if (filter_hides(search->core->group->machine->config.filter,
+                     &(FindingKey){CODE_RACE, SEVERITY_ERROR, 0, {later->site, earlier->site}}))
+        return true;
+    Excuse excuse = excuse_for(search->core, earlier, later);
+    search->only_writes &= excuse || (earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE);
+    if (search->newest && (!excuse != !search->excuse
+                               ? excuse != EXCUSE_NONE
+                               : record_last_number(earlier) < record_last_number(search->newest)))
+        return true;
+    search->newest = earlier;
+    search->excuse = excuse;
     return true;
 }
 
-static void suspect(Core *core, Watch *watch, const Search *search) {
+static Search search_lane(const Core *core, const Trail *trails, int lane, const Record *later,
+                          const Footprint *bytes) {
+    Search search = {core, later, bytes, core->pipes[later->pipe].known.local.at[lane],
+                     .only_writes = true};
+    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
+        if (trails[kind].history.root && kinds_conflict(kind, later->kind))
+            history_visit(&trails[kind].history, bytes->start, footprint_end(bytes), search.known,
+                          consider, &search);
+    return search;
+}
+
+static void suspect(Core *core, Watch *watch, const Trail *trails, const Search *search) {
     Suspect *entry = VEC_PUSH(&watch->suspects);
     if (!entry) core_out_of_memory(core);
-    *entry = (Suspect){
-        .earlier = *search->newest, .later = *search->later, .saved_at = watch->saved.count};
-    record_bytes_after(search->newest, search->known, &entry->unordered);
+    *entry = (Suspect){*search->newest, *search->later, trails, watch->saved.count};
     size_t bytes = (size_t)entry->later.bytes.run_bytes;
     for (RunCursor run = runs_of(&entry->later.bytes); runs_next(&run);) {
         uint8_t *copy = VEC_GROW(&watch->saved, bytes);
@@ -149,8 +171,8 @@ static void suspect(Core *core, Watch *watch, const Search *search) {
     }
 }
 
-/* Whether the later write changed any byte of the earlier one. */
-static bool values_differ(const Watch *watch, const Suspect *entry) {
+/* An unordered write of the suspect's pipe that the later one changed a byte of, or NULL. */
+static const Record *overwritten(const Core *core, const Watch *watch, const Suspect *entry) {
     const uint8_t *before = watch->saved.items + entry->saved_at;
     int64_t bytes = entry->later.bytes.run_bytes;
     for (RunCursor run = runs_of(&entry->later.bytes); runs_next(&run); before += bytes) {
@@ -158,38 +180,32 @@ static bool values_differ(const Watch *watch, const Suspect *entry) {
         if (memcmp(before, now, (size_t)bytes) == 0) continue;
         for (int64_t at = 0, end; at < bytes; at = end + 1) {
             for (end = at; end < bytes && before[end] != now[end];) end++;
+            if (end == at) continue;
             Footprint changed;
             footprint_init(&changed, run.start + at, end - at);
-            if (end > at && footprints_overlap(&changed, &entry->unordered)) return true;
+            Search search = search_lane(core, entry->trails, record_lane(&entry->earlier),
+                                        &entry->later, &changed);
+            if (search.newest && !search.excuse) return search.newest;
         }
     }
-    return false;
+    return NULL;
 }
 
 /* Gives whether the access races with that lane's pipe. */
 static bool check_lane(Core *core, Watch *watch, const Event *event, const Record *later,
-                       bool global, int lane) {
-    Search search = {later, core->pipes[later->pipe].known.local.at[lane], NULL, true};
-    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
-        const History *history = &watch->trails[global][lane][kind].history;
-        if (history->root && kinds_conflict(kind, later->kind))
-            history_visit(history, later->bytes.start, footprint_end(&later->bytes), search.known,
-                          consider, &search);
-    }
+                       bool global, int lane, bool warn) {
+    const Trail *trails = watch->trails[global][lane];
+    Search search = search_lane(core, trails, lane, later, &later->bytes);
     Record *earlier = search.newest;
     uint32_t own = 1U << record_lane(later);
-    if (!earlier || (earlier->reported & own)) return earlier;
-    Excuse excuse = excuse_for(core, earlier, later);
-    if (excuse == EXCUSE_NONE && search.only_writes && !event->midway) {
-        suspect(core, watch, &search);
+    if (!earlier || (earlier->reported & own) || (search.excuse && !warn)) return search.any;
+    if (!search.excuse && search.only_writes && !event->midway) {
+        suspect(core, watch, trails, &search);
         return true;
     }
-    report(core, earlier, later, excuse);
+    report(core, earlier, later, search.excuse);
     /* The flag that this pipe lacks is the same for everything that it goes on to do there. */
-    if (excuse == EXCUSE_NONE && earlier->count == 1 &&
-        !filter_hides(core->group->machine->config.filter,
-                      &(FindingKey){CODE_RACE, SEVERITY_ERROR, 0, {later->site, earlier->site}}))
-        earlier->reported |= own;
+    if (!search.excuse && earlier->count == 1) earlier->reported |= own;
     return true;
 }
 
@@ -217,10 +233,10 @@ static void starting(Core *core, int slot, const Event *event) {
         if (!lanes || !make_record(&later, core, event, access)) continue;
         bool races = false;
         for (uint32_t others = lanes & ~(1U << own); others; others &= others - 1)
-            races |= check_lane(core, watch, event, &later, memory == CV_GM, __builtin_ctz(others));
+            races |= check_lane(core, watch, event, &later, memory == CV_GM, __builtin_ctz(others),
+                                true);
         /* The flag that mends a race with another pipe usually closes a round trip for this one. */
-        if (!races && (lanes >> own & 1))
-            check_lane(core, watch, event, &later, memory == CV_GM, own);
+        if (lanes >> own & 1) check_lane(core, watch, event, &later, memory == CV_GM, own, !races);
     }
 }
 
@@ -229,8 +245,9 @@ static void finished(Core *core, int slot, const Event *event) {
     if (!event->midway) {
         for (size_t i = 0; i < watch->suspects.count; i++) {
             const Suspect *entry = &watch->suspects.items[i];
-            report(core, &entry->earlier, &entry->later,
-                   values_differ(watch, entry) ? EXCUSE_NONE : EXCUSE_EQUAL_VALUES);
+            const Record *changed = overwritten(core, watch, entry);
+            report(core, changed ? changed : &entry->earlier, &entry->later,
+                   changed ? EXCUSE_NONE : EXCUSE_EQUAL_VALUES);
         }
         watch->suspects.count = watch->saved.count = 0;
     }

@@ -62,6 +62,7 @@ typedef struct {
     Machine *machine;
     Record *later;
     Footprint bytes;
+    bool repeats; /* a lower block made the same store from the same line */
 } Search;
 
 /* Stops at the first error, so that many blocks with one fault take linear time. */
@@ -75,6 +76,10 @@ static bool consider(Record *earlier, void *context) {
         return true;
     const MachineConfig *config = &search->machine->config;
     bool equal = stored_equal_values(earlier, later, config->platform.compute);
+    bool repeats = earlier->kind == later->kind && records_same_bytes(earlier, later) &&
+                   earlier->site.line == later->site.line;
+    if (repeats && equal && search->repeats) return true;
+    search->repeats |= repeats;
     Race race = {earlier,
                  later,
                  &config->platform.tensors[earlier->buffer - 1],
@@ -85,10 +90,11 @@ static bool consider(Record *earlier, void *context) {
     Finding *finding = filter_add(config->filter, search->machine->findings, key,
                                   (Origin){later->block, -1, later->step}, false);
     if (finding) race_describe(finding, search->machine, &race);
-    if (earlier->kind == later->kind && records_same_bytes(earlier, later) &&
-        earlier->site.line == later->site.line)
-        later->reported |= REDUNDANT;
-    return equal || filter_hides(config->filter, &key);
+    bool is_error = !equal && !filter_hides(config->filter, &key);
+    /* An all-core round might order the one store and not the other, which would hide an error. But
+     * with more blocks than the chip runs at once there are no rounds. */
+    if (repeats && (is_error || config->blocks > config->live_blocks)) later->reported |= REDUNDANT;
+    return !is_error;
 }
 
 /* Whatever races with `earlier` from now on also races with the record in `context`. */
