@@ -1,0 +1,143 @@
+"""Decides races and deadlocks the slow way, sharing nothing with the engine.
+
+Every step has a node for its dispatch, its start and its end, and every ordering rule of the chip
+is an edge. A deadlock is a node that can never be reached in order. A race is two accesses with a
+byte in common and no path from the end of either to the start of the other. Sets of bytes and of
+nodes are Python integers, one bit each.
+"""
+
+from collections import defaultdict
+from graphlib import CycleError, TopologicalSorter
+from itertools import combinations
+from typing import NamedTuple
+
+LOAD, STORE, ATOMIC, MOVE, READ, WRITE, SET, WAIT, BARRIER, CROSS_SET, CROSS_WAIT = range(11)
+S, V, M, MTE1, MTE2, MTE3, FIX, ALL = range(8)
+PIPE_OF = {LOAD: MTE2, STORE: MTE3, ATOMIC: MTE3, MOVE: V, READ: S, WRITE: S}
+IN_ORDER = {"off": {S}, "on": {S, V}, "easyasc": {S, V, M, MTE2}}
+
+
+class Step(NamedTuple):
+    """Core 0 is a block's cube. The arguments of each kind are:
+
+    copies      dst, src, bursts, burst blocks, dst gap, src gap
+    scalars     address, whether it is in GM
+    flags       from, to, id
+    barrier     pipe
+    cross-core  the mode, which is the id too; and for a set, its pipe
+    """
+
+    core: tuple[int, int]  # block, core
+    kind: int
+    line: int
+    args: tuple[int, ...]
+
+
+def accesses(step):
+    """(memory, how, bytes) for each operand."""
+    if step.kind in (READ, WRITE):
+        return [("gm" if step.args[1] else step.core, step.kind, 1 << step.args[0])]
+    dst, src, bursts, blocks, dst_gap, src_gap = step.args
+
+    def covered(start, gap):
+        return sum((1 << 32 * blocks) - 1 << start + 32 * i * (blocks + gap) for i in range(bursts))
+
+    target = "gm" if step.kind in (STORE, ATOMIC) else step.core
+    return [
+        (target, ATOMIC if step.kind == ATOMIC else WRITE, covered(dst, dst_gap)),
+        ("gm" if step.kind == LOAD else step.core, READ, covered(src, src_gap)),
+    ]
+
+
+def senders(cores, receiver, mode):
+    """The cores whose k-th sets together end the receiver's k-th wait."""
+    same_side = [core for core in cores if (core[1] == 0) == (receiver[1] == 0)]
+    chosen = same_side if mode < 2 else [core for core in cores if core not in same_side]
+    return [core for core in chosen if mode == 0 or core[0] == receiver[0]]
+
+
+def build_graph(cores, steps, policy):
+    """Maps each node to those just before it. None if a wait has no set."""
+    before = defaultdict(list)
+    latest = defaultdict(list)  # by (core, pipe): the node that its next step follows
+    ends = defaultdict(list)  # by (core, pipe): the ends of all its work so far
+    sets, waits = defaultdict(list), defaultdict(list)
+    for index, (core, kind, _, args) in enumerate(steps):
+        dispatch, start, end = range(3 * index, 3 * index + 3)
+        before[dispatch] += latest[core, S]
+        latest[core, S] = [dispatch]
+        if kind in PIPE_OF:
+            pipe = PIPE_OF[kind]
+        elif kind == CROSS_WAIT or (kind, args[0]) == (BARRIER, ALL):
+            pipe = S
+        else:
+            pipe = args[kind in (WAIT, CROSS_SET)]
+        before[start] += [dispatch, *latest[core, pipe]]
+        before[end].append(start)
+        if kind not in (READ, WRITE):
+            latest[core, pipe] = [start]
+        elif policy == "easyasc":
+            latest[core, S] = [end]
+
+        if kind in PIPE_OF:
+            if pipe in IN_ORDER[policy]:
+                before[start] += ends[core, pipe][-1:]
+            ends[core, pipe].append(end)
+        elif kind == BARRIER:
+            for drained in range(ALL) if args[0] == ALL else [pipe]:
+                before[start] += ends[core, drained] + [
+                    n for n in latest[core, drained] if n != start
+                ]
+        elif kind in (SET, CROSS_SET):
+            before[end] += ends[core, pipe]
+            sets[core, args if kind == SET else args[0]].append(end)
+        else:
+            waits[core, args if kind == WAIT else args[0]].append(start)
+
+    for (core, flag), nodes in waits.items():
+        for sender in [core] if isinstance(flag, tuple) else senders(cores, core, flag):
+            if len(sets[sender, flag]) < len(nodes):
+                return None
+            for wait, fired in zip(nodes, sets[sender, flag], strict=False):
+                before[wait].append(fired)
+    return before
+
+
+def races(cores, steps, policy):
+    """The racing pairs, as indices of steps in rising order. None for a deadlock."""
+    before = build_graph(cores, steps, policy)
+    if before is None:
+        return None
+    ancestors = defaultdict(int)
+    try:
+        for node in TopologicalSorter(before).static_order():
+            for earlier in before.get(node, ()):
+                ancestors[node] |= ancestors[earlier] | 1 << earlier
+    except CycleError:
+        return None
+
+    def precedes(a, b):
+        return ancestors[3 * b + 1] >> 3 * a + 2 & 1
+
+    by_memory = defaultdict(list)
+    for index, step in enumerate(steps):
+        for memory, how, covered in accesses(step) if step.kind in PIPE_OF else ():
+            by_memory[memory].append((index, how, covered))
+    return {
+        (a, b)
+        for touches in by_memory.values()
+        for (a, how_a, bytes_a), (b, how_b, bytes_b) in combinations(touches, 2)
+        if a != b and (how_a != how_b or how_a == WRITE) and bytes_a & bytes_b
+        if not precedes(a, b) and not precedes(b, a)
+    }
+
+
+def is_surely_an_error(a, b):
+    """For steps that race. Only one pipe, a scalar load or equal values can make it a warning."""
+    if (a.core, PIPE_OF[a.kind]) == (b.core, PIPE_OF[b.kind]) or READ in (a.kind, b.kind):
+        return False
+    return any(
+        memory_a == memory_b and how_a != how_b and bytes_a & bytes_b
+        for memory_a, how_a, bytes_a in accesses(a)
+        for memory_b, how_b, bytes_b in accesses(b)
+    )

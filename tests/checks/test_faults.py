@@ -1,0 +1,85 @@
+"""Runs the kernels in faults/ and their twins against the reports in their comments.
+
+faults/case.h describes the notation.
+"""
+
+import json
+import os
+import re
+import shlex
+import subprocess
+from pathlib import Path
+
+import pytest
+
+CASE = re.compile(r"/\*((?:(?!\*/).)*)\*/\nCASE\((\w+),.*?\n?}\n(?=\n|\Z)", re.DOTALL)
+RUN = re.compile(r"^ ?\*?   (fault|twin)((?: \S+)*?): (.*)", re.MULTILINE)
+
+
+def marks_in(text, end):
+    """The line of each mark up to `end`. The latest wins, so cases can use the same names."""
+    lines = enumerate(text[:end].splitlines(), 1)
+    return {mark: number for number, line in lines for mark in re.findall(r"/\* (@\w+) \*/", line)}
+
+
+def collect():
+    for path in sorted(Path(__file__).with_name("faults").glob("*.c")):
+        text = path.read_text()
+        cases = list(CASE.finditer(text))
+        assert len(cases) == text.count("\nCASE("), f"a case in {path} has no comment"
+        for case in cases:
+            runs = {}
+            for side, options, words in RUN.findall(re.sub(r"\n \* {5,}", " ", case[1])):
+                runs.setdefault((side, options), []).append(shlex.split(words))
+            assert any(side == "fault" for side, _ in runs), f"{case[2]} expects nothing"
+            for _, options in list(runs):
+                runs.setdefault(("twin", options), [["silent"]])
+            marks = marks_in(text, case.end())
+            for (side, options), lines in runs.items():
+                name = f"{path.stem}.{case[2]}-{side}{options}"
+                yield pytest.param(path, case[2], side, options, lines, marks, id=name)
+
+
+def matches(finding, words, marks):
+    severity, code, *words = words
+    lines = [site["line"] for site in finding["sites"]]
+    marked = [marks[word] for word in words if word.startswith("@")]
+
+    def holds(word):
+        if word.startswith("fix:"):
+            return word[4:] in finding["hint"]
+        if word.startswith("count="):
+            return finding["count"] == int(word[6:])
+        return word.startswith(("@", "y[")) or word in f"{finding['message']}\n{finding['note']}"
+
+    return (
+        (finding["severity"], finding["code"]) == (severity, code)
+        and set(lines) == set(marked)
+        and (code != "deadlock" or lines[0] == marked[0])
+        and all(map(holds, words))
+    )
+
+
+@pytest.mark.parametrize(("path", "name", "side", "options", "lines", "marks"), list(collect()))
+def test_case(build, sanitizers, path, name, side, options, lines, marks):
+    options = re.sub(r"@\w+", lambda mark: str(marks[mark[0]]), options)
+    if side == "fault" and "thread" in sanitizers and any("race" in words for words in lines):
+        options += " --threads 1"  # a race between blocks is one between host threads too
+    output = subprocess.check_output(
+        [build / "tests/checks/fault_cases", name, side],
+        env={**os.environ, "CUBEVEC_OPTIONS": options},
+        timeout=60,
+    )
+    result = json.loads(output)
+    findings = result["report"]["launches"][0]["findings"]
+    expected = [words for words in lines if words[0] != "silent"]
+
+    shown = json.dumps(findings, indent=1)
+    assert len(findings) == len(expected), shown
+    for words in expected:
+        assert any(matches(finding, words, marks) for finding in findings), f"{words}\n{shown}"
+    assert all(site["file"].endswith(path.name) for f in findings for site in f["sites"])
+    assert result["status"] == any(words[0] == "error" for words in expected)
+    y = result["y"].replace("-nan", "nan").split()
+    values = re.findall(r"y\[(\d+)\]=(\S+)", " ".join(map(" ".join, lines)))
+    assert [(index, y[int(index)]) for index, _ in values] == values
