@@ -69,8 +69,9 @@ static inline float real_min(float a, float b) {
 float real_exp(float x);
 float real_ln(float x);
 
-/* The steps of real_exp, which its vector versions repeat: x = n ln 2 + r, e^r by its Taylor
- * series, and 2^n applied in two halves so that results may be subnormal. */
+/* The steps of real_exp, which its vector versions repeat: x = n ln 2 + r, e^r by a polynomial,
+ * and 2^n applied in two halves so that results may be subnormal. The coefficients, from r^7 down
+ * to r^2, are a minimax fit: with Taylor's the error passes 1 ULP. */
 #define EXP_LOWEST (-104.0F) /* below this the result rounds to 0 */
 #define EXP_HIGHEST 89.0F    /* and above this to infinity */
 #define EXP_LOG2_E 0x1.715476p+0F
@@ -78,6 +79,6 @@ float real_ln(float x);
 #define EXP_LN2_HIGH 0x1.62e400p-1F
 #define EXP_LN2_LOW 0x1.7f7d1cp-20F
 #define EXP_SERIES                                                                                 \
-    { 1.0F / 5040, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 1.0F / 2 }
+    { 0x1.9dfbf6p-13F, 0x1.6d4cc6p-10F, 0x1.11130ep-7F, 0x1.5554e8p-5F, 0x1.555554p-3F, 0.5F }
 
 #endif
