@@ -1,0 +1,5 @@
+foreach(name footprint real compute)
+  add_executable(unit_${name} ${name}.c)
+  target_link_libraries(unit_${name} PRIVATE engine)
+  add_test(NAME unit_${name} COMMAND unit_${name})
+endforeach()

@@ -1,0 +1,135 @@
+/* Runs test programs as launches of one block, for as long as standard input lasts.
+ *
+ *   request                          reply
+ *   option NAME VALUE                access STEP PIPE MEMORY KIND START RUN [COUNT PITCH]...
+ *   image MEMORY BYTES, the bytes    loaded VALUE
+ *   step LINE (see steps.h)          finding CODE SEVERITY MESSAGE
+ *   run cube|vector                  image MEMORY BYTES, the bytes
+ *                                    status NUMBER
+ *
+ * An image is one buffer at the bottom of its memory. If anything above it has changed, the whole
+ * memory comes back. With an argument, the program lists the instructions' fields instead.
+ */
+#include "steps.h"
+
+#include "machine/observer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_STEPS = 64, LINE_BYTES = 1024, FRESH_BYTE = 0xFF };
+
+typedef struct {
+    uint8_t *bytes;
+    int64_t size;
+} Image;
+
+static Image images[MEMORY_COUNT];
+static cv_ref buffers[MEMORY_COUNT];
+static char steps[MOST_STEPS][LINE_BYTES];
+static int step_count, running_step;
+
+static void print_accesses(Core *core, int slot, const Event *event) {
+    (void)core, (void)slot;
+    for (const Access *at = event->accesses; at < event->accesses + event->count; at++) {
+        printf("access %d %d %s %d %lld %lld", running_step, (int)event->work->pipe,
+               memory_name(at->operand->memory), (int)at->kind, (long long)at->bytes.start,
+               (long long)at->bytes.run_bytes);
+        for (int i = 0; i < at->bytes.rank; i++)
+            printf(" %lld %lld", (long long)at->bytes.strides[i].count,
+                   (long long)at->bytes.strides[i].pitch_bytes);
+        printf("\n");
+    }
+}
+
+static void take_back(Image *image, const Memory *memory) {
+    const uint8_t *rest = memory->bytes + image->size;
+    size_t rest_bytes = (size_t)(memory->capacity_bytes - image->size);
+    if (rest_bytes && (*rest != FRESH_BYTE || memcmp(rest, rest + 1, rest_bytes - 1) != 0)) {
+        free(image->bytes);
+        image->size = memory->capacity_bytes;
+        image->bytes = malloc((size_t)image->size);
+    }
+    require(image->bytes, "no memory");
+    memcpy(image->bytes, memory->bytes, (size_t)image->size);
+}
+
+static void kernel(const void *args) {
+    (void)args;
+    /* A launch has no way to take an observer, and with one core nothing else reads the list. */
+    static const Observer printer = {.declared = print_accesses};
+    MachineConfig *config = &current_core()->group->machine->config;
+    config->observers[config->observer_count++] = &printer;
+
+    Memory **memories = core_state(current_core())->memories;
+    for (cv_memory m = CV_UB; (int)m < MEMORY_COUNT; m++) {
+        if (!images[m].bytes) continue;
+        buffers[m] = cv_alloc(memory_name(m), m, CV_UINT8, images[m].size);
+        if (!memories[m]) continue;
+        memcpy(memories[m]->bytes, images[m].bytes, (size_t)images[m].size);
+        memories[m]->stale_bytes = images[m].size;
+    }
+    for (running_step = 0; running_step < step_count; running_step++) {
+        step_run(steps[running_step], (cv_site){"step", running_step + 1}, buffers);
+        cv_barrier(CV_PIPE_ALL);
+    }
+    for (cv_memory m = CV_UB; (int)m < MEMORY_COUNT; m++)
+        if (images[m].bytes && memories[m]) take_back(&images[m], memories[m]);
+}
+
+static void run(cv_launch *launch, cv_cores cores) {
+    memset(buffers, 0, sizeof buffers);
+    buffers[CV_GM] = cv_output(launch, "GM", images[CV_GM].bytes, CV_UINT8, 1, images[CV_GM].size);
+    cv_launch_set(launch, "fill", "nan");
+    cv_launch_set(launch, "threads", "1");
+    cv_status status = cv_launch_run(launch, kernel, NULL, cores, 1);
+    const cv_finding *finding;
+    for (size_t i = 0; (finding = cv_launch_finding(launch, i)); i++)
+        printf("finding %s %s %s\n", finding->code, finding->severity, finding->message);
+    for (cv_memory m = CV_GM; (int)m < MEMORY_COUNT; m++) {
+        if (!images[m].bytes) continue;
+        printf("image %s %lld\n", memory_name(m), (long long)images[m].size);
+        fwrite(images[m].bytes, 1, (size_t)images[m].size, stdout);
+        free(images[m].bytes);
+        images[m] = (Image){0};
+    }
+    printf("status %d\n", (int)status);
+    fflush(stdout);
+    step_count = 0;
+}
+
+static void read_image(Image *image, const char *size) {
+    image->size = strtoll(size, NULL, 10);
+    image->bytes = malloc((size_t)image->size);
+    require(image->bytes && fread(image->bytes, (size_t)image->size, 1, stdin), "a short image");
+}
+
+int main(int argc, char **argv) {
+    (void)argv;
+    if (argc > 1) return steps_list(), 0;
+    cv_launch *launch = cv_launch_new("test");
+    for (char line[LINE_BYTES]; fgets(line, sizeof line, stdin);) {
+        line[strcspn(line, "\n")] = '\0';
+        char *rest = line;
+        const char *command = strsep(&rest, " ");
+        require(rest, command);
+        if (!strcmp(command, "step")) {
+            require(step_count < MOST_STEPS, "too many steps");
+            snprintf(steps[step_count++], LINE_BYTES, "%s", rest);
+            continue;
+        }
+        const char *name = strsep(&rest, " ");
+        if (!strcmp(command, "option")) {
+            cv_launch_set(launch, name, rest);
+        } else if (!strcmp(command, "image") && rest) {
+            read_image(&images[memory_named(name)], rest);
+        } else {
+            require(!strcmp(command, "run"), command);
+            run(launch, strcmp(name, "cube") ? CV_VECTOR : CV_CUBE);
+            cv_launch_free(launch);
+            launch = cv_launch_new("test");
+        }
+    }
+    cv_launch_free(launch);
+    return 0;
+}

@@ -1,0 +1,155 @@
+"""Fields at and past their limits: a count of zero does nothing, and nothing crashes the host."""
+
+import random
+import subprocess
+
+import numpy as np
+import pytest
+from isa_formats import TYPES
+from isa_harness import KERNEL_ERROR, OK, SIZES, UNSUPPORTED, images_for, pool
+from isa_model import READ, Ref, Step
+
+GM, UB, L1, L0A, L0B = (Ref(memory, "half") for memory in ("GM", "UB", "L1", "L0A", "L0B"))
+L0C, BT = Ref("L0C", "float"), Ref("BT", "float")
+X, Y, Z = (UB._replace(offset=at) for at in (4096, 8192, 12288))
+# Each step is valid, and comes with the counts that make it empty and their largest values.
+# fmt: off
+VALID = [
+    (Step("copy", dst=UB, src=GM, bursts=2, burst_blocks=3),
+     {"bursts": 4095, "burst_blocks": 65535}),
+    (Step("copy", dst=GM, src=L1, bursts=2, burst_blocks=3), {}),
+    (Step("copy_pad", dst=UB, src=GM, bursts=2, burst_bytes=6),
+     {"bursts": 4095, "burst_bytes": 2**21 - 1}),
+    (Step("copy_pad", dst=GM, src=UB, bursts=2, burst_bytes=6), {}),
+    (Step("nd2nz", dst=L1, src=GM, rows=5, cols=20, src_pitch_elements=20,
+          dst_column_stride_blocks=16), {"rows": 16384, "cols": 65535}),
+    (Step("fill", dst=L1, repeats=2, units=2), {"repeats": 32767, "units": 32767}),
+    (Step("load2d", dst=L0A, src=L1, repeats=2), {"repeats": 255}),
+    (Step("load_transposed", dst=L0B, src=L1, repeats=2), {"repeats": 255}),
+    (Step("load_bias", dst=BT, src=L1, bursts=1, burst_units=2),
+     {"bursts": 4095, "burst_units": 65535}),
+    (Step("mmad", dst=L0C, a=L0A, b=L0B, m=17, n=17, k=17), {"m": 4095, "n": 4095, "k": 4095}),
+    (Step("fixpipe", dst=GM, src=L0C, m=5, n=32, src_stride_rows=16, dst_stride=32),
+     {"m": 65535, "n": 4095}),
+    (Step("vector", dst=UB, src0=X, src1=Y, extent=2), {"extent": 255}),
+    (Step("vector", dst=UB, src0=X, op=15, extent=2), {}),
+    (Step("cast", dst=UB.viewed("float"), src=X, extent=2), {"extent": 255}),
+    (Step("reduce", dst=UB, src=X, op=1, extent=2), {"extent": 255}),
+    (Step("brcb", dst=UB, src=X, repeats=2), {"repeats": 255}),
+    (Step("compare", dst=UB.viewed("uint8"), src0=X, src1=Y, extent=2), {"extent": 255}),
+    (Step("select", dst=UB, src0=X, src1=Y, bits=Z.viewed("uint8"), extent=2), {"extent": 255}),
+    (Step("gather", dst=UB, src=X, offsets=Z.viewed("uint32"), extent=2), {"extent": 255}),
+    (Step("l1_to_l0", dst=L0A, src=L1, rows=20, cols=40, tile_rows=0, transpose=False),
+     {"rows": 65535, "cols": 65535}),
+    (Step("call_invert", dst=UB, src=X, elements=9), {}),
+    (Step("read_float", src=GM), {}),
+    (Step("write_int", dst=UB.viewed("int16"), value=1), {}),
+]
+# fmt: on
+LIMITS = [
+    pytest.param(step, name, limit, id=f"{step.name}-{name}")
+    for step, limits in VALID
+    for name, limit in limits.items()
+]
+CAPACITIES = {"UB": 192 << 10, "L1": 512 << 10, "L0A": 1 << 16, "L0B": 1 << 16, "L0C": 1 << 17}
+CAPACITIES |= {"GM": SIZES["GM"], "BT": 1 << 10}
+WILD = [2**n + d for n in (4, 5, 8, 12, 14, 16, 21, 31, 32, 48, 62) for d in (-1, 0, 1)]
+WILD += [-1, -32, -(2**31), -(2**63), 2**63 - 1]
+
+
+def changed(step, **fields):
+    return Step(step.name, **{**step, **fields})
+
+
+@pytest.fixture(scope="module")
+def field_kinds(engine):
+    lines = subprocess.check_output([engine.path, "fields"], text=True).splitlines()
+    return {name: dict(x.split("=") for x in rest) for name, *rest in map(str.split, lines)}
+
+
+def test_every_instruction_is_listed(field_kinds):
+    assert set(field_kinds) - {step.name for step, _ in VALID} == {"call"}
+
+
+@pytest.mark.parametrize(("step", "name", "limit"), LIMITS)
+def test_counts_run_from_zero_to_their_limit(engine, step, name, limit):
+    images = images_for([step])
+    for value in (0, -1, limit + 1):
+        reply = engine.run([changed(step, **{name: value})], images, options={"keep-going": "on"})
+        assert [line.split()[0] for line in reply.findings] == ["field-range"] * (value != 0)
+        assert not reply.accesses
+        assert all(reply.images[memory] == image.tobytes() for memory, image in images.items())
+    reply = engine.run([changed(step, **{name: limit})], images)
+    assert not [
+        line
+        for line in reply.findings
+        if line.startswith(f"field-range error {step.name}: {name} ")
+    ]
+
+
+def wild_count(rng):
+    return rng.choice([rng.randrange(4), rng.randrange(70), rng.choice(WILD)])
+
+
+def wild_value(rng, kind, old):
+    if kind == "count":
+        return wild_count(rng)
+    if kind == "choice":
+        return rng.choice([rng.randrange(4), rng.randrange(26), -1, 2**31 - 1])
+    if kind == "switch":
+        return not old
+    if kind == "number":
+        return rng.choice([1, -1.5, 33, 1e300, -1e19, 2.0**64, float("inf"), float("nan")])
+    ref = old or UB
+    near_end = CAPACITIES[ref.memory] - rng.choice([1, 32, 512]) * rng.randrange(20)
+    return rng.choice(
+        [
+            None,
+            ref._replace(memory=rng.choice(list(SIZES))),
+            ref.viewed(rng.choice([*TYPES, "int4", "none"])),
+            ref._replace(offset=wild_count(rng)),
+            ref._replace(offset=near_end),
+            ref._replace(strides=(wild_count(rng), wild_count(rng))),
+        ]
+    )
+
+
+def wild_program(rng, step, kinds):
+    if rng.random() < 0.4:  # one type for all, to get past the first rules
+        dtype = rng.choice([*TYPES, "int4"])
+        step = changed(step, **{k: x.viewed(dtype) for k, x in step.items() if isinstance(x, Ref)})
+    for name in rng.choices(list(kinds), k=rng.randint(1, 3)):
+        step = changed(step, **{name: wild_value(rng, kinds[name], step.get(name))})
+    mask = Step("set_mask", high=rng.getrandbits(64), low=rng.getrandbits(64))
+    counter = Step("set_mask_count", elements=wild_count(rng))
+    return [*rng.choice([[], [mask], [counter], [Step("set_atomic", mode=rng.randrange(5))]]), step]
+
+
+@pytest.mark.parametrize("index", range(len(VALID)), ids=[step.name for step, _ in VALID])
+def test_wild_fields_give_a_finding_or_stay_within_their_footprint(engine, field_kinds, index):
+    step, rng = VALID[index][0], random.Random(index)
+    own = {name: "operand" if isinstance(x, Ref) else "count" for name, x in step.items()}
+    side = "vector" if "UB" in images_for([step]) else "cube"
+    statuses = set()
+    for _ in range(100):
+        steps = wild_program(rng, step, field_kinds.get(step.name, own))
+        used = {x.memory for x in steps[-1].values() if isinstance(x, Ref)}
+        images = {memory: pool("half", False)[: SIZES[memory]] for memory in sorted(used)}
+        if step.name == "gather" and "UB" in used and rng.random() < 0.8:
+            images["UB"] = (images["UB"].view(np.uint32) & 0xFFC).view(np.uint8)
+        options = {"keep-going": rng.choice(["on", "off"]), "check": rng.choice(["all", "none"])}
+        reply = engine.run(steps, images, side, options)
+        statuses.add(reply.status)
+        assert reply.status in (OK, KERNEL_ERROR, UNSUPPORTED), steps
+        assert reply.status == OK or reply.findings, steps
+        for memory, image in images.items():
+            before = np.full(CAPACITIES[memory], 0xFF, np.uint8)
+            before[: image.size] = image
+            after = np.frombuffer(reply.images[memory], np.uint8)
+            stray = np.zeros(before.size, bool)
+            stray[: after.size] = after != before[: after.size]
+            for (_, _, touched, kind), runs in reply.touched().items() if stray.any() else ():
+                if touched == memory and kind != READ:
+                    stray[np.concatenate(runs)] = False
+            assert not stray.any(), steps
+    assert {OK, KERNEL_ERROR} <= statuses

@@ -1,0 +1,169 @@
+"""The vector unit's instructions, apart from casts, with strides and under every kind of mask."""
+
+import numpy as np
+import pytest
+from isa_formats import REALS, TYPES, samples, size
+from isa_harness import cases
+from isa_model import Ref, Step
+from isa_vector import MAX, MIN, OPS, PER_BLOCK, PER_PAIR, PER_REPEAT, RELATIONS, SUM
+
+FLOATS = ("half", "float")
+MOVABLE = (*REALS, "int16", "uint16", "int32", "uint32")
+TYPES_OF = dict.fromkeys(OPS, FLOATS)
+TYPES_OF |= dict.fromkeys(["add", "sub", "mul", "max", "min"], (*FLOATS, "int16", "int32"))
+TYPES_OF |= dict.fromkeys(["add_relu", "sub_relu"], (*FLOATS, "int16"))
+TYPES_OF |= dict.fromkeys(["and", "or", "not"], ("int16", "uint16"))
+TYPES_OF |= dict.fromkeys(["shift_left", "shift_right"], MOVABLE[3:])
+TYPES_OF |= {"relu": (*FLOATS, "int32"), "move": MOVABLE}
+UNARY = OPS[OPS.index("exp") :]
+SCALAR_ONLY = ("leaky_relu", "shift_left", "shift_right")
+SCALAR_TOO = ("add", "mul", "max", "min", "mul_add_dst", "move")
+FORMS = [(op, t, t, False) for op in OPS if op not in SCALAR_ONLY for t in TYPES_OF[op]]
+FORMS += [(op, t, t, True) for op in SCALAR_ONLY + SCALAR_TOO for t in TYPES_OF[op]]
+FORMS += [("mul_add_dst", "float", "half", scalar) for scalar in (False, True)]
+SIGN_LOST = pytest.mark.xfail(reason="a signed left shift must keep its sign bit", strict=True)
+FORMS = [
+    pytest.param(*form, marks=SIGN_LOST) if form[0] == "shift_left" and form[1][0] == "i" else form
+    for form in FORMS
+]
+
+
+def last_source(draw, dtype, scalar, name="src1"):
+    if scalar:
+        return {"use_scalar": True, "scalar": draw.scalar(dtype)}
+    return {name: draw.lanes(dtype, 2)}
+
+
+@pytest.mark.parametrize(("op", "dtype", "source", "scalar"), FORMS)
+@cases(10)
+def test_arithmetic(engine, op, dtype, source, scalar, draw):
+    setup, extent = draw.extent(dtype)
+    sources = {"src0": draw.lanes(source, 1)}
+    sources |= last_source(draw, source, scalar, "src0" if op in UNARY else "src1")
+    if op == "move" and scalar:
+        del sources["src0"]
+    if op.startswith("shift"):
+        sources["scalar"] = draw(0, 8 * size(dtype))
+    step = Step("vector", dst=draw.lanes(dtype, 0, 1), op=OPS.index(op), **sources, **extent)
+    engine.check(*setup, step, seed=draw.seed())
+
+
+@pytest.mark.parametrize("op", [op for op in UNARY if "half" in TYPES_OF[op]])
+def test_every_half_in_place(engine, op):
+    x = Ref("UB", "half")
+    step = Step("vector", dst=x, src0=x, op=OPS.index(op), extent=1 << 16, counted=True)
+    engine.check(step, UB=np.arange(1 << 16, dtype=np.uint16))
+
+
+@pytest.mark.parametrize("op", ["add", "sub", "mul", "max", "min"])
+@pytest.mark.parametrize("dtype", [*FLOATS, "int32"])
+@cases(4)
+def test_dst_fed_back_as_src1(engine, op, dtype, draw):
+    setup, extent = draw.extent(dtype)
+    total = Ref("UB", dtype, 0, (1, 0))
+    step = Step(
+        "vector", dst=total, src0=draw.lanes(dtype, 1), src1=total, op=OPS.index(op), **extent
+    )
+    engine.check(*setup, step, seed=draw.seed(), tame=True)
+
+
+@pytest.mark.parametrize(
+    "setup", [Step("set_mask", low=0xF0F1), Step("set_mask_count", elements=70)]
+)
+@pytest.mark.parametrize("middle", ["vector", "compare"])
+@pytest.mark.parametrize("counted", [False, True])
+def test_what_an_instruction_leaves_of_the_mask(engine, setup, middle, counted):
+    dst = Ref("UB", "float" if middle == "vector" else "uint8", 4096)
+    x, extent = Ref("UB", "float", 8192), {"extent": 128 if counted else 2, "counted": counted}
+    engine.check(
+        setup,
+        Step(middle, src0=x, src1=x, dst=dst, **extent),
+        Step("vector", dst=Ref("UB", "float"), src0=x, src1=x, extent=3),
+    )
+
+
+REDUCTIONS = [(op, scope, 0) for op in (SUM, MAX, MIN) for scope in (PER_REPEAT, PER_BLOCK)]
+REDUCTIONS += [(SUM, PER_PAIR, 0)]
+REDUCTIONS += [(op, PER_REPEAT, order) for op in (MAX, MIN) for order in (1, 2, 3)]
+
+
+@pytest.mark.parametrize(("op", "scope", "order"), REDUCTIONS)
+@pytest.mark.parametrize("dtype", FLOATS)
+@cases(14)
+def test_reduce(engine, dtype, op, scope, order, draw):
+    setup, extent = draw.extent(dtype)
+    e = size(dtype)
+    alignment = ((e, 2 * e, 2 * e, 4)[order], 8 * e, 32)[scope]
+    dst = draw.ref("UB", dtype, 0, alignment)._replace(strides=draw.of((), (1, draw(0, 3))))
+    src = draw.lanes(dtype, 1)
+    if not src.strides and not extent.get("counted"):
+        extent["extent"] *= draw.of(1, 7)
+    values = samples(np.random.default_rng(draw.seed()), dtype, 20480 // e, draw(0, 2) < 2)
+    if draw.flag():  # many ties
+        values = np.round(values / 8) / draw.of(1, 1, 0)
+        values[np.isnan(values)] = draw.of(np.inf, -np.inf)
+    step = Step("reduce", dst=dst, src=src, op=op, scope=scope, order=order, **extent)
+    engine.check(*setup, step, UB=values)
+
+
+@pytest.mark.parametrize(("op", "value"), [(MAX, -np.inf), (MIN, np.inf)])
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_disabled_lane_never_gives_the_index(engine, dtype, op, value):
+    refs = {"dst": Ref("UB", dtype), "src": Ref("UB", dtype, 256)}
+    step = Step("reduce", **refs, op=op, order=1, extent=1)
+    engine.check(Step("set_mask", low=0b11000), step, UB=np.full(256, value, TYPES[dtype]))
+
+
+@pytest.mark.parametrize("dtype", MOVABLE)
+@cases(8)
+def test_brcb(engine, dtype, draw):
+    setup, _ = draw.extent(dtype)
+    dst, src = draw.lanes(dtype, 0, 1), draw.ref("UB", dtype, 8192)
+    engine.check(*setup, Step("brcb", dst=dst, src=src, repeats=draw(1, 9)), seed=draw.seed())
+
+
+@pytest.mark.parametrize("scalar", [False, True])
+@pytest.mark.parametrize(
+    ("dtype", "relation"), [(t, r) for t in FLOATS for r in range(len(RELATIONS))] + [("int32", 4)]
+)
+@cases(6)
+def test_compare(engine, dtype, relation, scalar, draw):
+    setup, _ = draw.extent(dtype)
+    counted = draw.flag()
+    sources = {"src0": draw.lanes(dtype, 1), **last_source(draw, dtype, scalar)}
+    if scalar:
+        sources["scalar"] = draw.of(0, 1, sources["scalar"])
+    extent = {"extent": draw(1, 5) * (256 // size(dtype) if counted else 1), "counted": counted}
+    step = Step("compare", **sources, dst=draw.ref("UB", "uint8"), relation=relation, **extent)
+    engine.check(*setup, step, seed=draw.seed())
+
+
+@pytest.mark.parametrize("mode", ["same_bits", "scalar", "tensor"])
+@pytest.mark.parametrize("dtype", FLOATS)
+@cases(20)
+def test_select(engine, dtype, mode, draw):
+    setup, extent = draw.extent(dtype)
+    sources = {"src0": draw.lanes(dtype, 1), **last_source(draw, dtype, mode == "scalar")}
+    sources["bits"] = draw.ref("UB", draw.of("uint8", "uint16", "uint32", "uint64"), 3 * 8192)
+    step = Step(
+        "select", dst=draw.lanes(dtype, 0, 1), **sources, **extent, same_bits=mode == "same_bits"
+    )
+    engine.check(*setup, step, seed=draw.seed())
+
+
+@pytest.mark.parametrize("dtype", MOVABLE)
+@cases(12)
+def test_gather(engine, dtype, draw):
+    setup, extent = draw.extent(dtype)
+    rng = np.random.default_rng(draw.seed())
+    ub = rng.integers(0, 2**32, 8192, np.uint32)
+    ub[6144:] = rng.integers(0, draw.of(2000, 40, 1), 2048) * size(dtype)
+    step = Step(
+        "gather",
+        dst=draw.ref("UB", dtype)._replace(strides=draw.of((), (1, draw(0, 24)))),
+        src=draw.ref("UB", dtype, 8192),
+        offsets=draw.ref("UB", "uint32", 3 * 8192),
+        base_bytes=draw(0, 50) * size(dtype),
+        **extent,
+    )
+    engine.check(*setup, step, UB=ub)
