@@ -3,6 +3,7 @@
 #include "machine/internal.h"
 
 typedef enum Blame {
+    BLAME_BYSTANDER,   /* S waits for a blocked pipe of its own core to get on */
     BLAME_CONSEQUENCE, /* it waits for a pipe of its own core that is itself blocked */
     BLAME_CYCLE,       /* the core that would set is blocked too */
     BLAME_LATE,        /* its own core has not issued the set, and is blocked */
@@ -39,13 +40,26 @@ static const Core *missing_sender(const Core *core, int64_t id) {
     return NULL;
 }
 
+/* Whether the core's own set for a round of this id is still in a queue. */
+static bool own_set_is_held(const Core *core, int64_t id) {
+    for (const Pipe *pipe = core->pipes; pipe < core->pipes + PIPE_COUNT; pipe++) {
+        for (size_t i = 0; i < pipe->queue.count; i++) {
+            const Step *step = ring_at(&pipe->queue, i, sizeof *step);
+            if (step->kind == STEP_CROSS_SET && step->signal.flag.id == id &&
+                step->signal.mode != CV_CROSS_SIDES)
+                return true;
+        }
+    }
+    return false;
+}
+
 static Blame blame_of(Core *core, const Wait *wait) {
     if (wait->kind == WAIT_FLAG) {
         const Flag *flag = core_flag(core, wait->flag);
         if (flag->sets > flag->passed) return BLAME_CONSEQUENCE;
         return has_returned(core) ? BLAME_MISSING : BLAME_LATE;
     }
-    if (wait->kind != WAIT_CROSS) return BLAME_CONSEQUENCE;
+    if (wait->kind != WAIT_CROSS || own_set_is_held(core, wait->flag.id)) return BLAME_BYSTANDER;
     const Core *sender = missing_sender(core, wait->flag.id);
     return !sender || sender->finished ? BLAME_MISSING : BLAME_CYCLE;
 }

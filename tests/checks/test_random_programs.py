@@ -43,6 +43,9 @@ class Generator:
         self.lines = 0
         self.late = []  # halves of a set and its wait, which are issued some steps later
         self.span = rng.choice([4, 12, 32])  # the blocks in which accesses start
+        # One pipe drives each cross-core id. Sets on two pipes can overtake each other, and then no
+        # one graph holds for every timing.
+        self.drivers = {(c, mode): rng.choice(self.pipes(c)) for c in cores for mode in range(3)}
 
     def step(self, core, kind, *args):
         self.lines += 1
@@ -72,7 +75,7 @@ class Generator:
         if modes and rng.random() < 0.5:
             mode = rng.choice(modes)
             setters = senders(self.cores, core, mode)
-            first = [self.step(c, CROSS_SET, mode, rng.choice(self.pipes(c))) for c in setters]
+            first = [self.step(c, CROSS_SET, mode, self.drivers[c, mode]) for c in setters]
             waiters = senders(self.cores, setters[0], mode)
             second = [self.step(c, CROSS_WAIT, mode) for c in waiters]
         elif rng.random() < 0.3:

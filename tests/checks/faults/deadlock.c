@@ -34,6 +34,18 @@ CASE(pipes_wait_for_each_other, CV_VECTOR, 1) {
     SET(V, MTE2, 0);
 }
 
+/* S is held too, but is not the cause.
+ *   fault: error deadlock @first @second @drain "queued behind" fix:"wait for each other"
+ */
+CASE(barrier_behind_a_cycle, CV_VECTOR, 1) {
+    WAIT(MTE2, V, 0); /* @first */
+    if (!t->fault) SET(MTE2, V, 0);
+    WAIT(V, MTE2, 0); /* @second */
+    if (t->fault) SET(MTE2, V, 0);
+    SET(V, MTE2, 0);
+    cv_barrier(CV_PIPE_ALL); /* @drain */
+}
+
 /*   fault: error deadlock @wait "wait 5, after 4 signals" "cube 0" "has ended" fix:"each wait" */
 CASE(cube_signals_too_seldom, CV_MIX, 1) {
     for (int i = 0; i < 8; i++) {
@@ -59,6 +71,18 @@ CASE(idle_core_skips_barrier, CV_VECTOR, 6) {
 /*   fault: error deadlock @barrier "cube 2 has ended" fix:"also one with no work" */
 CASE(idle_block_skips_second_barrier, CV_MIX, 3) {
     for (int i = 0; i < (t->fault && cv_block() == 2 ? 1 : 2); i++) cv_sync_all(); /* @barrier */
+}
+
+/* A counter takes sets as they fire, so one on a free pipe overtakes one on a pipe that is held.
+ *   fault: error deadlock @held @wait "MTE2-to-V flag 0" fix:"give each wait a set"
+ */
+CASE(cross_set_overtakes_held_one, CV_VECTOR, 1) {
+    WAIT(MTE2, V, 0); /* @held */
+    cv_cross_set(CV_CROSS_ALL, CV_PIPE_V, 0);
+    cv_cross_set(CV_CROSS_ALL, t->fault ? CV_PIPE_V : CV_PIPE_MTE3, 0);
+    cv_cross_wait(0); /* @wait */
+    SET(MTE2, V, 0);
+    cv_cross_wait(0);
 }
 
 /* a2 has 40 vector cores. Surplus blocks are fine as long as they do not meet.
