@@ -126,7 +126,8 @@ static inline cv_extent cv_repeats(int64_t repeats) {
     return extent;
 }
 
-/* So many elements, whatever the mask. It leaves the mask reset, as on the chip. */
+/* So many elements, whatever the mask. Except in a compare, it leaves the mask reset, as on the
+ * chip. */
 static inline cv_extent cv_count(int64_t elements) {
     cv_extent extent = {elements, true};
     return extent;

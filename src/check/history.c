@@ -8,11 +8,14 @@
 
 enum { CHUNK_NODES = 128 };
 
+/* A kernel's data pushes the tree out of the cache, so all that a search reads of a node is copied
+ * into one line. */
 struct Node {
-    Node *below[2];
-    int64_t farthest_end;
-    uint32_t highest_number, priority;
-    uint64_t serial; /* tells apart records that start alike */
+    _Alignas(64) Node *below[2];
+    int64_t start, first_extent_bytes; /* the key, with `serial` for records that are alike */
+    int64_t end, farthest_end;
+    uint32_t number, highest_number;
+    uint32_t serial, priority;
     Record record;
 };
 
@@ -63,7 +66,7 @@ static Node *pool_take(Pool *pool) {
         return node;
     }
     if (pool->used == pool->chunks.count * CHUNK_NODES) {
-        Node *chunk = malloc(CHUNK_NODES * sizeof *chunk);
+        Node *chunk = aligned_alloc(_Alignof(Node), CHUNK_NODES * sizeof *chunk);
         Node **place = chunk ? VEC_PUSH(&pool->chunks) : NULL;
         if (!place) {
             free(chunk);
@@ -75,14 +78,14 @@ static Node *pool_take(Pool *pool) {
     return &pool->chunks.items[index / CHUNK_NODES][index % CHUNK_NODES];
 }
 
-static int compare_bytes(const Footprint *a, const Footprint *b) {
-    if (a->start != b->start) return a->start < b->start ? -1 : 1;
-    return (a->extent_bytes > b->extent_bytes) - (a->extent_bytes < b->extent_bytes);
+static int compare_key(int64_t start, int64_t extent_bytes, const Node *node) {
+    if (start != node->start) return start < node->start ? -1 : 1;
+    return (extent_bytes > node->first_extent_bytes) - (extent_bytes < node->first_extent_bytes);
 }
 
 /* The side of `above` on which `node` belongs. */
 static int side_of(const Node *node, const Node *above) {
-    int order = compare_bytes(&node->record.bytes, &above->record.bytes);
+    int order = compare_key(node->start, node->first_extent_bytes, above);
     return order ? order > 0 : node->serial > above->serial;
 }
 
@@ -92,8 +95,8 @@ static void include(Node *node, int64_t end, uint32_t number) {
 }
 
 static Node *summarise(Node *node) {
-    node->farthest_end = record_end(&node->record);
-    node->highest_number = record_last_number(&node->record);
+    node->farthest_end = node->end;
+    node->highest_number = node->number;
     for (int side = 0; side < 2; side++)
         if (node->below[side])
             include(node, node->below[side]->farthest_end, node->below[side]->highest_number);
@@ -131,7 +134,11 @@ Record *history_add(History *history, Pool *pool, const Record *record) {
     Node *node = pool_take(pool);
     if (!node) return NULL;
     node->below[0] = node->below[1] = NULL;
-    node->serial = ++pool->serial;
+    node->start = record->bytes.start;
+    node->first_extent_bytes = record->bytes.extent_bytes;
+    node->end = record_end(record);
+    node->number = record_last_number(record);
+    node->serial = (uint32_t)++pool->serial;
     uint64_t mixed = node->serial * 0x9E3779B97F4A7C15;
     node->priority = (uint32_t)((mixed ^ mixed >> 29) * 0xD6E8FEB86659FD93 >> 32);
     node->record = *record;
@@ -147,9 +154,11 @@ void history_remove(History *history, Pool *pool, Record *record) {
 }
 
 void history_grew(History *history, const Record *record) {
-    const Node *node = node_of(record);
+    Node *node = node_of(record);
+    node->end = record_end(record);
+    node->number = record_last_number(record);
     for (Node *at = history->root;; at = at->below[side_of(node, at)]) {
-        include(at, record_end(record), record_last_number(record));
+        include(at, node->end, node->number);
         if (at == node) return;
     }
 }
@@ -164,11 +173,10 @@ typedef struct {
 static bool visit(Node *node, const Search *search) {
     for (; node && node->farthest_end > search->start && node->highest_number > search->known;
          node = node->below[1]) {
-        if (!visit(node->below[0], search)) return false;
-        Record *record = &node->record;
-        if (record->bytes.start >= search->end) break;
-        if (record_end(record) > search->start && record_last_number(record) > search->known &&
-            !search->visitor(record, search->context))
+        if (node->below[0] && !visit(node->below[0], search)) return false;
+        if (node->start >= search->end) break;
+        if (node->end > search->start && node->number > search->known &&
+            !search->visitor(&node->record, search->context))
             return false;
     }
     return true;
@@ -181,12 +189,12 @@ void history_visit(const History *history, int64_t start, int64_t end, uint32_t 
 
 static Record *find(Node *node, const Footprint *bytes, Visitor *wanted, void *context) {
     while (node) {
-        int order = compare_bytes(bytes, &node->record.bytes);
+        int order = compare_key(bytes->start, bytes->extent_bytes, node);
         if (order == 0) {
-            Record *earlier = find(node->below[0], bytes, wanted, context);
-            if (earlier) return earlier;
             if (footprint_same_shape(bytes, &node->record.bytes) && wanted(&node->record, context))
                 return &node->record;
+            Record *earlier = find(node->below[0], bytes, wanted, context);
+            if (earlier) return earlier;
         }
         node = node->below[order >= 0];
     }

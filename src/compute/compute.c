@@ -17,6 +17,7 @@ static void fill_tables(void) {
         .select = portable_select,
         .transpose16 = portable_transpose16,
         .digest = portable_digest,
+        .copy_digest = portable_copy_digest,
     };
     portable_add_lanewise(&portable);
 #ifdef CUBEVEC_AVX2
@@ -31,6 +32,7 @@ static void fill_tables(void) {
         avx2.select = avx2_select;
         avx2.transpose16 = avx2_transpose16;
         avx2.digest = avx2_digest;
+        avx2.copy_digest = avx2_copy_digest;
         avx2_add_lanewise(&avx2);
     }
 #endif

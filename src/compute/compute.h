@@ -69,7 +69,8 @@ typedef struct Compute {
     /* Packed arrays that do not overlap. */
     void (*convert)(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
                     cv_round round);
-    /* values[i] = op(values[2i], values[2i+1]) for i < pairs, rounded to half if asked. */
+    /* values[i] = op(values[2i], values[2i+1]) for i < pairs, rounded to half if asked. The other
+     * values are spoilt. */
     void (*fold_pairs)(float *values, int64_t pairs, cv_reduce_op op, bool as_half);
     /* One bit for each of `count` floats, a multiple of 8. Any relation with a NaN is false. */
     void (*compare)(uint8_t *bits, const float *a, const float *b, int64_t count,
@@ -82,6 +83,8 @@ typedef struct Compute {
     /* A hash of bytes that lie at `position`. The hashes of the pieces of a range add up to the
      * hash of the range, however it is cut. */
     uint64_t (*digest)(const uint8_t *bytes, int64_t length, int64_t position);
+    /* Copies, and gives the digest of the bytes at the address of `to`. */
+    uint64_t (*copy_digest)(uint8_t *to, const uint8_t *bytes, int64_t length);
 } Compute;
 
 /* "portable", "avx2", or "auto" for the best that this CPU runs. NULL if it cannot run that one. */

@@ -10,8 +10,9 @@ void store_bytes(const Work *work, Executor *executor, int64_t offset_bytes, con
         return;
     }
     if (executor->digesting && dst->memory == CV_GM)
-        executor->digest += executor->compute->digest(values, bytes, (intptr_t)target);
-    memmove(target, values, (size_t)bytes);
+        executor->digest += executor->compute->copy_digest(target, values, bytes);
+    else
+        memmove(target, values, (size_t)bytes);
 }
 
 void fill_elements(uint8_t *to, int64_t bytes, cv_dtype dtype, uint64_t bits) {

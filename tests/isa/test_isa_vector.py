@@ -21,11 +21,6 @@ SCALAR_TOO = ("add", "mul", "max", "min", "mul_add_dst", "move")
 FORMS = [(op, t, t, False) for op in OPS if op not in SCALAR_ONLY for t in TYPES_OF[op]]
 FORMS += [(op, t, t, True) for op in SCALAR_ONLY + SCALAR_TOO for t in TYPES_OF[op]]
 FORMS += [("mul_add_dst", "float", "half", scalar) for scalar in (False, True)]
-SIGN_LOST = pytest.mark.xfail(reason="a signed left shift must keep its sign bit", strict=True)
-FORMS = [
-    pytest.param(*form, marks=SIGN_LOST) if form[0] == "shift_left" and form[1][0] == "i" else form
-    for form in FORMS
-]
 
 
 def last_source(draw, dtype, scalar, name="src1"):

@@ -139,6 +139,11 @@ static void check_digest(int round) {
         uint64_t left = tables[t]->digest(arenas[t], cut, position);
         uint64_t right = tables[t]->digest(arenas[t] + cut, length - cut, position + cut);
         CHECK(left + right == whole, "%s, round %d", tables[t]->name, round);
+        uint8_t *copy = arenas[t] + SMALL + cut;
+        CHECK(tables[t]->copy_digest(copy, arenas[t], length) ==
+                      tables[0]->digest(arenas[t], length, (intptr_t)copy) &&
+                  memcmp(copy, arenas[t], (size_t)length) == 0,
+              "%s, round %d", tables[t]->name, round);
         arenas[t][between(0, length - 1)] ^= 1 << between(0, 7);
         CHECK(tables[t]->digest(arenas[t], length, position) != whole, "round %d", round);
     }

@@ -80,23 +80,40 @@ void avx2_transpose16(uint8_t *dst, const uint8_t *src) {
     }
 }
 
-uint64_t avx2_digest(const uint8_t *bytes, int64_t length, int64_t position) {
+static uint64_t digest_edge(uint8_t *to, const uint8_t *bytes, int64_t from, int64_t end,
+                            int64_t position) {
+    if (to) memcpy(to + from, bytes + from, (size_t)(end - from));
+    return portable_digest(bytes + from, end - from, position + from);
+}
+
+/* A copy waits for memory, so the arithmetic beside it is nearly free. */
+INLINE uint64_t digest(uint8_t *to, bool copies, const uint8_t *bytes, int64_t length,
+                       int64_t position) {
     int64_t i = min64(length, -position & 3);
-    uint64_t sum = i ? portable_digest(bytes, i, position) : 0;
-    __m256i indices = _mm256_add_epi32(_mm256_set1_epi32((int)(uint32_t)((position + i) / 4)),
-                                       _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
-    __m256i seeds = _mm256_mullo_epi32(indices, _mm256_set1_epi32((int)DIGEST_STEP));
+    uint64_t sum = i ? digest_edge(to, bytes, 0, i, position) : 0;
+    __m256i seeds =
+        _mm256_add_epi32(_mm256_set1_epi32((int)((uint32_t)((position + i) / 4) * DIGEST_STEP)),
+                         _mm256_mullo_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
+                                            _mm256_set1_epi32((int)DIGEST_STEP)));
     __m256i sums = _mm256_setzero_si256();
     for (; i + BLOCK_BYTES <= length; i += BLOCK_BYTES) {
         __m256i keys = _mm256_xor_si256(seeds, _mm256_srli_epi32(seeds, DIGEST_SHIFT));
         keys = _mm256_or_si256(keys, _mm256_set1_epi32(1));
         __m256i words = load_block(bytes + i);
+        if (copies) _mm256_storeu_si256((void *)(to + i), words);
         __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(words, 32), _mm256_srli_epi64(keys, 32));
         sums = _mm256_add_epi64(sums, _mm256_add_epi64(_mm256_mul_epu32(words, keys), odd));
         seeds = _mm256_add_epi32(seeds, _mm256_set1_epi32((int)(8 * DIGEST_STEP)));
     }
-    uint64_t parts[4];
-    _mm256_storeu_si256((void *)parts, sums);
-    sum += parts[0] + parts[1] + parts[2] + parts[3];
-    return i < length ? sum + portable_digest(bytes + i, length - i, position + i) : sum;
+    __m128i two = _mm_add_epi64(_mm256_castsi256_si128(sums), _mm256_extracti128_si256(sums, 1));
+    sum += (uint64_t)_mm_cvtsi128_si64(two) + (uint64_t)_mm_extract_epi64(two, 1);
+    return i < length ? sum + digest_edge(to, bytes, i, length, position) : sum;
+}
+
+uint64_t avx2_digest(const uint8_t *bytes, int64_t length, int64_t position) {
+    return digest(NULL, false, bytes, length, position);
+}
+
+uint64_t avx2_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length) {
+    return digest(to, true, bytes, length, (intptr_t)to);
 }

@@ -15,5 +15,6 @@ void avx2_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint
                  int64_t lane_bytes);
 void avx2_transpose16(uint8_t *dst, const uint8_t *src);
 uint64_t avx2_digest(const uint8_t *bytes, int64_t length, int64_t position);
+uint64_t avx2_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length);
 
 #endif

@@ -65,3 +65,8 @@ uint64_t portable_digest(const uint8_t *bytes, int64_t length, int64_t position)
     }
     return sum;
 }
+
+uint64_t portable_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length) {
+    memcpy(to, bytes, (size_t)length);
+    return portable_digest(bytes, length, (intptr_t)to);
+}

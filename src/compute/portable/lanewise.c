@@ -37,7 +37,7 @@ INLINE float real_op(cv_vector_op op, float a, float b, float dst, bool half) {
 }
 
 /* The operands are widened by their sign, and the result wraps to `bits`. */
-INLINE uint64_t whole_op(cv_vector_op op, int64_t a, int64_t b, int bits) {
+INLINE uint64_t whole_op(cv_vector_op op, int64_t a, int64_t b, int bits, bool is_signed) {
     int64_t sign = 1LL << (bits - 1);
     switch (op) {
     case CV_ADD: return (uint64_t)(a + b);
@@ -49,7 +49,9 @@ INLINE uint64_t whole_op(cv_vector_op op, int64_t a, int64_t b, int bits) {
     case CV_OR: return (uint64_t)(a | b);
     case CV_ADD_RELU: return (a + b) & sign ? 0 : (uint64_t)(a + b);
     case CV_SUB_RELU: return (a - b) & sign ? 0 : (uint64_t)(a - b);
-    case CV_SHIFT_LEFT: return (uint64_t)a << (b & 63);
+    case CV_SHIFT_LEFT: /* the chip keeps a sign bit where it is */
+        return is_signed ? ((uint64_t)a << (b & 63) & (uint64_t)(sign - 1)) | (uint64_t)(a & sign)
+                         : (uint64_t)a << (b & 63);
     case CV_SHIFT_RIGHT: return (uint64_t)(a >> (b & 63));
     case CV_RELU: return (uint64_t)(a > 0 ? a : 0);
     case CV_NOT: return (uint64_t)~a;
@@ -82,13 +84,13 @@ INLINE void apply(cv_vector_op op, cv_dtype dtype, Repeat *d, const Repeat *a, c
                 canonical(real_op(op, half_to_float(a->u16[i]), half_to_float(b->u16[i]),
                                   half_to_float(d->u16[i]), true)));
         else if (dtype == CV_INT16)
-            d->u16[i] = (uint16_t)whole_op(op, a->i16[i], b->i16[i], 16);
+            d->u16[i] = (uint16_t)whole_op(op, a->i16[i], b->i16[i], 16, true);
         else if (dtype == CV_UINT16)
-            d->u16[i] = (uint16_t)whole_op(op, a->u16[i], b->u16[i], 16);
+            d->u16[i] = (uint16_t)whole_op(op, a->u16[i], b->u16[i], 16, false);
         else if (dtype == CV_INT32)
-            d->u32[i] = (uint32_t)whole_op(op, a->i32[i], b->i32[i], 32);
+            d->u32[i] = (uint32_t)whole_op(op, a->i32[i], b->i32[i], 32, true);
         else
-            d->u32[i] = (uint32_t)whole_op(op, a->u32[i], b->u32[i], 32);
+            d->u32[i] = (uint32_t)whole_op(op, a->u32[i], b->u32[i], 32, false);
     }
 }
 

@@ -19,6 +19,7 @@ void portable_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const 
                      int64_t lane_bytes);
 void portable_transpose16(uint8_t *dst, const uint8_t *src);
 uint64_t portable_digest(const uint8_t *bytes, int64_t length, int64_t position);
+uint64_t portable_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length);
 
 /* Where row `row` of a has its block number `block` along k. */
 static inline const uint8_t *matmul_a_block(const Matmul *job, int64_t row, int64_t block) {
