@@ -11,7 +11,7 @@ from pathlib import Path
 from workloads import Attention, load
 
 THREADS = 2
-ROUNDS = 15
+ROUNDS = 31
 SHAPE = (3, 2048, 4096)
 
 

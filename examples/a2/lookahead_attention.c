@@ -21,6 +21,7 @@
 #define D INT64_C(128)    /* the width of a head */
 #define TILE INT64_C(128) /* rows of q, and keys, in one step */
 #define HALF (TILE / 2)   /* the rows of one vector core */
+#define SCALE ((float)(1 / sqrt(D)))
 
 typedef struct {
     cv_ref q, k, v, out, score_ws, p_ws;
@@ -239,7 +240,7 @@ static cv_status launch_attention(const Problem *p) {
         .heads = p->heads,
         .s1 = p->s1,
         .s2 = p->s2,
-        .scale = 1 / sqrtf(D),
+        .scale = SCALE,
     };
     cv_status status = cv_launch_run(launch, lookahead_attention, &args, CV_MIX, blocks);
     cv_launch_free(launch);
@@ -269,7 +270,7 @@ static double check_rows(const Problem *p, int64_t head, int64_t row) {
         for (int i = 0; i < TILE; i++) {
             float m = tile ? running_max[i] : -INFINITY;
             row_times(x, q[i], k_transposed);
-            for (int j = 0; j < TILE; j++) x[j] *= 1 / sqrtf(D);
+            for (int j = 0; j < TILE; j++) x[j] *= SCALE;
             for (int j = 0; j < TILE; j++) m = x[j] > m ? x[j] : m;
             for (int j = 0; j < TILE; j++) x[j] = cv_from_half(cv_to_half(expf(x[j] - m)));
             running_max[i] = m;

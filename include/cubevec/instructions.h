@@ -76,6 +76,15 @@ typedef struct cv_fill_fields {
 
 /* ---- The cube ---- */
 
+/* A window of an NZ tile in L1, laid out in L0A or L0B as Mmad takes it. The window holds a as
+ * [m,k] or b as [n,k]; transposed, it holds a as [k,m] or b as [k,n]. */
+typedef struct cv_l1_to_l0_fields {
+    cv_ref dst, src;
+    int64_t rows, cols;
+    int64_t tile_rows; /* of the whole tile, a multiple of 16; 0 means rows, rounded up */
+    bool transpose;
+} cv_l1_to_l0_fields;
+
 /* Whole fractals, one a repeat: L1 or GM to L0A or L0B, or GM to L1. */
 typedef struct cv_load2d_fields {
     cv_ref dst, src;
@@ -252,6 +261,7 @@ typedef struct cv_call_fields {
     X(CV_OP_COPY_PAD, copy_pad)                                                                    \
     X(CV_OP_ND2NZ, nd2nz)                                                                          \
     X(CV_OP_FILL, fill)                                                                            \
+    X(CV_OP_L1_TO_L0, l1_to_l0)                                                                    \
     X(CV_OP_LOAD2D, load2d)                                                                        \
     X(CV_OP_LOAD_TRANSPOSED, load_transposed)                                                      \
     X(CV_OP_LOAD_BIAS, load_bias)                                                                  \

@@ -95,22 +95,9 @@ CV_API cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride
 #define cv_fixpipe(d, s, rows, cols, p, ...)                                                       \
     CV_ISSUE_(CV_OP_FIXPIPE, fixpipe, .dst = (d), .src = (s), .m = (rows), .n = (cols),            \
               .src_stride_rows = (p), .dst_stride = __VA_ARGS__)
-
-/* The loads that turn rows x cols of an NZ tile in L1 into an operand of cv_mmad. The tile holds
- * a as [m,k] or b as [n,k]; transposed, it holds a as [k,m] or b as [k,n]. */
-typedef struct cv_tile_load {
-    cv_ref dst, src;
-    int64_t rows, cols;
-    int64_t tile_rows; /* of the whole tile, a multiple of 16; 0 means rows, rounded up */
-    bool transpose;    /* 16-bit types only */
-} cv_tile_load;
-
 /* cv_l1_to_l0(dst, src, rows, cols, ...) */
 #define cv_l1_to_l0(d, s, r, ...)                                                                  \
-    cv_l1_to_l0_at(                                                                                \
-        CV_HERE, &(const cv_tile_load){.dst = (d), .src = (s), .rows = (r), .cols = __VA_ARGS__},  \
-        sizeof(cv_tile_load))
-CV_API void cv_l1_to_l0_at(cv_site site, const cv_tile_load *load, size_t load_bytes);
+    CV_ISSUE_(CV_OP_L1_TO_L0, l1_to_l0, .dst = (d), .src = (s), .rows = (r), .cols = __VA_ARGS__)
 
 /* Every later store to GM from this core's MTE3 or FIX combines with what is there. */
 typedef enum cv_atomic { CV_ATOMIC_OFF, CV_ATOMIC_ADD, CV_ATOMIC_MAX, CV_ATOMIC_MIN } cv_atomic;
@@ -248,8 +235,8 @@ CV_API void cv_wait_flag_at(cv_site site, cv_pipe from, cv_pipe to, int64_t id);
 CV_API void cv_barrier_at(cv_site site, cv_pipe pipe);
 
 /* An event is `depth` flags of one pair of pipes, which its sets and its waits each use in turn.
- * It takes the lowest ids that no other event of the core has. A preset event starts with every
- * flag set, and waits for them all again when the kernel returns. */
+ * Events take their ids from 7 downward, which leaves the low ones for plain flags. A preset event
+ * starts with every flag set, and waits for them all again when the kernel returns. */
 typedef struct cv_event {
     int32_t index;
 } cv_event;

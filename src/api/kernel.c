@@ -81,23 +81,6 @@ cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride) {
 
 /* ---- Instructions ---- */
 
-/* Copies a caller's struct, which may be an older and shorter one. */
-static bool take_struct(Core *core, cv_site site, void *to, size_t to_bytes, const void *from,
-                        size_t from_bytes) {
-    if (from && from_bytes <= to_bytes) {
-        memcpy(to, from, from_bytes);
-        if (from_bytes < to_bytes) memset((char *)to + from_bytes, 0, to_bytes - from_bytes);
-        return true;
-    }
-    if (from)
-        fault_set(core_fault(core), CODE_UNSUPPORTED,
-                  "the program was built with newer headers than this library, " CV_VERSION);
-    else
-        fault_set(core_fault(core), CODE_INVALID_ARGUMENT, "the instruction's fields are NULL");
-    core_refuse(core, site);
-    return false;
-}
-
 void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_bytes) {
     Core *core = calling_core(site);
     if (!core) return;
@@ -106,17 +89,19 @@ void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_
     if (!family) {
         fault_set(core_fault(core), CODE_UNSUPPORTED,
                   "this library, " CV_VERSION ", has no instruction %d", (int)opcode);
-        core_refuse(core, site);
-    } else if (take_struct(core, site, draft, family->fields_bytes, fields, fields_bytes)) {
+    } else if (fields_bytes > family->fields_bytes) {
+        fault_set(core_fault(core), CODE_UNSUPPORTED,
+                  "the program was built with newer headers than this library, " CV_VERSION);
+    } else if (!fields) {
+        fault_set(core_fault(core), CODE_INVALID_ARGUMENT, "the instruction's fields are NULL");
+    } else {
+        memcpy(draft, fields, fields_bytes);
+        if (fields_bytes < family->fields_bytes) /* an older, shorter struct */
+            memset((char *)draft + fields_bytes, 0, family->fields_bytes - fields_bytes);
         core_issue(core, family);
+        return;
     }
-}
-
-void cv_l1_to_l0_at(cv_site site, const cv_tile_load *load, size_t load_bytes) {
-    Core *core = calling_core(site);
-    cv_tile_load whole;
-    if (core && take_struct(core, site, &whole, sizeof whole, load, load_bytes))
-        load_tile(core, site, &whole);
+    core_refuse(core, site);
 }
 
 void *cv_call_touch_at(cv_site site, cv_ref ref, int64_t elements, bool write) {

@@ -15,6 +15,7 @@ static void fill_tables(void) {
         .fold_pairs = portable_fold_pairs,
         .compare = portable_compare,
         .select = portable_select,
+        .copy_blocks = portable_copy_blocks,
         .transpose16 = portable_transpose16,
         .digest = portable_digest,
         .copy_digest = portable_copy_digest,
@@ -30,6 +31,7 @@ static void fill_tables(void) {
         avx2.fold_pairs = avx2_fold_pairs;
         avx2.compare = avx2_compare;
         avx2.select = avx2_select;
+        avx2.copy_blocks = avx2_copy_blocks;
         avx2.transpose16 = avx2_transpose16;
         avx2.digest = avx2_digest;
         avx2.copy_digest = avx2_copy_digest;

@@ -78,6 +78,9 @@ typedef struct Compute {
     /* One repeat of lanes of 2 or 4 bytes. */
     void (*select)(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint8_t *b,
                    int64_t lane_bytes);
+    /* `count` blocks, each side with its own pitch. */
+    void (*copy_blocks)(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
+                        int64_t src_pitch_bytes, int64_t count);
     /* One fractal of 16 x 16 two-byte elements. */
     void (*transpose16)(uint8_t *dst, const uint8_t *src);
     /* A hash of bytes that lie at `position`. The hashes of the pieces of a range add up to the

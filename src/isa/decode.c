@@ -81,7 +81,7 @@ static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
     static const char *const issuers[] = {
         [TRANSFER_BLOCKS] = "copy",     [TRANSFER_PADDED] = "copy_pad",
         [TRANSFER_ND2NZ] = "nd2nz",     [TRANSFER_FILL] = NULL,
-        [TRANSFER_FRACTALS] = "load2d", [TRANSFER_TRANSPOSED] = "load_transposed",
+        [TRANSFER_FRACTALS] = "load2d", [TRANSFER_TRANSPOSED] = "l1_to_l0",
         [TRANSFER_BIAS] = "load_bias",  [TRANSFER_FIXPIPE] = "fixpipe",
     };
     const Operand *dst = &decoder->work->operands[DST];

@@ -42,9 +42,7 @@ static void effect(const Work *work, Executor *executor) {
         if (f->transpose)
             executor->compute->transpose16(to, from);
         else
-            for (int at = 0; at < FRACTAL_BYTES;
-                 at += 2 * BLOCK_BYTES) /* short copies are inlined */
-                memcpy(to + at, from + at, (size_t)2 * BLOCK_BYTES);
+            executor->compute->copy_blocks(to, BLOCK_BYTES, from, BLOCK_BYTES, FRACTAL_ROWS);
     }
 }
 

@@ -47,16 +47,24 @@ static void footprint(const Work *work, AccessList *list) {
     footprint_repeat(dst, f->matrices, f->dst_matrix_stride_elements * size);
 }
 
-static void scatter_row(uint8_t *to, int64_t pitch_bytes, const uint8_t *row, int64_t bytes) {
-    for (; bytes >= BLOCK_BYTES; bytes -= BLOCK_BYTES, row += BLOCK_BYTES, to += pitch_bytes)
-        memcpy(to, row, BLOCK_BYTES);
-    if (!bytes) return;
-    memset(to, 0, BLOCK_BYTES);
-    memcpy(to, row, (size_t)bytes);
+/* Sixteen rows at a time, a column of blocks after another: both sides then use whole cache lines.
+ */
+static void convert_band(const FIELDS *f, const Compute *compute, uint8_t *dst, const uint8_t *src,
+                         int64_t rows, int64_t size) {
+    int64_t src_pitch = f->src_pitch_elements * size;
+    int64_t dst_pitch = f->dst_row_stride_blocks * BLOCK_BYTES;
+    int64_t left = f->cols * size;
+    for (; left >= BLOCK_BYTES; left -= BLOCK_BYTES, src += BLOCK_BYTES) {
+        compute->copy_blocks(dst, dst_pitch, src, src_pitch, rows);
+        dst += f->dst_column_stride_blocks * BLOCK_BYTES;
+    }
+    for (int64_t row = 0; row < rows && left; row++) {
+        memset(dst + row * dst_pitch, 0, BLOCK_BYTES);
+        memcpy(dst + row * dst_pitch, src + row * src_pitch, (size_t)left);
+    }
 }
 
 static void effect(const Work *work, Executor *executor) {
-    (void)executor;
     const FIELDS *f = &work->fields.nd2nz;
     int64_t size = dtype_bytes(work->operands[DST].dtype);
     for (int64_t matrix = 0; matrix < f->matrices; matrix++) {
@@ -64,10 +72,10 @@ static void effect(const Work *work, Executor *executor) {
             work->operands[DST].stream.at + matrix * f->dst_matrix_stride_elements * size;
         const uint8_t *src =
             work->operands[SRC].stream.at + matrix * f->src_matrix_stride_elements * size;
-        for (int64_t row = 0; row < f->rows; row++)
-            scatter_row(dst + row * f->dst_row_stride_blocks * BLOCK_BYTES,
-                        f->dst_column_stride_blocks * BLOCK_BYTES,
-                        src + row * f->src_pitch_elements * size, f->cols * size);
+        for (int64_t row = 0; row < f->rows; row += FRACTAL_ROWS)
+            convert_band(f, executor->compute, dst + row * f->dst_row_stride_blocks * BLOCK_BYTES,
+                         src + row * f->src_pitch_elements * size,
+                         min64(FRACTAL_ROWS, f->rows - row), size);
     }
 }
 

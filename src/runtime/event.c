@@ -19,7 +19,7 @@ static bool take_ids(Runtime *runtime, RotatingEvent *event, int64_t depth) {
         return fault_hint(fault, "make events once, outside the loops, and share one between "
                                  "buffers that move together");
     }
-    while (event->depth < depth) event->ids[event->depth++] = (*taken)++;
+    while (event->depth < depth) event->ids[event->depth++] = FLAG_IDS - 1 - (*taken)++;
     return true;
 }
 

@@ -41,6 +41,5 @@ void events_close(Runtime *runtime);
 void mutexes_close(Runtime *runtime);
 
 void sync_all(Core *core, cv_site site, bool vectors_only);
-void load_tile(Core *core, cv_site site, const cv_tile_load *load);
 
 #endif

@@ -5,7 +5,7 @@
 
 bool memory_refresh(Memory *memory, int64_t capacity_bytes, uint8_t fill) {
     if (!memory->bytes) {
-        memory->bytes = pages_alloc((size_t)capacity_bytes + REPEAT_BYTES);
+        memory->bytes = pages_alloc((size_t)capacity_bytes + FRACTAL_BYTES);
         if (!memory->bytes) return false;
         memory->capacity_bytes = capacity_bytes;
         memory->stale_bytes = fill ? capacity_bytes : 0;
@@ -16,6 +16,6 @@ bool memory_refresh(Memory *memory, int64_t capacity_bytes, uint8_t fill) {
 }
 
 void memory_free(Memory *memory) {
-    pages_free(memory->bytes, (size_t)memory->capacity_bytes + REPEAT_BYTES);
+    pages_free(memory->bytes, (size_t)memory->capacity_bytes + FRACTAL_BYTES);
     *memory = (Memory){0};
 }

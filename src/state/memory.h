@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 typedef struct Memory {
-    uint8_t *bytes; /* routines may read, but not use, up to a repeat past the end */
+    uint8_t *bytes; /* routines may read, but not use, up to a fractal past the end */
     int64_t capacity_bytes;
     int64_t stale_bytes; /* so many from the start may differ from the fill */
 } Memory;

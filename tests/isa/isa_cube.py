@@ -111,13 +111,15 @@ def l0c(i, j, rows):
 def l1_to_l0(core, f):
     core.pipe = "MTE1"
     e = size(f.dst.dtype)
-    rows, cols = cdiv(f.rows, 16) * 16, cdiv(f.cols * e, 32) * 32 // e
-    i, j = grid(rows, cols)
-    values = core.read(f.src, nz(i, j, f.tile_rows or rows, e))
-    if f.transpose:
-        i, j, rows, cols = j, i, cols, rows
-    dst = zz(i, j, cols * e // 32, e) if f.dst.memory == "L0A" else nz(i, j, rows, e)
-    core.write(f.dst, dst, values)
+    i, j = grid(f.rows, cdiv(f.cols * e, 32) * 32 // e)
+    values = core.read(f.src, nz(i, j, f.tile_rows or f.rows, e))[:, : f.cols]
+    values = values.T if f.transpose else values
+    rows, depth = values.shape
+    k1 = cdiv(depth * e, 32)
+    i, k = grid(cdiv(rows, 16) * 16, k1 * 32 // e)
+    dst = zz(i, k, k1, e) if f.dst.memory == "L0A" else nz(i, k, rows, e)
+    core.write(f.dst, dst[:rows, :depth], values)
+    core.undefine(f.dst, dst[(i >= rows) | (k >= depth)])
 
 
 def product(a, b, start):

@@ -10,8 +10,8 @@
 /* The arguments of the calls that are not instructions. */
 typedef struct {
     cv_ref dst, src;
-    int64_t rows, cols, tile_rows, high, low, elements, value;
-    bool transpose;
+    int64_t high, low, elements, value;
+
     int mode;
 } Arguments;
 
@@ -19,14 +19,12 @@ typedef struct {
 static const Field argument_fields[] = {
     OPERAND(dst),
     OPERAND(src),
-    COUNT(rows, 16_BITS),
-    COUNT(cols, 16_BITS),
-    COUNT(tile_rows, 16_BITS),
+
     COUNT(high, 32_BITS),
     COUNT(low, 32_BITS),
     COUNT(elements, 32_BITS),
     COUNT(value, 32_BITS),
-    SWITCH(transpose),
+
     CHOICE(mode, CV_ATOMIC_MIN),
     END_OF_FIELDS,
 };
@@ -86,10 +84,7 @@ static void invert_bytes(const void *args) {
 
 /* A float travels as its bits. */
 static void call(const char *name, cv_site site, const Arguments *a) {
-    cv_tile_load load = {a->dst, a->src, a->rows, a->cols, a->tile_rows, a->transpose};
-    if (!strcmp(name, "l1_to_l0"))
-        cv_l1_to_l0_at(site, &load, sizeof load);
-    else if (!strcmp(name, "set_mask"))
+    if (!strcmp(name, "set_mask"))
         cv_set_mask_at(site, (uint64_t)a->high, (uint64_t)a->low);
     else if (!strcmp(name, "set_mask_count"))
         cv_set_mask_count_at(site, a->elements);

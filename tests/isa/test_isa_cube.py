@@ -152,8 +152,7 @@ def load_operand(draw, image, at, matrix, dtype, memory, transpose):
 
 @pytest.mark.parametrize(
     ("dtype", "transpose_a", "transpose_b"),
-    [(dtype, False, False) for dtype in MMAD_TYPES]
-    + [("half", True, False), ("bf16", False, True), ("half", True, True)],
+    [(dtype, a, b) for dtype in MMAD_TYPES for a in (False, True) for b in (False, True)],
 )
 @cases(12)
 def test_matrix_product_from_gm_to_gm(engine, dtype, transpose_a, transpose_b, draw):

@@ -70,6 +70,14 @@ void avx2_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint
                                                expand_bits(bits, block, lane_bytes)));
 }
 
+void avx2_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
+                      int64_t src_pitch_bytes, int64_t count) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count; i++)
+        _mm256_storeu_si256((void *)(dst + i * dst_pitch_bytes),
+                            load_block(src + i * src_pitch_bytes));
+}
+
 void avx2_transpose16(uint8_t *dst, const uint8_t *src) {
     for (int64_t side = 0; side < 2; side++) {
         __m256i columns[8];

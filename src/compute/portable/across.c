@@ -39,6 +39,12 @@ void portable_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const 
     }
 }
 
+void portable_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
+                          int64_t src_pitch_bytes, int64_t count) {
+    for (int64_t i = 0; i < count; i++)
+        memcpy(dst + i * dst_pitch_bytes, src + i * src_pitch_bytes, BLOCK_BYTES);
+}
+
 void portable_transpose16(uint8_t *dst, const uint8_t *src) {
     for (int64_t i = 0; i < 16; i++)
         for (int64_t j = 0; j < 16; j++)
