@@ -238,6 +238,8 @@ typedef struct cv_select_fields {
     double scalar;
     cv_extent extent;
     bool same_bits; /* every repeat uses the first repeat's bits */
+    /* src1 is dense, and its first element, read when pipe V gets here, stands for every lane */
+    bool first_of_src1;
 } cv_select_fields;
 
 /* Lane i reads src at base_bytes + offsets[i] bytes. Offsets are dense uint32. */
@@ -246,6 +248,32 @@ typedef struct cv_gather_fields {
     cv_extent extent;
     int64_t base_bytes;
 } cv_gather_fields;
+
+/* Lane i of src goes to dst at base_bytes + offsets[i] bytes, and the highest lane wins a
+ * collision. Only src takes strides, with a block stride of 1. The vendor's manual does not list
+ * this instruction for a2; it is accepted because the easyasc language offers it there. */
+typedef struct cv_scatter_fields {
+    cv_ref dst, src, offsets;
+    cv_extent extent;
+    int64_t base_bytes;
+} cv_scatter_fields;
+
+/* Each repeat sorts 32 values, with their 32 uint32 indices, into 32 pairs in descending order.
+ * A pair is 8 bytes: the value, zeros after a half, and the index in the upper four. Equal values
+ * keep their order, -0 equals +0, and a NaN is above every number. No mask applies. */
+typedef struct cv_sort32_fields {
+    cv_ref dst, src, indices;
+    int64_t repeats;
+} cv_sort32_fields;
+
+/* Merges two to four descending runs of such pairs; of equal values, the earlier source's go first.
+ * A run may start at any multiple of 8 bytes, and must not overlap dst. More than one repeat needs
+ * four adjacent runs of one length, and each repeat moves on by all four. No mask applies. */
+typedef struct cv_merge_fields {
+    cv_ref dst, src0, src1, src2, src3;         /* src3, or both src2 and src3, may be left out */
+    int64_t length0, length1, length2, length3; /* in pairs, at most 4095 */
+    int64_t repeats;
+} cv_merge_fields;
 
 /* A function that runs as one instruction when pipe V reaches it. It gets a copy of its
  * arguments, and reaches UB through cv_call_reads and cv_call_writes. */
@@ -274,7 +302,10 @@ typedef struct cv_call_fields {
     X(CV_OP_COMPARE, compare)                                                                      \
     X(CV_OP_SELECT, select)                                                                        \
     X(CV_OP_GATHER, gather)                                                                        \
-    X(CV_OP_CALL, call)
+    X(CV_OP_CALL, call)                                                                            \
+    X(CV_OP_SCATTER, scatter)                                                                      \
+    X(CV_OP_SORT32, sort32)                                                                        \
+    X(CV_OP_MERGE, merge)
 
 typedef enum cv_opcode { CV_INSTRUCTIONS(CV_ENUMERATOR_) } cv_opcode;
 

@@ -202,6 +202,16 @@ CV_API void cv_set_mask_count_at(cv_site site, int64_t elements);
 /* cv_gather(dst, src, offsets, extent, ...) */
 #define cv_gather(d, s, o, ...)                                                                    \
     CV_ISSUE_(CV_OP_GATHER, gather, .dst = (d), .src = (s), .offsets = (o), .extent = __VA_ARGS__)
+/* cv_scatter(dst, src, offsets, extent, ...) */
+#define cv_scatter(d, s, o, ...)                                                                   \
+    CV_ISSUE_(CV_OP_SCATTER, scatter, .dst = (d), .src = (s), .offsets = (o), .extent = __VA_ARGS__)
+/* cv_sort32(dst, src, indices, repeats) */
+#define cv_sort32(d, s, i, n)                                                                      \
+    CV_ISSUE_(CV_OP_SORT32, sort32, .dst = (d), .src = (s), .indices = (i), .repeats = (n))
+/* cv_merge(dst, src0, src1, length0, length1, repeats, ...) */
+#define cv_merge(d, a, b, m, n, ...)                                                               \
+    CV_ISSUE_(CV_OP_MERGE, merge, .dst = (d), .src0 = (a), .src1 = (b), .length0 = (m),            \
+              .length1 = (n), .repeats = __VA_ARGS__)
 
 /* cv_call(function, args, args_bytes). Inside the function, declare each access to UB before you
  * make it: these check it and return where the elements are. */

@@ -1,4 +1,4 @@
-/* Instructions. Each family has one file with its fields, rules, footprint and effect.
+/* Instructions. One file holds a family's fields, rules, footprint and effect.
  *
  * The machine takes an instruction through three steps. isa_decode checks the fields and makes a
  * Work, which no longer depends on the core's registers. The family's `footprint` lists the bytes
@@ -55,7 +55,7 @@ typedef struct Sweep {
     Pass passes[2];
 } Sweep;
 
-enum { MOST_OPERANDS = 4 };
+enum { MOST_OPERANDS = 5 };
 
 typedef struct Work {
     const struct Family *family;

@@ -3,11 +3,19 @@
 
 #define FIELDS cv_select_fields
 static const Field fields[] = {
-    OPERAND(dst),   OPERAND(src0), OPTIONAL_OPERAND(src1), OPERAND(bits), SWITCH(use_scalar),
-    NUMBER(scalar), EXTENT,        SWITCH(same_bits),      END_OF_FIELDS,
+    OPERAND(dst),  OPERAND(src0),      OPTIONAL_OPERAND(src1),
+    OPERAND(bits), SWITCH(use_scalar), NUMBER(scalar),
+    EXTENT,        SWITCH(same_bits),  SWITCH(first_of_src1),
+    END_OF_FIELDS,
 };
 
 enum { SRC0 = 1, SRC1, BITS };
+
+/* The last operand that has a value for each lane. */
+static int last_with_lanes(const Work *work) {
+    const FIELDS *f = &work->fields.select;
+    return f->use_scalar || f->first_of_src1 ? SRC0 : SRC1;
+}
 
 static bool decode(Decoder *decoder) {
     Work *work = decoder->work;
@@ -15,15 +23,19 @@ static bool decode(Decoder *decoder) {
     Operand *o = work->operands;
     if (f->same_bits && f->use_scalar)
         return refuse(decoder, CODE_INVALID_ARGUMENT, "same_bits needs two tensor sources");
+    if (f->first_of_src1 && f->use_scalar)
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "first_of_src1 needs two tensor sources");
     if (!need_one_of(decoder, &o[SRC1], f->use_scalar) ||
         !need_dtype(decoder, &o[DST], HALF_OR_FLOAT) ||
         !take_extent(decoder, f->extent, o[DST].dtype) ||
         !take_dense(decoder, &o[BITS], f->same_bits ? 0 : work->sweep.lanes / 8))
         return false;
-    for (int i = DST; i <= SRC1; i++)
-        if (o[i].buffer && (!need_same_dtype(decoder, &o[DST], &o[i]) ||
-                            !take_strides(decoder, &o[i], LIMIT_8_BITS, LIMIT_8_BITS)))
+    for (int i = DST; i <= last_with_lanes(work); i++)
+        if (!need_same_dtype(decoder, &o[DST], &o[i]) ||
+            !take_strides(decoder, &o[i], LIMIT_8_BITS, LIMIT_8_BITS))
             return false;
+    if (f->first_of_src1)
+        return need_same_dtype(decoder, &o[DST], &o[SRC1]) && take_dense(decoder, &o[SRC1], 0);
     return !f->use_scalar || take_scalar(decoder, o[DST].dtype, f->scalar);
 }
 
@@ -39,22 +51,25 @@ static void footprint(const Work *work, AccessList *list) {
         add_pass(list, &bytes, &as_bytes, ACCESS_READ);
         for (; first < list->count; first++) list->items[first].operand = &o[BITS];
     }
-    for (int i = SRC0; i <= SRC1; i++)
-        if (o[i].buffer) add_lanes(list, work, &o[i], ACCESS_READ);
+    for (int i = SRC0; i <= last_with_lanes(work); i++) add_lanes(list, work, &o[i], ACCESS_READ);
+    if (work->fields.select.first_of_src1 && work->sweep.pass_count)
+        add_access(list, &o[SRC1], ACCESS_READ, 0, dtype_bytes(o[SRC1].dtype));
     add_lanes(list, work, &o[DST], ACCESS_WRITE);
 }
 
 static void effect(const Work *work, Executor *executor) {
     const Operand *o = work->operands;
     uint8_t dense[3][REPEAT_BYTES] = {0};
-    if (!o[SRC1].buffer) fill_elements(dense[SRC1], REPEAT_BYTES, o[DST].dtype, work->scalar_bits);
+    int last = last_with_lanes(work);
+    if (last == SRC0)
+        fill_elements(dense[SRC1], REPEAT_BYTES, o[DST].dtype,
+                      o[SRC1].buffer ? element_get(o[SRC1].stream.at, o[SRC1].dtype, 0)
+                                     : work->scalar_bits);
     FOR_EACH_PASS (pass, work) {
         Spans spans[3];
-        for (int i = DST; i <= SRC1; i++)
-            if (o[i].buffer) find_spans(&spans[i], pass, &o[i]);
+        for (int i = DST; i <= last; i++) find_spans(&spans[i], pass, &o[i]);
         FOR_EACH_REPEAT (repeat, pass) {
-            for (int i = SRC0; i <= SRC1; i++)
-                if (o[i].buffer) read_spans(dense[i], &spans[i], &o[i], repeat);
+            for (int i = SRC0; i <= last; i++) read_spans(dense[i], &spans[i], &o[i], repeat);
             executor->compute->select(
                 dense[DST], o[BITS].stream.at + repeat * o[BITS].stream.repeat_pitch_bytes,
                 dense[SRC0], dense[SRC1], dtype_bytes(o[DST].dtype));

@@ -3,7 +3,7 @@
 import operator
 
 import numpy as np
-from isa_formats import REALS, ROUNDS, TYPES, convert, extreme, size, whole
+from isa_formats import REALS, ROUNDS, TYPES, bits, convert, extreme, size, whole
 from isa_model import ALL_LANES, cdiv
 
 # fmt: off
@@ -172,10 +172,13 @@ def compare(core, f):
 
 def select(core, f):
     lanes = lanes_of(f.dst)
-    for r, lane in sweep(core, f, lanes):
+    repeats = sweep(core, f, lanes)
+    first = core.read(f.src1, 0) if f.first_of_src1 and repeats else None
+    for r, lane in repeats:
         bit = lane if f.same_bits else r * lanes + lane
         chosen = core.read(f.bits.viewed("uint8"), bit // 8) >> bit % 8 & 1
-        a, b = (source(core, f, ref, f.dst.dtype, r, lane, lanes) for ref in (f.src0, f.src1))
+        a = source(core, f, f.src0, f.dst.dtype, r, lane, lanes)
+        b = first if f.first_of_src1 else source(core, f, f.src1, f.dst.dtype, r, lane, lanes)
         core.write(f.dst, place(f.dst, r, lane, lanes), np.where(chosen, a, b))
 
 
@@ -184,6 +187,44 @@ def gather(core, f):
     for r, lane in sweep(core, f, lanes):
         offsets = core.read(f.offsets, (r * lanes + lane) * 4) + f.base_bytes
         core.write(f.dst, place(f.dst, r, lane, lanes), core.read(f.src, offsets))
+
+
+def scatter(core, f):
+    lanes = lanes_of(f.src)
+    for r, lane in sweep(core, f, lanes):
+        offsets = core.read(f.offsets, (r * lanes + lane) * 4) + f.base_bytes
+        values = core.read(f.src, place(f.src, r, lane, lanes))
+        offsets, last = np.unique(offsets[::-1], return_index=True)
+        core.write(f.dst, offsets, values[::-1][last])
+
+
+def descending(values):
+    """The stable order, with NaNs first."""
+    nan = np.isnan(values)
+    return np.lexsort((np.where(nan, 0, -values.astype(np.float64)), ~nan))
+
+
+def sort32(core, f):
+    core.pipe = "V"
+    for r in range(f.repeats):
+        at = 32 * r + np.arange(32)
+        values = core.read(f.src, at * size(f.src.dtype))
+        indices = core.read(f.indices.viewed("uint32"), at * 4)
+        order = descending(values)
+        core.write(f.dst.viewed("uint32"), at * 8, bits(values)[order].astype(np.uint32))
+        core.write(f.dst.viewed("uint32"), at * 8 + 4, indices[order])
+
+
+def merge(core, f):
+    core.pipe = "V"
+    runs = [(f[f"src{i}"], f.get(f"length{i}", 0)) for i in range(4) if f"src{i}" in f]
+    total = sum(length for _, length in runs)
+    for r in range(f.repeats):
+        places = [(ref, (r * total + np.arange(length)) * 8) for ref, length in runs]
+        values = np.concatenate([core.read(ref, at) for ref, at in places])
+        pairs = np.concatenate([core.read(ref.viewed("uint64"), at) for ref, at in places])
+        at = (r * total + np.arange(total)) * 8
+        core.write(f.dst.viewed("uint64"), at, pairs[descending(values)])
 
 
 def call_invert(core, f):

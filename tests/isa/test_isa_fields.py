@@ -12,6 +12,11 @@ from isa_model import READ, Ref, Step
 GM, UB, L1, L0A, L0B = (Ref(memory, "half") for memory in ("GM", "UB", "L1", "L0A", "L0B"))
 L0C, BT = Ref("L0C", "float"), Ref("BT", "float")
 X, Y, Z = (UB._replace(offset=at) for at in (4096, 8192, 12288))
+SCATTER = Step("scatter", dst=UB, src=X, offsets=Z.viewed("uint32"), extent=2)
+FIRST = Step("select", dst=UB, src0=X, src1=Y, bits=Z.viewed("uint8"), extent=2, first_of_src1=True)
+MERGE_TWO = Step("merge", dst=UB, src0=X, src1=Y, length0=5, length1=3, repeats=1)
+RUNS = {f"src{i}": X._replace(offset=4096 + 24 * i) for i in range(4)}
+MERGE_FOUR = Step("merge", dst=UB, **RUNS, **{f"length{i}": 3 for i in range(4)}, repeats=2)
 # Each step is valid, and comes with the counts that make it empty and their largest values.
 # fmt: off
 VALID = [
@@ -44,6 +49,11 @@ VALID = [
     (Step("call_invert", dst=UB, src=X, elements=9), {}),
     (Step("read_float", src=GM), {}),
     (Step("write_int", dst=UB.viewed("int16"), value=1), {}),
+    (SCATTER, {"extent": 255}),
+    (FIRST, {"extent": 255}),
+    (Step("sort32", dst=UB, src=X, indices=Z.viewed("uint32"), repeats=2), {"repeats": 255}),
+    (MERGE_TWO, {}),
+    (MERGE_FOUR, {"repeats": 255}),
 ]
 # fmt: on
 LIMITS = [
@@ -85,6 +95,51 @@ def test_counts_run_from_zero_to_their_limit(engine, step, name, limit):
         for line in reply.findings
         if line.startswith(f"field-range error {step.name}: {name} ")
     ]
+
+
+@pytest.mark.parametrize(
+    ("step", "word", "code", "reason"),
+    [
+        (SCATTER, 1, "misaligned", "lane 9 writes at byte 1"),
+        (SCATTER, 192 << 10, "out-of-bounds", "leaves UB"),
+        (changed(SCATTER, src=X._replace(strides=(2, 8))), 0, "field-range", "block stride"),
+        (changed(SCATTER, dst=UB._replace(strides=(1, 8))), 0, "invalid-argument", "dense"),
+        (changed(FIRST, src1=Y._replace(strides=(1, 8))), 0, "invalid-argument", "dense"),
+        (changed(FIRST, src1=None, use_scalar=True), 0, "invalid-argument", "two tensor"),
+        (
+            changed(MERGE_TWO, src1=Z._replace(offset=Z.offset + 24)),
+            0,
+            "invalid-argument",
+            "pair 2",
+        ),
+        (changed(MERGE_TWO, src3=Z), 0, "invalid-argument", "src2 is missing"),
+        (changed(MERGE_TWO, dst=X._replace(offset=4064)), 0, "invalid-argument", "overlaps src0"),
+        (changed(MERGE_FOUR, dst=X._replace(offset=4256)), 0, "invalid-argument", "overlaps src2"),
+        (changed(MERGE_FOUR, src3=None), 0, "invalid-argument", "src3 is missing"),
+        (changed(MERGE_FOUR, length2=2), 0, "invalid-argument", "another length"),
+        (changed(MERGE_FOUR, src3=Y), 0, "invalid-argument", "does not start"),
+        *(
+            (changed(MERGE_FOUR, **{f"length{i}": 4096}), 0, "field-range", "4095")
+            for i in range(4)
+        ),
+    ],
+)
+def test_a_refused_instruction_writes_nothing(engine, step, word, code, reason):
+    ub = np.zeros(SIZES["UB"] // 4, np.uint32)
+    ub[:64] = 7
+    ub[Z.offset // 4 + 9 : Z.offset // 4 + 11] = word, 2  # two offsets, or a rise in a run
+    reply = engine.run([step], {"UB": ub.view(np.uint8)})
+    assert reply.status == KERNEL_ERROR
+    assert reply.findings[0].startswith(f"{code} error") and reason in reply.findings[0]
+    assert reply.images["UB"] == ub.tobytes()
+
+
+def test_merge_takes_its_longest_run(engine):
+    ub = np.arange(1 << 15, 0, -1, dtype=np.float32)
+    src0, src1, dst = (Ref("UB", "float", at) for at in (0, 8, 1 << 16))
+    engine.check(
+        changed(MERGE_TWO, dst=dst, src0=src0, src1=src1, length0=4095, length1=4095), UB=ub
+    )
 
 
 def wild_count(rng):
@@ -135,8 +190,12 @@ def test_wild_fields_give_a_finding_or_stay_within_their_footprint(engine, field
         steps = wild_program(rng, step, field_kinds.get(step.name, own))
         used = {x.memory for x in steps[-1].values() if isinstance(x, Ref)}
         images = {memory: pool("half", False)[: SIZES[memory]] for memory in sorted(used)}
-        if step.name == "gather" and "UB" in used and rng.random() < 0.8:
+        if step.name in ("gather", "scatter") and "UB" in used and rng.random() < 0.8:
             images["UB"] = (images["UB"].view(np.uint32) & 0xFFC).view(np.uint8)
+        if step.name == "merge" and "UB" in used and rng.random() < 0.8:
+            images["UB"] = (
+                np.sort(images["UB"].view(np.uint16) & 0x3FFF)[::-1].copy().view(np.uint8)
+            )
         options = {"keep-going": rng.choice(["on", "off"]), "check": rng.choice(["all", "none"])}
         reply = engine.run(steps, images, side, options)
         statuses.add(reply.status)

@@ -5,7 +5,7 @@ import pytest
 from isa_formats import REALS, TYPES, samples, size
 from isa_harness import cases
 from isa_model import Ref, Step
-from isa_vector import MAX, MIN, OPS, PER_BLOCK, PER_PAIR, PER_REPEAT, RELATIONS, SUM
+from isa_vector import MAX, MIN, OPS, PER_BLOCK, PER_PAIR, PER_REPEAT, RELATIONS, SUM, descending
 
 FLOATS = ("half", "float")
 MOVABLE = (*REALS, "int16", "uint16", "int32", "uint32")
@@ -133,16 +133,18 @@ def test_compare(engine, dtype, relation, scalar, draw):
     engine.check(*setup, step, seed=draw.seed())
 
 
-@pytest.mark.parametrize("mode", ["same_bits", "scalar", "tensor"])
+@pytest.mark.parametrize("mode", ["same_bits", "scalar", "tensor", "first_of_src1"])
 @pytest.mark.parametrize("dtype", FLOATS)
 @cases(20)
 def test_select(engine, dtype, mode, draw):
     setup, extent = draw.extent(dtype)
     sources = {"src0": draw.lanes(dtype, 1), **last_source(draw, dtype, mode == "scalar")}
     sources["bits"] = draw.ref("UB", draw.of("uint8", "uint16", "uint32", "uint64"), 3 * 8192)
-    step = Step(
-        "select", dst=draw.lanes(dtype, 0, 1), **sources, **extent, same_bits=mode == "same_bits"
-    )
+    switches = {"same_bits": mode == "same_bits"}
+    if mode == "first_of_src1":  # dst may cover it
+        sources["src1"] = draw.ref("UB", dtype, draw.of(2 * 8192, 0))
+        switches = {"first_of_src1": True, "same_bits": draw.flag()}
+    step = Step("select", dst=draw.lanes(dtype, 0, 1), **sources, **extent, **switches)
     engine.check(*setup, step, seed=draw.seed())
 
 
@@ -162,3 +164,48 @@ def test_gather(engine, dtype, draw):
         **extent,
     )
     engine.check(*setup, step, UB=ub)
+
+
+@pytest.mark.parametrize("dtype", MOVABLE)
+@cases(12)
+def test_scatter(engine, dtype, draw):
+    setup, extent = draw.extent(dtype)
+    rng = np.random.default_rng(draw.seed())
+    ub = rng.integers(0, 2**32, 8192, np.uint32)
+    ub[6144:] = rng.integers(0, draw.of(1900, 40, 1), 2048) * size(dtype)
+    step = Step(
+        "scatter",
+        dst=draw.ref("UB", dtype),
+        src=draw.ref("UB", dtype, 8192)._replace(strides=draw.of((), (1, draw(0, 24)))),
+        offsets=draw.ref("UB", "uint32", 3 * 8192),
+        base_bytes=draw(0, 50) * size(dtype),
+        **extent,
+    )
+    engine.check(*setup, step, UB=ub)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@cases(20)
+def test_sort32(engine, dtype, draw):
+    setup, _ = draw.extent(dtype)
+    refs = {"dst": draw.ref("UB", dtype), "src": draw.ref("UB", dtype, 8192)}
+    refs["indices"] = draw.ref("UB", draw.of("uint32", "int32"), 2 * 8192)
+    engine.check(*setup, Step("sort32", **refs, repeats=draw(1, 9)), seed=draw.seed())
+
+
+@pytest.mark.parametrize("repeated", [False, True])
+@pytest.mark.parametrize("dtype", FLOATS)
+@cases(25)
+def test_merge(engine, dtype, repeated, draw):
+    setup, _ = draw.extent(dtype)
+    repeats = draw(2, 4) if repeated else 1
+    lengths = [draw(1, 40)] * 4 if repeated else [draw(0, 90) for _ in range(draw(2, 4))]
+    ub = samples(np.random.default_rng(draw.seed()), dtype, 16384 // size(dtype))
+    values, start, runs = ub[:: 8 // size(dtype)], 1024 + draw(0, 3), {}
+    for i, length in enumerate(lengths * repeats):
+        run = values[start : start + length]
+        run[:] = run[descending(run)]
+        if i < 4:
+            runs |= {f"src{i}": Ref("UB", dtype, 8 * start), f"length{i}": length}
+        start += length + (0 if repeated else draw(0, 5))
+    engine.check(*setup, Step("merge", dst=draw.ref("UB", dtype), **runs, repeats=repeats), UB=ub)
