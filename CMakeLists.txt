@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.16)
+cmake_minimum_required(VERSION 3.18)
 
 file(STRINGS include/cubevec/cubevec.h version_line REGEX "#define CV_VERSION ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
@@ -40,7 +40,7 @@ endif()
 
 # ---- The engine ----
 
-set(layers base numeric compute compute/portable chip report state isa machine check runtime api)
+set(layers base numeric compute compute/portable chip report state isa machine check runtime program api)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   list(APPEND layers compute/avx2)
   file(GLOB avx2_sources src/compute/avx2/*.c)
@@ -91,6 +91,7 @@ target_compile_definitions(command PRIVATE
   CUBEVEC_BUILD_FLAGS="${sanitize_words}")
 
 include(cmake/install.cmake)
+add_subdirectory(frontends/python)
 
 if(CUBEVEC_DEVELOP)
   enable_testing()

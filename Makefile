@@ -10,10 +10,10 @@ CLANG_TIDY ?= clang-tidy
 
 MAKEFLAGS += --no-print-directory
 ATTENTION = $(BUILD)/bin/cubevec run examples/a2/lookahead_attention.c
-C_FILES = $(shell find include src examples tests bench -name '*.[ch]')
+C_FILES = $(shell find include src frontends examples tests bench -name '*.[ch]')
 PYTEST = CUBEVEC_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest
 
-.PHONY: all develop run install test test-all test-sanitizers lint format bench clean
+.PHONY: all develop run install test test-engine test-python test-all test-sanitizers lint format bench clean
 
 all:
 	@cmake -S . -B $(BUILD) --log-level=WARNING $(CMAKE_FLAGS)
@@ -36,16 +36,23 @@ $(VENV)/%.installed: requirements/%.txt
 	$(VENV)/bin/pip install --quiet --disable-pip-version-check -r $<
 	touch $@
 
-test: develop $(VENV)/test.installed
+test: test-engine test-python
+
+test-engine: develop $(VENV)/test.installed
 	cd $(BUILD) && ctest --output-on-failure -j $(JOBS)
-	$(PYTEST) -n $(JOBS) -m "not torch"
+	$(PYTEST) -n $(JOBS) -m "not torch" --ignore tests/python
+
+test-python: develop $(VENV)/test.installed
+	$(PYTHON_ENV) $(PYTEST) -n $(JOBS) -m "not torch" tests/python
 
 test-all: test $(VENV)/torch.installed
 	$(PYTEST) -m torch
 
+# Python is not built with ASan, so its runtime must be loaded first, and Python's own leaks ignored.
 test-sanitizers:
-	$(MAKE) test BUILD=$(BUILD)/asan CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUBEVEC_SANITIZE=address,undefined"
-	$(MAKE) test BUILD=$(BUILD)/tsan CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUBEVEC_SANITIZE=thread"
+	$(MAKE) test BUILD=$(BUILD)/asan CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUBEVEC_SANITIZE=address,undefined" \
+	    PYTHON_ENV="LD_PRELOAD=$$($(CC) -print-file-name=libasan.so) ASAN_OPTIONS=detect_leaks=0"
+	$(MAKE) test-engine BUILD=$(BUILD)/tsan CMAKE_FLAGS="$(CMAKE_FLAGS) -DCUBEVEC_SANITIZE=thread"
 
 lint: develop $(VENV)/test.installed $(VENV)/lint.installed
 	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES)

@@ -1,6 +1,7 @@
 """What every suite shares: the build under test, and seeded property tests."""
 
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,13 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+BUILD = Path(os.environ.get("CUBEVEC_BUILD", ROOT / "build")).resolve()
+
+# Tests, and the processes that they start, use the Python package of that build.
+for package in BUILD.glob("lib*/**/cubevec/python"):
+    sys.path.insert(0, str(package))
+    os.environ["PYTHONPATH"] = str(package)
+os.environ["CUBEVEC_PYTHON"] = sys.executable
 for variable in ("CUBEVEC_OPTIONS", "CUBEVEC_GATHER"):
     os.environ.pop(variable, None)
 
@@ -28,7 +36,7 @@ def root():
 
 @pytest.fixture(scope="session")
 def build():
-    return Path(os.environ.get("CUBEVEC_BUILD", ROOT / "build")).resolve()
+    return BUILD
 
 
 @pytest.fixture(scope="session")

@@ -32,14 +32,14 @@ cv_status launch_break(cv_launch *launch, Fault *fault) {
     return status;
 }
 
-static cv_launch *launch_new(const char *kernel_name, bool print) {
+cv_launch *launch_new(const char *kernel_name, const char *preset) {
     static _Atomic uint32_t serials;
     cv_launch *launch = calloc(1, sizeof *launch);
     if (!launch) return NULL;
     launch->serial = ++serials;
     launch->name = strdup(kernel_name ? kernel_name : "");
     Fault fault = {0};
-    if (!options_init(&launch->options, print, &fault) ||
+    if (!options_init(&launch->options, preset, &fault) ||
         !(kernel_name || fault_set(&fault, CODE_INVALID_ARGUMENT, "the kernel's name is NULL")))
         launch_break(launch, &fault);
     launch->report = (Report){.kernel = launch->name, .chip = launch->options.chip->name};
@@ -48,8 +48,10 @@ static cv_launch *launch_new(const char *kernel_name, bool print) {
     return NULL;
 }
 
-cv_launch *cv_launch_new(const char *kernel_name) { return launch_new(kernel_name, false); }
-cv_launch *cv_launch_new_printing(const char *kernel_name) { return launch_new(kernel_name, true); }
+cv_launch *cv_launch_new(const char *kernel_name) { return launch_new(kernel_name, ""); }
+cv_launch *cv_launch_new_printing(const char *kernel_name) {
+    return launch_new(kernel_name, "--print");
+}
 
 void cv_launch_free(cv_launch *launch) {
     if (!launch) return;
@@ -83,7 +85,7 @@ int64_t cv_launch_max_blocks(const cv_launch *launch, cv_cores cores) {
 
 /* ---- Running ---- */
 
-static bool check_run(const cv_launch *launch, cv_kernel *kernel, cv_cores cores, int64_t blocks,
+static bool check_run(const cv_launch *launch, Entry *entry, cv_cores cores, int64_t blocks,
                       Fault *fault) {
     cv_site site;
     if (current_core())
@@ -94,7 +96,7 @@ static bool check_run(const cv_launch *launch, cv_kernel *kernel, cv_cores cores
         if (site.file) text_add(&fault->message, ", at %s:%d", site.file, site.line);
         return fault_hint(fault, "allocate buffers and issue instructions inside the kernel");
     }
-    if (!kernel) return fault_set(fault, CODE_INVALID_ARGUMENT, "the kernel is NULL");
+    if (!entry) return fault_set(fault, CODE_INVALID_ARGUMENT, "the kernel is NULL");
     if (!cv_launch_max_blocks(launch, cores))
         return fault_set(fault, CODE_INVALID_ARGUMENT,
                          "cores is %d, and not CV_CUBE, CV_VECTOR, CV_MIX or CV_MIX_1_1",
@@ -111,13 +113,14 @@ static Finding *add_own_finding(cv_launch *launch, Code code, Severity severity,
                       (Origin){-1, -1, 0}, severity == SEVERITY_ERROR);
 }
 
-static cv_status refuse(cv_launch *launch, const Fault *fault) {
+static cv_status refuse(cv_launch *launch, const Fault *fault, cv_site site) {
     bool no_memory = fault_is_no_memory(fault);
     Finding *finding = add_own_finding(launch, no_memory ? CODE_LIMIT : fault->code, SEVERITY_ERROR,
                                        (int)launch->report.findings.list.count);
     if (finding) {
         text_add(&finding->message, "%s", no_memory ? NO_MEMORY : text_string(&fault->message));
         text_add(&finding->hint, "%s", text_string(&fault->hint));
+        if (site.file) finding_add_site(finding, site, "", CV_PIPE_S, "%s", "");
     }
     findings_publish(&launch->report.findings);
     return status_of_fault(fault);
@@ -138,7 +141,8 @@ static void choose_observers(MachineConfig *config) {
             config->observers[config->observer_count++] = checks[i].observer;
 }
 
-static cv_status run(cv_launch *launch, KernelCall call, cv_cores cores, int64_t blocks) {
+static cv_status run(cv_launch *launch, Entry *entry, const void *context, cv_cores cores,
+                     int64_t blocks) {
     const Options *options = &launch->options;
     Findings *findings = &launch->report.findings;
     launch_prepare_tensors(launch);
@@ -153,8 +157,9 @@ static cv_status run(cv_launch *launch, KernelCall call, cv_cores cores, int64_t
         .keep_going = options->keep_going,
         .policy = options->policy,
         .filter = &options->filter,
-        .entry = kernel_entry,
-        .context = &call,
+        .cancelled = &launch->cancelled,
+        .entry = entry,
+        .context = context,
     };
     choose_observers(&config);
     Finding *surplus = cores >= CV_MIX && blocks > config.live_blocks
@@ -168,37 +173,52 @@ static cv_status run(cv_launch *launch, KernelCall call, cv_cores cores, int64_t
         text_add(&surplus->hint, "launch cv_launch_max_blocks, and loop over the work in each");
     }
     machine_run(&config, findings);
+    Finding *cut =
+        launch->cancelled ? add_own_finding(launch, CODE_LIMIT, SEVERITY_ERROR, -1) : NULL;
+    if (cut) text_add(&cut->message, "the launch was %s before it ended", launch->cancel_reason);
     findings_publish(findings);
     if (findings->out_of_memory) {
         Fault fault = {0};
         fault_no_memory(&fault);
-        return refuse(launch, &fault);
+        return refuse(launch, &fault, (cv_site){0});
     }
     for (size_t i = 0; i < findings->list.count; i++)
         if (findings->list.items[i].key.code == CODE_UNSUPPORTED) return CV_UNSUPPORTED;
     return findings_first_error(findings) ? CV_KERNEL_ERROR : CV_OK;
 }
 
-cv_status cv_launch_run(cv_launch *launch, cv_kernel *kernel, const void *args, cv_cores cores,
-                        int64_t blocks) {
-    if (!launch) return CV_BAD_ARGUMENT;
-    if (launch->running) return CV_BAD_ARGUMENT;
+cv_status launch_run(cv_launch *launch, Entry *entry, const void *context, cv_cores cores,
+                     int64_t blocks) {
+    if (!launch || launch->running) return CV_BAD_ARGUMENT;
     findings_free(&launch->report.findings);
     launch->report.chip = launch->options.chip->name;
     launch->report.blocks = blocks;
     Fault fault = {0};
-    if (!check_run(launch, kernel, cores, blocks, &fault) || launch->broken) {
-        launch->status = refuse(launch, launch->broken ? &launch->fault : &fault);
+    if (!check_run(launch, entry, cores, blocks, &fault) || launch->broken) {
+        launch->status =
+            refuse(launch, launch->broken ? &launch->fault : &fault, launch->fault_site);
     } else {
         launch->running = true;
-        launch->status = run(launch, (KernelCall){kernel, args}, cores, blocks);
+        launch->status = run(launch, entry, context, cores, blocks);
         launch->running = false;
     }
     if (!deliver_json(&launch->report, launch->status, launch->options.json_path, &fault))
-        launch->status = refuse(launch, &fault);
+        launch->status = refuse(launch, &fault, (cv_site){0});
     if (launch->options.print) deliver_text(&launch->report);
     fault_free(&fault);
     return launch->status;
+}
+
+cv_status cv_launch_run(cv_launch *launch, cv_kernel *kernel, const void *args, cv_cores cores,
+                        int64_t blocks) {
+    return launch_run(launch, kernel ? kernel_entry : NULL, &(KernelCall){kernel, args}, cores,
+                      blocks);
+}
+
+void launch_cancel(cv_launch *launch, const char *reason) {
+    if (launch->cancelled) return;
+    launch->cancel_reason = reason;
+    launch->cancelled = true;
 }
 
 /* ---- Reading ---- */

@@ -14,10 +14,23 @@ struct cv_launch {
     bool running;
     bool broken; /* by the call that `fault` describes */
     Fault fault;
+    cv_site fault_site; /* if the fault has one */
+    _Atomic bool cancelled;
+    const char *cancel_reason;
     cv_status status; /* of the latest run */
     Report report;
     Text text;
 };
+
+/* `preset` is a line of options that the environment can override. */
+cv_launch *launch_new(const char *kernel_name, const char *preset);
+
+/* cv_launch_run, for any front end. */
+cv_status launch_run(cv_launch *launch, Entry *entry, const void *context, cv_cores cores,
+                     int64_t blocks);
+
+/* From one other thread, and for good. The reason completes "the launch was ...". */
+void launch_cancel(cv_launch *launch, const char *reason);
 
 /* Records that `fault` is why a call failed, unless an earlier call has. Takes the fault over. */
 cv_status launch_break(cv_launch *launch, Fault *fault);

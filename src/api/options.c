@@ -233,14 +233,15 @@ static bool parse_line(Options *options, const char *line, Fault *fault) {
     return taken == count;
 }
 
-bool options_init(Options *options, bool print, Fault *fault) {
+bool options_init(Options *options, const char *preset, Fault *fault) {
     *options = (Options){
         .chip = chip_named("a2"),
         .filter.checks = ~(Codes)0,
-        .print = print,
+
         .policy = vendor_policy,
         .compute = compute_named("auto"),
     };
+    if (!parse_line(options, preset, fault)) return false;
     const char *line = getenv(OPTIONS_VARIABLE);
     if (!line || parse_line(options, line, fault)) return true;
     text_add(&fault->message, " (in " OPTIONS_VARIABLE ")");

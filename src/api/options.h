@@ -18,8 +18,9 @@ typedef struct Options {
     char *json_path;
 } Options;
 
-/* The defaults, and then CUBEVEC_OPTIONS. Free the options whatever this gives. */
-bool options_init(Options *options, bool print, Fault *fault);
+/* The defaults, then the options in `preset`, and then CUBEVEC_OPTIONS. Free the options whatever
+ * this gives. */
+bool options_init(Options *options, const char *preset, Fault *fault);
 void options_free(Options *options);
 
 bool options_set(Options *options, const char *name, const char *value, Fault *fault);

@@ -27,14 +27,17 @@ static void add_all(Command *command, const char *line) {
     text_free(&word);
 }
 
-/* Adds a path that is relative to the command's own folder. False if it is not there. */
-static bool add_installed(Command *command, const char *relative) {
+bool find_installed(Text *path, const char *relative) {
     char self[PATH_MAX] = "";
     ssize_t length = readlink("/proc/self/exe", self, sizeof self - 1);
     char *slash = length > 0 ? strrchr(self, '/') : NULL;
+    text_add(path, "%.*s/%s", slash ? (int)(slash - self) : 0, self, relative);
+    return access(text_string(path), R_OK) == 0;
+}
+
+static bool add_installed(Command *command, const char *relative) {
     Text path = {0};
-    text_add(&path, "%.*s/%s", slash ? (int)(slash - self) : 0, self, relative);
-    bool found = access(text_string(&path), R_OK) == 0;
+    bool found = find_installed(&path, relative);
     if (found)
         add(command, path.chars);
     else

@@ -15,6 +15,9 @@ int command_help(int count, char **words);
 /* Prints "cubevec: ..." to standard error, and gives EXIT_USAGE. */
 int complain(const char *format, ...) PRINTF_LIKE(1, 2);
 
+/* Adds a path that is relative to the command's own folder, and gives whether it exists. */
+bool find_installed(Text *path, const char *relative);
+
 /* Runs a program and waits for it. Gives its status as a shell would, or -1, after a complaint, if
  * it could not start. */
 int run_program(char *const *words);

@@ -33,7 +33,8 @@ int command_help(int count, char **words) {
         &text,
         "cubevec runs Ascend NPU kernels on the CPU, and checks them.\n\n"
         "Usage:\n"
-        "  cubevec run [OPTIONS] FILE.c [ARGS...]   compile and run a program\n"
+        "  cubevec run [OPTIONS] FILE [ARGS...]     run a .py script, or compile and run a .c "
+        "file\n"
         "  cubevec run [OPTIONS] -- COMMAND...      run any command, and gather its findings\n"
         "  cubevec cc [COMPILER ARGS...]            compile C against the engine, with $CC\n"
         "  cubevec explain CODE                     a finding's meaning, an example and the fix\n"

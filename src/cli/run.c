@@ -30,10 +30,10 @@ static int check_source(const char *path) {
     struct stat status;
     if (stat(path, &status) != 0) return complain("cannot read %s: %s", path, strerror(errno));
     if (S_ISDIR(status.st_mode)) return complain("%s is a folder", path);
-    if (suffix && strcmp(suffix, ".c") == 0) return 0;
-    if (suffix && (!strcmp(suffix, ".cpp") || !strcmp(suffix, ".asc") || !strcmp(suffix, ".py")))
-        return complain("%s: this version runs .c files only", path);
-    return complain("%s is not a .c file; to run a command, put -- before it", path);
+    if (suffix && (!strcmp(suffix, ".c") || !strcmp(suffix, ".py"))) return 0;
+    if (suffix && (!strcmp(suffix, ".cpp") || !strcmp(suffix, ".asc")))
+        return complain("%s: this version runs .c and .py files only", path);
+    return complain("%s is not a .c or .py file; to run a command, put -- before it", path);
 }
 
 static int prepare(Run *run, int option_count, char **option_words) {
@@ -116,9 +116,43 @@ static int compile_and_run(Run *run, char **words) {
     return status ? status : run_program(words);
 }
 
+/* That folder holds the module that makes `import easyasc` give cubevec, and outside a wheel the
+ * package itself. */
+static bool offer_python_package(void) {
+    Text path = {0};
+    bool found = find_installed(&path, CUBEVEC_LIB_FROM_BIN "/cubevec/python");
+    const char *inherited = getenv("PYTHONPATH");
+    if (inherited && *inherited) text_add(&path, ":%s", inherited);
+    found = found && !path.failed && setenv("PYTHONPATH", path.chars, 1) == 0;
+    text_free(&path);
+    return found;
+}
+
+static int run_script(char **words, int count) {
+    char *python = getenv("CUBEVEC_PYTHON");
+    char **command = calloc((size_t)count + 4, sizeof *command);
+    if (!command) return complain("out of memory");
+    command[0] = python && *python ? python : "python3";
+    /* Not -m, which would look for the package in the current folder first. */
+    command[1] = "-c";
+    command[2] = "import sys; sys.path[:] = filter(None, sys.path); from cubevec._script import "
+                 "main; main()";
+    memcpy(command + 3, words, (size_t)count * sizeof *command);
+    int status = run_program(command);
+    free(command);
+    return status;
+}
+
+static int run_file(Run *run, char **words, int count, bool has_python) {
+    if (strcmp(strrchr(words[0], '.'), ".py") != 0) return compile_and_run(run, words);
+    if (has_python) return run_script(words, count);
+    return complain(
+        "this cubevec was built without Python's headers; install it with pip to run %s", words[0]);
+}
+
 static int run_words(Run *run, int count, char **words) {
     Fault fault = {0};
-    int taken = options_init(&run->options, true, &fault)
+    int taken = options_init(&run->options, "", &fault)
                     ? options_parse(&run->options, count, words, &fault)
                     : -1;
     if (taken < 0) complain("%s", text_string(&fault.message));
@@ -132,7 +166,8 @@ static int run_words(Run *run, int count, char **words) {
     if (!status) status = open_json(run, is_command ? NULL : *rest);
     if (!status) status = prepare(run, taken, words);
     if (status) return status;
-    status = is_command ? run_program(rest) : compile_and_run(run, rest);
+    bool has_python = offer_python_package();
+    status = is_command ? run_program(rest) : run_file(run, rest, count - taken, has_python);
     int found = collect(run);
     return status < 0 ? EXIT_USAGE : found ? found : status;
 }

@@ -77,6 +77,14 @@ bool take_scalar(Decoder *decoder, cv_dtype dtype, double value) {
                   dtype_name(dtype));
 }
 
+bool hint_route(Fault *fault, cv_memory from, cv_memory to) {
+    if (from != CV_GM && to != CV_GM && (from == CV_UB) != (to == CV_UB))
+        return fault_hint(fault, "store it to a workspace in GM, hand that over with a mutex, and "
+                                 "load it on the other core");
+    return fault_hint(fault,
+                      "data moves GM to UB to GM, or GM to L1 to L0A and L0B, and L0C to GM or L1");
+}
+
 static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
     static const char *const issuers[] = {
         [TRANSFER_BLOCKS] = "copy",     [TRANSFER_PADDED] = "copy_pad",
@@ -102,12 +110,7 @@ static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
     }
     refuse(decoder, CODE_NO_SUCH_PATH, "%s has no path from %s (%s) to %s (%s)", chip, from,
            buffer_name(decoder, src), to, buffer_name(decoder, dst));
-    if (src->memory != CV_GM && dst->memory != CV_GM &&
-        (src->memory == CV_UB) != (dst->memory == CV_UB))
-        return fault_hint(decoder->fault, "store it to a workspace in GM, hand that over with a "
-                                          "mutex, and load it on the other core");
-    return fault_hint(decoder->fault,
-                      "data moves GM to UB to GM, or GM to L1 to L0A and L0B, and L0C to GM or L1");
+    return hint_route(decoder->fault, src->memory, dst->memory);
 }
 
 bool take_path(Decoder *decoder, Transfer transfer, const Operand *src) {

@@ -159,6 +159,9 @@ const Family *isa_family(cv_opcode opcode);
 /* Fills `work` from its family, site and fields, which the caller has set. */
 bool isa_decode(Work *work, CoreState *state, Fault *fault);
 
+/* Says how data can get between two memories that no path joins. Gives false. */
+bool hint_route(Fault *fault, cv_memory from, cv_memory to);
+
 /* Resolves a reference that is not a field of an instruction. */
 bool isa_operand(Operand *operand, const CoreState *state, const cv_ref *ref, const char *role,
                  Fault *fault);

@@ -1,9 +1,5 @@
 #include "isa/lanes.h"
 
-static uint64_t first_lanes(int64_t count) {
-    return count >= 64 ? UINT64_MAX : count > 0 ? (1ULL << count) - 1 : 0;
-}
-
 static void append_pass(Sweep *sweep, int64_t first, int64_t repeats, uint64_t low, uint64_t high) {
     uint64_t all_low = first_lanes(sweep->lanes);
     uint64_t all_high = first_lanes(sweep->lanes - 64);

@@ -15,14 +15,24 @@ Finding *core_report(Core *core, uint64_t step, FindingKey key) {
     return add(core, step, key, false);
 }
 
-void report_fault(Core *core, cv_site site, cv_pipe pipe, uint64_t step, const char *detail) {
+static void report_as(Core *core, Severity severity, cv_site site, cv_pipe pipe, uint64_t step,
+                      const char *detail) {
     const Fault *fault = &core->fault;
     if (fault_is_no_memory(fault)) core_out_of_memory(core);
-    Finding *finding = add(core, step, (FindingKey){fault->code, SEVERITY_ERROR, -1, {site}}, true);
+    Finding *finding = add(core, step, (FindingKey){fault->code, severity, -1, {site}},
+                           severity == SEVERITY_ERROR);
     if (!finding) return;
     text_add(&finding->message, "%s", text_string(&fault->message));
     text_add(&finding->hint, "%s", text_string(&fault->hint));
     finding_add_site(finding, site, core_name(core).chars, pipe, "%s", detail);
+}
+
+void report_fault(Core *core, cv_site site, cv_pipe pipe, uint64_t step, const char *detail) {
+    report_as(core, SEVERITY_ERROR, site, pipe, step, detail);
+}
+
+void core_warn(Core *core, cv_site site) {
+    report_as(core, SEVERITY_WARNING, site, CV_PIPE_S, core->step, "");
 }
 
 void core_skip_or_stop(Core *core) {

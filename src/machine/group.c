@@ -12,6 +12,13 @@ const CoreIdentity *core_identity(const Core *core) { return &core->identity; }
 CoreState *core_state(Core *core) { return &core->state; }
 void **core_context(Core *core) { return &core->context; }
 
+void *core_scratch(Core *core, size_t bytes) {
+    core->scratch.count = 0;
+    void *scratch = VEC_GROW(&core->scratch, bytes);
+    if (!scratch) core_out_of_memory(core);
+    return scratch;
+}
+
 static int count_cores(cv_cores cores) { return cores == CV_MIX ? 3 : cores == CV_MIX_1_1 ? 2 : 1; }
 
 static CoreIdentity identify(const MachineConfig *config, int64_t block, int index) {
@@ -106,6 +113,7 @@ void group_free(Group *group) {
             memory_free(&group->memories[i][memory]);
         VEC_FREE(&core->state.buffers);
         VEC_FREE(&core->uses);
+        VEC_FREE(&core->scratch);
         fault_free(&core->fault);
         fiber_free(core->fiber);
     }

@@ -20,6 +20,9 @@
 typedef struct Core Core;
 typedef struct Observer Observer;
 
+/* What each core runs. */
+typedef void Entry(Core *core, const void *context);
+
 typedef struct SyncPolicy {
     Pipes in_order;       /* each instruction of these ends before the next starts */
     bool scalar_hazards;  /* on a vector core, S and another pipe that share a buffer get a flag */
@@ -36,11 +39,12 @@ typedef struct MachineConfig {
     int threads;
     uint8_t fill;
     bool keep_going;
+    const _Atomic bool *cancelled; /* another thread may set it, and every group then stops */
     SyncPolicy policy;
     const Filter *filter;
     const Observer *observers[MOST_OBSERVERS];
     int observer_count;
-    void (*entry)(Core *core, const void *context);
+    Entry *entry;
     const void *context;
 } MachineConfig;
 
@@ -64,10 +68,15 @@ CoreState *core_state(Core *core);
 /* One pointer for the use of the entry function. */
 void **core_context(Core *core);
 
-/* To report a fault, fill this and call one of the two below. */
+/* Memory for the entry function, which the machine owns. A second call may move it. */
+void *core_scratch(Core *core, size_t bytes);
+
+/* To report a fault, fill this and call one of the three below. */
 Fault *core_fault(Core *core);
 /* Returns only under keep_going, where the caller skips what it was asked to do. */
 void core_refuse(Core *core, cv_site site);
+/* Makes it a warning, and goes on. */
+void core_warn(Core *core, cv_site site);
 /* The group ends here. */
 _Noreturn void core_stop(Core *core, cv_site site);
 

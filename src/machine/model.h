@@ -70,6 +70,7 @@ struct Core {
     CoreState state;
     Fiber *fiber;
     void *context;
+    VEC(uint8_t) scratch;
     bool finished;
     uint64_t step; /* counts what the program has issued */
     Wait wait;     /* of the scalar pipe */

@@ -12,8 +12,9 @@
 enum { DEEPEST_QUEUE = 4096, MOST_TOKENS = 1 << 20 };
 
 void core_begin_step(Core *core, cv_site site) {
-    if (core->group->block >
-        atomic_load_explicit(&core->group->machine->last_block, memory_order_relaxed))
+    Machine *machine = core->group->machine;
+    if (core->group->block > atomic_load_explicit(&machine->last_block, memory_order_relaxed) ||
+        atomic_load_explicit(machine->config.cancelled, memory_order_relaxed))
         core_abandon(core);
     if (core->running) {
         fault_set(&core->fault, CODE_INVALID_ARGUMENT,

@@ -57,7 +57,7 @@ void finding_add_site(Finding *finding, cv_site site, const char *core, cv_pipe 
                       const char *detail_format, ...) {
     FindingSite *added = VEC_PUSH(&finding->sites);
     if (!added) return;
-    *added = (FindingSite){.public = {.line = site.line, .pipe = pipe_name(pipe)}};
+    *added = (FindingSite){.public = {.line = site.line, .pipe = *core ? pipe_name(pipe) : ""}};
     text_add(&added->file, "%s", site.file ? site.file : "");
     text_add(&added->core, "%s", core);
     va_list args;

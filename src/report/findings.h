@@ -53,7 +53,7 @@ typedef struct Findings {
  * stops the kernel is kept past the usual number. */
 Finding *findings_add(Findings *findings, const FindingKey *key, Origin origin, bool stops);
 
-/* Adds a place, and what happens there. */
+/* Adds a place, and what happens there. `core` is "" for one that no core has reached. */
 void finding_add_site(Finding *finding, cv_site site, const char *core, cv_pipe pipe,
                       const char *detail_format, ...) PRINTF_LIKE(5, 6);
 

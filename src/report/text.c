@@ -33,7 +33,9 @@ static void add_source_line(Text *text, const char *path, int number) {
 static void add_site(Text *text, const cv_finding_site *site) {
     text_add(text, "  --> ");
     text_add_printable(text, *site->file ? site->file : "(unknown)");
-    text_add(text, ":%d   %s, %s%s", site->line, site->core, site->pipe, *site->detail ? " " : "");
+    text_add(text, ":%d", site->line);
+    if (*site->core)
+        text_add(text, "   %s, %s%s", site->core, site->pipe, *site->detail ? " " : "");
     text_add_printable(text, site->detail);
     text_add(text, "\n");
     add_source_line(text, site->file, site->line);

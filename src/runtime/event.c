@@ -27,9 +27,8 @@ cv_event event_new(Runtime *runtime, cv_site site, cv_pipe from, cv_pipe to, int
                    bool preset) {
     RotatingEvent event = {.site = site, .from = from, .to = to, .preset = preset};
     if (!take_ids(runtime, &event, depth)) core_stop(runtime->core, site);
-    for (int turn = 0; preset && turn < depth; turn++)
-        core_set_flag(runtime->core, site, flag_of(&event, turn));
     runtime->events[runtime->event_count++] = event;
+    if (preset) event_set_all(runtime, site, (cv_event){runtime->event_count});
     return (cv_event){runtime->event_count};
 }
 
@@ -49,12 +48,23 @@ static FlagId take_turn(const RotatingEvent *event, uint8_t *next) {
 
 void event_set(Runtime *runtime, cv_site site, cv_event event) {
     RotatingEvent *found = find(runtime, site, event);
+    found->outstanding++;
     core_set_flag(runtime->core, site, take_turn(found, &found->next_set));
 }
 
 void event_wait(Runtime *runtime, cv_site site, cv_event event) {
     RotatingEvent *found = find(runtime, site, event);
+    found->outstanding--;
     core_wait_flag(runtime->core, site, take_turn(found, &found->next_wait));
+}
+
+void event_set_all(Runtime *runtime, cv_site site, cv_event event) {
+    for (int left = find(runtime, site, event)->depth; left; left--)
+        event_set(runtime, site, event);
+}
+
+void event_drain(Runtime *runtime, cv_site site, cv_event event) {
+    while (find(runtime, site, event)->outstanding > 0) event_wait(runtime, site, event);
 }
 
 void events_close(Runtime *runtime) {

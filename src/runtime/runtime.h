@@ -10,6 +10,7 @@ typedef struct RotatingEvent {
     bool preset;
     uint8_t depth, next_set, next_wait;
     uint8_t ids[FLAG_IDS];
+    int64_t outstanding; /* sets less waits */
 } RotatingEvent;
 
 typedef struct Mutex {
@@ -32,6 +33,9 @@ cv_event event_new(Runtime *runtime, cv_site site, cv_pipe from, cv_pipe to, int
                    bool preset);
 void event_set(Runtime *runtime, cv_site site, cv_event event);
 void event_wait(Runtime *runtime, cv_site site, cv_event event);
+void event_set_all(Runtime *runtime, cv_site site, cv_event event);
+/* Waits for each flag that is set. */
+void event_drain(Runtime *runtime, cv_site site, cv_event event);
 
 cv_mutex mutex_open(Runtime *runtime, int64_t id, Mutex mutex);
 void mutex_step(Runtime *runtime, cv_site site, cv_mutex handle, cv_mutex_step step);

@@ -4,8 +4,12 @@
 
 enum { MOST_SLOTS = 64, LISTED_BUFFERS = 12 };
 
-void core_state_reset(CoreState *state) {
+void core_rewind(CoreState *state) {
     memset(state->allocated_bytes, 0, sizeof state->allocated_bytes);
+}
+
+void core_state_reset(CoreState *state) {
+    core_rewind(state);
     state->buffers.count = 0;
     state->modes = (Modes){0};
     modes_reset_mask(&state->modes);

@@ -18,6 +18,11 @@ typedef struct Modes {
     uint64_t pad_bits;
 } Modes;
 
+/* One word of a mask. */
+static inline uint64_t first_lanes(int64_t count) {
+    return count >= 64 ? UINT64_MAX : count > 0 ? (1ULL << count) - 1 : 0;
+}
+
 static inline void modes_reset_mask(Modes *modes) {
     modes->mask[0] = modes->mask[1] = UINT64_MAX;
     modes->counting = false;
@@ -46,6 +51,9 @@ typedef struct CoreState {
 
 /* Forgets the buffers and resets the modes. */
 void core_state_reset(CoreState *state);
+
+/* Later buffers start at the bottom of their memories again, over the earlier ones. */
+void core_rewind(CoreState *state);
 
 static inline int32_t core_buffer_count(const CoreState *state) {
     return state->platform->tensor_count + (int32_t)state->buffers.count;

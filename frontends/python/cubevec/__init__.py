@@ -1,0 +1,11 @@
+"""Runs Huawei Ascend NPU kernels on the CPU, and finds their races, deadlocks and bad accesses.
+
+`from cubevec.a2 import *` gives the easyasc language.
+"""
+
+from . import _engine, globvars
+from ._findings import Finding, KernelError, KernelWarning, Result, Site
+from ._launch import launch
+
+__version__: str = _engine.VERSION
+__all__ = ["Finding", "KernelError", "KernelWarning", "Result", "Site", "globvars", "launch"]

@@ -1,0 +1,24 @@
+from typing import Any, NewType
+
+Session = NewType("Session", object)
+Handle = tuple[int, int]
+# Bytes are text. A str describes a value that the language has no use for.
+Argument = int | float | bytes | str | Handle | None
+
+VERSION: str
+
+class Refused(Exception):
+    """The session's report says why."""
+
+def new(kernel_name: bytes, preset_options: str, /) -> Session: ...
+def set_option(session: Session, name: str, value: bytes, /) -> None: ...
+def begin(session: Session, vector_only: bool, /) -> None: ...
+def call(
+    session: Session, name: str, file: bytes, line: int, arguments: tuple[Argument, ...], /
+) -> Any: ...
+def finish(session: Session, /) -> list[bool]:
+    """Whether the kernel writes each of its tensor parameters."""
+
+def run(session: Session, addresses: tuple[int, ...], timeout_seconds: float, /) -> None: ...
+def report(session: Session, /) -> tuple[bytes, bytes, bool, bool]:
+    """The JSON, the text, whether that was printed, and whether keep-going is on."""

@@ -1,0 +1,128 @@
+"""What a launch found, as objects and as exceptions."""
+
+import json
+import warnings
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from . import _engine
+
+
+@dataclass(frozen=True)
+class Site:
+    """A line that takes part in a finding. `core` and `pipe` are empty if tracing found it."""
+
+    file: str
+    line: int
+    core: str
+    pipe: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Finding:
+    """One fault, with the fields that the JSON has."""
+
+    code: str
+    severity: str
+    message: str
+    note: str
+    hint: str
+    count: int
+    sites: tuple[Site, ...]
+
+
+class Report:
+    """The findings of one launch, and whether anyone has looked at them."""
+
+    def __init__(self, session: "_engine.Session") -> None:
+        document, text, self.printed, self.keeps_going = _engine.report(session)
+        if not document:
+            raise MemoryError
+        self.text = text.decode(errors="replace").rstrip()
+        self.findings = [
+            Finding(**{**found, "sites": tuple(Site(**site) for site in found["sites"])})
+            for found in json.loads(document)["launches"][0]["findings"]
+        ]
+        self.errors = [found for found in self.findings if found.severity == "error"]
+        self.read = False
+
+    def take(self) -> list[Finding]:
+        self.read = True
+        return self.findings
+
+    def summary(self) -> str:
+        """The whole text, unless it has been printed already."""
+        if not self.printed:
+            return self.text
+        first = self.errors[0]
+        place = f" at {first.sites[0].file}:{first.sites[0].line}" if first.sites else ""
+        return f"error[{first.code}]{place}: {first.message}"
+
+
+class KernelError(Exception):
+    """The kernel has an error finding."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report.summary())
+        self._report = report
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self._report,)
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Every finding of the launch, warnings too."""
+        return self._report.take()
+
+
+class TraceError(KernelError, TypeError, ValueError):
+    """A call that the language refuses. easyasc raises one of the other two bases for these."""
+
+
+class UnsupportedError(KernelError, NotImplementedError):
+    """The kernel needs something that cubevec does not have."""
+
+
+class KernelWarning(UserWarning):
+    """Findings that raised nothing and were not printed."""
+
+
+class Result:
+    """What `cubevec.launch` gives."""
+
+    profile = None
+
+    def __init__(self, outputs: tuple[Any, ...], report: Report) -> None:
+        self.outputs = outputs
+        self._report = report
+
+    @property
+    def findings(self) -> list[Finding]:
+        return self._report.take()
+
+
+# Each is told of every launch with an error finding, and of the exception if one is raised.
+listeners: list[Callable[[Report, KernelError | None], None]] = []
+
+
+def error_for(report: Report, while_tracing: bool) -> KernelError:
+    unsupported = any(found.code == "unsupported" for found in report.errors)
+    error = (UnsupportedError if unsupported else TraceError if while_tracing else KernelError)(
+        report
+    )
+    for listener in listeners:
+        listener(report, error)
+    return error
+
+
+def settle(report: Report, warn: bool) -> None:
+    """Raises for the errors of a launch that ran, unless it was to keep going."""
+    __tracebackhide__ = True
+    if report.errors and not report.keeps_going:
+        raise error_for(report, while_tracing=False)
+    for listener in listeners if report.errors else ():
+        listener(report, None)
+    if warn and report.findings and not report.printed:
+        warnings.warn(report.text, KernelWarning, stacklevel=4)

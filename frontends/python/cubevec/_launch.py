@@ -1,0 +1,245 @@
+"""From a kernel and its arguments to its outputs: trace, finish, run."""
+
+import inspect
+import math
+import numbers
+import os
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import update_wrapper
+from typing import Any
+
+from . import _engine, globvars
+from ._arrays import Array, is_array
+from ._findings import Report, Result, settle
+from ._scalars import Integer, Var, is_number
+from ._tensors import GMTensor
+from ._trace import Trace, current, tracing
+from .simulator import SimulatorConfig
+
+__tracebackhide__ = True
+
+Bindings = Mapping[int, Sequence[int | None]]
+# easyasc's names for devices: the chip, and its cube cores.
+_DEVICES = {
+    "b1": ("Ascend910B1", 24),
+    "b2": ("Ascend910B2", 24),
+    "b3": ("a2", 20),
+    "b4": ("Ascend910B4", 20),
+    "a3": ("a3", 20),
+    "950": ("a5", 32),
+    "950pr": ("a5pr", 28),
+}
+
+
+class Kernel:
+    """What @kernel makes."""
+
+    _simulator_config: SimulatorConfig | None = None
+
+    def __init__(self, body: Callable[..., Any], vector_only: bool) -> None:
+        update_wrapper(self, body)
+        self._body = body
+        self._vector_only = vector_only
+        self.name: str = getattr(body, "__name__", "kernel")
+
+    def __call__(self, *arguments: Any) -> Any:
+        """Inside a kernel it is inlined. Outside, on placeholders, it is traced but not run."""
+        if current():
+            return self._body(*arguments)
+        if any(map(is_array, arguments)):
+            raise TypeError(f"to run {self.name} on arrays, call OpExec({self.name})(...)")
+        return _Launch(self, {}).trace(arguments, {})
+
+
+def _preset() -> str:
+    if globvars.device_type not in _DEVICES:
+        raise ValueError(
+            f"globvars.device_type is {globvars.device_type!r}, not one of {', '.join(_DEVICES)}"
+        )
+    chip, cores = _DEVICES[globvars.device_type]
+    counted = "" if globvars.core_num == cores else f" --cores {int(globvars.core_num)}"
+    return f"--auto-sync easyasc --chip {chip}{counted}"
+
+
+def _option_values(name: str, value: object) -> list[object]:
+    if isinstance(value, bool):
+        return ["on" if value else "off"]
+    if not isinstance(value, list | tuple | set):
+        return [] if value is None else [value]
+    return list(value) if name == "ignore" else [",".join(map(str, value))]
+
+
+def _bound_shape(
+    name: str,
+    shape: Sequence[Any],
+    bound: Sequence[int | None] | None,
+    scalars: list[tuple[Any, Var]],
+) -> list[Integer]:
+    """Each size as easyasc gives it: the scalar argument that it equals, or else a plain number."""
+    if bound is not None and len(bound) != len(shape):
+        raise ValueError(
+            f"shape_bindings has {len(bound)} sizes for {name}, which has {len(shape)}"
+        )
+    sizes: list[Integer] = []
+    for dimension, given in enumerate(shape):
+        size = given.value if isinstance(given, Var) else given
+        index = bound[dimension] if bound else None
+        if index is not None and not 0 <= index < len(scalars):
+            raise ValueError(f"shape_bindings names scalar {index}, but there are {len(scalars)}")
+        candidates = scalars if index is None else [scalars[index]]
+        equal = [
+            var
+            for value, var in candidates
+            if isinstance(value, numbers.Integral) and value == size
+        ]
+        if index is not None and not equal:
+            raise ValueError(
+                f"dimension {dimension} of {name} is {size}, but its scalar is {candidates[0][0]}"
+            )
+        sizes.append(equal[0] if equal else size)
+    return sizes
+
+
+class _Launch:
+    def __init__(self, kernel: Kernel, options: Mapping[str, object]) -> None:
+        if not isinstance(kernel, Kernel):
+            raise TypeError(f"{getattr(kernel, '__name__', kernel)!r} is not a @kernel function")
+        self.kernel = kernel
+        self.config = kernel._simulator_config or SimulatorConfig()
+        self.state = Trace(_engine.new(kernel.name.encode(errors="replace"), _preset()))
+        self.tensors: list[tuple[GMTensor, Array | GMTensor]] = []
+        self.written: list[bool] = []
+        for name, given in {"cores": self.config.core_count, **options}.items():
+            for value in _option_values(name, given):
+                self.ask(_engine.set_option, name.replace("_", "-"), os.fsencode(str(value)))
+        self.ask(_engine.begin, kernel._vector_only)
+
+    def ask(self, function: Callable[..., Any], *arguments: object) -> Any:
+        try:
+            return function(self.state.session, *arguments)
+        except _engine.Refused:
+            pass
+        raise self.state.refusal()
+
+    def parameters(self, arguments: Sequence[Any]) -> list[tuple[str, Any]]:
+        """Each argument with its name, once it is known to be of the right kind."""
+        signature = inspect.signature(self.kernel._body)
+        try:
+            bound = signature.bind(*arguments)
+        except TypeError as error:
+            names = ", ".join(signature.parameters)
+            raise TypeError(
+                f"{self.kernel.name}({names}) got {len(arguments)} arguments: {error}"
+            ) from None
+        named = []
+        for name, given in bound.arguments.items():
+            parameter = signature.parameters[name]
+            wanted = getattr(parameter.annotation, "__name__", parameter.annotation)
+            for value in given if parameter.kind is parameter.VAR_POSITIONAL else [given]:
+                is_tensor = is_array(value) or isinstance(value, GMTensor)
+                is_scalar = is_number(value)
+                if not (is_tensor and wanted != "Var") and not (is_scalar and wanted != "GMTensor"):
+                    kinds = {"GMTensor": "an array or a tensor", "Var": "an int or a float"}
+                    kind = kinds.get(wanted, "an array, a tensor, an int or a float")
+                    raise TypeError(
+                        f"{name} of {self.kernel.name} must be {kind}, not {type(value).__name__}"
+                    )
+                named.append((name, value))
+        return named
+
+    def trace(self, arguments: Sequence[Any], bindings: Bindings) -> Any:
+        named = self.parameters(arguments)
+        with tracing(self.state):
+            values: list[Any] = [Var(x, name=name) if is_number(x) else x for name, x in named]
+            scalars = [
+                (x.value if isinstance(x, Var) else x, var)
+                for (_, x), var in zip(named, values, strict=True)
+                if isinstance(var, Var)
+            ]
+            for index, (name, value) in enumerate(named):
+                if isinstance(values[index], Var):
+                    continue
+                source = value if isinstance(value, GMTensor) else Array(name, value)
+                shape = _bound_shape(name, source.shape, bindings.get(len(self.tensors)), scalars)
+                values[index] = GMTensor._declared("GMTensor", name, source.dtype, shape)
+                self.tensors.append((values[index], source))
+            for index in bindings.keys() - range(len(self.tensors)):
+                raise ValueError(
+                    f"shape_bindings names tensor {index}, but there are {len(self.tensors)}"
+                )
+            returned = self.kernel._body(*values)
+        self.written = self.ask(_engine.finish)
+        return returned
+
+    def output_indices(self, returned: Any) -> list[int]:
+        several = isinstance(returned, tuple | list)
+        places = {id(tensor): index for index, (tensor, _) in enumerate(self.tensors)}
+        outputs = returned if several else [] if returned is None else [returned]
+        if any(id(output) not in places for output in outputs):
+            raise TypeError(
+                f"{self.kernel.name} must return whole tensor parameters, and nothing else"
+            )
+        return [places[id(output)] for output in outputs]
+
+    def run(self, arguments: Sequence[Any], bindings: Bindings, warn: bool) -> tuple[Result, bool]:
+        """Also gives whether the kernel returned a sequence."""
+        returned = self.trace(arguments, bindings)
+        outputs = self.output_indices(returned)
+        memory = []
+        for index, (tensor, source) in enumerate(self.tensors):
+            if not isinstance(source, Array):
+                raise TypeError(f"{tensor.name} is a placeholder, which has no data to run on")
+            memory.append(source.dense(copy=self.written[index] or index in outputs))
+        timeout = float(self.config.execution_timeout_s or math.inf)
+        _engine.run(self.state.session, tuple(address for _, address in memory), timeout)
+        report = Report(self.state.session)
+        settle(report, warn)
+        return Result(tuple(memory[index][0] for index in outputs), report), isinstance(
+            returned, tuple | list
+        )
+
+
+def launch(kernel: Kernel, *args: Any, **options: Any) -> Result:
+    """Runs a kernel. The options are the command's, such as `chip="a3"` or `keep_going=True`.
+
+    An error finding raises KernelError, unless the launch was to keep going.
+    """
+    bindings = options.pop("shape_bindings", None) or {}
+    return _Launch(kernel, options).run(args, bindings, warn=False)[0]
+
+
+class OpExec:
+    """easyasc's way to run a kernel. Whatever `simulator` says, it runs here and not on a card."""
+
+    def __init__(
+        self,
+        op_func: Kernel,
+        out_dir: str = "",
+        cann_path: str | None = None,
+        custom_op_path: str | None = None,
+        profile: bool = False,
+        gen_only: bool = False,
+        simulator: bool | str = False,
+        skip_compile: bool = False,
+        trace: Any = None,
+        debug: bool = False,
+        cannsim: bool = False,
+    ) -> None:
+        if gen_only and not simulator:
+            raise NotImplementedError(
+                "gen_only: this version of cubevec does not generate Ascend C"
+            )
+        for wanted, what in (
+            (gen_only, "generate Ascend C"),
+            (profile, "profile"),
+            (trace, "write a trace"),
+        ):
+            if wanted:
+                warnings.warn(f"OpExec: this version of cubevec does not {what}", stacklevel=2)
+        self.op_func = op_func
+
+    def __call__(self, *args: Any, shape_bindings: Bindings | None = None) -> Any:
+        """Gives new arrays for the parameters that the kernel returns. The caller's stay as is."""
+        result, several = _Launch(self.op_func, {}).run(args, shape_bindings or {}, warn=True)
+        return result.outputs if several else result.outputs[0] if result.outputs else None

@@ -1,0 +1,144 @@
+"""Tracing: a kernel's body runs once, and each call that it makes is passed to the engine."""
+
+import dis
+import numbers
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+from types import CodeType, FrameType
+from typing import Any
+
+from . import _engine
+from ._constants import Constant
+from ._findings import KernelError, Report, error_for
+
+
+class Trace:
+    def __init__(self, session: "_engine.Session") -> None:
+        self.session = session
+        self.error: KernelError | None = None
+
+    def refusal(self) -> KernelError:
+        """The same error each time, in case the kernel catches it and goes on."""
+        if self.error is None:
+            self.error = error_for(Report(self.session), while_tracing=True)
+        return self.error
+
+
+class _Local(threading.local):
+    trace: Trace | None = None
+
+
+_local = _Local()
+
+
+def current() -> Trace | None:
+    return _local.trace
+
+
+@contextmanager
+def tracing(trace: Trace) -> Iterator[None]:
+    outer, _local.trace = _local.trace, trace
+    try:
+        yield
+    finally:
+        _local.trace = outer
+
+
+class Handled:
+    """Stands for something in the program that is being traced."""
+
+    _handle: "_engine.Handle"
+    _trace: Trace | None = None
+
+    def _adopt(self, handle: "_engine.Handle") -> None:
+        self._handle = handle
+        self._trace = _local.trace
+
+    def _argument(self, trace: Trace) -> "_engine.Argument":
+        return (
+            self._handle
+            if self._trace is trace
+            else f"a {type(self).__name__} from outside this launch"
+        )
+
+
+class Named:
+    """A function of the language. Each subclass is one signature, shared by several names."""
+
+    def __init__(self, operation: str) -> None:
+        self._operation = self.__name__ = operation
+
+    def __repr__(self) -> str:
+        return f"<cubevec function {self._operation}>"
+
+
+def _argument(value: object, trace: Trace) -> "_engine.Argument":
+    if isinstance(value, Handled):
+        return value._argument(trace)
+    if value is None or isinstance(value, int | float):
+        return value
+    if isinstance(value, Constant):
+        return str(value.value).encode()
+    if isinstance(value, str):
+        return value.encode(errors="replace")
+    if isinstance(value, numbers.Real):
+        return int(value) if isinstance(value, numbers.Integral) else float(value)
+    return f"a {type(value).__name__}"
+
+
+def user_frame() -> FrameType:
+    """The nearest caller outside this package."""
+    frame = sys._getframe(1)
+    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+        frame = frame.f_back
+    return frame
+
+
+def record(name: str, *values: object) -> Any:
+    __tracebackhide__ = True
+    trace = _local.trace
+    if trace is None:
+        raise RuntimeError(
+            f"{name} was called outside a kernel; run a @kernel function with OpExec"
+        )
+    frame = user_frame()
+    arguments = tuple([_argument(value, trace) for value in values])
+    try:
+        return _engine.call(
+            trace.session,
+            name,
+            os.fsencode(frame.f_code.co_filename),
+            frame.f_lineno or 0,
+            arguments,
+        )
+    except _engine.Refused:
+        pass
+    raise trace.refusal()
+
+
+def unsupported(what: str) -> Any:
+    """Reports it as a finding at the user's line, if a kernel is being traced."""
+    __tracebackhide__ = True
+    if _local.trace is None:
+        raise NotImplementedError(what)
+    return record("unsupported", what)
+
+
+@lru_cache(maxsize=256)
+def _stores(code: CodeType) -> list[tuple[int, str, Any]]:
+    return [(step.offset, step.opname, step.argval) for step in dis.get_instructions(code)]
+
+
+def variable_name(given: str, kind: str) -> str:
+    """The variable that the caller is about to assign to, for findings to speak of."""
+    frame = user_frame()
+    skipped = ("CALL", "EXTENDED_ARG", "LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_DEREF")
+    after = (step for step in _stores(frame.f_code) if step[0] > frame.f_lasti)
+    _, operation, name = next((step for step in after if step[1] not in skipped), (0, "", ""))
+    if operation.startswith("STORE_") and name:
+        return str(name[0] if isinstance(name, tuple) else name)
+    return given or f"the {kind} of line {frame.f_lineno}"

@@ -1,0 +1,6 @@
+"""`from cubevec.a2 import *` gives the easyasc language, and makes a2 the device."""
+
+from . import globvars as _globvars
+from ._language import *  # noqa: F403
+
+_globvars.device_type, _globvars.core_num = "b3", 20

@@ -1,0 +1,5 @@
+"""The class behind `DT`."""
+
+from .._constants import Datatype
+
+__all__ = ["Datatype"]

@@ -1,0 +1,9 @@
+"""`cubevec run` puts this folder on the path, so that `import easyasc` gives cubevec."""
+
+import sys
+
+import cubevec
+from cubevec import _alias
+
+_alias.install(over_real=True)
+sys.modules[__name__] = cubevec

@@ -1,0 +1,44 @@
+#include "api/traced.h"
+
+bool traced_begin(Traced *traced, bool vector_only) {
+    cv_launch *launch = traced->launch;
+    if (launch->broken) return false;
+    traced->program =
+        program_new(launch->options.chip, cv_launch_max_blocks(launch, CV_MIX), vector_only);
+    return traced->program;
+}
+
+cv_status traced_refuse(Traced *traced) {
+    Fault fault = {0};
+    const Fault *cause =
+        traced->program ? program_fault(traced->program, &traced->launch->fault_site) : NULL;
+    if (cause && !fault_is_no_memory(cause)) {
+        fault_set(&fault, cause->code, "%s", text_string(&cause->message));
+        fault_hint(&fault, "%s", text_string(&cause->hint));
+    } else {
+        fault_no_memory(&fault);
+    }
+    launch_break(traced->launch, &fault);
+    return launch_run(traced->launch, NULL, NULL, CV_MIX, 0);
+}
+
+cv_status traced_run(Traced *traced, void *const *data) {
+    cv_launch *launch = traced->launch;
+    const ProgramTensor *tensor;
+    for (size_t i = 0; (tensor = program_tensor(traced->program, i)); i++) {
+        if (tensor->is_workspace)
+            cv_workspace(launch, tensor->name, tensor->dtype, tensor->rows, tensor->cols);
+        else if (tensor->is_written)
+            cv_output(launch, tensor->name, *data++, tensor->dtype, tensor->rows, tensor->cols);
+        else
+            cv_input(launch, tensor->name, *data++, tensor->dtype, tensor->rows, tensor->cols);
+    }
+    int64_t blocks;
+    cv_cores cores = program_cores(traced->program, &blocks);
+    return launch_run(launch, program_entry, traced->program, cores, blocks);
+}
+
+void traced_free(Traced *traced) {
+    cv_launch_free(traced->launch);
+    program_free(traced->program);
+}

@@ -1,0 +1,296 @@
+/* A program's life, and the way from a traced call to its lowering. */
+#include "program/build.h"
+
+enum { MOST_STATEMENTS = 2000000 };
+
+void fail_as_set(Program *program) {
+    program->spoilt = true;
+    longjmp(program->on_fault, 1);
+}
+
+void fail_no_memory(Program *program) {
+    fault_no_memory(&program->fault);
+    fail_as_set(program);
+}
+
+void fail(Program *program, Code code, const char *format, ...) {
+    fault_set(&program->fault, code, "%s%s", program->operation, *program->operation ? ": " : "");
+    va_list args;
+    va_start(args, format);
+    text_add_v(&program->fault.message, format, args);
+    va_end(args);
+    fail_as_set(program);
+}
+
+static void *adopt(Program *program, void *block) {
+    void **slot = block ? VEC_PUSH(&program->blocks) : NULL;
+    if (!slot) {
+        free(block);
+        fail_no_memory(program);
+    }
+    return *slot = block;
+}
+
+void *program_alloc(Program *program, size_t bytes) { return adopt(program, calloc(1, bytes)); }
+
+const char *program_format(Program *program, const char *format, ...) {
+    Text text = {0};
+    va_list args;
+    va_start(args, format);
+    text_add_v(&text, format, args);
+    va_end(args);
+    return adopt(program, text.chars);
+}
+
+Program *program_new(const Chip *chip, int64_t cubes, bool vector_only) {
+    Program *program = calloc(1, sizeof *program);
+    Register *none = program ? VEC_PUSH(&program->registers) : NULL;
+    if (!none) {
+        free(program);
+        return NULL;
+    }
+    *none = (Register){.dtype = CV_INT64, .fixed = true, .literal = true, .known = true};
+    program->platform = (Platform){.chip = chip, .architecture = chip->architecture};
+    program->allocator.platform = &program->platform;
+    program->cubes = cubes;
+    program->vector_only = vector_only;
+    program->scopes[0] = (Scope){
+        .kind = SCOPE_KERNEL, .tail = &program->traced, .sides = vector_only ? ON_VECTOR : ON_BOTH};
+    return program;
+}
+
+void program_free(Program *program) {
+    if (!program) return;
+    for (size_t i = 0; i < program->blocks.count; i++) free(program->blocks.items[i]);
+    VEC_FREE(&program->blocks);
+    VEC_FREE(&program->files);
+    VEC_FREE(&program->registers);
+    VEC_FREE(&program->declarations);
+    VEC_FREE(&program->tensors);
+    VEC_FREE(&program->views);
+    VEC_FREE(&program->globals);
+    VEC_FREE(&program->events);
+    VEC_FREE(&program->mutexes);
+    VEC_FREE(&program->allocator.buffers);
+    fault_free(&program->fault);
+    free(program);
+}
+
+const Fault *program_fault(const Program *program, cv_site *site) {
+    *site = program->site;
+    return &program->fault;
+}
+
+const ProgramTensor *program_tensor(const Program *program, size_t index) {
+    return index < program->tensors.count ? &program->tensors.items[index] : NULL;
+}
+
+cv_cores program_cores(const Program *program, int64_t *blocks) {
+    *blocks = program->vector_only ? 2 * program->cubes : program->cubes;
+    return program->vector_only ? CV_VECTOR : CV_MIX;
+}
+
+/* ---- Statements ---- */
+
+Statement *new_statement(Program *program, StatementKind kind, cv_site site) {
+    Statement *statement = program_alloc(program, sizeof *statement);
+    statement->kind = kind;
+    statement->site = site;
+    return statement;
+}
+
+Statement *emit(Program *program, StatementKind kind, Sides sides) {
+    Scope *scope = current_scope(program);
+    if (!(sides & scope->sides))
+        fail(program, CODE_NO_SUCH_PATH, "this is work for the %s side, %s",
+             sides == ON_CUBE ? "cube" : "vector",
+             program->vector_only ? "and the kernel's mode is \"vec\""
+                                  : "inside a scope of the other side");
+    if (++program->statement_count > MOST_STATEMENTS)
+        fail(program, CODE_LIMIT, "the kernel has over %d statements; use range in place of unroll",
+             MOST_STATEMENTS);
+    Statement *statement = new_statement(program, kind, program->site);
+    statement->sides = sides & scope->sides;
+    statement->previous = scope->last;
+    *scope->tail = scope->last = statement;
+    scope->tail = &statement->next;
+    /* The test of an Elif may calculate, but nothing else may come between two arms. */
+    if (kind != DO_SCALAR && kind != DO_IDENTITY) scope->chain = 0;
+    return statement;
+}
+
+Issue *new_issue(Program *program, const Family *family, cv_pipe pipe) {
+    Issue *issue = program_alloc(program, sizeof *issue);
+    issue->family = family;
+    issue->pipe = pipe;
+    return issue;
+}
+
+static const Field *find_field(Program *program, const Issue *issue, const char *name) {
+    for (const Field *field = issue->family->fields; field->name; field++)
+        if (strcmp(field->name, name) == 0) return field;
+    fail(program, CODE_UNSUPPORTED, "%s has no field %s", issue->family->name, name);
+}
+
+void set_field(Program *program, Issue *issue, const char *name, Reg reg) {
+    issue->values[issue->value_count].field = find_field(program, issue, name);
+    issue->values[issue->value_count++].reg = reg;
+}
+
+void set_number(Program *program, Issue *issue, const char *name, int64_t value) {
+    if (value) set_field(program, issue, name, number(program, value));
+}
+
+void set_place(Program *program, Issue *issue, const char *name, Place place) {
+    issue->places[issue->place_count].offset = find_field(program, issue, name)->offset;
+    issue->places[issue->place_count++].place = place;
+}
+
+void emit_issue(Program *program, Issue *issue, Side side) {
+    issue->atomic = current_scope(program)->atomic;
+    emit(program, DO_ISSUE, (Sides)(1 << side))->issue = issue;
+}
+
+/* ---- Calls ---- */
+
+static const char *describe(const Program *program, const Argument *argument) {
+    static const char *const names[ARGUMENT_KINDS] = {
+        "None",       "an int",         "an int",   "a float",
+        "a str",      "an integer Var", "a Tensor", "a buffer with no slot chosen",
+        "a GMTensor", "an event",       "a mutex"};
+    if (argument->kind == ARGUMENT_VAR &&
+        dtype_is_real(register_of(program, (Reg)argument->whole)->dtype))
+        return "a float Var";
+    return argument->kind == ARGUMENT_OTHER ? argument->text : names[argument->kind];
+}
+
+static const char *expected(char letter) {
+    switch (letter) {
+    case 'i': return "an integer";
+    case 'n': return "a number";
+    case 'k': return "a plain int";
+    case 's': return "a name or a constant of the language";
+    case 'v': return "a Var";
+    case 'T': return "an on-chip Tensor";
+    case 'B': return "a DBuff, TBuff or QBuff";
+    case 'G': return "a GMTensor";
+    case 'X': return "a Tensor or a GMTensor";
+    case 'Y': return "a Tensor or a number";
+    case 'E': return "an event";
+    default: return "a mutex";
+    }
+}
+
+static bool handle_exists(const Program *program, const Argument *argument) {
+    size_t counts[ARGUMENT_KINDS] = {
+        [ARGUMENT_VAR] = program->registers.count, [ARGUMENT_TENSOR] = program->views.count,
+        [ARGUMENT_SLOTS] = program->views.count,   [ARGUMENT_GLOBAL] = program->globals.count,
+        [ARGUMENT_EVENT] = program->events.count,  [ARGUMENT_MUTEX] = program->mutexes.count,
+    };
+    if ((unsigned)argument->kind >= ARGUMENT_KINDS) return false;
+    return argument->kind < ARGUMENT_VAR || argument->kind == ARGUMENT_OTHER ||
+           (uint64_t)argument->whole < counts[argument->kind];
+}
+
+/* Fills `given`, and gives the letters that would accept the argument. */
+static const char *take(Program *program, Given *given, const Argument *argument) {
+    int64_t whole = given->whole = argument->whole;
+    switch (argument->kind) {
+    case ARGUMENT_INT: given->reg = number(program, whole); return "inkY";
+    case ARGUMENT_UINT: given->reg = constant(program, CV_UINT64, (Cell){whole}); return "inY";
+    case ARGUMENT_REAL:
+        given->reg = constant(program, CV_FLOAT, (Cell){.real = argument->real});
+        return "nY";
+    case ARGUMENT_TEXT: given->text = argument->text; return "s";
+    case ARGUMENT_VAR:
+        given->reg = (Reg)whole;
+        return dtype_is_real(register_of(program, given->reg)->dtype) ? "nvY" : "invY";
+    case ARGUMENT_TENSOR: given->view = program->views.items[whole]; return "TXY";
+    case ARGUMENT_SLOTS: given->view = program->views.items[whole]; return "B";
+    case ARGUMENT_GLOBAL: given->global = program->globals.items[whole]; return "GX";
+    case ARGUMENT_EVENT: return "E";
+    case ARGUMENT_MUTEX: return "M";
+    default: return "";
+    }
+}
+
+static void check_arguments(Call *call, const char *signature, const Argument *arguments,
+                            int count) {
+    static const Argument none = {ARGUMENT_NONE, 0, 0, NULL};
+    Program *program = call->program;
+    int i = 0;
+    for (const char *word = signature; *word; i++) {
+        bool repeats = *word == '*';
+        if (repeats && i >= count) break;
+        bool optional = word[repeats] == '?';
+        char letter = word[repeats + optional];
+        const char *name = word + repeats + optional + 2;
+        int length = (int)strcspn(name, " ");
+        const Argument *argument = i < count ? &arguments[i] : &none;
+        if (!handle_exists(program, argument))
+            fail(program, CODE_INVALID_ARGUMENT, "%.*s is not of this kernel", length, name);
+        Given *given = &call->given[i];
+        *given = (Given){.name = name, .present = argument->kind != ARGUMENT_NONE};
+        if (!strchr(take(program, given, argument), letter) && (given->present || !optional))
+            fail(program, CODE_INVALID_ARGUMENT, "%.*s must be %s, not %s", length, name,
+                 expected(letter), describe(program, argument));
+        if (!repeats) word = name + length + (name[length] == ' ');
+    }
+    if (i < count) fail(program, CODE_INVALID_ARGUMENT, "it takes %d arguments, not %d", i, count);
+    call->count = i;
+}
+
+static const Operation *find_operation(const char *name) {
+    static const Operation *const tables[] = {
+        scalar_operations, view_operations, global_operations, control_operations,
+        copy_operations,   cube_operations, vector_operations, sync_operations};
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const Operation *operation = tables[i]; operation->name; operation++)
+            if (*operation->name == *name && strcmp(operation->name, name) == 0) return operation;
+    return NULL;
+}
+
+/* One copy of each path, so that sites can be compared by address. */
+static const char *intern_file(Program *program, const char *file) {
+    for (size_t i = program->files.count; i-- > 0;)
+        if (strcmp(program->files.items[i], file) == 0) return program->files.items[i];
+    char *copy = (char *)program_format(program, "%s", file);
+    return *PROGRAM_PUSH(program, &program->files) = copy;
+}
+
+bool program_call(Program *program, const char *name, cv_site site, const Argument *arguments,
+                  int count, Argument *result) {
+    if (program->spoilt) return false;
+    if (setjmp(program->on_fault)) return false;
+    program->operation = "";
+    program->site = (cv_site){intern_file(program, site.file), site.line};
+    const Operation *operation = find_operation(name);
+    if (!operation) fail(program, CODE_UNSUPPORTED, "%s is not supported", name);
+    if (program->finished)
+        fail(program, CODE_INVALID_ARGUMENT, "the kernel has already been traced");
+    if (count > MOST_ARGUMENTS)
+        fail(program, CODE_INVALID_ARGUMENT, "%s has too many arguments or dimensions", name);
+    program->operation = operation->name;
+    Call call = {.program = program, .variant = operation->variant};
+    check_arguments(&call, operation->signature, arguments, count);
+    operation->lower(&call);
+    *result = call.result;
+    return true;
+}
+
+bool program_finish(Program *program) {
+    if (program->spoilt || program->finished) return !program->spoilt;
+    if (setjmp(program->on_fault)) return false;
+    program->operation = "";
+    if (program->depth) {
+        program->site = current_scope(program)->site;
+        fail(program, CODE_INVALID_ARGUMENT,
+             "Python left this block early, by a return or a break that was not traced");
+    }
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        program->sides[side] = split_side(program, side);
+        auto_sync(program, side);
+    }
+    program->finished = true;
+    return true;
+}

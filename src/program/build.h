@@ -1,0 +1,130 @@
+/* What the lowerings share. A fault jumps out of the whole call, and the program owns every
+ * allocation, so a lowering reads as straight-line code. */
+#ifndef PROGRAM_BUILD_H
+#define PROGRAM_BUILD_H
+
+#include "base/math.h"
+#include "program/ir.h"
+
+/* One checked argument. Which member is set follows from its letter in the signature. */
+typedef struct Given {
+    const char *name;
+    bool present;
+    Reg reg;
+    int64_t whole;
+    const char *text;
+    View *view;
+    GlobalView *global;
+} Given;
+
+typedef struct Call {
+    Program *program;
+    int variant; /* from the operation's row */
+    int count;
+    Given given[MOST_ARGUMENTS];
+    Argument result;
+} Call;
+
+/* A signature is words such as "T:dst ?i:repeat". The letters:
+ *   i an integer, n any number, each a Var or not     k a plain integer     s text     v a Var
+ *   T an on-chip tensor     B a buffer of slots     G a global tensor     X a T or a G
+ *   Y a T or a number       E an event              M a mutex
+ * "?" allows None, and "*" repeats the last word. */
+typedef struct Operation {
+    const char *name, *signature;
+    void (*lower)(Call *call);
+    int variant;
+} Operation;
+
+/* Each ends with a null name. */
+extern const Operation global_operations[], scalar_operations[], control_operations[],
+    view_operations[], copy_operations[], cube_operations[], vector_operations[], sync_operations[];
+
+_Noreturn void fail(Program *program, Code code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* With program->fault already set. */
+_Noreturn void fail_as_set(Program *program);
+_Noreturn void fail_no_memory(Program *program);
+/* Zeroed. */
+void *program_alloc(Program *program, size_t bytes);
+const char *program_format(Program *program, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#define PROGRAM_PUSH(program, vec)                                                                 \
+    (vec_reserve(&(vec)->items, &(vec)->capacity, (vec)->count + 1,                                \
+                 sizeof(__typeof__(*(vec)->items)))                                                \
+         ? (void)0                                                                                 \
+         : fail_no_memory(program),                                                                \
+     &(vec)->items[(vec)->count++])
+
+/* ---- Statements ---- */
+
+static inline Scope *current_scope(Program *program) { return &program->scopes[program->depth]; }
+Statement *new_statement(Program *program, StatementKind kind, cv_site site);
+/* Appends a statement that does something on these sides. */
+Statement *emit(Program *program, StatementKind kind, Sides sides);
+void open_if(Program *program, Reg condition);
+/* Gives the loop's variable. */
+Reg open_loop(Program *program, Reg start, Reg stop, Reg step);
+void close_scope(Program *program);
+
+/* ---- Registers. The arithmetic here is 64-bit, and folds what is fixed. ---- */
+
+static inline Register *register_of(const Program *program, Reg reg) {
+    return &program->registers.items[reg];
+}
+Reg new_register(Program *program, cv_dtype dtype);
+Reg constant(Program *program, cv_dtype dtype, Cell value);
+Reg number(Program *program, int64_t value);
+Reg calculate(Program *program, ScalarOp op, Reg a, Reg b);
+Reg calculate_with(Program *program, ScalarOp op, Reg a, int64_t b);
+void assign(Program *program, Reg to, Reg from);
+/* The value that it has now, whatever is assigned to it later. */
+Reg snapshot(Program *program, Reg reg);
+bool is_literal(const Program *program, Reg reg, int64_t value);
+/* For a size, which must be settled before the kernel runs. */
+int64_t known_value(Program *program, Reg reg, const char *what);
+
+static inline Reg given_or(const Given *given, Reg otherwise) {
+    return given->present ? given->reg : otherwise;
+}
+
+/* ---- Views ---- */
+
+static inline int64_t c0_of(cv_dtype dtype) { return BLOCK_BYTES / dtype_bytes(dtype); }
+
+cv_dtype take_dtype(Program *program, const char *name);
+View *declare(Program *program, const char *name, cv_memory memory, cv_dtype dtype,
+              const Reg shape[2], int slots);
+const char *view_name(const Program *program, const View *view);
+/* So many further along one dimension, and `span` long. */
+View view_window(Program *program, View view, int dimension, Reg start, Reg span);
+Place view_place(Program *program, const View *view);
+Reg view_elements(Program *program, const View *view);
+void need_position(Program *program, const Given *given, cv_memory memory);
+
+/* Also emits the bounds checks for that side; none for SIDE_COUNT. */
+Place global_place(Program *program, const GlobalView *view, Side side, bool writes);
+
+/* A global view as a matrix. A single slice of the last dimension is one row. */
+typedef struct Window {
+    Reg rows, cols, pitch;
+} Window;
+Window global_window(Program *program, const GlobalView *view);
+
+/* ---- Instructions ---- */
+
+/* Registers that the issue reads must be calculated first, so it is emitted last. */
+Issue *new_issue(Program *program, const Family *family, cv_pipe pipe);
+void set_field(Program *program, Issue *issue, const char *name, Reg reg);
+void set_number(Program *program, Issue *issue, const char *name, int64_t value);
+void set_place(Program *program, Issue *issue, const char *name, Place place);
+void emit_issue(Program *program, Issue *issue, Side side);
+
+/* Gives its number. */
+int add_event(Program *program, EventPlan plan);
+
+void lower_gm_to_l1(Call *call);
+void lower_l1_to_l0(Call *call);
+void lower_l0c_to_gm(Call *call);
+void lower_l0c_to_l1(Call *call);
+
+#endif

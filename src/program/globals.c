@@ -1,0 +1,149 @@
+/* Global tensors and their windows. A window is checked against each dimension where it is used,
+ * so a core with no work may make one that lies outside. */
+#include "program/build.h"
+
+static const char *tensor_name(const Program *program, const GlobalView *view) {
+    return program->tensors.items[view->tensor - 1].name;
+}
+
+static int64_t stride_of(const GlobalView *view, int dimension) {
+    int64_t stride = 1;
+    for (int i = dimension + 1; i < view->rank; i++) stride *= view->shape[i];
+    return stride;
+}
+
+Place global_place(Program *program, const GlobalView *view, Side side, bool writes) {
+    Reg offset = 0;
+    for (int i = 0; i < view->rank && !view->whole; i++) {
+        if (side != SIDE_COUNT) {
+            Reg size = number(program, view->shape[i]);
+            Statement *check = emit(program, DO_WITHIN, (Sides)(1 << side));
+            memcpy(check->r, (Reg[]){view->origin[i], view->span[i], size, 0}, sizeof check->r);
+            check->op = i;
+            check->index = view->sliced[i];
+            check->text = tensor_name(program, view);
+        }
+        offset = calculate(program, SCALAR_ADD, offset,
+                           calculate_with(program, SCALAR_MUL, view->origin[i],
+                                          stride_of(view, i) * dtype_bytes(view->dtype)));
+    }
+    program->tensors.items[view->tensor - 1].is_written |= writes;
+    return (Place){.tensor = view->tensor, .dtype = view->dtype, .offset_bytes = offset};
+}
+
+Window global_window(Program *program, const GlobalView *view) {
+    int last = view->rank - 1;
+    Reg one = number(program, 1);
+    Window window = {one, one, number(program, view->shape[last])};
+    int outer = 0;
+    for (int i = 0; i <= last; i++) {
+        if (!view->sliced[i]) continue;
+        if (i == last) {
+            window.cols = view->span[i];
+        } else if (outer++ && stride_of(view, i) == 1 && outer == 2) {
+            window.cols = view->span[i];
+        } else if (outer > 1) {
+            fail(program, CODE_INVALID_ARGUMENT,
+                 "a transfer takes at most two slices of %s, and the second must be of its last "
+                 "dimension",
+                 tensor_name(program, view));
+        } else {
+            window.rows = view->span[i];
+            window.pitch = number(program, stride_of(view, i));
+        }
+    }
+    return window;
+}
+
+static void give(Call *call, GlobalView view) {
+    Program *program = call->program;
+    GlobalView *kept = program_alloc(program, sizeof *kept);
+    *kept = view;
+    call->result = (Argument){.kind = ARGUMENT_GLOBAL, .whole = (int64_t)program->globals.count};
+    *PROGRAM_PUSH(program, &program->globals) = kept;
+}
+
+/* Makes the view whole, with the sizes from argument `first` on. Gives its elements. */
+static int64_t take_shape(Call *call, GlobalView *view, int first) {
+    Program *program = call->program;
+    view->rank = call->count - first;
+    view->whole = true;
+    if (view->rank < 1 || view->rank > MOST_DIMENSIONS)
+        fail(program, CODE_INVALID_ARGUMENT, "a global tensor has 1 to %d dimensions, not %d",
+             MOST_DIMENSIONS, view->rank);
+    int64_t elements = 1;
+    int64_t bound = 1; /* as if no size were 0, so that no stride can overflow */
+    for (int i = 0; i < view->rank; i++) {
+        int64_t size = view->shape[i] = known_value(program, call->given[first + i].reg, "a size");
+        int64_t bytes;
+        if (size < 0)
+            fail(program, CODE_INVALID_ARGUMENT, "a size cannot be %lld", (long long)size);
+        if (__builtin_mul_overflow(bound, max64(size, 1), &bound) ||
+            !dtype_size(view->dtype, bound, &bytes))
+            fail(program, CODE_INVALID_ARGUMENT, "the size overflows");
+        elements *= size;
+        view->origin[i] = 0;
+        view->span[i] = number(program, size);
+        view->sliced[i] = true;
+    }
+    return elements;
+}
+
+static void lower_tensor(Call *call) {
+    Program *program = call->program;
+    GlobalView view = {.tensor = (int32_t)program->tensors.count + 1,
+                       .dtype = take_dtype(program, call->given[1].text)};
+    int64_t elements = take_shape(call, &view, 2);
+    int64_t cols = view.shape[view.rank - 1];
+    ProgramTensor tensor = {program_format(program, "%s", call->given[0].text),
+                            view.dtype,
+                            cols ? elements / cols : 0,
+                            cols,
+                            call->variant,
+                            false};
+    *PROGRAM_PUSH(program, &program->tensors) = tensor;
+    give(call, view);
+}
+
+/* Three arguments for each dimension: whether it is a slice, its start and its stop. */
+static void lower_index(Call *call) {
+    Program *program = call->program;
+    GlobalView view = *call->given[0].global;
+    if (call->count != 1 + 3 * view.rank)
+        fail(program, CODE_INVALID_ARGUMENT, "%s has %d dimension%s, but got %d ind%s",
+             tensor_name(program, &view), view.rank, plural(view.rank), call->count / 3,
+             call->count / 3 == 1 ? "ex" : "ices");
+    view.whole = false;
+    for (int i = 0; i < view.rank; i++) {
+        const Given *g = &call->given[1 + 3 * i];
+        view.sliced[i] = g[0].whole;
+        view.span[i] = view.sliced[i]
+                           ? calculate(program, SCALAR_SUB, given_or(&g[2], view.span[i]), g[1].reg)
+                           : number(program, 1);
+        view.origin[i] = calculate(program, SCALAR_ADD, view.origin[i], g[1].reg);
+    }
+    give(call, view);
+}
+
+static void lower_reshape(Call *call) {
+    Program *program = call->program;
+    GlobalView view = *call->given[0].global;
+    const ProgramTensor *tensor = &program->tensors.items[view.tensor - 1];
+    if (!view.whole)
+        fail(program, CODE_INVALID_ARGUMENT, "only the whole of %s can be reshaped, not a slice",
+             tensor->name);
+    int64_t elements = take_shape(call, &view, 1);
+    int64_t held = tensor->rows * tensor->cols;
+    if (elements != held)
+        fail(program, CODE_INVALID_ARGUMENT, "%s has %lld elements, not %lld", tensor->name,
+             (long long)held, (long long)elements);
+    give(call, view);
+}
+
+const Operation global_operations[] = {
+    {"GMTensor", "s:name s:dtype *i:size", lower_tensor, false},
+    {"split_workspace", "s:name s:dtype *i:size", lower_tensor, true},
+    {"GMTensor index", "G:tensor *?i:index", lower_index, 0},
+    {"reshape", "G:tensor *i:size", lower_reshape, 0},
+    {NULL, NULL, NULL, 0},
+};

@@ -1,0 +1,217 @@
+/* The inside of a program: a tree of statements over numbered registers. */
+#ifndef PROGRAM_IR_H
+#define PROGRAM_IR_H
+
+#include "program/program.h"
+#include "runtime/runtime.h"
+
+#include <setjmp.h>
+
+/* ---- Scalars ---- */
+
+/* A register's number. 0 means "none", and reads as zero. */
+typedef int32_t Reg;
+
+typedef union Cell {
+    int64_t whole; /* extended from its type's width */
+    double real;
+} Cell;
+
+typedef struct Register {
+    cv_dtype dtype;
+    bool fixed;   /* holds `value` from the start, and is never assigned */
+    bool literal; /* fixed, and a plain number in the source */
+    bool known;   /* had `value` when it was traced, the same on every core */
+    Cell value;
+} Register;
+
+/* X(constant, name) */
+#define SCALAR_OPS(X)                                                                              \
+    X(ADD, "add")                                                                                  \
+    X(SUB, "sub") X(MUL, "mul") X(DIV, "div") X(MOD, "mod") X(MIN, "min") X(MAX, "max")            \
+        X(CEIL_DIV, "ceil_div") X(AND, "and") X(OR, "or") X(LT, "lt") X(LE, "le") X(EQ, "eq")      \
+            X(NE, "ne") X(SQRT, "sqrt") X(COPY, "copy")
+
+#define SCALAR_CONSTANT(constant, name) SCALAR_##constant,
+typedef enum ScalarOp { SCALAR_OPS(SCALAR_CONSTANT) SCALAR_OP_COUNT } ScalarOp;
+
+/* Works in type `from`, and converts the result to `to`. A divisor must not be the integer 0. */
+Cell scalar_compute(ScalarOp op, cv_dtype to, cv_dtype from, Cell a, Cell b);
+
+static inline bool scalar_divides(ScalarOp op) {
+    return op == SCALAR_DIV || op == SCALAR_MOD || op == SCALAR_CEIL_DIV;
+}
+
+/* ---- Memory ---- */
+
+typedef struct Declaration {
+    Allocation request;
+    bool rewinds; /* reset_cache came before it */
+    int32_t first_buffer;
+    /* In L0A and L0B: the operand that was last loaded, as rows by k. */
+    Reg loaded[2];
+
+} Declaration;
+
+/* A window on an on-chip buffer. Shape, origin and span are in storage order, even if transposed.
+ */
+typedef struct View {
+    int32_t declaration;
+    cv_memory memory;
+    cv_dtype dtype;
+    bool transposed;
+    Reg tile, base_bytes;
+    int64_t shape[2];
+    Reg origin[2], span[2];
+} View;
+
+enum { MOST_DIMENSIONS = 8 };
+
+typedef struct GlobalView {
+    int32_t tensor;
+    cv_dtype dtype;
+    int rank;
+    int64_t shape[MOST_DIMENSIONS];
+    Reg origin[MOST_DIMENSIONS], span[MOST_DIMENSIONS];
+    bool sliced[MOST_DIMENSIONS];
+    bool whole; /* it was never indexed */
+} GlobalView;
+
+/* An operand, as registers that give a cv_ref. */
+typedef struct Place {
+    int32_t tensor;      /* from 1, for GM; or else */
+    int32_t declaration; /* on chip */
+    cv_dtype dtype;
+    Reg tile, offset_bytes;
+    Reg block_stride, repeat_stride; /* none for a dense operand */
+} Place;
+
+/* ---- Statements ---- */
+
+/* An instruction, with a source for each field that is not zero. */
+typedef struct Issue {
+    const Family *family;
+    cv_pipe pipe;
+    cv_atomic atomic;
+    int value_count, place_count;
+    struct {
+        const Field *field;
+        Reg reg;
+    } values[12];
+    struct {
+        size_t offset;
+        Place place;
+    } places[MOST_OPERANDS];
+} Issue;
+
+typedef enum StatementKind {
+    DO_SCALAR,   /* r0 = op(r1, r2) */
+    DO_IDENTITY, /* r0 = identity number `op` */
+    DO_LOAD,     /* r0 = the issue's place */
+    DO_STORE,    /* the issue's place = r0 */
+    DO_ISSUE,
+    DO_WITHIN,   /* dimension `op` of tensor `text` has r2 elements, and must hold r1 from r0 on */
+    DO_REQUIRE,  /* fails with `text` unless r0 */
+    DO_MASK,     /* r0 high, r1 low */
+    DO_LANES,    /* a mask of the first r0 lanes */
+    DO_EVENT,    /* step `op` of event `index` */
+    DO_MUTEX,    /* step `op` of mutex `index` */
+    DO_SET_FLAG, /* r0 is the id */
+    DO_WAIT_FLAG,
+    DO_BARRIER,
+    DO_CROSS_SET, /* mode `op`, id `index` */
+    DO_CROSS_WAIT,
+    DO_LOOP,   /* r0 from r1 to r2 by r3 */
+    DO_IF,     /* r0 */
+    DO_REGION, /* of auto_sync; `op` is true if it leaves M and FIX alone */
+    DO_BREAK,
+    DO_CONTINUE,
+} StatementKind;
+
+enum { IDENTITY_CUBE, IDENTITY_VECTOR, IDENTITY_SUB_BLOCK };
+enum { EVENT_SET, EVENT_WAIT, EVENT_SET_ALL, EVENT_RELEASE };
+
+/* A set of sides. */
+typedef uint8_t Sides;
+enum { ON_CUBE = 1 << SIDE_CUBE, ON_VECTOR = 1 << SIDE_VECTOR, ON_BOTH = ON_CUBE | ON_VECTOR };
+
+typedef struct Statement {
+    struct Statement *next, *body;
+    struct Statement *previous; /* in the traced tree only */
+    StatementKind kind;
+    Sides sides;
+    bool kept;     /* by the side that is being split off */
+    bool is_users; /* a division that the kernel wrote, not one of a lowering */
+    int op, index;
+    cv_pipe from, to;
+    Reg r[4];
+    cv_site site;
+    const char *text;
+    Issue *issue;
+} Statement;
+
+typedef struct EventPlan {
+    cv_site site;
+    cv_pipe from, to;
+    int depth;
+    bool preset;
+    Sides sides;
+} EventPlan;
+
+typedef struct MutexPlan {
+    int64_t id;
+    Mutex mutex;
+} MutexPlan;
+
+/* ---- The program ---- */
+
+typedef enum ScopeKind { SCOPE_KERNEL, SCOPE_LOOP, SCOPE_IF, SCOPE_REGION, SCOPE_PLAIN } ScopeKind;
+
+/* A block that is being traced. A plain one has no statement, and only changes the settings. */
+typedef struct Scope {
+    ScopeKind kind;
+    cv_site site;
+    Statement **tail, *last;
+    Sides sides;
+    cv_atomic atomic;
+    bool dead;   /* under a condition that is a literal false */
+    bool breaks; /* the nearest loop is a run-time one */
+    Reg taken;   /* for an `if`: whether it or an earlier arm of its chain ran */
+    Reg chain;   /* the same for the arm that has just ended inside this scope */
+} Scope;
+
+enum { MOST_SCOPES = 100, MOST_EVENTS = 128 };
+
+struct Program {
+    Platform platform;
+    int64_t cubes;
+    bool vector_only, finished, spoilt;
+    VEC(void *) blocks; /* every allocation of program_alloc */
+    VEC(char *) files;
+    size_t statement_count;
+
+    VEC(Register) registers;
+    VEC(Declaration) declarations;
+    VEC(ProgramTensor) tensors;
+    VEC(View *) views;
+    VEC(GlobalView *) globals;
+    VEC(EventPlan) events;
+    VEC(MutexPlan) mutexes;
+    Statement *traced, *sides[SIDE_COUNT];
+
+    /* While tracing: */
+    Scope scopes[MOST_SCOPES];
+    int depth;
+    CoreState allocator; /* has no memories; it tells at once what does not fit */
+    bool rewind_pending;
+    View *hidden[2]; /* the buffers of matmul in L0A and L0B; `tile` is their counter */
+    const char *operation;
+    cv_site site;
+    Fault fault;
+    jmp_buf on_fault;
+};
+
+Statement *split_side(Program *program, Side side);
+void auto_sync(Program *program, Side side);
+
+#endif

@@ -1,0 +1,91 @@
+/* Projects the traced program onto one side. A side keeps its own work, the blocks around that, and
+ * the scalars that these need, so it never loads or divides on the other side's behalf. */
+#include "program/build.h"
+
+typedef struct {
+    Program *program;
+    Sides side;
+    bool *needed; /* by register */
+    bool changed;
+    bool has_work; /* anything but a wait for all its pipes */
+} Split;
+
+static void need(Split *split, Reg reg) { split->needed[reg] = true; }
+
+static void keep(Split *split, Statement *statement) {
+    split->changed = statement->kept = true;
+    for (int i = 0; i < 4; i++) need(split, statement->r[i]);
+    const Issue *issue = statement->issue;
+    for (int i = 0; issue && i < issue->value_count; i++) need(split, issue->values[i].reg);
+    for (int i = 0; issue && i < issue->place_count; i++) {
+        const Place *place = &issue->places[i].place;
+        need(split, place->tile);
+        need(split, place->offset_bytes);
+        need(split, place->block_stride);
+        need(split, place->repeat_stride);
+    }
+}
+
+/* Gives whether the list keeps anything. An exit matters only if its loop does. */
+static bool mark(Split *split, Statement *list, bool loop_is_kept) {
+    bool any = false;
+    while (list && list->next) list = list->next;
+    /* Backwards, so that a long chain of scalars is settled in one pass. */
+    for (Statement *statement = list; statement; statement = statement->previous) {
+        if (!(statement->sides & split->side)) continue;
+        bool wanted = true;
+        switch (statement->kind) {
+        case DO_SCALAR:
+        case DO_IDENTITY:
+        case DO_LOAD: wanted = split->needed[statement->r[0]]; break;
+        case DO_LOOP:
+            wanted =
+                mark(split, statement->body, statement->kept) || split->needed[statement->r[0]];
+            break;
+        case DO_IF:
+        case DO_REGION: wanted = mark(split, statement->body, loop_is_kept); break;
+        case DO_BREAK:
+        case DO_CONTINUE: wanted = loop_is_kept; break;
+        case DO_BARRIER: wanted = split->has_work; break;
+        default: split->changed |= !split->has_work; split->has_work = true;
+        }
+        if (wanted && !statement->kept) keep(split, statement);
+        any |= statement->kept;
+    }
+    return any;
+}
+
+/* Also clears the marks for the other side. */
+static Statement *copy_kept(Split *split, Statement *list) {
+    Program *program = split->program;
+    Statement *first = NULL;
+    Statement **tail = &first;
+    for (Statement *statement = list; statement; statement = statement->next) {
+        if (!statement->kept) continue;
+        statement->kept = false;
+        if (statement->kind == DO_LOAD && split->side == ON_CUBE &&
+            !statement->issue->places[0].place.tensor) {
+            program->site = statement->site;
+            fail(program, CODE_NO_SUCH_PATH,
+                 "work of the cube side depends on this value, but only the vector side can read "
+                 "UB; "
+                 "read it from GM, or put what uses it under vec_scope");
+        }
+        Statement *copy = *tail = new_statement(program, statement->kind, statement->site);
+        *copy = *statement;
+        copy->next = NULL;
+        copy->body = copy_kept(split, statement->body);
+        tail = &copy->next;
+    }
+    return first;
+}
+
+Statement *split_side(Program *program, Side side) {
+    Split split = {program, (Sides)(1 << side), program_alloc(program, program->registers.count),
+                   true, false};
+    while (split.changed) {
+        split.changed = false;
+        mark(&split, program->traced, false);
+    }
+    return copy_kept(&split, program->traced);
+}
