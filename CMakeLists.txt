@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.18)
 
-file(STRINGS include/cubevec/cubevec.h version_line REGEX "#define CV_VERSION ")
+file(STRINGS include/cubevec/cubevec.h version_line REGEX "#define CUBEVEC_VERSION ")
 string(REGEX MATCH "[0-9]+\\.[0-9]+\\.[0-9]+" version "${version_line}")
 project(cubevec VERSION ${version} LANGUAGES C)
 

@@ -9,6 +9,7 @@
  * A call that fails makes every later cv_launch_run on that launch fail with the same message, so
  * the result of the run is the only one that must be tested. Different launches may run side by
  * side; one launch belongs to one thread at a time. kernel.h has what a kernel calls.
+ * Names that end in an underscore are private.
  */
 #ifndef CUBEVEC_CUBEVEC_H
 #define CUBEVEC_CUBEVEC_H
@@ -21,13 +22,13 @@
 extern "C" {
 #endif
 
-#define CV_VERSION "0.1.0"
+#define CUBEVEC_VERSION "0.1.0"
 #define CV_API __attribute__((visibility("default")))
 
 /* ---- Number formats ---- */
 
 /* X(constant, name, bits) */
-#define CV_DTYPES(X)                                                                               \
+#define CV_DTYPES_(X)                                                                              \
     X(CV_HALF, "half", 16)                                                                         \
     X(CV_BF16, "bf16", 16)                                                                         \
     X(CV_FLOAT, "float", 32)                                                                       \
@@ -42,7 +43,7 @@ extern "C" {
     X(CV_UINT64, "uint64", 64)
 
 #define CV_ENUMERATOR_(constant, ...) constant,
-typedef enum cv_dtype { CV_NO_DTYPE, CV_DTYPES(CV_ENUMERATOR_) } cv_dtype;
+typedef enum cv_dtype { CV_NO_DTYPE, CV_DTYPES_(CV_ENUMERATOR_) } cv_dtype;
 
 /* For filling and reading host arrays. Narrowing rounds to nearest, ties to even. */
 CV_API uint16_t cv_to_half(float value);
@@ -75,7 +76,8 @@ typedef enum cv_status {
     CV_NO_MEMORY
 } cv_status;
 
-/* The cores that one block runs on. */
+/* The cores that one block runs on. The first two may use all-core flags: in the vendor's terms
+ * they are mixed launches of 1:0 and 0:1. */
 typedef enum cv_cores {
     CV_CUBE = 1, /* one cube core */
     CV_VECTOR,   /* one vector core */
@@ -86,7 +88,7 @@ typedef enum cv_cores {
 /* Runs once on every core, with the pointer given to cv_launch_run. */
 typedef void cv_kernel(const void *args);
 
-/* The version of the library, which may be newer than CV_VERSION. */
+/* The version of the library, which may be newer than CUBEVEC_VERSION. */
 CV_API const char *cv_version(void);
 
 /* Starts from the options in the environment variable CUBEVEC_OPTIONS. Returns NULL when there is

@@ -5,7 +5,8 @@
  * fractal 512. A gap runs from the end of one piece to the start of the next; a stride or a pitch
  * runs from start to start. A count of zero does nothing, as on the chip.
  *
- * These structs only gain fields, and a new field left at zero keeps the earlier behaviour.
+ * These structs only gain fields, and a new field left at zero keeps the earlier behaviour. The
+ * first new one is aligned to 8 bytes, past any padding, so that the size tells versions apart.
  */
 #ifndef CUBEVEC_INSTRUCTIONS_H
 #define CUBEVEC_INSTRUCTIONS_H
@@ -44,7 +45,7 @@ typedef struct cv_copy_fields {
     int64_t src_gap_blocks, dst_gap_blocks;
 } cv_copy_fields;
 
-/* Any number of bytes between GM and UB. In UB each burst takes whole blocks. A load writes the
+/* Any number of elements between GM and UB. In UB each burst takes whole blocks. A load writes the
  * left padding, the data, and then the right padding up to the end of the block. With neither
  * padding the rest of the block gets copies of the burst's first element. Gaps are not written. */
 typedef struct cv_copy_pad_fields {
@@ -110,7 +111,8 @@ typedef struct cv_load_bias_fields {
     int64_t src_gap_blocks, dst_gap_units;
 } cv_load_bias_fields;
 
-/* dst[m,n] = a[m,k] * b[k,n], with a as ZZ in L0A (a plain vector if m is 1) and b as ZN in L0B. */
+/* dst[m,n] = a[m,k] * b[k,n], with a as ZZ in L0A (a plain vector if m is 1) and b as ZN in L0B.
+ * For one row that cv_l1_to_l0 has loaded, pass m = 2. */
 typedef struct cv_mmad_fields {
     cv_ref dst, a, b;
     int64_t m, n, k;
@@ -143,7 +145,7 @@ typedef struct cv_extent {
 } cv_extent;
 
 /* X(constant, name, tensor sources, whether a scalar may or must stand for the last source) */
-#define CV_VECTOR_OPS(X)                                                                           \
+#define CV_VECTOR_OPS_(X)                                                                          \
     X(CV_ADD, "add", 2, MAY)                                                                       \
     X(CV_SUB, "sub", 2, NO)                                                                        \
     X(CV_MUL, "mul", 2, MAY)                                                                       \
@@ -169,7 +171,7 @@ typedef struct cv_extent {
     X(CV_NOT, "not", 1, NO)                                                                        \
     X(CV_MOVE, "move", 1, MAY)
 
-typedef enum cv_vector_op { CV_VECTOR_OPS(CV_ENUMERATOR_) } cv_vector_op;
+typedef enum cv_vector_op { CV_VECTOR_OPS_(CV_ENUMERATOR_) } cv_vector_op;
 
 typedef struct cv_vector_fields {
     cv_ref dst, src0, src1;
@@ -222,7 +224,8 @@ typedef struct cv_brcb_fields {
 
 typedef enum cv_relation { CV_LT, CV_LE, CV_GT, CV_GE, CV_EQ, CV_NE } cv_relation;
 
-/* One bit a lane, lowest first, packed densely. No mask applies. */
+/* One bit a lane, lowest first, packed densely. No mask applies, so a count must be whole repeats.
+ */
 typedef struct cv_compare_fields {
     cv_ref dst, src0, src1;
     cv_relation relation;
@@ -284,7 +287,7 @@ typedef struct cv_call_fields {
 } cv_call_fields;
 
 /* X(constant, name) for the struct cv_<name>_fields. */
-#define CV_INSTRUCTIONS(X)                                                                         \
+#define CV_INSTRUCTIONS_(X)                                                                        \
     X(CV_OP_COPY, copy)                                                                            \
     X(CV_OP_COPY_PAD, copy_pad)                                                                    \
     X(CV_OP_ND2NZ, nd2nz)                                                                          \
@@ -307,7 +310,7 @@ typedef struct cv_call_fields {
     X(CV_OP_SORT32, sort32)                                                                        \
     X(CV_OP_MERGE, merge)
 
-typedef enum cv_opcode { CV_INSTRUCTIONS(CV_ENUMERATOR_) } cv_opcode;
+typedef enum cv_opcode { CV_INSTRUCTIONS_(CV_ENUMERATOR_) } cv_opcode;
 
 /* Issues one instruction on the calling core. `fields_bytes` is the size of the struct, which lets
  * a newer library take a program built against an older, shorter one. */

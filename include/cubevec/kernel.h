@@ -120,6 +120,10 @@ static inline cv_extent cv_count(int64_t elements) {
     return extent;
 }
 
+/* Makes a bare number a compile error, which would otherwise be taken as repeats. */
+static inline cv_extent cv_repeats_or_count_(cv_extent extent) { return extent; }
+#define CV_EXTENT_(e, ...) .extent = cv_repeats_or_count_(e), __VA_ARGS__
+
 /* Normal mode: bit i enables lane i of every repeat. */
 #define cv_set_mask(high, low) cv_set_mask_at(CV_HERE, high, low)
 #define cv_reset_mask() cv_set_mask(UINT64_MAX, UINT64_MAX)
@@ -130,12 +134,12 @@ CV_API void cv_set_mask_count_at(cv_site site, int64_t elements);
 
 #define CV_BINARY_(o, d, a, b, ...)                                                                \
     CV_ISSUE_(CV_OP_VECTOR, vector, .op = (o), .dst = (d), .src0 = (a), .src1 = (b),               \
-              .extent = __VA_ARGS__)
+              CV_EXTENT_(__VA_ARGS__, ))
 #define CV_SCALAR_(o, d, a, x, ...)                                                                \
     CV_ISSUE_(CV_OP_VECTOR, vector, .op = (o), .dst = (d), .src0 = (a), .use_scalar = true,        \
-              .scalar = (x), .extent = __VA_ARGS__)
+              .scalar = (x), CV_EXTENT_(__VA_ARGS__, ))
 #define CV_UNARY_(o, d, a, ...)                                                                    \
-    CV_ISSUE_(CV_OP_VECTOR, vector, .op = (o), .dst = (d), .src0 = (a), .extent = __VA_ARGS__)
+    CV_ISSUE_(CV_OP_VECTOR, vector, .op = (o), .dst = (d), .src0 = (a), CV_EXTENT_(__VA_ARGS__, ))
 
 /* (dst, src0, src1, extent) */
 #define cv_add(...) CV_BINARY_(CV_ADD, __VA_ARGS__)
@@ -175,36 +179,38 @@ CV_API void cv_set_mask_count_at(cv_site site, int64_t elements);
 /* cv_dup(dst, scalar, extent) */
 #define cv_dup(d, x, ...)                                                                          \
     CV_ISSUE_(CV_OP_VECTOR, vector, .op = CV_MOVE, .dst = (d), .use_scalar = true, .scalar = (x),  \
-              .extent = __VA_ARGS__)
+              CV_EXTENT_(__VA_ARGS__, ))
 /* cv_cast(dst, src, round, extent, ...) */
 #define cv_cast(d, s, r, ...)                                                                      \
-    CV_ISSUE_(CV_OP_CAST, cast, .dst = (d), .src = (s), .round = (r), .extent = __VA_ARGS__)
+    CV_ISSUE_(CV_OP_CAST, cast, .dst = (d), .src = (s), .round = (r), CV_EXTENT_(__VA_ARGS__, ))
 /* cv_reduce(dst, src, op, scope, extent, ...) */
 #define cv_reduce(d, s, o, per, ...)                                                               \
     CV_ISSUE_(CV_OP_REDUCE, reduce, .dst = (d), .src = (s), .op = (o), .scope = (per),             \
-              .extent = __VA_ARGS__)
+              CV_EXTENT_(__VA_ARGS__, ))
 /* cv_brcb(dst, src, repeats) */
 #define cv_brcb(d, s, n) CV_ISSUE_(CV_OP_BRCB, brcb, .dst = (d), .src = (s), .repeats = (n))
 /* cv_compare(dst, src0, relation, src1, extent), and cv_compares with a scalar for src1 */
 #define cv_compare(d, a, r, b, ...)                                                                \
     CV_ISSUE_(CV_OP_COMPARE, compare, .dst = (d), .src0 = (a), .relation = (r), .src1 = (b),       \
-              .extent = __VA_ARGS__)
+              CV_EXTENT_(__VA_ARGS__, ))
 #define cv_compares(d, a, r, x, ...)                                                               \
     CV_ISSUE_(CV_OP_COMPARE, compare, .dst = (d), .src0 = (a), .relation = (r),                    \
-              .use_scalar = true, .scalar = (x), .extent = __VA_ARGS__)
+              .use_scalar = true, .scalar = (x), CV_EXTENT_(__VA_ARGS__, ))
 /* cv_select(dst, bits, src0, src1, extent, ...), and cv_selects with a scalar for src1 */
 #define cv_select(d, m, a, b, ...)                                                                 \
     CV_ISSUE_(CV_OP_SELECT, select, .dst = (d), .bits = (m), .src0 = (a), .src1 = (b),             \
-              .extent = __VA_ARGS__)
+              CV_EXTENT_(__VA_ARGS__, ))
 #define cv_selects(d, m, a, x, ...)                                                                \
     CV_ISSUE_(CV_OP_SELECT, select, .dst = (d), .bits = (m), .src0 = (a), .use_scalar = true,      \
-              .scalar = (x), .extent = __VA_ARGS__)
+              .scalar = (x), CV_EXTENT_(__VA_ARGS__, ))
 /* cv_gather(dst, src, offsets, extent, ...) */
 #define cv_gather(d, s, o, ...)                                                                    \
-    CV_ISSUE_(CV_OP_GATHER, gather, .dst = (d), .src = (s), .offsets = (o), .extent = __VA_ARGS__)
+    CV_ISSUE_(CV_OP_GATHER, gather, .dst = (d), .src = (s), .offsets = (o),                        \
+              CV_EXTENT_(__VA_ARGS__, ))
 /* cv_scatter(dst, src, offsets, extent, ...) */
 #define cv_scatter(d, s, o, ...)                                                                   \
-    CV_ISSUE_(CV_OP_SCATTER, scatter, .dst = (d), .src = (s), .offsets = (o), .extent = __VA_ARGS__)
+    CV_ISSUE_(CV_OP_SCATTER, scatter, .dst = (d), .src = (s), .offsets = (o),                      \
+              CV_EXTENT_(__VA_ARGS__, ))
 /* cv_sort32(dst, src, indices, repeats) */
 #define cv_sort32(d, s, i, n)                                                                      \
     CV_ISSUE_(CV_OP_SORT32, sort32, .dst = (d), .src = (s), .indices = (i), .repeats = (n))
@@ -245,8 +251,8 @@ CV_API void cv_wait_flag_at(cv_site site, cv_pipe from, cv_pipe to, int64_t id);
 CV_API void cv_barrier_at(cv_site site, cv_pipe pipe);
 
 /* An event is `depth` flags of one pair of pipes, which its sets and its waits each use in turn.
- * Events take their ids from 7 downward, which leaves the low ones for plain flags. A preset event
- * starts with every flag set, and waits for them all again when the kernel returns. */
+ * A preset event starts with every flag set, and waits for them all again when the kernel returns.
+ */
 typedef struct cv_event {
     int32_t index;
 } cv_event;

@@ -73,12 +73,13 @@ static bool add_to_document(const Report *report, const char *path, Fault *fault
 
 bool deliver_json(const Report *report, cv_status status, const char *path, Fault *fault) {
     const char *gather_path = getenv(GATHER_VARIABLE);
-    if (!gather_path) return !path || add_to_document(report, path, fault);
+    bool written = !path || add_to_document(report, path, fault);
+    if (!gather_path) return written;
     Text line = {0};
-    text_add(&line, "%d", (int)status);
+    text_add(&line, "%d", (int)(written ? status : CV_BAD_ARGUMENT));
     report_json(&line, report);
     text_add(&line, "\n");
     bool good = deliver_gathered(gather_path, &line, fault);
     text_free(&line);
-    return good;
+    return good && written;
 }

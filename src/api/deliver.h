@@ -12,7 +12,7 @@
 /* To standard error. */
 void deliver_text(const Report *report);
 
-/* To the gathering file if there is one. Otherwise to `path`, if that is not NULL, which then holds
+/* To the gathering file if there is one, and to `path` if that is not NULL. That file then holds
  * every launch that this process has sent to it. */
 bool deliver_json(const Report *report, cv_status status, const char *path, Fault *fault);
 

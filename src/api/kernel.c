@@ -88,10 +88,10 @@ void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_
     const Family *family = isa_family(opcode);
     if (!family) {
         fault_set(core_fault(core), CODE_UNSUPPORTED,
-                  "this library, " CV_VERSION ", has no instruction %d", (int)opcode);
+                  "this library, " CUBEVEC_VERSION ", has no instruction %d", (int)opcode);
     } else if (fields_bytes > family->fields_bytes) {
         fault_set(core_fault(core), CODE_UNSUPPORTED,
-                  "the program was built with newer headers than this library, " CV_VERSION);
+                  "the program was built with newer headers than this library, " CUBEVEC_VERSION);
     } else if (!fields) {
         fault_set(core_fault(core), CODE_INVALID_ARGUMENT, "the instruction's fields are NULL");
     } else {

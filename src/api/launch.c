@@ -11,7 +11,7 @@
 
 #define NO_MEMORY "the host ran out of memory"
 
-const char *cv_version(void) { return CV_VERSION; }
+const char *cv_version(void) { return CUBEVEC_VERSION; }
 uint16_t cv_to_half(float value) { return float_to_half(value); }
 float cv_from_half(uint16_t bits) { return half_to_float(bits); }
 uint16_t cv_to_bf16(float value) { return float_to_bf16(value); }
@@ -42,6 +42,10 @@ cv_launch *launch_new(const char *kernel_name, const char *preset) {
     if (!options_init(&launch->options, preset, &fault) ||
         !(kernel_name || fault_set(&fault, CODE_INVALID_ARGUMENT, "the kernel's name is NULL")))
         launch_break(launch, &fault);
+    if (getenv(GATHER_VARIABLE)) { /* `cubevec run` writes the file that its own options name */
+        free(launch->options.json_path);
+        launch->options.json_path = NULL;
+    }
     launch->report = (Report){.kernel = launch->name, .chip = launch->options.chip->name};
     if (launch->name) return launch;
     cv_launch_free(launch);

@@ -138,7 +138,12 @@ static bool set_simd(const Setting *s) {
 }
 
 static bool set_json(const Setting *s) {
-    if (!*s->value) return bad_value(s, "a file name");
+    const char *suffix = strrchr(s->value, '.');
+    if (!*s->value || is(s, "-")) return bad_value(s, "a file name");
+    /* A forgotten value must not cost the user a source file. */
+    if (suffix && (!strcmp(suffix, ".c") || !strcmp(suffix, ".py")))
+        return fault_set(s->fault, CODE_INVALID_ARGUMENT,
+                         "--json would overwrite %s, which looks like source", s->value);
     free(s->options->json_path);
     s->options->json_path = strdup(s->value);
     return s->options->json_path || fault_no_memory(s->fault);
@@ -199,7 +204,7 @@ int options_parse(Options *options, int count, char *const *words, Fault *fault)
         const Option *option = find(name, length, fault);
         if (!option) return -1;
         const char *value = name[length] ? name + length + 1 : option->value ? NULL : "on";
-        if (!value && taken == count) {
+        if (!value && (taken == count || strncmp(words[taken], "--", 2) == 0)) {
             fault_set(fault, CODE_INVALID_ARGUMENT, "--%s needs a value: %s", option->name,
                       option->value);
             return -1;

@@ -8,6 +8,15 @@
 
 enum { CHUNK_NODES = 128 };
 
+/* Column tiles of one matrix all span nearly its whole range, so ranges cannot tell them apart. But
+ * each lies in a band of columns: start..end, and again every `pitch_bytes`. 0 is no such band. */
+typedef struct {
+    int64_t start, end, pitch_bytes;
+} Band;
+
+/* A node with a priority this high has about 16 below it, which makes its band worth testing. */
+#define BAND_PRIORITY 0xF0000000U
+
 /* A kernel's data pushes the tree out of the cache, so all that a search reads of a node is copied
  * into one line. */
 struct Node {
@@ -16,6 +25,7 @@ struct Node {
     int64_t end, farthest_end;
     uint32_t number, highest_number;
     uint32_t serial, priority;
+    Band own, band; /* of its record, and of all below it */
     Record record;
 };
 
@@ -94,7 +104,24 @@ static void include(Node *node, int64_t end, uint32_t number) {
     if (number > node->highest_number) node->highest_number = number;
 }
 
+static Band band_of(const Record *record) {
+    Footprint bytes;
+    record_bytes_after(record, 0, &bytes);
+    if (!bytes.rank) return (Band){0};
+    Stride outer = bytes.strides[bytes.rank - 1];
+    return (Band){bytes.start, footprint_end(&bytes) - (outer.count - 1) * outer.pitch_bytes,
+                  outer.pitch_bytes};
+}
+
+static void widen(Band *band, const Band *other) {
+    *band = (Band){min64(band->start, other->start), max64(band->end, other->end),
+                   band->pitch_bytes == other->pitch_bytes ? band->pitch_bytes : 0};
+}
+
 static Node *summarise(Node *node) {
+    node->band = node->own;
+    for (int side = 0; side < 2; side++)
+        if (node->below[side]) widen(&node->band, &node->below[side]->band);
     node->farthest_end = node->end;
     node->highest_number = node->number;
     for (int side = 0; side < 2; side++)
@@ -138,6 +165,7 @@ Record *history_add(History *history, Pool *pool, const Record *record) {
     node->first_extent_bytes = record->bytes.extent_bytes;
     node->end = record_end(record);
     node->number = record_last_number(record);
+    node->own = band_of(record);
     node->serial = (uint32_t)++pool->serial;
     uint64_t mixed = node->serial * 0x9E3779B97F4A7C15;
     node->priority = (uint32_t)((mixed ^ mixed >> 29) * 0xD6E8FEB86659FD93 >> 32);
@@ -155,24 +183,38 @@ void history_remove(History *history, Pool *pool, Record *record) {
 
 void history_grew(History *history, const Record *record) {
     Node *node = node_of(record);
+    bool longer = record->count > 1;
+    if (longer) node->own = band_of(record);
     node->end = record_end(record);
     node->number = record_last_number(record);
     for (Node *at = history->root;; at = at->below[side_of(node, at)]) {
         include(at, node->end, node->number);
+        if (longer) widen(&at->band, &node->own);
         if (at == node) return;
     }
 }
 
 typedef struct {
+    const Footprint *bytes;
     int64_t start, end;
     uint32_t known;
     Visitor *visitor;
     void *context;
 } Search;
 
+static bool misses_band(const Node *node, const Footprint *bytes) {
+    if (node->priority < BAND_PRIORITY || !bytes || !node->band.pitch_bytes) return false;
+    Footprint band;
+    footprint_init(&band, node->band.start, node->band.end - node->band.start);
+    footprint_repeat(&band, ceil_div(node->farthest_end - band.start, node->band.pitch_bytes),
+                     node->band.pitch_bytes);
+    return !footprints_overlap(&band, bytes);
+}
+
 static bool visit(Node *node, const Search *search) {
     for (; node && node->farthest_end > search->start && node->highest_number > search->known;
          node = node->below[1]) {
+        if (misses_band(node, search->bytes)) break;
         if (node->below[0] && !visit(node->below[0], search)) return false;
         if (node->start >= search->end) break;
         if (node->end > search->start && node->number > search->known &&
@@ -182,9 +224,11 @@ static bool visit(Node *node, const Search *search) {
     return true;
 }
 
-void history_visit(const History *history, int64_t start, int64_t end, uint32_t known,
-                   Visitor *visitor, void *context) {
-    visit(history->root, &(Search){start, end, known, visitor, context});
+void history_visit(const History *history, const Footprint *bytes, uint32_t known, Visitor *visitor,
+                   void *context) {
+    visit(history->root,
+          &(Search){bytes, bytes ? bytes->start : INT64_MIN,
+                    bytes ? footprint_end(bytes) : INT64_MAX, known, visitor, context});
 }
 
 static Record *find(Node *node, const Footprint *bytes, Visitor *wanted, void *context) {

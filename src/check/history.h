@@ -22,6 +22,7 @@ typedef struct Record {
     uint32_t reported; /* the clock lanes that have been told of a race with it */
     uint8_t core, pipe, kind;
     bool ends_in_order;
+    bool overwritten; /* by its own group; set when other groups are shown it */
 } Record;
 
 static inline int record_lane(const Record *record) {
@@ -66,11 +67,11 @@ void history_remove(History *history, Pool *pool, Record *record);
 /* Call it after making a record's series longer or its number higher. */
 void history_grew(History *history, const Record *record);
 
-/* In order of address, each record that reaches into start..end and has an instruction after
- * `known`, until the visitor gives false. */
+/* In order of address, each record that may touch the bytes, or any if they are NULL, and has an
+ * instruction after `known`, until the visitor gives false. */
 typedef bool Visitor(Record *record, void *context);
-void history_visit(const History *history, int64_t start, int64_t end, uint32_t known,
-                   Visitor *visitor, void *context);
+void history_visit(const History *history, const Footprint *bytes, uint32_t known, Visitor *visitor,
+                   void *context);
 
 /* A record whose first access has these bytes and that `wanted` accepts, or NULL. */
 Record *history_find(const History *history, const Footprint *bytes, Visitor *wanted,

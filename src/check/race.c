@@ -76,6 +76,7 @@ static bool make_record(Record *record, const Core *core, const Event *event,
     record->block = (int32_t)core->group->block;
     record->buffer = access->operand->buffer;
     record->reported = 0;
+    record->overwritten = false;
     record->core = (uint8_t)core->index;
     record->pipe = (uint8_t)work->pipe;
     record->kind = (uint8_t)access->kind;
@@ -99,7 +100,7 @@ static void report(Core *core, const Record *earlier, const Record *later, Excus
 
 static Excuse excuse_for(const Core *core, const Record *earlier, const Record *later) {
     if (record_lane(earlier) == record_lane(later)) {
-        bool atomic = earlier->kind == ACCESS_ATOMIC || later->kind == ACCESS_ATOMIC;
+        bool atomic = is_atomic(earlier->kind) || is_atomic(later->kind);
         bool computes = later->pipe == CV_PIPE_V || later->pipe == CV_PIPE_M;
         return atomic || (computes && later->kind == ACCESS_READ) ? EXCUSE_NONE : EXCUSE_ONE_PIPE;
     }
@@ -154,8 +155,7 @@ static Search search_lane(const Core *core, const Trail *trails, int lane, const
                      .only_writes = true};
     for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
         if (trails[kind].history.root && kinds_conflict(kind, later->kind))
-            history_visit(&trails[kind].history, bytes->start, footprint_end(bytes), search.known,
-                          consider, &search);
+            history_visit(&trails[kind].history, bytes, search.known, consider, &search);
     return search;
 }
 
@@ -268,22 +268,44 @@ static void finished(Core *core, int slot, const Event *event) {
 typedef struct {
     Ledger *ledger;
     bool complete;
+    const Watch *watch;
+    Record *record;
+    Footprint bytes;
 } Posting;
+
+static bool note_overwriting(Record *other, void *context) {
+    Posting *posting = context;
+    Footprint bytes;
+    record_bytes_after(other, 0, &bytes);
+    posting->record->overwritten =
+        other != posting->record &&
+        (other->step > posting->record->step || other->core != posting->record->core) &&
+        footprints_overlap(&bytes, &posting->bytes);
+    return !posting->record->overwritten;
+}
 
 static bool post(Record *record, void *context) {
     Posting *posting = context;
+    posting->record = record;
+    record->overwritten = false;
+    record_bytes_after(record, 0, &posting->bytes);
+    uint32_t lanes = record->kind == ACCESS_WRITE ? posting->watch->active[CV_GM] : 0;
+    for (; lanes; lanes &= lanes - 1)
+        for (AccessKind kind = ACCESS_WRITE; kind < ACCESS_KINDS && !record->overwritten; kind++)
+            history_visit(&posting->watch->trails[true][__builtin_ctz(lanes)][kind].history,
+                          &posting->bytes, 0, note_overwriting, posting);
     return posting->complete = ledger_post(posting->ledger, record);
 }
 
 static void group_rests(Group *group, int slot) {
     Watch *watch = group->observed[slot];
-    Posting posting = {group->machine->observed[slot], true};
+    Posting posting = {.ledger = group->machine->observed[slot], .complete = true, .watch = watch};
     if (!posting.ledger) return;
     for (uint32_t lanes = watch->active[CV_GM]; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
         for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
             Trail *trail = &watch->trails[true][lane][kind];
-            history_visit(&trail->history, INT64_MIN, INT64_MAX, trail->shared, post, &posting);
+            history_visit(&trail->history, NULL, trail->shared, post, &posting);
             trail->shared = group->cores[lane / CORE_LANES].pipes[lane % CORE_LANES].started;
             group->findings.out_of_memory |= !posting.complete;
         }
@@ -305,7 +327,7 @@ static void free_machine(Machine *machine, void *observed) {
 }
 
 const Observer check_races = {
-    .wants_digests = true,
+    .compares_groups = true,
     .machine_begins = machine_begins,
     .group_begins = group_begins,
     .starting = starting,

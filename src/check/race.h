@@ -13,6 +13,7 @@ static inline bool kinds_conflict(AccessKind a, AccessKind b) {
 typedef enum Excuse {
     EXCUSE_NONE,
     EXCUSE_EQUAL_VALUES,
+    EXCUSE_LOST_VALUES,
     EXCUSE_ONE_PIPE,
     EXCUSE_SCALAR_LOAD
 } Excuse;

@@ -48,10 +48,11 @@ static bool is_still_held(Record *record, const Compute *compute) {
     return digest == record->digest;
 }
 
-static bool stored_equal_values(Record *a, Record *b, const Compute *compute) {
-    if (a->kind != ACCESS_WRITE || b->kind != ACCESS_WRITE) return false;
-    if (records_same_bytes(a, b)) return a->digest == b->digest;
-    return is_still_held(a, compute) && is_still_held(b, compute);
+static Excuse excuse_by_values(Record *a, Record *b, const Compute *compute) {
+    if (a->kind != ACCESS_WRITE || b->kind != ACCESS_WRITE) return EXCUSE_NONE;
+    if (records_same_bytes(a, b)) return a->digest == b->digest ? EXCUSE_EQUAL_VALUES : EXCUSE_NONE;
+    if (is_still_held(a, compute) && is_still_held(b, compute)) return EXCUSE_EQUAL_VALUES;
+    return a->overwritten || b->overwritten ? EXCUSE_LOST_VALUES : EXCUSE_NONE;
 }
 
 static uint32_t known_of(const Record *earlier, const Record *later) {
@@ -75,22 +76,22 @@ static bool consider(Record *earlier, void *context) {
         !footprints_overlap(&bytes, &search->bytes))
         return true;
     const MachineConfig *config = &search->machine->config;
-    bool equal = stored_equal_values(earlier, later, config->platform.compute);
+    Excuse excuse = excuse_by_values(earlier, later, config->platform.compute);
     bool repeats = earlier->kind == later->kind && records_same_bytes(earlier, later) &&
                    earlier->site.line == later->site.line;
-    if (repeats && equal && search->repeats) return true;
+    if (repeats && excuse && search->repeats) return true;
     search->repeats |= repeats;
     Race race = {earlier,
                  later,
                  &config->platform.tensors[earlier->buffer - 1],
                  &config->platform.tensors[later->buffer - 1],
-                 equal ? EXCUSE_EQUAL_VALUES : EXCUSE_NONE,
+                 excuse,
                  false};
     FindingKey key = race_key(&race);
     Finding *finding = filter_add(config->filter, search->machine->findings, key,
                                   (Origin){later->block, -1, later->step}, false);
     if (finding) race_describe(finding, search->machine, &race);
-    bool is_error = !equal && !filter_hides(config->filter, &key);
+    bool is_error = !excuse && !filter_hides(config->filter, &key);
     /* An all-core round might order the one store and not the other, which would hide an error. But
      * with more blocks than the chip runs at once there are no rounds. */
     if (repeats && (is_error || config->blocks > config->live_blocks)) later->reported |= REDUNDANT;
@@ -138,8 +139,7 @@ void ledger_settle(Ledger *ledger, Machine *machine) {
             record_bytes_after(later, 0, &search.bytes);
             for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
                 if (kinds_conflict(kind, later->kind))
-                    history_visit(&ledger->histories[kind], search.bytes.start,
-                                  footprint_end(&search.bytes), 0, consider, &search);
+                    history_visit(&ledger->histories[kind], &search.bytes, 0, consider, &search);
         }
         for (Record *record = posted->items; record < end; record++)
             machine->findings->out_of_memory |= !enter(ledger, machine, record);

@@ -21,12 +21,14 @@ FindingKey race_key(const Race *race) {
                                            : first->pipe * PIPE_COUNT + second->pipe;
     return (FindingKey){CODE_RACE,
                         race->excuse ? SEVERITY_WARNING : SEVERITY_ERROR,
-                        (pipes * 4 + (int)span_of(race)) * 4 + (int)race->excuse,
+                        (pipes * 4 + (int)span_of(race)) * 8 + (int)race->excuse,
                         {first->site, second->site}};
 }
 
 static const char *noun(int kind) {
-    return kind == ACCESS_READ ? "read" : kind == ACCESS_WRITE ? "write" : "atomic update";
+    static const char *const nouns[] = {"read", "write", "atomic add", "atomic maximum",
+                                        "atomic minimum"};
+    return nouns[kind];
 }
 
 static void add_site(Finding *finding, const Machine *machine, const Record *record,
@@ -65,15 +67,19 @@ static void hint_within_core(Finding *finding, const Machine *machine, const Rac
     bool vector = machine->config.cores == CV_VECTOR || later->core > 0;
     const Pipes *targets =
         machine->config.platform.architecture->flag_targets[vector ? SIDE_VECTOR : SIDE_CUBE];
-    if (pipes_have(targets[earlier->pipe], later->pipe))
-        text_add(&finding->hint,
-                 "set %s %s-to-%s flag after line %d and wait for it before line %d",
-                 earlier->pipe == CV_PIPE_V || earlier->pipe == CV_PIPE_FIX ? "a" : "an", from, to,
-                 earlier->site.line, later->site.line);
-    else
+    if (!pipes_have(targets[earlier->pipe], later->pipe)) {
         text_add(&finding->hint,
                  "there is no %s-to-%s flag, so put a barrier on all pipes before line %d", from,
                  to, later->site.line);
+        return;
+    }
+    text_add(&finding->hint, "set %s %s-to-%s flag after line %d and wait for it before line %d",
+             earlier->pipe == CV_PIPE_V || earlier->pipe == CV_PIPE_FIX ? "a" : "an", from, to,
+             earlier->site.line, later->site.line);
+    /* Across passes of a loop, the first wait comes before any set. */
+    if (earlier->site.line >= later->site.line || earlier->tile != later->tile)
+        text_add(&finding->hint, ", as a preset event of depth %d",
+                 buffer->slots ? buffer->slots : 1);
 }
 
 static void hint_between_cores(Finding *finding, const Race *race) {
@@ -81,25 +87,27 @@ static void hint_between_cores(Finding *finding, const Race *race) {
     const Record *later = race->later;
     bool both_write = earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE;
     const char *name = race->later_buffer->name;
-    if (span_of(race) == TWO_GROUPS) {
-        if (both_write)
-            text_add(&finding->hint,
-                     "give each block its own part of %s, or make the stores atomic", name);
-        else
-            text_add(
-                &finding->hint,
-                "give each block its own part of %s, or put an all-core barrier between the two",
-                name);
+    if (is_atomic(earlier->kind) && is_atomic(later->kind)) {
+        text_add(&finding->hint,
+                 "atomics of different kinds do not commute: put a barrier between the two");
+    } else if (span_of(race) == TWO_GROUPS) {
+        bool scalar = earlier->pipe == CV_PIPE_S || later->pipe == CV_PIPE_S;
+        text_add(&finding->hint, "give each block its own part of %s, or %s", name,
+                 !both_write ? "put an all-core barrier between the two"
+                 : scalar    ? "store from UB with atomics on, which scalar stores ignore"
+                             : "make the stores atomic");
     } else if (earlier->core && later->core) {
         text_add(&finding->hint,
                  "give each vector core its own part of %s, by its sub-block number%s", name,
                  both_write ? "" : ", or join the two with a mode 1 flag");
-    } else {
+    } else { /* which of the two is meant to come first, the run does not tell */
         text_add(&finding->hint,
-                 "signal the other side on %s after line %d, and wait for that before line %d; "
-                 "with a mutex, "
-                 "check its pipes and depth, and that each tile takes the next slot of %s",
-                 pipe_name(earlier->pipe), earlier->site.line, later->site.line, name);
+                 "after whichever must come first, signal the other side (on %s for line %d, on %s "
+                 "for line %d); with a "
+                 "mutex, check its pipes, that its depth is at most the slots of %s, and that each "
+                 "tile takes the next slot",
+                 pipe_name(earlier->pipe), earlier->site.line, pipe_name(later->pipe),
+                 later->site.line, name);
     }
 }
 
@@ -107,13 +115,14 @@ void race_describe(Finding *finding, const Machine *machine, const Race *race) {
     static const char *const excuses[] = {
         [EXCUSE_NONE] = "",
         [EXCUSE_EQUAL_VALUES] = ", but both stored the same values",
+        [EXCUSE_LOST_VALUES] = "; later stores hide whether their values differed",
         [EXCUSE_ONE_PIPE] = "",
         [EXCUSE_SCALAR_LOAD] = ", though a load whose value was used has finished",
     };
     const Record *earlier = race->earlier;
     const Record *later = race->later;
     Span span = span_of(race);
-    text_add(&finding->message, "%s %s %s %s ", later->kind == ACCESS_ATOMIC ? "an" : "a",
+    text_add(&finding->message, "%s %s %s %s ", is_atomic(later->kind) ? "an" : "a",
              noun(later->kind), later->kind == ACCESS_WRITE ? "to" : "of",
              buffer_label(race->later_buffer).chars);
     if (span <= ONE_CORE)

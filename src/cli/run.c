@@ -19,12 +19,6 @@ typedef struct {
     Text gather, program;
 } Run;
 
-static bool is_same_file(const char *a, const char *b) {
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
-
 static int check_source(const char *path) {
     const char *suffix = strrchr(path, '.');
     struct stat status;
@@ -65,10 +59,10 @@ static int prepare(Run *run, int option_count, char **option_words) {
 
 /* Opened before the run, so that a bad path costs no time, and a failed run leaves no stale file.
  */
-static int open_json(Run *run, const char *source) {
+static int open_json(Run *run) {
     const char *path = run->options.json_path;
     if (!path) return 0;
-    if (source && is_same_file(path, source)) return complain("--json would overwrite %s", source);
+
     run->json = fopen(path, "we");
     return run->json ? 0 : complain("cannot write %s: %s", path, strerror(errno));
 }
@@ -163,7 +157,7 @@ static int run_words(Run *run, int count, char **words) {
     if (!*rest) return complain("run needs a file, or -- and a command");
 
     int status = is_command ? 0 : check_source(*rest);
-    if (!status) status = open_json(run, is_command ? NULL : *rest);
+    if (!status) status = open_json(run);
     if (!status) status = prepare(run, taken, words);
     if (status) return status;
     bool has_python = offer_python_package();

@@ -16,7 +16,7 @@ enum {
     FRACTAL_BYTES = 512,
     L0C_ROW_BYTES = 64, /* 16 columns of 4 bytes */
     L0C_TILE_BYTES = 1024,
-    VECTOR_OP_COUNT = 0 CV_VECTOR_OPS(PLUS_ONE),
+    VECTOR_OP_COUNT = 0 CV_VECTOR_OPS_(PLUS_ONE),
     /* Room for both operands of any Mmad, widened to 32 bits. */
     MATMUL_SCRATCH_BYTES = 512 << 10,
 };
@@ -50,7 +50,7 @@ typedef struct Lanewise {
 
 static inline int vector_op_sources(cv_vector_op op) {
 #define SOURCES(constant, name, sources, scalar) sources,
-    static const uint8_t table[] = {CV_VECTOR_OPS(SOURCES)};
+    static const uint8_t table[] = {CV_VECTOR_OPS_(SOURCES)};
 #undef SOURCES
     return table[op];
 }

@@ -3,7 +3,7 @@
 
 const Family *isa_family(cv_opcode opcode) {
 #define ROW(constant, name) [constant] = &family_##name,
-    static const Family *const families[] = {CV_INSTRUCTIONS(ROW)};
+    static const Family *const families[] = {CV_INSTRUCTIONS_(ROW)};
     return (unsigned)opcode < COUNT_OF(families) ? families[opcode] : NULL;
 }
 

@@ -64,7 +64,7 @@ static inline Footprint *add_runs(AccessList *list, const Operand *operand, Acce
 }
 
 static inline AccessKind store_kind(const Work *work) {
-    return work->atomic ? ACCESS_ATOMIC : ACCESS_WRITE;
+    return (AccessKind)(ACCESS_WRITE + work->atomic);
 }
 
 /* ---- For effects ---- */

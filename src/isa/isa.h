@@ -22,7 +22,7 @@ typedef struct ScalarFields {
 
 typedef union Fields {
 #define MEMBER(constant, name) cv_##name##_fields name;
-    CV_INSTRUCTIONS(MEMBER)
+    CV_INSTRUCTIONS_(MEMBER)
 #undef MEMBER
     ScalarFields scalar;
 } Fields;
@@ -74,7 +74,17 @@ typedef struct Work {
     Fields fields;
 } Work;
 
-typedef enum AccessKind { ACCESS_READ, ACCESS_WRITE, ACCESS_ATOMIC, ACCESS_KINDS } AccessKind;
+/* The atomic kinds are in the order of cv_atomic. Each commutes only with itself. */
+typedef enum AccessKind {
+    ACCESS_READ,
+    ACCESS_WRITE,
+    ACCESS_ATOMIC_ADD,
+    ACCESS_ATOMIC_MAX,
+    ACCESS_ATOMIC_MIN,
+    ACCESS_KINDS
+} AccessKind;
+
+static inline bool is_atomic(AccessKind kind) { return kind > ACCESS_WRITE; }
 
 typedef struct Access {
     Footprint bytes; /* from the start of the operand's buffer */
@@ -150,7 +160,7 @@ typedef struct Family {
 } Family;
 
 #define DECLARE_FAMILY(constant, name) extern const Family family_##name;
-CV_INSTRUCTIONS(DECLARE_FAMILY)
+CV_INSTRUCTIONS_(DECLARE_FAMILY)
 extern const Family family_scalar;
 
 /* NULL for an opcode that there is not. */

@@ -2,7 +2,10 @@
 #include "isa/family.h"
 
 #define FIELDS ScalarFields
-static const Field fields[] = {OPERAND(at), SWITCH(real), SWITCH(write), END_OF_FIELDS};
+static const Field fields[] = {{"the element", offsetof(FIELDS, at), FIELD_OPERAND, 0},
+                               SWITCH(real),
+                               SWITCH(write),
+                               END_OF_FIELDS};
 
 static bool decode(Decoder *decoder) {
     Work *work = decoder->work;

@@ -20,7 +20,7 @@ typedef enum { SCALAR_NO, SCALAR_MAY, SCALAR_MUST } ScalarRule;
 static const struct {
     const char *name;
     ScalarRule scalar;
-} ops[] = {CV_VECTOR_OPS(ROW)};
+} ops[] = {CV_VECTOR_OPS_(ROW)};
 
 /* The type of the sources. It differs from dst's only in a multiply-add of half into float. */
 static cv_dtype source_dtype(const Work *work) {

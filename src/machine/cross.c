@@ -139,9 +139,13 @@ static bool deliver_round(Machine *machine, Side side, int id) {
         Counter *counter = &core->counters[id];
         Token *token = ring_push(&counter->signals, sizeof *token);
         if (!token) return false;
-        *token = (Token){remote->groups[block], remote};
+        *token = (Token){remote->groups[block], machine->compares_groups ? remote : NULL};
         counter->received++;
         counter->last_signal = counter->last_set;
+    }
+    if (!machine->compares_groups) {
+        machine->remotes = remote->next;
+        free(remote);
     }
     return true;
 }

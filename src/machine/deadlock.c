@@ -5,6 +5,7 @@
 typedef enum Blame {
     BLAME_BYSTANDER,   /* S waits for a blocked pipe of its own core to get on */
     BLAME_CONSEQUENCE, /* it waits for a pipe of its own core that is itself blocked */
+    BLAME_EARLY,       /* the same, but it was issued before its set */
     BLAME_CYCLE,       /* the core that would set is blocked too */
     BLAME_LATE,        /* its own core has not issued the set, and is blocked */
     BLAME_MISSING,     /* whoever would set has ended, or can never start */
@@ -53,10 +54,10 @@ static bool own_set_is_held(const Core *core, int64_t id) {
     return false;
 }
 
-static Blame blame_of(Core *core, const Wait *wait) {
+static Blame blame_of(Core *core, const Wait *wait, bool early) {
     if (wait->kind == WAIT_FLAG) {
         const Flag *flag = core_flag(core, wait->flag);
-        if (flag->sets > flag->passed) return BLAME_CONSEQUENCE;
+        if (flag->sets > flag->passed) return early ? BLAME_EARLY : BLAME_CONSEQUENCE;
         return has_returned(core) ? BLAME_MISSING : BLAME_LATE;
     }
     if (wait->kind != WAIT_CROSS || own_set_is_held(core, wait->flag.id)) return BLAME_BYSTANDER;
@@ -69,14 +70,16 @@ static int list_blocked(Group *group, Blocked *list) {
     for (Core *core = group->cores; core < group->cores + group->core_count; core++) {
         for (cv_pipe pipe = 0; (int)pipe < PIPE_COUNT; pipe++) {
             Wait wait = core->wait;
+            bool early = false;
             if (pipe != CV_PIPE_S) {
                 if (!core->pipes[pipe].queue.count) continue;
                 const Step *head = ring_at(&core->pipes[pipe].queue, 0, sizeof *head);
                 wait = (Wait){WAIT_FLAG, head->signal.site, head->signal.flag, NULL};
+                early = head->signal.early;
             } else if (has_returned(core)) {
                 continue;
             }
-            Blocked blocked = {core, wait, pipe, blame_of(core, &wait)};
+            Blocked blocked = {core, wait, pipe, blame_of(core, &wait, early)};
             int at = count++;
             for (; at > 0 && list[at - 1].blame < blocked.blame; at--) list[at] = list[at - 1];
             list[at] = blocked;
@@ -91,7 +94,9 @@ static void describe_wait(Text *text, const Blocked *blocked) {
         const Flag *flag = core_flag(blocked->core, wait->flag);
         text_add(text, "waits for %s-to-%s flag %lld: wait %lld, after %lld set%s",
                  pipe_name(wait->flag.from), pipe_name(wait->flag.to), (long long)wait->flag.id,
-                 (long long)flag->passed + 1, (long long)flag->sets, plural(flag->sets));
+                 (long long)flag->passed + 1, (long long)flag->passed, plural(flag->passed));
+        if (flag->sets > flag->passed)
+            text_add(text, " and with %lld more held up", (long long)(flag->sets - flag->passed));
     } else if (wait->kind == WAIT_CROSS) {
         const Counter *counter = &blocked->core->counters[wait->flag.id];
         text_add(
@@ -108,7 +113,7 @@ static void describe_wait(Text *text, const Blocked *blocked) {
 
 static void explain_flag(Finding *finding, const Blocked *root) {
     const Flag *flag = core_flag(root->core, root->wait.flag);
-    if (root->blame == BLAME_CONSEQUENCE) {
+    if (root->blame <= BLAME_EARLY) {
         text_add(&finding->message, "; its set, line %d, is queued behind another wait",
                  flag->last_set.line);
         text_add(&finding->hint,
@@ -162,8 +167,10 @@ static void explain_cross(Finding *finding, const Blocked *root) {
                  sender->finished ? "has ended" : "is blocked too");
     const Purpose *purpose = root->wait.purpose;
     if (root->blame == BLAME_CYCLE)
-        text_add(&finding->hint, "the cores wait for each other: each must signal a tile before it "
-                                 "waits for what is made from that tile");
+        text_add(&finding->hint,
+                 "the cores wait for each other: each must signal a tile before it "
+                 "waits for what is made from that tile%s%s",
+                 purpose ? "; and " : "", purpose ? purpose->hint : "");
     else
         text_add(&finding->hint, "%s",
                  purpose ? purpose->hint

@@ -48,7 +48,8 @@ void core_wait_flag(Core *core, cv_site site, FlagId id) {
     Flag *flag = core_flag(core, id);
     flag->waits++;
     if (id.to != CV_PIPE_S) {
-        pipe_send(core, id.to, STEP_WAIT, &(Signal){.site = site, .flag = id});
+        pipe_send(core, id.to, STEP_WAIT,
+                  &(Signal){.site = site, .flag = id, .early = flag->waits > flag->sets});
         return;
     }
     core_wait(core, (Wait){.kind = WAIT_FLAG, .site = site, .flag = id});

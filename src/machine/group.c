@@ -73,9 +73,6 @@ Group *group_new(Machine *machine, uint8_t *scratch) {
     if (!group) return NULL;
     group->machine = machine;
     group->core_count = count_cores(config->cores);
-    bool digesting = false;
-    for (int i = 0; i < config->observer_count; i++)
-        digesting |= config->observers[i]->wants_digests && config->blocks > 1;
     bool complete = true;
     for (int i = 0; i < group->core_count; i++) {
         Core *core = &group->cores[i];
@@ -90,7 +87,7 @@ Group *group_new(Machine *machine, uint8_t *scratch) {
         core->executor = (Executor){.compute = config->platform.compute,
                                     .scratch = scratch,
                                     .atomics = &group->atomics,
-                                    .digesting = digesting,
+                                    .digesting = machine->compares_groups,
                                     .touch = executor_touch,
                                     .fault = &core->fault};
         core->fiber = fiber_new();

@@ -19,6 +19,7 @@ typedef struct Signal {
     cv_site site;
     FlagId flag; /* a cross-core set uses the id alone */
     cv_cross_mode mode;
+    bool early; /* a wait that was issued before its set */
 } Signal;
 
 /* An entry of a pipe's queue. */

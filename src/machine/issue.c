@@ -48,7 +48,7 @@ static bool admit(Core *core, const Work *work, cv_site site, const Access *acce
 static void settle_atomics(Core *core, const AccessList *accesses) {
     for (int i = 0; i < accesses->count; i++) {
         const Access *access = &accesses->items[i];
-        if (access->operand->memory != CV_GM || access->kind == ACCESS_ATOMIC) continue;
+        if (access->operand->memory != CV_GM || is_atomic(access->kind)) continue;
         const uint8_t *host = core_buffer(&core->state, access->operand->buffer)->host;
         if (atomics_may_touch(&core->group->atomics, (uintptr_t)(host + access->bytes.start),
                               (uintptr_t)(host + footprint_end(&access->bytes))))

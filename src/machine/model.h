@@ -121,6 +121,7 @@ struct Machine {
     MachineConfig config;
     Findings *findings;
     void *observed[MOST_OBSERVERS];
+    bool compares_groups;
     int64_t phase;
     _Atomic int64_t turn;       /* every lower block has handed in its results for this phase */
     _Atomic int64_t last_block; /* higher ones are stopped, and their findings dropped */

@@ -19,7 +19,7 @@ typedef struct Event {
 } Event;
 
 struct Observer {
-    bool wants_digests;
+    bool compares_groups; /* it needs digests, and what pipes know of other groups */
 
     /* These give false if there is no memory. A group begins once for each block. */
     bool (*machine_begins)(Machine *machine, int slot);

@@ -247,6 +247,8 @@ void machine_run(const MachineConfig *config, Findings *findings) {
     int count = (int)min64(config->threads, min64(config->blocks, config->live_blocks));
     Worker *workers = calloc((size_t)count, sizeof *workers);
     bool ready = machine.blocks && workers;
+    for (int slot = 0; slot < config->observer_count; slot++)
+        machine.compares_groups |= config->observers[slot]->compares_groups && config->blocks > 1;
     for (int slot = 0; slot < config->observer_count && ready; slot++)
         if (config->observers[slot]->machine_begins)
             ready = config->observers[slot]->machine_begins(&machine, slot);

@@ -26,7 +26,7 @@ static uint64_t low_bits(int64_t count) { return count >= 64 ? UINT64_MAX : (1UL
 
 const char *dtype_name(cv_dtype dtype) {
 #define NAME(constant, name, bits) name,
-    static const char *const names[] = {"no type", CV_DTYPES(NAME)};
+    static const char *const names[] = {"no type", CV_DTYPES_(NAME)};
     return names[dtype_is_valid(dtype) ? dtype : 0];
 }
 

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define PLUS_ONE(...) +1 /* NOLINT(bugprone-macro-parentheses): a term of a sum */
-enum { DTYPE_COUNT = 1 CV_DTYPES(PLUS_ONE) };
+enum { DTYPE_COUNT = 1 CV_DTYPES_(PLUS_ONE) };
 
 /* A set of formats. */
 typedef uint32_t Dtypes;
@@ -22,7 +22,7 @@ static inline bool dtype_is_real(cv_dtype dtype) { return DTYPE(dtype) & REAL_DT
 
 static inline int64_t dtype_bits(cv_dtype dtype) {
 #define BITS(constant, name, bits) bits,
-    static const uint8_t table[] = {8, CV_DTYPES(BITS)};
+    static const uint8_t table[] = {8, CV_DTYPES_(BITS)};
 #undef BITS
     return table[dtype];
 }

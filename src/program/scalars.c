@@ -160,7 +160,7 @@ static void lower_access(Call *call) {
     Issue *issue = new_issue(program, &family_scalar, CV_PIPE_S);
     Place place = g[1].view ? view_place(program, g[1].view)
                             : global_place(program, g[1].global, SIDE_COUNT, false);
-    set_place(program, issue, "at", place);
+    set_place(program, issue, "the element", place);
     cv_dtype held = dtype_is_real(place.dtype) ? CV_FLOAT
                     : place.dtype == CV_UINT64 ? CV_UINT64
                                                : CV_INT64;

@@ -19,7 +19,9 @@ static bool take_ids(Runtime *runtime, RotatingEvent *event, int64_t depth) {
         return fault_hint(fault, "make events once, outside the loops, and share one between "
                                  "buffers that move together");
     }
-    while (event->depth < depth) event->ids[event->depth++] = FLAG_IDS - 1 - (*taken)++;
+    /* Plain flags mostly count up from 0, and the vendor keeps 6 and 7 for its own use. */
+    static const uint8_t order[FLAG_IDS] = {5, 4, 3, 2, 1, 0, 6, 7};
+    while (event->depth < depth) event->ids[event->depth++] = order[(*taken)++];
     return true;
 }
 

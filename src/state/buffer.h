@@ -32,6 +32,8 @@ enum {
     REF_TOO_FAR = 4,   /* its offset overflowed */
     REF_HALF_BYTE = 8, /* it was moved by an odd number of 4-bit elements */
     REF_BAD_SLOT = 16,
+    REF_FROM_CUBE = 32, /* the kind of core that allocated it */
+    REF_FROM_VECTOR = 64,
 };
 
 /* Long names are cut at a whole character. */

@@ -41,7 +41,7 @@ bool core_set_atomic(CoreState *state, cv_atomic mode, Fault *fault) {
 bool core_check_ref(const CoreState *state, const cv_ref *ref, const char *role, Fault *fault) {
     if (ref->buffer == 0) return fault_set(fault, CODE_INVALID_ARGUMENT, "%s is missing", role);
     if (ref->launch != state->platform->launch || ref->buffer < 0 ||
-        ref->buffer > core_buffer_count(state)) {
+        ref->buffer > core_buffer_count(state) || (ref->traits & (REF_FROM_CUBE << !state->side))) {
         fault_set(fault, CODE_INVALID_ARGUMENT, "%s is not a buffer of this launch and core", role);
         return fault_hint(fault, "use what this launch's cv_input, cv_output or cv_workspace "
                                  "returned, or what cv_alloc returned on this core");
@@ -120,7 +120,8 @@ bool core_allocate(CoreState *state, const Allocation *request, cv_ref *first, F
 
     *first = (cv_ref){.launch = state->platform->launch,
                       .buffer = core_buffer_count(state) + 1,
-                      .dtype = request->dtype};
+                      .dtype = request->dtype,
+                      .traits = REF_FROM_CUBE << state->side};
     Buffer *buffer = VEC_GROW(&state->buffers, (size_t)request->slots);
     if (!buffer) return fault_no_memory(fault);
     for (int slot = 0; slot < request->slots; slot++, buffer++, address += bytes) {

@@ -85,7 +85,9 @@ def test_explain(run, code):
         (["run", "--profile", "k.c"], "cycle model"),
         (["run", "--fast", "k.c"], "unknown option 'fast'"),
         (["run", "--json", "no/folder.json", "k.c"], "cannot write no/folder.json"),
-        (["run", "--json", "k.c", "k.c"], "would overwrite"),
+        (["run", "--json", "k.c", "other.c"], "would overwrite"),
+        (["run", "--json", "--werror", "k.c"], "needs a value"),
+        (["run", "--json", "-", "k.c"], "a file name"),
         (["run", "k.c"], "undeclared_call"),
     ],
 )
@@ -230,3 +232,19 @@ def test_cc_compiles_and_links_in_steps(run, root, tmp_path):
     assert run("cc", *strict, "-c", "add.c").returncode == 0
     assert run("cc", "add.o", "-o", "add").returncode == 0
     assert run("run", "--", "./add").stdout == "add: 0 of 8000 values wrong\n"
+
+
+def test_a_bare_number_is_no_extent(run, tmp_path):
+    source = "#include <cubevec/kernel.h>\nvoid k(cv_ref u) { cv_adds(u, u, 1, %s); }\n"
+    for extent, status in (("cv_count(64)", 0), ("64", 2)):
+        (tmp_path / "k.c").write_text(source % extent)
+        assert run("cc", "-c", "k.c").returncode == status
+
+
+def test_a_programs_own_json_file_is_written_under_run(run, root, tmp_path):
+    source = (root / "examples/a2/add.c").read_text()
+    setting = 'cv_launch_set(launch, "json", "own.json"); Args args'
+    (tmp_path / "k.c").write_text(source.replace("Args args", setting))
+    assert run("run", "--json", "all.json", "k.c").returncode == 0
+    own, gathered = (json.loads((tmp_path / name).read_text()) for name in ("own.json", "all.json"))
+    assert own == gathered and len(own["launches"]) == 1

@@ -47,11 +47,7 @@ def test_the_cmake_package(prefix, root, tmp_path):
 @pytest.mark.skipif(not shutil.which("pkg-config"), reason="needs pkg-config")
 def test_pkg_config_and_that_the_library_prints_nothing_unasked(prefix, root, tmp_path):
     (folder,) = prefix.glob("**/pkgconfig")
-    environment = {
-        **os.environ,
-        "PKG_CONFIG_PATH": str(folder),
-        "LD_LIBRARY_PATH": str(folder.parent),
-    }
+    environment = {**os.environ, "PKG_CONFIG_PATH": str(folder)}
     flags = output("pkg-config", "--cflags", "--libs", "cubevec", env=environment).split()
     output("cc", root / "examples/a2/race.c", *flags, "-o", tmp_path / "race")
     result = subprocess.run(tmp_path / "race", env=environment, capture_output=True, text=True)

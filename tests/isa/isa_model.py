@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from isa_formats import REALS, TYPES, bits, convert, extreme, size
 
-READ, WRITE, ATOMIC = range(3)
+READ, WRITE = range(2)  # the atomic modes follow
 ALL_LANES = 2**128 - 1
 
 
@@ -79,7 +79,7 @@ class Model:
     def write(self, ref, offsets, values, computed=False, ulps=0):
         """The payload of a computed NaN is unspecified."""
         atomic = self.atomic if ref.memory == "GM" and self.pipe != "S" else 0
-        at = self.touch(ref, offsets, ATOMIC if atomic else WRITE)
+        at = self.touch(ref, offsets, WRITE + atomic)
         image = self.images[ref.memory]
         if ref.dtype == "int4":
             image[at[::2, 0]] = values[::2].view(np.uint8) & 15 | values[1::2].view(np.uint8) << 4

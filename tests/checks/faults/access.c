@@ -140,3 +140,17 @@ CASE(l0c_to_ub, CV_MIX, 1) {
 CASE(vector_work_on_cube, CV_MIX_1_1, 1) {
     if (t->fault || cv_is_vector()) cv_dup(UB("a"), 1, cv_count(N)); /* @dup */
 }
+
+/* Buffers are numbered on each core, so the cube's first would name the vector core's first.
+ *   fault: error invalid-argument @a "not a buffer of this launch and core" */
+CASE(buffer_of_the_other_side, CV_MIX_1_1, 1) {
+    static cv_ref cubes;
+    if (cv_is_cube()) {
+        cubes = L1("tile");
+        cv_cross_set(CV_CROSS_SIDES, CV_PIPE_FIX, 0);
+        return;
+    }
+    cv_ref own = UB("row");
+    cv_cross_wait(0);
+    cv_dup(t->fault ? cubes : own, 1, cv_count(N)); /* @a */
+}

@@ -144,3 +144,13 @@ CASE(waits_issued_before_sets, CV_VECTOR, 1) {
     SET(MTE2, V, 0);
     cv_set_atomic(CV_ATOMIC_OFF);
 }
+
+/* The wait that was issued before its set is the cause, and not the one that its pipe holds up.
+ *   fault: error deadlock @a @b "after 0 sets and with 1 more held up" */
+CASE(return_flag_not_primed, CV_VECTOR, 1) {
+    if (!t->fault) SET(V, MTE2, 0);
+    WAIT(V, MTE2, 0); /* @a */
+    SET(MTE2, V, 0);
+    WAIT(MTE2, V, 0); /* @b */
+    if (t->fault) SET(V, MTE2, 0);
+}

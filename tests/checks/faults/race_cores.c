@@ -199,7 +199,7 @@ CASE(blocks_share_memory_by_two_names, CV_VECTOR, 2) {
     if (cv_block() == 1) COPY(UB("b"), t->alias);                      /* @load */
 }
 
-/*   fault: error race @add @clear "atomic update" "another block's" fix:"all-core barrier"
+/*   fault: error race @add @clear "atomic add" "another block's" fix:"all-core barrier"
  *   twin: silent y[0]=106
  */
 CASE(atomics_and_plain_store, CV_VECTOR, 6) {
@@ -268,4 +268,34 @@ CASE(series_partly_ordered_between_blocks, CV_MIX_1_1, 2) {
     }
     cv_cross_wait(0);
     COPY(UB("b"), ROW(t->y, (t->fault ? 8 : 6) + !cv_block())); /* @load */
+}
+
+/* The order of an add and a maximum changes the result.
+ *   fault: error race @a @b "atomic maximum" "atomic add" fix:"do not commute" */
+CASE(atomics_of_different_kinds, CV_VECTOR, 2) {
+    cv_ref row = filled(1);
+    cv_set_atomic(t->fault && cv_block() ? CV_ATOMIC_MAX : CV_ATOMIC_ADD);
+    if (cv_block())
+        COPY(t->y, row); /* @a */
+    else
+        COPY(t->y, row); /* @b */
+}
+
+/* The blocks share a row of equal values, and then each stores over its other row.
+ *   fault: warning race @a "another block's write" */
+CASE(equal_stores_partly_overwritten, CV_VECTOR, 2) {
+    cv_ref rows = cv_alloc("rows", CV_UB, CV_FLOAT, 2 * N);
+    cv_dup(rows, 1, cv_count(2 * N));
+    cv_ref other = filled(2);
+    cv_copy(ROW(t->y, cv_block() * (t->fault ? 1 : 2)), rows, 1, 2 * N / 8); /* @a */
+    cv_barrier(CV_PIPE_MTE3);
+    COPY(ROW(t->y, cv_block() * 2), other);
+}
+
+/* Enough column tiles that the search goes by their bands, of which the last lands on another.
+ *   fault: error race @a "another block's write" count=1 */
+CASE(one_of_many_column_tiles_collides, CV_VECTOR, 1024) {
+    int64_t column = t->fault && cv_block() == 1023 ? 500 : cv_block();
+    cv_ref value = filled((double)cv_block());
+    cv_copy_pad(cv_at(t->y, column), value, 4, 4, .gm_gap_bytes = 1023 * 4); /* @a */
 }

@@ -246,7 +246,7 @@ CASE(small_mmad_before_large, CV_CUBE, 1) {
     cv_mmad(o.c, o.a, o.b, 16, 16, 16, .accumulate = true); /* @second */
 }
 
-/*   fault: error race @add @clear "atomic update of y" fix:"barrier on MTE3"
+/*   fault: error race @add @clear "atomic add of y" fix:"barrier on MTE3"
  *   twin: silent y[0]=9
  */
 CASE(atomic_after_plain_store, CV_VECTOR, 1) {
