@@ -1,6 +1,7 @@
 """`make bench`: speed as ratios of things timed back to back, because machines are noisy."""
 
 import ctypes
+import importlib
 import statistics
 import subprocess
 import sys
@@ -8,8 +9,9 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from workloads import Attention, load
+from workloads import Attention, D, load
 
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples" / "a2"
 THREADS = 2
 ROUNDS = 31
 SHAPE = (3, 2048, 4096)
@@ -57,6 +59,36 @@ def bench_attention(library: ctypes.CDLL) -> None:
     )
     show_ratio("attention, checked / PyTorch", seconds["checked"], seconds["torch"], 1)
     show_ratio("attention, checked / unchecked", seconds["checked"], seconds["bare"], 1.15)
+
+
+def bench_python(library: ctypes.CDLL, build: Path) -> None:
+    sys.path[:0] = [str(next(build.glob("lib*/**/cubevec/python"))), str(EXAMPLES)]
+    cubevec, language, example = map(
+        importlib.import_module, ("cubevec", "cubevec.a2", "lookahead_attention")
+    )
+    problem = Attention.random(*SHAPE)
+    out = problem.new_output()
+    out.fill(0)
+    tensors = [array.reshape(-1, D) for array in (problem.q, problem.k, problem.v, out)]
+    scalars = *SHAPE, D**-0.5
+    placeholders = [
+        language.GMTensor(
+            language.DT.float if array.itemsize == 4 else language.DT.half, array.shape
+        )
+        for array in tensors
+    ]
+    kernel = example.lookahead_attention
+    # A Python launch gives a new array that starts as a copy, so the C kernel is given one too.
+    seconds = timed_in_turn(
+        {
+            "python": lambda: cubevec.launch(kernel, *tensors, *scalars, threads=THREADS),
+            "c": lambda: problem.with_cubevec(library, f"--threads {THREADS}", out.copy()),
+            "trace": lambda: kernel(*placeholders, *scalars),
+        }
+    )
+    show_ratio("attention, from Python / from C", seconds["python"], seconds["c"], 1.1)
+    milliseconds = 1000 * statistics.median(seconds["trace"])
+    show("ms to trace it", milliseconds, "", "under 50", milliseconds < 50)
 
 
 def bench_mmad(library: ctypes.CDLL) -> None:
@@ -115,6 +147,7 @@ def main() -> None:
     )
     print(f"{SHAPE} on {THREADS} threads.")
     bench_attention(library)
+    bench_python(library, build)
     bench_mmad(library)
     bench_memory(build)
 
