@@ -259,7 +259,7 @@ CASE(atomic_after_plain_store, CV_VECTOR, 1) {
 }
 
 /* A later store on the pipe, which is only worth a warning, must not hide the atomic one.
- *   fault: error race @store @add "earlier atomic update" fix:"barrier on MTE3"
+ *   fault: error race @store @add "earlier atomic add" fix:"barrier on MTE3"
  */
 CASE(atomic_behind_plain_store, CV_VECTOR, 1) {
     cv_ref a = filled(1);
