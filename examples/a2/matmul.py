@@ -1,4 +1,4 @@
-"""A tiled matrix product on the cube cores, for any M, N and K:
+"""A tiled matrix product on the cube cores, with ragged M, N and K:
 
     c[M, N] = a[M, K] @ b[N, K]^T       half inputs, summed in float
 
@@ -14,6 +14,7 @@ import numpy as np
 from cubevec.a2 import *
 
 TILE = 128
+LONGEST = 65535  # K is the pitch of a load, whose field has 16 bits
 
 
 @kernel()
@@ -48,8 +49,8 @@ def tiled_matmul(a: GMTensor, b: GMTensor, c: GMTensor, m: Var, n: Var, k: Var):
 
 
 def main(m=200, n=300, k=400):
-    if min(m, n, k) < 1:
-        sys.exit("M, N and K must be positive")
+    if min(m, n, k) < 1 or k > LONGEST:
+        sys.exit(f"M, N and K must be positive, and K at most {LONGEST}")
     # Eighths multiply and add without rounding, so any order of summation gives the same bits.
     random = np.random.default_rng(0)
     a, b = ((random.integers(-8, 9, (rows, k)) / 8).astype(np.float16) for rows in (m, n))
