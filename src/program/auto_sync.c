@@ -6,8 +6,12 @@
  * `valid` is given back after those. An inner scope with one of the pipes counts as one
  * instruction, and one with both looks after itself.
  *
- * All scopes and regions share a pair's two events, so its tokens count rounds and not slots. Only
- * a scope that runs while an outer handshake is open gets events of its own, one level down.
+ * All scopes and regions share a pair's two events, so its tokens count rounds and not slots. A
+ * round takes one of two tokens, or both if its scope uses a plain Tensor.
+ *
+ * Where easyasc puts the events of nested scopes is not documented. Here an open round ends before
+ * an inner scope that looks after itself, and a new one covers the consumers after that. This
+ * orders whatever separate events for the two scopes would, and a buffer that they share as well.
  */
 #include "program/build.h"
 
@@ -26,13 +30,21 @@ static const Pair pairs[] = {
 
 enum { READY, VALID };
 enum { PRODUCES = 1, CONSUMES = 2, BOTH = 3 };
-typedef enum { IDLE, PRODUCING, CONSUMED } State;
+typedef enum { IDLE, PRODUCING, CONSUMED, INTERRUPTED } State;
 
 typedef struct {
     Program *program;
     const Pair *pair;
-    int ready[MOST_SCOPES]; /* by level: the event's number plus one; `valid` is the next event */
+    int ready; /* the event's number plus one; `valid` is the next event */
 } Syncing;
+
+/* A walk along one scope. */
+typedef struct {
+    Syncing *syncing;
+    Statement **link; /* where the next event goes */
+    State state;
+    bool single; /* its rounds cannot overlap any other */
+} Walk;
 
 static Pipes pipes_in(const Statement *statement) {
     if (statement->kind == DO_ISSUE) return (Pipes)(1U << statement->issue->pipe);
@@ -48,85 +60,73 @@ static int role_of(const Syncing *syncing, const Statement *statement) {
            pipes_have(pipes, syncing->pair->consumer) * CONSUMES;
 }
 
-static int event_at(Syncing *syncing, int level, int which, cv_site site) {
+static void insert(Walk *walk, int which, int step, cv_site site) {
+    Syncing *syncing = walk->syncing;
+    Program *program = syncing->program;
     const Pair *pair = syncing->pair;
-    if (!syncing->ready[level]) {
+    if (!syncing->ready) {
         Sides side = (Sides)(1 << pair->side);
-        syncing->ready[level] =
-            1 + add_event(syncing->program,
-                          (EventPlan){site, pair->producer, pair->consumer, 2, false, side});
-        add_event(syncing->program,
-                  (EventPlan){site, pair->consumer, pair->producer, 2, true, side});
+        syncing->ready = 1 + add_event(program, (EventPlan){site, pair->producer, pair->consumer, 1,
+                                                            false, side});
+        add_event(program, (EventPlan){site, pair->consumer, pair->producer, 1, true, side});
     }
-    return syncing->ready[level] - 1 + which;
-}
-
-/* Gives the link after the new statement. */
-static Statement **insert(Syncing *syncing, Statement **link, int level, int which, int step,
-                          cv_site site) {
-    Statement *statement = new_statement(syncing->program, DO_EVENT, site);
-    statement->index = event_at(syncing, level, which, site);
+    Statement *statement = new_statement(program, DO_EVENT, site);
+    statement->index = syncing->ready - 1 + which;
     statement->op = step;
-    statement->next = *link;
-    *link = statement;
-    return &statement->next;
+    statement->next = *walk->link;
+    *walk->link = statement;
+    walk->link = &statement->next;
+    if (!walk->single) program->events.items[statement->index].depth = 2;
 }
 
-static Statement **hand_over(Syncing *syncing, Statement **link, int level, cv_site site) {
-    return insert(syncing, insert(syncing, link, level, READY, EVENT_SET, site), level, READY,
-                  EVENT_WAIT, site);
+static void begin_round(Walk *walk, cv_site site) {
+    insert(walk, VALID, walk->single ? EVENT_RELEASE : EVENT_WAIT, site);
+    walk->state = PRODUCING;
+}
+
+static void hand_over(Walk *walk, cv_site site) {
+    insert(walk, READY, EVENT_SET, site);
+    insert(walk, READY, EVENT_WAIT, site);
+    walk->state = CONSUMED;
+}
+
+static void end_round(Walk *walk, cv_site site) {
+    if (walk->state == PRODUCING) hand_over(walk, site);
+    if (walk->state != CONSUMED) return;
+    insert(walk, VALID, walk->single ? EVENT_SET_ALL : EVENT_SET, site);
+    walk->state = INTERRUPTED;
 }
 
 static bool uses_single_buffer(const Syncing *syncing, const Statement *statement) {
     for (const Statement *inner = statement->body; inner; inner = inner->next)
         if (uses_single_buffer(syncing, inner)) return true;
+    const Pair *pair = syncing->pair;
     const Issue *issue = statement->kind == DO_ISSUE ? statement->issue : NULL;
-    if (!issue || issue->pipe != (syncing->pair->by_producer ? syncing->pair->producer
-                                                             : syncing->pair->consumer))
+    if (!issue || issue->pipe != (pair->by_producer ? pair->producer : pair->consumer))
         return false;
-    const Place *place = &issue->places[issue->places[0].place.tensor ? 1 : 0].place;
+    /* FIX has its source second; every other transfer has its on-chip buffer first. */
+    const Place *place = &issue->places[issue->pipe == CV_PIPE_FIX].place;
     return syncing->program->declarations.items[place->declaration].request.slots == 1;
 }
 
-/* Whether the scope's next own work after this is a consumer's. */
-static bool consumer_follows(const Syncing *syncing, const Statement *statement) {
-    for (statement = statement->next; statement; statement = statement->next) {
-        int role = role_of(syncing, statement);
-        if (role == PRODUCES || role == CONSUMES) return role == CONSUMES;
-    }
-    return false;
-}
-
-static void sync_scope(Syncing *syncing, Statement **link, int level) {
-    State state = IDLE;
+static void sync_scope(Syncing *syncing, Statement *scope) {
+    Walk walk = {syncing, &scope->body, IDLE, uses_single_buffer(syncing, scope)};
     cv_site last = {0};
-    for (Statement *statement; (statement = *link); link = &statement->next) {
+    for (Statement *statement; (statement = *walk.link); walk.link = &statement->next) {
         int role = role_of(syncing, statement);
-        if (!role) continue;
-        bool ends_round =
-            role == PRODUCES || (role == BOTH && !consumer_follows(syncing, statement));
-        if (state == CONSUMED && ends_round) {
-            link = insert(syncing, link, level, VALID, EVENT_SET, last);
-            state = IDLE;
-        }
-        if (state == IDLE && role == PRODUCES) {
-            insert(syncing, link, level, VALID, EVENT_WAIT, statement->site);
-            state = PRODUCING;
-        } else if (state == PRODUCING && role != PRODUCES) {
-            hand_over(syncing, link, level, statement->site);
-            state = CONSUMED;
-        }
         if (role == BOTH) {
-            sync_scope(syncing, &statement->body, level + (state != IDLE));
-        } else if (state != IDLE && uses_single_buffer(syncing, statement)) {
-            EventPlan *events =
-                &syncing->program->events.items[event_at(syncing, level, READY, last)];
-            events[READY].depth = events[VALID].depth = 1;
+            end_round(&walk, last);
+            sync_scope(syncing, statement);
+        } else if (role == PRODUCES && walk.state != PRODUCING) {
+            end_round(&walk, last);
+            begin_round(&walk, statement->site);
+        } else if (role == CONSUMES) {
+            if (walk.state == INTERRUPTED) begin_round(&walk, statement->site);
+            if (walk.state == PRODUCING) hand_over(&walk, statement->site);
         }
-        last = statement->site;
+        if (role) last = statement->site;
     }
-    if (state == PRODUCING) link = hand_over(syncing, link, level, last);
-    if (state != IDLE) insert(syncing, link, level, VALID, EVENT_SET, last);
+    end_round(&walk, last);
 }
 
 static void sync_regions(Syncing *syncing, Statement *list) {
@@ -139,8 +139,7 @@ static void sync_regions(Syncing *syncing, Statement *list) {
         bool relays = pair->producer == CV_PIPE_MTE2 && pair->consumer == CV_PIPE_MTE3;
         bool left_out = (relays && pipes_have(pipes_in(statement), CV_PIPE_V)) ||
                         (pair->consumer == CV_PIPE_FIX && statement->op);
-        if (!left_out && role_of(syncing, statement) == BOTH)
-            sync_scope(syncing, &statement->body, 0);
+        if (!left_out && role_of(syncing, statement) == BOTH) sync_scope(syncing, statement);
     }
 }
 

@@ -122,8 +122,12 @@ static void emit_mmad(Program *program, const View *dst, const View *a, const Vi
     set_field(program, issue, "n", mnk[1]);
     set_field(program, issue, "k", mnk[2]);
     set_field(program, issue, "accumulate", calculate_with(program, SCALAR_EQ, initialises, 0));
-
     emit_issue(program, issue, SIDE_CUBE);
+    const Declaration *declaration = &program->declarations.items[dst->declaration];
+    assign(program, declaration->product_tile, dst->tile);
+    assign(program, declaration->product_rows,
+           calculate(program, SCALAR_MUL, whole_fractals(program, mnk[0]),
+                     calculate(program, SCALAR_LT, number(program, 16), mnk[1])));
 }
 
 static Reg loaded_size(const Program *program, const View *operand, int dimension) {
@@ -231,6 +235,31 @@ static void lower_matmul(Call *call) {
 
 /* ---- Out of L0C ---- */
 
+/* The chip packs a product by its own m, so a read at any other pitch takes the wrong columns. */
+static Reg source_rows(Program *program, const Given *given, const View *src, Reg cols) {
+    const Declaration *declaration = &program->declarations.items[src->declaration];
+    Reg rows = tile_rows(program, given, src);
+    Reg reasons[] = {
+        calculate(program, SCALAR_EQ, declaration->product_rows, rows),
+        calculate_with(program, SCALAR_EQ, declaration->product_rows, 0),
+        calculate(program, SCALAR_NE, declaration->product_tile, src->tile),
+        calculate_with(program, SCALAR_LE, calculate(program, SCALAR_ADD, src->origin[1], cols),
+                       16),
+    };
+    Reg fine = 0;
+    for (size_t i = 0; i < COUNT_OF(reasons); i++)
+        fine = calculate(program, SCALAR_OR, fine, reasons[i]);
+    Statement *check = emit(program, DO_REQUIRE, ON_CUBE);
+    check->op = true;
+    check->r[0] = fine;
+    check->text = program_format(
+        program,
+        "%s is read at a pitch other than the m of its product, rounded up to 16, so the columns "
+        "from 16 on are wrong; multiply all the tile's rows, or give that m as M_src",
+        view_name(program, src));
+    return rows;
+}
+
 void lower_l0c_to_gm(Call *call) {
     Program *program = call->program;
     const Given *g = call->given;
@@ -242,7 +271,8 @@ void lower_l0c_to_gm(Call *call) {
     set_field(program, issue, "m", window.rows);
     set_field(program, issue, "n", window.cols);
     set_field(program, issue, "dst_stride", window.pitch);
-    set_field(program, issue, "src_stride_rows", tile_rows(program, &g[5], g[1].view));
+    set_field(program, issue, "src_stride_rows",
+              source_rows(program, &g[5], g[1].view, window.cols));
     emit_issue(program, issue, SIDE_CUBE);
 }
 
@@ -256,9 +286,10 @@ void lower_l0c_to_l1(Call *call) {
     set_place(program, issue, "dst", view_place(program, dst));
     set_place(program, issue, "src", view_place(program, g[1].view));
     set_field(program, issue, "m", given_or(&g[2], dst->span[0]));
-    set_field(program, issue, "n", whole_fractals(program, given_or(&g[3], dst->span[1])));
+    Reg cols = whole_fractals(program, given_or(&g[3], dst->span[1]));
+    set_field(program, issue, "n", cols);
     set_field(program, issue, "dst_stride", tile_rows(program, &g[4], dst));
-    set_field(program, issue, "src_stride_rows", tile_rows(program, &g[5], g[1].view));
+    set_field(program, issue, "src_stride_rows", source_rows(program, &g[5], g[1].view, cols));
     set_number(program, issue, "nz", true);
     set_field(program, issue, "relu", g[6].reg);
     emit_issue(program, issue, SIDE_CUBE);

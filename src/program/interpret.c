@@ -120,6 +120,13 @@ static void check_within(const Frame *frame, const Statement *statement) {
     core_stop(frame->core, statement->site);
 }
 
+static void check_required(const Frame *frame, const Statement *statement) {
+    if (frame->cells[statement->r[0]].whole) return;
+    fault_set(core_fault(frame->core), CODE_INVALID_ARGUMENT, "%s", statement->text);
+    if (!statement->op) core_stop(frame->core, statement->site);
+    core_warn(frame->core, statement->site);
+}
+
 static void run_mask(const Frame *frame, const Statement *statement) {
     uint64_t high = (uint64_t)frame->cells[statement->r[0]].whole;
     uint64_t low = (uint64_t)frame->cells[statement->r[1]].whole;
@@ -186,10 +193,7 @@ static Exit run_list(Frame *frame, const Statement *list) {
         case DO_STORE: run_access(frame, statement); break;
         case DO_ISSUE: run_issue(frame, statement); break;
         case DO_WITHIN: check_within(frame, statement); break;
-        case DO_REQUIRE:
-            if (frame->cells[statement->r[0]].whole) break;
-            fault_set(core_fault(frame->core), CODE_INVALID_ARGUMENT, "%s", statement->text);
-            core_stop(frame->core, statement->site);
+        case DO_REQUIRE: check_required(frame, statement); break;
         case DO_MASK:
         case DO_LANES: run_mask(frame, statement); break;
         case DO_LOOP: run_loop(frame, statement); break;

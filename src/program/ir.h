@@ -28,9 +28,10 @@ typedef struct Register {
 /* X(constant, name) */
 #define SCALAR_OPS(X)                                                                              \
     X(ADD, "add")                                                                                  \
-    X(SUB, "sub") X(MUL, "mul") X(DIV, "div") X(MOD, "mod") X(MIN, "min") X(MAX, "max")            \
-        X(CEIL_DIV, "ceil_div") X(AND, "and") X(OR, "or") X(LT, "lt") X(LE, "le") X(EQ, "eq")      \
-            X(NE, "ne") X(SQRT, "sqrt") X(COPY, "copy")
+    X(SUB, "sub")                                                                                  \
+    X(MUL, "mul") X(DIV, "div") X(MOD, "mod") X(MIN, "min") X(MAX, "max") X(CEIL_DIV, "ceil_div")  \
+        X(AND, "and") X(OR, "or") X(LT, "lt") X(LE, "le") X(EQ, "eq") X(NE, "ne") X(SQRT, "sqrt")  \
+            X(COPY, "copy")
 
 #define SCALAR_CONSTANT(constant, name) SCALAR_##constant,
 typedef enum ScalarOp { SCALAR_OPS(SCALAR_CONSTANT) SCALAR_OP_COUNT } ScalarOp;
@@ -50,7 +51,8 @@ typedef struct Declaration {
     int32_t first_buffer;
     /* In L0A and L0B: the operand that was last loaded, as rows by k. */
     Reg loaded[2];
-
+    /* In L0C, at run time: the slot of the last product, and its pitch in rows if it has one. */
+    Reg product_tile, product_rows;
 } Declaration;
 
 /* A window on an on-chip buffer. Shape, origin and span are in storage order, even if transposed.
@@ -111,7 +113,7 @@ typedef enum StatementKind {
     DO_STORE,    /* the issue's place = r0 */
     DO_ISSUE,
     DO_WITHIN,   /* dimension `op` of tensor `text` has r2 elements, and must hold r1 from r0 on */
-    DO_REQUIRE,  /* fails with `text` unless r0 */
+    DO_REQUIRE,  /* fails with `text` unless r0; only warns if `op` */
     DO_MASK,     /* r0 high, r1 low */
     DO_LANES,    /* a mask of the first r0 lanes */
     DO_EVENT,    /* step `op` of event `index` */
