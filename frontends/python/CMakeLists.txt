@@ -20,7 +20,7 @@ target_compile_definitions(python_module PRIVATE Py_LIMITED_API=0x030A0000)
 set_target_properties(python_module PROPERTIES PREFIX "" OUTPUT_NAME _engine SUFFIX .abi3.so
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/cubevec)
 
-install(FILES easyasc.py DESTINATION ${folder})
+install(FILES easyasc.py sitecustomize.py DESTINATION ${folder})
 if(SKBUILD)
   install(TARGETS python_module DESTINATION ${SKBUILD_PLATLIB_DIR}/cubevec)
 else()

@@ -21,6 +21,8 @@ def kernel(function: Callable[..., Any] | None = None, /, *, mode: str = "mix") 
         raise ValueError(f"a kernel's mode is 'mix' or 'vec', not {mode!r}")
 
     def decorate(body: Callable[..., Any]) -> Kernel:
+        if not callable(body):
+            raise TypeError(f"@kernel takes a function, or mode= by name, not {body!r}")
         return Kernel(rewritten(body), vector_only=mode == "vec")
 
     return decorate if function is None else decorate(function)
@@ -39,6 +41,8 @@ class auto_sync(Block):
     """A region, or a function, in which events are inserted from the order of the pipes."""
 
     def __init__(self, mode: str | None = None) -> None:
+        if callable(mode):
+            raise TypeError("write @auto_sync(), with the parentheses")
         super().__init__("auto_sync", mode)
 
     def __call__(self, function: _Function) -> _Function:

@@ -1,6 +1,8 @@
 """What a launch found, as objects and as exceptions."""
 
 import json
+import linecache
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -33,6 +35,15 @@ class Finding:
     sites: tuple[Site, ...]
 
 
+def _with_source(site: re.Match[str]) -> str:
+    """The engine quotes lines from files. Only Python has those of a notebook's cell."""
+    source = linecache.getline(site["file"], int(site["line"])).strip()
+    return f"{site[0]}\n   |      {source}" if source else site[0]
+
+
+_UNQUOTED_SITE = re.compile(r"^  --> (?P<file>.+?):(?P<line>\d+)\b.*$(?!\n   \|)", re.MULTILINE)
+
+
 class Report:
     """The findings of one launch, and whether anyone has looked at them."""
 
@@ -40,10 +51,10 @@ class Report:
         document, text, self.printed, self.keeps_going = _engine.report(session)
         if not document:
             raise MemoryError
-        self.text = text.decode(errors="replace").rstrip()
+        self.text = _UNQUOTED_SITE.sub(_with_source, text.decode(errors="replace").rstrip())
         self.findings = [
             Finding(**{**found, "sites": tuple(Site(**site) for site in found["sites"])})
-            for found in json.loads(document)["launches"][0]["findings"]
+            for found in json.loads(document.decode(errors="replace"))["launches"][0]["findings"]
         ]
         self.errors = [found for found in self.findings if found.severity == "error"]
         self.read = False

@@ -24,7 +24,9 @@ class Block:
         error: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        if kind is None:
+        # The kernel may catch an exception of its own, and go on after the block.
+        trace = current()
+        if kind is None or (trace and not trace.error):
             record("end")
 
 

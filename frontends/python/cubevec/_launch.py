@@ -43,10 +43,12 @@ class Kernel:
         self._vector_only = vector_only
         self.name: str = getattr(body, "__name__", "kernel")
 
-    def __call__(self, *arguments: Any) -> Any:
+    def __call__(self, *arguments: Any, **keywords: Any) -> Any:
         """Inside a kernel it is inlined. Outside, on placeholders, it is traced but not run."""
         if current():
-            return self._body(*arguments)
+            return self._body(*arguments, **keywords)
+        if keywords:
+            raise TypeError(f"{self.name} takes its arguments by position")
         if any(map(is_array, arguments)):
             raise TypeError(f"to run {self.name} on arrays, call OpExec({self.name})(...)")
         return _Launch(self, {}).trace(arguments, {})
@@ -57,6 +59,8 @@ def _preset() -> str:
         raise ValueError(
             f"globvars.device_type is {globvars.device_type!r}, not one of {', '.join(_DEVICES)}"
         )
+    if not isinstance(globvars.core_num, numbers.Integral):
+        raise TypeError(f"globvars.core_num must be an int, not {globvars.core_num!r}")
     chip, cores = _DEVICES[globvars.device_type]
     counted = "" if globvars.core_num == cores else f" --cores {int(globvars.core_num)}"
     return f"--auto-sync easyasc --chip {chip}{counted}"
@@ -68,6 +72,32 @@ def _option_values(name: str, value: object) -> list[object]:
     if not isinstance(value, list | tuple | set):
         return [] if value is None else [value]
     return list(value) if name == "ignore" else [",".join(map(str, value))]
+
+
+def _checked_bindings(bindings: object) -> Bindings:
+    if bindings is None:
+        return {}
+    if not isinstance(bindings, Mapping) or not all(
+        isinstance(sizes, list | tuple)
+        and all(index is None or isinstance(index, numbers.Integral) for index in sizes)
+        for sizes in bindings.values()
+    ):
+        raise TypeError(
+            "shape_bindings maps a tensor's number to a list with a scalar's number, or None, for "
+            f"each dimension, such as {{0: [0, None]}}; it cannot be {bindings!r}"
+        )
+    return bindings
+
+
+def _timeout(config: SimulatorConfig) -> float:
+    seconds = config.execution_timeout_s
+    if seconds is not None and not (isinstance(seconds, numbers.Real) and float(seconds) >= 0):
+        raise ValueError(f"execution_timeout_s must be a number of seconds, not {seconds!r}")
+    return float(seconds or math.inf)
+
+
+def _scalar(name: str, value: Any) -> Var:
+    return Var(value, value._wanted if isinstance(value, Var) else None, name)
 
 
 def _bound_shape(
@@ -107,6 +137,8 @@ class _Launch:
             raise TypeError(f"{getattr(kernel, '__name__', kernel)!r} is not a @kernel function")
         self.kernel = kernel
         self.config = kernel._simulator_config or SimulatorConfig()
+        if not isinstance(self.config, SimulatorConfig):
+            raise TypeError(f"{kernel.name}._simulator_config must be a SimulatorConfig")
         self.state = Trace(_engine.new(kernel.name.encode(errors="replace"), _preset()))
         self.tensors: list[tuple[GMTensor, Array | GMTensor]] = []
         self.written: list[bool] = []
@@ -136,7 +168,9 @@ class _Launch:
         for name, given in bound.arguments.items():
             parameter = signature.parameters[name]
             wanted = getattr(parameter.annotation, "__name__", parameter.annotation)
-            for value in given if parameter.kind is parameter.VAR_POSITIONAL else [given]:
+            many = parameter.kind is parameter.VAR_POSITIONAL
+            for index, value in enumerate(given if many else [given]):
+                name = f"{parameter.name}[{index}]" if many else parameter.name
                 is_tensor = is_array(value) or isinstance(value, GMTensor)
                 is_scalar = is_number(value)
                 if not (is_tensor and wanted != "Var") and not (is_scalar and wanted != "GMTensor"):
@@ -151,7 +185,7 @@ class _Launch:
     def trace(self, arguments: Sequence[Any], bindings: Bindings) -> Any:
         named = self.parameters(arguments)
         with tracing(self.state):
-            values: list[Any] = [Var(x, name=name) if is_number(x) else x for name, x in named]
+            values: list[Any] = [_scalar(name, x) if is_number(x) else x for name, x in named]
             scalars = [
                 (x.value if isinstance(x, Var) else x, var)
                 for (_, x), var in zip(named, values, strict=True)
@@ -166,7 +200,7 @@ class _Launch:
                 self.tensors.append((values[index], source))
             for index in bindings.keys() - range(len(self.tensors)):
                 raise ValueError(
-                    f"shape_bindings names tensor {index}, but there are {len(self.tensors)}"
+                    f"shape_bindings names tensor {index!r}, but there are {len(self.tensors)}"
                 )
             returned = self.kernel._body(*values)
         self.written = self.ask(_engine.finish)
@@ -182,16 +216,16 @@ class _Launch:
             )
         return [places[id(output)] for output in outputs]
 
-    def run(self, arguments: Sequence[Any], bindings: Bindings, warn: bool) -> tuple[Result, bool]:
+    def run(self, arguments: Sequence[Any], bindings: object, warn: bool) -> tuple[Result, bool]:
         """Also gives whether the kernel returned a sequence."""
-        returned = self.trace(arguments, bindings)
+        timeout = _timeout(self.config)
+        returned = self.trace(arguments, _checked_bindings(bindings))
         outputs = self.output_indices(returned)
         memory = []
         for index, (tensor, source) in enumerate(self.tensors):
             if not isinstance(source, Array):
                 raise TypeError(f"{tensor.name} is a placeholder, which has no data to run on")
             memory.append(source.dense(copy=self.written[index] or index in outputs))
-        timeout = float(self.config.execution_timeout_s or math.inf)
         _engine.run(self.state.session, tuple(address for _, address in memory), timeout)
         report = Report(self.state.session)
         settle(report, warn)
@@ -205,7 +239,7 @@ def launch(kernel: Kernel, *args: Any, **options: Any) -> Result:
 
     An error finding raises KernelError, unless the launch was to keep going.
     """
-    bindings = options.pop("shape_bindings", None) or {}
+    bindings = options.pop("shape_bindings", None)
     return _Launch(kernel, options).run(args, bindings, warn=False)[0]
 
 
@@ -241,5 +275,5 @@ class OpExec:
 
     def __call__(self, *args: Any, shape_bindings: Bindings | None = None) -> Any:
         """Gives new arrays for the parameters that the kernel returns. The caller's stay as is."""
-        result, several = _Launch(self.op_func, {}).run(args, shape_bindings or {}, warn=True)
+        result, several = _Launch(self.op_func, {}).run(args, shape_bindings, warn=True)
         return result.outputs if several else result.outputs[0] if result.outputs else None

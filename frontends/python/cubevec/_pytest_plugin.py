@@ -12,8 +12,6 @@ import pytest
 from . import _alias
 from ._findings import KernelError, Report, listeners
 
-_EXPECTING = {"raises", "RaisesExc", "assertRaises", "assertRaisesRegex"}
-
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption(
@@ -28,29 +26,39 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     _alias.install(over_real=early_config.known_args_namespace.cubevec)
 
 
-def _was_expected(error: KernelError | None) -> bool:
-    """A traceback starts at the frame that caught it."""
-    if error is None or error.__traceback__ is None:
-        return False
-    catcher = error.__traceback__.tb_frame
-    module = catcher.f_globals.get("__name__", "")
-    return module.startswith(("_pytest", "unittest")) or bool(
-        _EXPECTING & set(catcher.f_code.co_names)
-    )
+def _reached_the_framework(error: KernelError) -> bool:
+    """A traceback starts at the frame that caught it, and unittest's assertRaises removes it."""
+    if error.__traceback__ is None:
+        return True
+    catcher: str = error.__traceback__.tb_frame.f_globals.get("__name__", "")
+    return catcher.partition(".")[0] in ("_pytest", "unittest")
 
 
 def _watching() -> Generator[None, Any, Any]:
     seen: list[tuple[Report, KernelError | None]] = []
+    expected: list[BaseException] = []
+    fill = pytest.ExceptionInfo.fill_unfilled
 
     def listen(report: Report, error: KernelError | None) -> None:
         seen.append((report, error))
 
+    def note_and_fill(info: Any, caught: Any) -> None:
+        """pytest has no hook for `raises`, which passes what it has caught to this method."""
+        expected.append(caught[1])
+        fill(info, caught)
+
     listeners.append(listen)
     try:
-        result = yield
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(pytest.ExceptionInfo, "fill_unfilled", note_and_fill)
+            result = yield
     finally:
         listeners.remove(listen)
-    lost = [report.text for report, error in seen if not report.read and not _was_expected(error)]
+    lost = [
+        report.text
+        for report, error in seen
+        if not (report.read or (error and (error in expected or _reached_the_framework(error))))
+    ]
     if lost:
         pytest.fail("\n\n".join(lost), pytrace=False)
     return result
@@ -63,4 +71,9 @@ def pytest_runtest_setup() -> Generator[None, Any, Any]:
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call() -> Generator[None, Any, Any]:
+    return (yield from _watching())
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown() -> Generator[None, Any, Any]:
     return (yield from _watching())

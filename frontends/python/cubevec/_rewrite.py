@@ -11,14 +11,14 @@ import ast
 import copy
 import linecache
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import lru_cache, update_wrapper
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from . import _flow
 from ._scalars import Var
-from ._trace import current
+from ._trace import current, record, unsupported
 
 _HELPERS = "_cubevec_"
 _NESTED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef)
@@ -44,6 +44,8 @@ class _Helpers:
     Else = _flow.Else
     break_ = _flow.break_
     continue_ = _flow.continue_
+    record = record
+    unsupported = unsupported
 
     @staticmethod
     def If(condition: Any) -> _flow.Block:
@@ -72,14 +74,25 @@ def _helper(name: str, *arguments: ast.expr) -> ast.expr:
     )
 
 
-def _with(manager: ast.expr, body: list[ast.stmt], at: ast.AST, name: str = "") -> ast.stmt:
+def _placed(statement: ast.stmt, at: ast.stmt) -> ast.stmt:
+    """On the first line alone, since Python puts a method call on the last line of its span."""
+    statement.lineno = statement.end_lineno = at.lineno
+    statement.col_offset = statement.end_col_offset = at.col_offset
+    return statement
+
+
+def _statement(name: str, text: str, at: ast.stmt) -> ast.stmt:
+    return _placed(ast.Expr(_helper(name, ast.Constant(text))), at)
+
+
+def _with(manager: ast.expr, body: list[ast.stmt], at: ast.stmt, name: str = "") -> ast.stmt:
     item = ast.withitem(manager, ast.Name(name, ast.Store()) if name else None)
-    return ast.copy_location(ast.With([item], body), at)
+    return _placed(ast.With([item], body), at)
 
 
 def _leaves(node: ast.AST, exits: tuple[type, ...]) -> bool:
     if isinstance(node, ast.For | ast.While):
-        exits = (ast.Return, ast.Raise)
+        exits = tuple(kind for kind in exits if kind in (ast.Return, ast.Raise))
     children = () if isinstance(node, _NESTED) else ast.iter_child_nodes(node)
     return isinstance(node, exits) or any(_leaves(child, exits) for child in children)
 
@@ -91,28 +104,40 @@ class _Rewriter(ast.NodeTransformer):
     def visit(self, node: ast.AST) -> Any:
         return node if isinstance(node, _NESTED) else super().visit(node)
 
-    def _visit_loop(self, node: ast.For | ast.While) -> None:
+    def _visit_loop(self, node: ast.For | ast.While) -> list[ast.stmt]:
+        """Takes off the loop's `else` and gives it. An exit there belongs to the loop outside."""
+        after, node.orelse = ast.Module(node.orelse, []), []
         outer, self.in_while = self.in_while, isinstance(node, ast.While)
         self.generic_visit(node)
         self.in_while = outer
+        self.generic_visit(after)
+        return after.body
 
     def visit_While(self, node: ast.While) -> ast.stmt:
-        self._visit_loop(node)
+        node.orelse = self._visit_loop(node)
         return node
 
-    def visit_For(self, node: ast.For) -> ast.stmt:
-        self._visit_loop(node)
+    def visit_For(self, node: ast.For) -> list[ast.stmt]:
+        breaks = any(_leaves(statement, (ast.Break,)) for statement in node.body)
+        after = self._visit_loop(node)
+        if after and breaks:
+            what = "the else of a loop with a break is not supported; set a Var before the break"
+            after = [_statement("unsupported", what, node)]
         name = f"{_HELPERS}{node.lineno}"
         values, node.iter = node.iter, ast.Name(name, ast.Load())
-        return _with(_helper("loop", values), [node], node, name)
+        return [_with(_helper("loop", values), [node], node, name), *after]
 
     def visit_If(self, node: ast.If) -> ast.stmt | list[ast.stmt]:
         exits = (ast.Return, ast.Raise, *((ast.Break, ast.Continue) if self.in_while else ()))
         stays = _leaves(node, exits)
+        has_elif = [type(statement) for statement in node.orelse] == [ast.If]
         self.generic_visit(node)
         if stays:
             return node
         arms = [_with(_helper("If", node.test), node.body, node)]
+        if has_elif:  # Python allows only 20 nested `with`s, and a chain may be longer
+            opening, closing = (_statement("record", word, node) for word in ("Else", "end"))
+            return [*arms, opening, *node.orelse, closing]
         return [*arms, _with(_helper("Else"), node.orelse, node)] if node.orelse else arms
 
     def _visit_exit(self, node: ast.Break | ast.Continue) -> ast.stmt:
@@ -123,6 +148,8 @@ class _Rewriter(ast.NodeTransformer):
 
     def visit_BoolOp(self, node: ast.BoolOp) -> ast.expr:
         self.generic_visit(node)
+        if any(isinstance(x, ast.NamedExpr) for value in node.values[1:] for x in ast.walk(value)):
+            return node  # a lambda would keep the name to itself
         result = node.values[-1]
         for value in reversed(node.values[:-1]):
             later = ast.Lambda(ast.arguments([], [], None, [], [], None, []), result)
@@ -170,6 +197,17 @@ def _compiled(definition: ast.FunctionDef, code: CodeType) -> CodeType:
     return _inner(_inner(whole, "outer"), definition.name).replace(co_name=code.co_name)
 
 
+def _cells(function: FunctionType) -> dict[str, CellType]:
+    """Its free variables. In a decorator's wrapper, the function inside is rewritten as well."""
+    cells = dict(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True))
+    inside: Any = getattr(function, "__wrapped__", None)
+    for name, cell in cells.items() if inside else ():
+        with suppress(ValueError):  # the cell is empty
+            if cell.cell_contents is inside:
+                cells[name] = CellType(rewritten(inside))
+    return cells
+
+
 def rewritten(function: Callable[..., Any]) -> Callable[..., Any]:
     """With no source to be had it stays as it is, and an `if` on a Var then says what to write."""
     if (
@@ -184,11 +222,12 @@ def rewritten(function: Callable[..., Any]) -> Callable[..., Any]:
     if definition is None:
         return function
     new_code = _compiled(definition, code)
-    cells = dict(zip(code.co_freevars, function.__closure__ or (), strict=True))
+    cells = _cells(function)
     closure = tuple(cells.get(name) or CellType(_Helpers) for name in new_code.co_freevars)
     traced = FunctionType(
         new_code, function.__globals__, code.co_name, function.__defaults__, closure
     )
+    traced.__qualname__ = function.__qualname__
     traced.__kwdefaults__ = function.__kwdefaults__
 
     def call(*arguments: Any, **keywords: Any) -> Any:

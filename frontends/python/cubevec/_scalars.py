@@ -5,7 +5,7 @@ import warnings
 from typing import TYPE_CHECKING, Any, NoReturn, TypeAlias
 
 from ._constants import Datatype
-from ._trace import Handled, Named, Trace, current, record
+from ._trace import Handled, Named, Trace, argument, current, record
 
 if TYPE_CHECKING:
     from . import _engine
@@ -38,14 +38,18 @@ class Var(Handled):
     """A scalar that each core holds at run time. Outside a kernel it stands for its value."""
 
     __array_ufunc__ = None  # so that a NumPy scalar leaves the arithmetic to this class
+    _wanted: Datatype | None = None  # the type that a placeholder was given
 
     def __init__(self, value: Number = 0, dtype: Datatype | None = None, name: str = "") -> None:
         __tracebackhide__ = True
         self.name = name
         if current():
             self._adopt(record("Var", value, dtype))
+        elif is_number(value):
+            self._placeholder: float = value.value if isinstance(value, Var) else value
+            self._wanted = dtype
         else:
-            self._placeholder: float = value._placeholder if isinstance(value, Var) else value
+            raise TypeError(f"a Var holds an int or a float, not {type(value).__name__}")
 
     @classmethod
     def _of(cls, handle: "_engine.Handle") -> "Var":
@@ -55,7 +59,7 @@ class Var(Handled):
         return var
 
     def _argument(self, trace: Trace) -> "_engine.Argument":
-        return self._placeholder if self._trace is None else super()._argument(trace)
+        return super()._argument(trace) if self._trace else argument(self._placeholder, trace)
 
     @property
     def value(self) -> Any:

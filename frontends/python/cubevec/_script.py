@@ -1,28 +1,37 @@
 """`cubevec run script.py`: runs the script as `python script.py` would, with easyasc aliased."""
 
+import linecache
 import os
-import runpy
 import sys
 import traceback
+from importlib.util import decode_source
+from types import ModuleType
 
 from . import _alias
 from ._findings import KernelError
 
 _EXIT_FINDINGS, _EXIT_USAGE = 1, 2
+_OWN = os.path.dirname(__file__) + os.sep
 
 
-def _show(error: BaseException) -> None:
+def _show(error: Exception) -> None:
     """A traceback of the user's own frames."""
-    own = os.path.dirname(__file__) + os.sep
-    frames = traceback.extract_tb(error.__traceback__)
-    kept = [
-        frame
-        for frame in frames
-        if not frame.filename.startswith(own) and "runpy" not in frame.filename
-    ]
-    lines = ["Traceback (most recent call last):\n", *traceback.format_list(kept)] if kept else []
+    shown = traceback.TracebackException.from_exception(error)
+    shown.stack[:] = [frame for frame in shown.stack if not frame.filename.startswith(_OWN)]
     sys.stdout.flush()
-    sys.stderr.writelines(lines + traceback.format_exception_only(error))
+    sys.stderr.writelines(shown.format())
+
+
+def _run(path: str) -> None:
+    """Findings name the file as it was typed, so its lines are kept in case of a chdir."""
+    with open(path, "rb") as file:
+        source = file.read()
+    code = compile(source, path, "exec", dont_inherit=True)
+    lines = [f"{line}\n" for line in decode_source(source).split("\n")]
+    linecache.cache[path] = len(source), None, lines, path
+    module = sys.modules["__main__"] = ModuleType("__main__")
+    module.__file__ = os.path.abspath(path)
+    exec(code, vars(module))
 
 
 def main() -> None:
@@ -30,10 +39,13 @@ def main() -> None:
     sys.path.insert(0, os.path.dirname(os.path.realpath(sys.argv[0])))
     _alias.install(over_real=True)
     try:
-        runpy.run_path(sys.argv[0], run_name="__main__")
-    except (NotImplementedError, SyntaxError) as error:
-        _show(error)
-        sys.exit(_EXIT_USAGE)
-    except KernelError as error:
+        _run(sys.argv[0])
+    except Exception as error:
+        ours = traceback.extract_tb(error.__traceback__)[-1].filename.startswith(_OWN)
+        if isinstance(error, SyntaxError) or (ours and isinstance(error, NotImplementedError)):
+            _show(error)
+            sys.exit(_EXIT_USAGE)
+        if sys.excepthook is not sys.__excepthook__ and not isinstance(error, KernelError):
+            raise
         _show(error)
         sys.exit(_EXIT_FINDINGS)

@@ -76,7 +76,7 @@ class Named:
         return f"<cubevec function {self._operation}>"
 
 
-def _argument(value: object, trace: Trace) -> "_engine.Argument":
+def argument(value: object, trace: Trace) -> "_engine.Argument":
     if isinstance(value, Handled):
         return value._argument(trace)
     if value is None or isinstance(value, int | float):
@@ -87,7 +87,10 @@ def _argument(value: object, trace: Trace) -> "_engine.Argument":
         return value.encode(errors="replace")
     if isinstance(value, numbers.Real):
         return int(value) if isinstance(value, numbers.Integral) else float(value)
-    return f"a {type(value).__name__}"
+    if isinstance(value, getattr(sys.modules.get("numpy"), "bool_", ())):
+        return bool(value)
+    kind = type(value).__name__
+    return f"{'an' if kind.lower().startswith(tuple('aeio')) else 'a'} {kind}"
 
 
 def user_frame() -> FrameType:
@@ -106,7 +109,7 @@ def record(name: str, *values: object) -> Any:
             f"{name} was called outside a kernel; run a @kernel function with OpExec"
         )
     frame = user_frame()
-    arguments = tuple([_argument(value, trace) for value in values])
+    arguments = tuple([argument(value, trace) for value in values])
     try:
         return _engine.call(
             trace.session,

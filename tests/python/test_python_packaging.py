@@ -1,0 +1,108 @@
+"""Each way to install gives a command and a package that work from another folder."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+pytestmark = pytest.mark.packaging
+
+HIDDEN = ("PYTHONPATH", "CUBEVEC_PYTHON")
+
+
+def output(*command, cwd=None, **variables):
+    environment = {k: v for k, v in os.environ.items() if k not in HIDDEN} | variables
+    result = subprocess.run(command, cwd=cwd, env=environment, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def new_environment(folder, *requirements):
+    output(sys.executable, "-m", "venv", "--without-pip", folder)
+    python = folder / "bin/python"
+    output(sys.executable, "-m", "pip", "--python", python, "install", *requirements)
+    return folder / "bin"
+
+
+def check_examples(command, source, folder, **variables):
+    for name in ("lookahead_attention.py", "add.c"):
+        shutil.copy(source / "examples/a2" / name, folder)
+    (folder / "x.py").write_text("from easyasc.a2 import *\nprint(OpExec.__module__)")
+
+    def run(*words):
+        return output(command, "run", *words, cwd=folder, **variables)
+
+    assert "largest error" in run("lookahead_attention.py")
+    assert run("add.c") == "add: 0 of 8000 values wrong\n"
+    assert run("x.py").startswith("cubevec.")
+
+
+@pytest.fixture(scope="module")
+def source(root, tmp_path_factory):
+    """A repository of its own that holds the working tree, without what was built there."""
+    copy = tmp_path_factory.mktemp("source") / "cubevec"
+    shutil.copytree(root, copy, ignore=shutil.ignore_patterns("build", "dist", ".git", ".*_cache"))
+    git = "git", "-C", copy, "-c", "user.name=Test", "-c", "user.email=test@example.invalid"
+    for words in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "Copy"]):
+        output(*git, *words)
+    return copy
+
+
+@pytest.fixture(scope="module")
+def wheel(source, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    output(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", folder, source)
+    (path,) = folder.glob("*.whl")
+    return path
+
+
+@pytest.fixture(scope="module")
+def sdist(source, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("sdist")
+    tools = new_environment(folder / "tools", "build")
+    output(tools / "python", "-m", "build", "--sdist", "-o", folder, source, cwd=folder)
+    (path,) = folder.glob("*.tar.gz")
+    return path
+
+
+def test_what_the_wheel_holds(wheel, source):
+    assert "-cp310-abi3-" in wheel.name
+    names = set(zipfile.ZipFile(wheel).namelist())
+    headers = [path.relative_to(source) for path in source.glob("include/cubevec/*.h")]
+    prefix = ["bin/cubevec", "lib/libcubevec.a", "lib/libcubevec.so", *headers]
+    assert {f"cubevec/_prefix/{name}" for name in prefix} <= names
+    assert {"cubevec/py.typed", "cubevec/_engine.abi3.so", "cubevec/_engine.pyi"} <= names
+    assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"cubevec"}
+
+
+@pytest.mark.parametrize("way", ["wheel", "sdist", "source", "git"])
+def test_pip_install(way, request, source, tmp_path):
+    what = f"git+{source.as_uri()}" if way == "git" else request.getfixturevalue(way)
+    tools = new_environment(tmp_path / "environment", what)
+    check_examples(tools / "cubevec", source, tmp_path)
+    assert "largest error" in output(tools / "python", "lookahead_attention.py", cwd=tmp_path)
+
+
+def test_an_installed_cubevec_leaves_a_real_easyasc_alone(wheel, tmp_path):
+    tools = new_environment(tmp_path / "environment", wheel, "pytest")
+    (site,) = tools.parent.glob("lib/*/site-packages")
+    (site / "easyasc").mkdir()
+    (site / "easyasc/__init__.py").touch()
+    (tmp_path / "test_which.py").write_text(
+        "import cubevec, easyasc\nprint(f'<{easyasc.__name__}>')\ndef test(): pass"
+    )
+    python, pytest_ = [tools / "python", "test_which.py"], [tools / "pytest", "-s"]
+    assert "<easyasc>" in output(*python, cwd=tmp_path)
+    assert "<easyasc>" in output(*pytest_, cwd=tmp_path)
+    assert "<cubevec>" in output(*pytest_, "--cubevec", cwd=tmp_path)
+    assert "<cubevec>" in output(tools / "cubevec", "run", "--", *python, cwd=tmp_path)
+
+
+def test_make_install(source, tmp_path):
+    prefix = tmp_path / "prefix"
+    output("make", "-C", source, "install", f"PREFIX={prefix}", f"BUILD={tmp_path}/b", MAKEFLAGS="")
+    shutil.rmtree(tmp_path / "b")
+    check_examples(prefix / "bin/cubevec", source, tmp_path, CUBEVEC_PYTHON=sys.executable)
