@@ -97,6 +97,8 @@ View *declare(Program *program, const char *name, cv_memory memory, cv_dtype dty
 const char *view_name(const Program *program, const View *view);
 /* So many further along one dimension, and `span` long. */
 View view_window(Program *program, View view, int dimension, Reg start, Reg span);
+/* The same bytes as another type. */
+View view_as(Program *program, View view, cv_dtype dtype);
 Place view_place(Program *program, const View *view);
 Reg view_elements(Program *program, const View *view);
 void need_position(Program *program, const Given *given, cv_memory memory);

@@ -38,9 +38,8 @@ Window global_window(Program *program, const GlobalView *view) {
     int outer = 0;
     for (int i = 0; i <= last; i++) {
         if (!view->sliced[i]) continue;
-        if (i == last) {
-            window.cols = view->span[i];
-        } else if (outer++ && stride_of(view, i) == 1 && outer == 2) {
+        if (i != last) outer++;
+        if (i == last || (outer == 2 && stride_of(view, i) == 1)) {
             window.cols = view->span[i];
         } else if (outer > 1) {
             fail(program, CODE_INVALID_ARGUMENT,

@@ -111,8 +111,9 @@ static void check_within(const Frame *frame, const Statement *statement) {
     if (span == 0 || (start >= 0 && span > 0 && span <= size && start <= size - span)) return;
     Fault *fault = core_fault(frame->core);
     fault_set(fault, CODE_OUT_OF_BOUNDS, statement->index ? "the slice %lld" : "index %lld", start);
-    if (statement->index)
-        text_add(&fault->message, ":%lld", (long long)((uint64_t)start + (uint64_t)span));
+    long long stop;
+    (void)__builtin_add_overflow(start, span, &stop); /* it wraps, as the kernel's own sum did */
+    if (statement->index) text_add(&fault->message, ":%lld", stop);
     text_add(&fault->message, " is outside dimension %d of %s, which has %lld", statement->op,
              statement->text, size);
     fault_hint(fault, "slices are not clipped as in Python: cut the last tile with Min, and skip a "

@@ -83,13 +83,31 @@ static void lower_lanewise(Call *call) {
     int operands = 1 + vector_op_sources((cv_vector_op)call->variant);
     Vector vector = begin(call, &family_vector, operands);
     set_number(call->program, vector.issue, "op", call->variant);
-    for (int i = 0; i < operands && i < 3; i++) {
+    add_inferred(&vector, fields[0], &call->given[0]);
+    for (int i = 1; i < operands && i < 3; i++) {
         if (call->given[i].view)
             add_inferred(&vector, fields[i], &call->given[i]);
         else
             add_scalar(&vector, &call->given[i]);
     }
     finish(&vector, call->given[0].view);
+}
+
+/* The language lets vor take any type. The chip's has 16-bit lanes, which the mask then counts. */
+static void lower_or(Call *call) {
+    Given *g = call->given;
+    cv_dtype dtype = g[0].view->dtype;
+    int64_t halves = dtype_bytes(dtype) / 2;
+    if (halves && g[1].view->dtype == dtype && g[2].view->dtype == dtype) {
+        for (int i = 0; i < 3; i++) {
+            View *view = program_alloc(call->program, sizeof *view);
+            *view = view_as(call->program, *g[i].view, CV_UINT16);
+            g[i].view = view;
+        }
+        for (int i = 4; i < 6; i++) /* count and count_per_rep */
+            g[i].reg = calculate_with(call->program, SCALAR_MUL, g[i].reg, halves);
+    }
+    lower_lanewise(call);
 }
 
 static int choose(Program *program, const Given *given, const char *const *names) {
@@ -244,7 +262,7 @@ const Operation vector_operations[] = {
     {"vmax", BINARY, lower_lanewise, CV_MAX},
     {"vmin", BINARY, lower_lanewise, CV_MIN},
     {"vand", BINARY, lower_lanewise, CV_AND},
-    {"vor", BINARY, lower_lanewise, CV_OR},
+    {"vor", BINARY, lower_or, CV_OR},
     {"muladddst", BINARY, lower_lanewise, CV_MUL_ADD_DST},
     {"exp", UNARY, lower_lanewise, CV_EXP},
     {"ln", UNARY, lower_lanewise, CV_LN},

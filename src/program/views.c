@@ -174,10 +174,7 @@ static void lower_transpose(Call *call) {
     give(call, ARGUMENT_TENSOR, view);
 }
 
-static void lower_reinterpret(Call *call) {
-    Program *program = call->program;
-    View view = *call->given[0].view;
-    cv_dtype dtype = take_dtype(program, call->given[1].text);
+View view_as(Program *program, View view, cv_dtype dtype) {
     int64_t old_size = dtype_bytes(view.dtype);
     if (view.memory == CV_L0C)
         fail(program, CODE_INVALID_ARGUMENT, "%s is in L0C, whose type is fixed",
@@ -192,7 +189,12 @@ static void lower_reinterpret(Call *call) {
                                   calculate_with(program, SCALAR_MUL, view.span[1], old_size),
                                   dtype_bytes(dtype));
     view.dtype = dtype;
-    give(call, ARGUMENT_TENSOR, view);
+    return view;
+}
+
+static void lower_reinterpret(Call *call) {
+    cv_dtype dtype = take_dtype(call->program, call->given[1].text);
+    give(call, ARGUMENT_TENSOR, view_as(call->program, *call->given[0].view, dtype));
 }
 
 static void lower_shape(Call *call) {

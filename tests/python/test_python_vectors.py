@@ -102,6 +102,22 @@ def test_expressions(expression, reference):
     same(after(work, 0 * a, a, b), (reference or expression)(a, b))
 
 
+@pytest.mark.parametrize("dtype", [*REALS, np.int32])
+def test_vor_takes_any_type(dtype):
+    a, b = whole(2, 128, dtype=dtype), whole(2, 128, dtype=dtype, seed=1)
+    expected = (a.view(np.uint8) | b.view(np.uint8)).view(dtype)
+    same(after(vor, 0 * a, a, b), expected)
+    got = after(lambda d, a, b: vor(d, a, b, count=131), 0 * a, a, b)
+    same(got, np.where(np.arange(256).reshape(2, 128) < 131, expected, 0))
+
+
+@pytest.mark.parametrize(
+    "work", [lambda t: (t + t).exp(), lambda t: t * t + t, lambda t: select(t, Var(1), t, 0.0)]
+)
+def test_forms_that_are_not_supported(work):
+    assert codes(in_ub(work, blank(1, 64)), blank(1, 64)) == {"unsupported"}
+
+
 W, T, B, U = whole(64, 128), whole(64, 64), whole(64, 8), whole(64, 1)
 
 
@@ -251,6 +267,7 @@ def test_select():
         (lambda d, m, a, b: select(d[:, 64:], m, a, b, SelectMode.TENSOR_TENSOR), T[16:24]),
         (lambda d, m, a, b: select(d[:, 64:], m, a, b, SelectMode.TENSOR_SCALAR), T[16, 0]),
         (lambda d, m, a, b: select(d[:, 64:], m, a, 0.5), 0.5),
+        (lambda d, m, a, b: select(d[:, 64:], m, a, b, 8, 1, 1, 1, 16, 8, 0), T[16]),
     ):
         same(after(work, *tiles), np.hstack([W[:8, :64], np.where(picks, T[8:16], other)]))
 

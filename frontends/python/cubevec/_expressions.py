@@ -27,6 +27,8 @@ class Expression:
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = _chained
     __truediv__ = __rtruediv__ = __and__ = __or__ = _chained
+    exp = ln = abs = rec = sqrt = rsqrt = relu = vnot = cast = _chained
+    cmax = cmin = cadd = cpadd = cgmax = cgmin = cgadd = _chained
 
 
 def _either(

@@ -6,8 +6,8 @@ import builtins
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ._constants import CompareMode, RoundMode, SelectMode
-from ._scalars import Integer, Number
-from ._trace import Handled, Named, record
+from ._scalars import Integer, Number, is_number
+from ._trace import Handled, Named, record, unsupported
 
 if TYPE_CHECKING:
     from ._tensors import Tensor
@@ -187,7 +187,7 @@ def compare_scalar(
     record("compare_scalar", dst, src1, src2, mode, repeat, count, None, *strides)
 
 
-def select(
+def _select(
     dst: Tensor,
     selmask: Tensor,
     src1: Tensor,
@@ -204,12 +204,25 @@ def select(
     count: Size = None,
     count_per_rep: Size = None,
 ) -> None:
-    """A set bit picks src1. With TENSOR_SCALAR, a tensor src2 gives its first element."""
     sources = src1_blk_stride, src1_rep_stride, src2_blk_stride, src2_rep_stride
     extent = repeat, count, count_per_rep
     record(
         "select", dst, selmask, src1, src2, mode, *extent, dst_blk_stride, dst_rep_stride, *sources
     )
+
+
+def select(
+    dst: Tensor, selmask: Tensor, src1: Tensor, src2: Tensor | Number, *rest: Any, **keywords: Any
+) -> None:
+    """A set bit picks src1. With TENSOR_SCALAR, a tensor src2 gives its first element.
+
+    The repeat and strides follow the mode, which easyasc's older form leaves out.
+    """
+    if is_number(selmask):
+        unsupported("select with a scalar selmask is not supported; put the bits in a uint8 Tensor")
+    if rest and is_number(rest[0]):
+        rest = None, *rest
+    _select(dst, selmask, src1, src2, *rest, **keywords)
 
 
 def gather(
