@@ -26,13 +26,12 @@ typedef struct Register {
 } Register;
 
 /* X(constant, name) */
+/* clang-format off */
 #define SCALAR_OPS(X)                                                                              \
-    X(ADD, "add")                                                                                  \
-    X(SUB, "sub")                                                                                  \
-    X(MUL, "mul")                                                                                  \
-    X(DIV, "div")                                                                                  \
-    X(MOD, "mod") X(MIN, "min") X(MAX, "max") X(CEIL_DIV, "ceil_div") X(AND, "and") X(OR, "or")    \
-        X(LT, "lt") X(LE, "le") X(EQ, "eq") X(NE, "ne") X(SQRT, "sqrt") X(COPY, "copy")
+    X(ADD, "add") X(SUB, "sub") X(MUL, "mul") X(DIV, "div") X(MOD, "mod") X(MIN, "min")            \
+    X(MAX, "max") X(CEIL_DIV, "ceil_div") X(AND, "and") X(OR, "or") X(LT, "lt") X(LE, "le")        \
+    X(EQ, "eq") X(NE, "ne") X(SQRT, "sqrt") X(COPY, "copy")
+/* clang-format on */
 
 #define SCALAR_CONSTANT(constant, name) SCALAR_##constant,
 typedef enum ScalarOp { SCALAR_OPS(SCALAR_CONSTANT) SCALAR_OP_COUNT } ScalarOp;
