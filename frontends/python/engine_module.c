@@ -53,12 +53,12 @@ static PyObject *engine_new(PyObject *module, PyObject *args) {
     *session = (Session){.traced.launch = launch_new(name, preset),
                          .lock = PTHREAD_MUTEX_INITIALIZER,
                          .ended = PTHREAD_COND_INITIALIZER};
-    PyObject *capsule = session->traced.launch ? PyCapsule_New(session, CAPSULE_NAME, free_session)
-                                               : PyErr_NoMemory();
+    PyObject *capsule =
+        session->traced.launch ? PyCapsule_New(session, CAPSULE_NAME, free_session) : NULL;
     if (capsule) return capsule;
     traced_free(&session->traced);
     free(session);
-    return NULL;
+    return PyErr_NoMemory();
 }
 
 static PyObject *engine_set(PyObject *module, PyObject *args) {
