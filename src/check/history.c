@@ -33,6 +33,12 @@ static Node *node_of(const Record *record) {
     return (Node *)((char *)record - offsetof(Node, record));
 }
 
+Footprint record_bytes(const Record *record) {
+    Footprint bytes = record->bytes;
+    footprint_repeat(&bytes, record->count, record->pitch_bytes);
+    return bytes;
+}
+
 bool record_bytes_after(const Record *record, uint32_t known, Footprint *bytes) {
     if (record_last_number(record) <= known) return false;
     int64_t skipped =
@@ -105,8 +111,7 @@ static void include(Node *node, int64_t end, uint32_t number) {
 }
 
 static Band band_of(const Record *record) {
-    Footprint bytes;
-    record_bytes_after(record, 0, &bytes);
+    Footprint bytes = record_bytes(record);
     if (!bytes.rank) return (Band){0};
     Stride outer = bytes.strides[bytes.rank - 1];
     return (Band){bytes.start, footprint_end(&bytes) - (outer.count - 1) * outer.pitch_bytes,

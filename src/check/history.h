@@ -37,6 +37,8 @@ static inline int64_t record_end(const Record *record) {
     return footprint_end(&record->bytes) + (record->count - 1) * record->pitch_bytes;
 }
 
+/* The bytes of all its accesses. */
+Footprint record_bytes(const Record *record);
 /* The bytes of the accesses that come after instruction `known`. False if there are none. */
 bool record_bytes_after(const Record *record, uint32_t known, Footprint *bytes);
 /* The last single access of the record that touches these bytes. */

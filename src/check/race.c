@@ -92,8 +92,11 @@ static void report(Core *core, const Record *earlier, const Record *later, Excus
         .earlier_buffer = core_buffer(&group->cores[earlier->core].state, earlier->buffer),
         .later_buffer = core_buffer(&core->state, later->buffer),
         .excuse = excuse,
-        .ever_ordered = core->pipes[later->pipe].known.local.at[record_lane(earlier)] > 0,
     };
+    cv_memory memory = race.later_buffer->memory;
+    race.slot_may_help = core->pipes[later->pipe].known.local.at[record_lane(earlier)] > 0 &&
+                         core->state.allocated_bytes[memory] + race.later_buffer->bytes <=
+                             core->state.platform->architecture->capacity_bytes[memory];
     Finding *finding = core_report(core, later->step, race_key(&race));
     if (finding) race_describe(finding, group->machine, &race);
 }
@@ -275,8 +278,7 @@ typedef struct {
 
 static bool note_overwriting(Record *other, void *context) {
     Posting *posting = context;
-    Footprint bytes;
-    record_bytes_after(other, 0, &bytes);
+    Footprint bytes = record_bytes(other);
     posting->record->overwritten =
         other != posting->record &&
         (other->step > posting->record->step || other->core != posting->record->core) &&
@@ -288,7 +290,7 @@ static bool post(Record *record, void *context) {
     Posting *posting = context;
     posting->record = record;
     record->overwritten = false;
-    record_bytes_after(record, 0, &posting->bytes);
+    posting->bytes = record_bytes(record);
     uint32_t lanes = record->kind == ACCESS_WRITE ? posting->watch->active[CV_GM] : 0;
     for (; lanes; lanes &= lanes - 1)
         for (AccessKind kind = ACCESS_WRITE; kind < ACCESS_KINDS && !record->overwritten; kind++)

@@ -22,7 +22,8 @@ typedef struct Race {
     const Record *earlier, *later; /* in the order that they ran here */
     const Buffer *earlier_buffer, *later_buffer;
     Excuse excuse;
-    bool ever_ordered; /* the later pipe has waited for the earlier one before */
+    /* The later pipe has waited for the earlier one before, and the memory has room for a slot. */
+    bool slot_may_help;
 } Race;
 
 FindingKey race_key(const Race *race);

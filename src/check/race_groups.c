@@ -134,9 +134,9 @@ void ledger_settle(Ledger *ledger, Machine *machine) {
         Record *end = posted->items + posted->count;
         qsort(posted->items, posted->count, sizeof(Record), by_program_order);
         for (Record *later = posted->items; later < end; later++) {
-            Search search = {.machine = machine, .later = later};
+            Search search = {.machine = machine, .later = later, .bytes = record_bytes(later)};
             later->reported = 0;
-            record_bytes_after(later, 0, &search.bytes);
+
             for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
                 if (kinds_conflict(kind, later->kind))
                     history_visit(&ledger->histories[kind], &search.bytes, 0, consider, &search);

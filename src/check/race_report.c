@@ -33,8 +33,7 @@ static const char *noun(int kind) {
 
 static void add_site(Finding *finding, const Machine *machine, const Record *record,
                      const Buffer *buffer, const Record *other, bool name_it) {
-    Footprint bytes;
-    record_bytes_after(other, 0, &bytes);
+    Footprint bytes = record_bytes(other);
     bytes = record_touching(record, &bytes).bytes;
     bytes.start -= (intptr_t)buffer->host;
     finding_add_site(finding, record->site,
@@ -59,7 +58,7 @@ static void hint_within_core(Finding *finding, const Machine *machine, const Rac
     const char *from = pipe_name(earlier->pipe);
     const char *to = pipe_name(later->pipe);
     /* The pipes do wait for each other, but for a tile too early. */
-    if (race->ever_ordered && earlier->kind == ACCESS_READ && earlier->buffer == later->buffer &&
+    if (race->slot_may_help && earlier->kind == ACCESS_READ && earlier->buffer == later->buffer &&
         earlier->tile >= 0 && later->tile - earlier->tile == buffer->slots && buffer->slots < 5)
         text_add(&finding->hint, "%s tiles are live in %s slot%s: give %s a %s slot, or ",
                  spelled(buffer->slots + 1, false), spelled(buffer->slots, false),

@@ -45,9 +45,40 @@ typedef struct BufferLabel {
 } BufferLabel;
 BufferLabel buffer_label(const Buffer *buffer);
 
-cv_ref ref_moved(cv_ref ref, int64_t elements);
-cv_ref ref_moved_bytes(cv_ref ref, int64_t bytes);
-cv_ref ref_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride);
-cv_ref ref_slot(cv_ref first, int64_t slots, int64_t tile);
+/* Far past any memory, and small enough that sums of offsets and strides cannot overflow. */
+static inline bool too_far(int64_t value) { return value < -(1LL << 48) || value > 1LL << 48; }
+
+static inline cv_ref ref_moved_bytes(cv_ref ref, int64_t bytes) {
+    if (too_far(bytes) || too_far(ref.offset_bytes) || too_far(ref.offset_bytes + bytes))
+        ref.traits |= REF_TOO_FAR;
+    else
+        ref.offset_bytes += bytes;
+    return ref;
+}
+
+static inline cv_ref ref_moved(cv_ref ref, int64_t elements) {
+    if (!dtype_is_valid(ref.dtype)) return ref;
+    if (too_far(elements)) return ref_moved_bytes(ref, elements);
+    int64_t bits = elements * dtype_bits(ref.dtype);
+    if (bits % 8) ref.traits |= REF_HALF_BYTE;
+    return ref_moved_bytes(ref, bits / 8);
+}
+
+static inline cv_ref ref_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride) {
+    ref.traits |= REF_STRIDED;
+    ref.block_stride = block_stride;
+    ref.repeat_stride = repeat_stride;
+    return ref;
+}
+
+static inline cv_ref ref_slot(cv_ref first, int64_t slots, int64_t tile) {
+    first.tile = tile;
+    if (tile < 0 || slots < 1)
+        first.traits |= REF_BAD_SLOT;
+    else
+        first.buffer += (int32_t)(tile % slots);
+    first.traits |= REF_HAS_TILE;
+    return first;
+}
 
 #endif

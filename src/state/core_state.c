@@ -52,7 +52,7 @@ bool core_check_ref(const CoreState *state, const cv_ref *ref, const char *role,
     if (ref->traits & REF_BAD_SLOT)
         return fault_set(fault, CODE_INVALID_ARGUMENT, "%s is slot %lld of %s, which is negative",
                          role, (long long)ref->tile, name);
-    if ((ref->traits & REF_TOO_FAR) || (ref_moved_bytes(*ref, 0).traits & REF_TOO_FAR))
+    if ((ref->traits & REF_TOO_FAR) || too_far(ref->offset_bytes))
         return fault_set(fault, CODE_OUT_OF_BOUNDS, "the offset of %s in %s overflows", role, name);
     if (ref->traits & REF_HALF_BYTE)
         return fault_set(fault, CODE_MISALIGNED, "%s starts in the middle of a byte of %s", role,
