@@ -35,13 +35,21 @@ static bool decode(Decoder *decoder) {
     o[DST].loosely_aligned = true;
     if (!need_one_of(decoder, &o[SRC1], f->use_scalar) ||
         !need_dtype(decoder, &o[DST], DTYPES_8_BIT) ||
-        !need_dtype(decoder, &o[SRC0],
-                    HALF_OR_FLOAT | (f->relation == CV_EQ ? DTYPE(CV_INT32) : 0)) ||
+        !need_dtype(decoder, &o[SRC0], HALF_OR_FLOAT | DTYPE(CV_INT32) | DTYPE(CV_INT16)) ||
         !decode_extent(decoder, f->extent, o[SRC0].dtype) ||
         !take_dense(decoder, &o[DST], work->sweep.lanes / 8) ||
         !take_strides(decoder, &o[SRC0], f->use_scalar ? LIMIT_16_BITS : LIMIT_8_BITS,
                       LIMIT_8_BITS))
         return false;
+    /* easyasc offers these on a2, and public kernels use them. */
+    work->doubtful =
+        !dtype_is_real(o[SRC0].dtype) && (o[SRC0].dtype != CV_INT32 || f->relation != CV_EQ);
+    if (work->doubtful) {
+        refuse(decoder, CODE_INVALID_ARGUMENT,
+               "of integers, the vendor's manual lets %s compare only int32, and only for equality",
+               decoder->state->platform->chip->name);
+        fault_hint(decoder->fault, "cast to float first, or check the result on a card");
+    }
     if (f->use_scalar) return take_scalar(decoder, o[SRC0].dtype, f->scalar);
     return need_same_dtype(decoder, &o[SRC0], &o[SRC1]) &&
            take_strides(decoder, &o[SRC1], LIMIT_8_BITS, LIMIT_8_BITS);
@@ -68,10 +76,12 @@ static void compare_repeat(uint8_t *bits, const Work *work, const Compute *compu
         compute->convert(wide[1], CV_FLOAT, b, CV_HALF, MOST_LANES, CV_ROUND_EVEN);
         compute->compare(bits, wide[0], wide[1], MOST_LANES, relation);
     } else {
-        uint64_t equal = 0;
-        for (int64_t i = 0; i < 64; i++)
-            equal |= (uint64_t)(element_get(a, dtype, i) == element_get(b, dtype, i)) << i;
-        memcpy(bits, &equal, sizeof equal);
+        static const float zeros[MOST_LANES];
+        float differences[MOST_LANES];
+        for (int64_t i = 0; i < work->sweep.lanes; i++)
+            differences[i] = (float)(value_to_int(dtype, element_get(a, dtype, i)) -
+                                     value_to_int(dtype, element_get(b, dtype, i)));
+        compute->compare(bits, differences, zeros, work->sweep.lanes, relation);
     }
 }
 

@@ -173,7 +173,7 @@ bool isa_decode(Work *work, CoreState *state, Fault *fault) {
     Decoder decoder = {state, state->platform->architecture, work, fault};
     work->name = work->family->name;
     work->pipe = CV_PIPE_S;
-    work->ends_in_order = false;
+    work->ends_in_order = work->doubtful = false;
     work->atomic = CV_ATOMIC_OFF;
     work->payload_bytes = 0;
     Operand *operand = work->operands;

@@ -63,6 +63,7 @@ typedef struct Work {
     cv_site site;
     cv_pipe pipe;
     bool ends_in_order; /* it finishes before the next instruction of its pipe starts */
+    bool doubtful;      /* it can run, but decoding has left a warning in the fault */
     uint32_t number;    /* its place on that pipe, from 1 */
     uint64_t step;      /* and in its core's program */
     cv_atomic atomic;

@@ -90,6 +90,7 @@ uint64_t core_issue(Core *core, const Family *family) {
         core_skip_or_stop(core);
         return 0;
     }
+    if (work->doubtful) core_warn(core, work->site);
     accesses->count = 0;
     family->footprint(work, accesses);
     if (!accesses->count && family->flow != FLOW_CALL) return 0;

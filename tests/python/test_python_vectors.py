@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from kernels import after, blank, codes, in_ub, same, whole
 
+import cubevec
 from cubevec.a2 import *
 
 REALS = [np.float32, np.float16]
@@ -293,3 +294,25 @@ def test_sorting():
     got = after(work, blank(1, 512), blank(1, 512), keys[None], places[None])[0]
     same(got[::2], np.sort(keys)[::-1])
     same(got.view(np.uint32)[1::2], np.argsort(-keys))
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.int16])
+def test_integers_compare_in_order_with_a_warning(dtype):
+    limits = np.iinfo(dtype)
+    values = np.arange(-64, 64).astype(dtype)
+    values[:2] = limits.min, limits.max
+
+    @kernel(mode="vec")
+    def below(x: GMTensor, out: GMTensor):
+        tile = Tensor(x.dtype, [1, 128], Position.UB)
+        bits = Tensor(DT.uint8, [1, 32], Position.UB)
+        if GetVecIdx() == 0:
+            with auto_sync():
+                tile <<= x
+                compare_scalar(bits, tile, 3, CompareMode.LT, count=128)
+                out <<= bits
+        return out
+
+    result = cubevec.launch(below, values, np.zeros(16, np.uint8), cores=1)
+    assert np.array_equal(result.outputs[0], np.packbits(values < 3, bitorder="little"))
+    assert [(f.severity, f.code) for f in result.findings] == [("warning", "invalid-argument")]
