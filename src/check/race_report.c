@@ -92,13 +92,16 @@ static void hint_between_cores(Finding *finding, const Race *race) {
     } else if (span_of(race) == TWO_GROUPS) {
         bool scalar = earlier->pipe == CV_PIPE_S || later->pipe == CV_PIPE_S;
         text_add(&finding->hint, "give each block its own part of %s, or %s", name,
-                 !both_write ? "put an all-core barrier between the two"
-                 : scalar    ? "store from UB with atomics on, which scalar stores ignore"
-                             : "make the stores atomic");
+                 !both_write
+                     ? "put an all-core barrier between the two, signalled on the pipe of the first"
+                 : scalar ? "store from UB with atomics on, which scalar stores ignore"
+                          : "make the stores atomic");
     } else if (earlier->core && later->core) {
         text_add(&finding->hint,
                  "give each vector core its own part of %s, by its sub-block number%s", name,
-                 both_write ? "" : ", or join the two with a mode 1 flag");
+                 both_write ? ""
+                            : ", or put a barrier of the vector cores between the two, signalled "
+                              "on the pipe of the first");
     } else { /* which of the two is meant to come first, the run does not tell */
         text_add(&finding->hint,
                  "after whichever must come first, signal the other side (on %s for line %d, on %s "

@@ -53,7 +53,9 @@ static bool need_apart(Decoder *decoder) {
                        distance(&o[i], &o[DST]) >= (uintptr_t)((repeats - 1) * pitch + bytes)))
             continue;
         refuse(decoder, CODE_INVALID_ARGUMENT, "dst overlaps %s", o[i].role);
-        return fault_hint(decoder->fault, "merge back and forth between two buffers");
+        return fault_hint(
+            decoder->fault,
+            "merge back and forth between two buffers, each long enough for all the runs");
     }
     return true;
 }

@@ -24,6 +24,8 @@ static bool has_returned(const Core *core) {
 
 /* The mode of the rounds that this core has set and that are not complete, or else mode 2. */
 static cv_cross_mode likely_mode(const Core *core, int64_t id) {
+    const Purpose *purpose = core->wait.purpose;
+    if (purpose && purpose->knows_mode) return purpose->mode;
     const Counter *counter = &core->counters[id];
     return counter->arrivals[CV_CROSS_ALL].count       ? CV_CROSS_ALL
            : counter->arrivals[CV_CROSS_VECTORS].count ? CV_CROSS_VECTORS
@@ -157,7 +159,13 @@ static void explain_round(Finding *finding, const Core *core, int64_t id) {
 
 static void explain_cross(Finding *finding, const Blocked *root) {
     int64_t id = root->wait.flag.id;
-    if (likely_mode(root->core, id) == CV_CROSS_ALL) {
+    cv_cross_mode mode = likely_mode(root->core, id);
+    if (mode != CV_CROSS_SIDES && !root->core->counters[id].arrivals[mode].count) {
+        text_add(&finding->message, "; this core has not signalled that flag itself");
+        text_add(&finding->hint, "%s", root->wait.purpose->hint);
+        return;
+    }
+    if (mode == CV_CROSS_ALL) {
         explain_round(finding, root->core, id);
         return;
     }

@@ -99,6 +99,8 @@ typedef struct FlagId {
 typedef struct Purpose {
     const char *name; /* such as "the lock of CvMutex" */
     const char *hint;
+    bool knows_mode; /* the chip's wait has none, but a language's may */
+    cv_cross_mode mode;
 } Purpose;
 
 /* Whether this core has such a flag. If not, the core's fault says why. */

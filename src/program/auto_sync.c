@@ -46,12 +46,13 @@ typedef struct {
     bool single; /* its rounds cannot overlap any other */
 } Walk;
 
+/* What a "manual_fix" region does on FIX is the user's to order. */
 static Pipes pipes_in(const Statement *statement) {
     if (statement->kind == DO_ISSUE) return (Pipes)(1U << statement->issue->pipe);
     Pipes pipes = 0;
     for (const Statement *inner = statement->body; inner; inner = inner->next)
         pipes |= pipes_in(inner);
-    return pipes;
+    return statement->kind == DO_REGION && statement->op ? pipes & ~PIPE(FIX) : pipes;
 }
 
 static int role_of(const Syncing *syncing, const Statement *statement) {
@@ -109,6 +110,18 @@ static bool uses_single_buffer(const Syncing *syncing, const Statement *statemen
     return syncing->program->declarations.items[place->declaration].request.slots == 1;
 }
 
+/* A break or a continue skips the end of the scope, so it ends the open round itself. Gives the
+ * link that then leads to the statement. */
+static Statement **end_round_at_exits(Walk walk) {
+    Statement *statement = *walk.link;
+    if (statement->kind == DO_BREAK || statement->kind == DO_CONTINUE)
+        end_round(&walk, statement->site);
+    Statement **own = walk.link;
+    for (walk.link = &statement->body; statement->kind != DO_LOOP && *walk.link;)
+        walk.link = &(*end_round_at_exits(walk))->next;
+    return own;
+}
+
 static void sync_scope(Syncing *syncing, Statement *scope) {
     Walk walk = {syncing, &scope->body, IDLE, uses_single_buffer(syncing, scope)};
     cv_site last = {0};
@@ -125,6 +138,7 @@ static void sync_scope(Syncing *syncing, Statement *scope) {
             if (walk.state == PRODUCING) hand_over(&walk, statement->site);
         }
         if (role) last = statement->site;
+        end_round_at_exits(walk);
     }
     end_round(&walk, last);
 }
@@ -132,14 +146,12 @@ static void sync_scope(Syncing *syncing, Statement *scope) {
 static void sync_regions(Syncing *syncing, Statement *list) {
     const Pair *pair = syncing->pair;
     for (Statement *statement = list; statement; statement = statement->next) {
-        if (statement->kind != DO_REGION) {
-            sync_regions(syncing, statement->body);
-            continue;
-        }
         bool relays = pair->producer == CV_PIPE_MTE2 && pair->consumer == CV_PIPE_MTE3;
-        bool left_out = (relays && pipes_have(pipes_in(statement), CV_PIPE_V)) ||
-                        (pair->consumer == CV_PIPE_FIX && statement->op);
-        if (!left_out && role_of(syncing, statement) == BOTH) sync_scope(syncing, statement);
+        if (statement->kind == DO_REGION && role_of(syncing, statement) == BOTH &&
+            !(relays && pipes_have(pipes_in(statement), CV_PIPE_V)))
+            sync_scope(syncing, statement);
+        else
+            sync_regions(syncing, statement->body);
     }
 }
 

@@ -64,6 +64,7 @@ void program_free(Program *program) {
     for (size_t i = 0; i < program->blocks.count; i++) free(program->blocks.items[i]);
     VEC_FREE(&program->blocks);
     VEC_FREE(&program->files);
+    VEC_FREE(&program->arm_lines);
     VEC_FREE(&program->registers);
     VEC_FREE(&program->declarations);
     VEC_FREE(&program->tensors);
@@ -192,6 +193,27 @@ static bool handle_exists(const Program *program, const Argument *argument) {
            (uint64_t)argument->whole < counts[argument->kind];
 }
 
+/* Where a Var or a window notes the arm that made it; NULL for anything else. */
+static int32_t *arm_of(const Program *program, const Argument *handle) {
+    if (handle->kind == ARGUMENT_VAR) return &register_of(program, (Reg)handle->whole)->arm;
+    if (handle->kind == ARGUMENT_TENSOR) return &program->views.items[handle->whole]->arm;
+    return handle->kind == ARGUMENT_GLOBAL ? &program->globals.items[handle->whole]->arm : NULL;
+}
+
+/* Python keeps whatever the last arm traced gave a name, whichever arm then runs. */
+static void need_open_arm(Program *program, const Argument *argument, const char *name,
+                          int length) {
+    const int32_t *arm = arm_of(program, argument);
+    int line = arm && *arm ? program->arm_lines.items[*arm - 1] : 0;
+    if (!line) return;
+    fault_set(&program->fault, CODE_INVALID_ARGUMENT,
+              "%s: %.*s was made in an arm of the branch at line %d, and has no value after it",
+              program->operation, length, name, line);
+    fault_hint(&program->fault, "make a Var before the branch, assign it in each arm with <<=, and "
+                                "index with it afterwards");
+    fail_as_set(program);
+}
+
 /* Fills `given`, and gives the letters that would accept the argument. */
 static const char *take(Program *program, Given *given, const Argument *argument) {
     int64_t whole = given->whole = argument->whole;
@@ -229,6 +251,7 @@ static void check_arguments(Call *call, const char *signature, const Argument *a
         const Argument *argument = i < count ? &arguments[i] : &none;
         if (!handle_exists(program, argument))
             fail(program, CODE_INVALID_ARGUMENT, "%.*s is not of this kernel", length, name);
+        need_open_arm(program, argument, name, length);
         Given *given = &call->given[i];
         *given = (Given){.name = name, .present = argument->kind != ARGUMENT_NONE};
         if (!strchr(take(program, given, argument), letter) && (given->present || !optional))
@@ -274,6 +297,8 @@ bool program_call(Program *program, const char *name, cv_site site, const Argume
     Call call = {.program = program, .variant = operation->variant};
     check_arguments(&call, operation->signature, arguments, count);
     operation->lower(&call);
+    int32_t *arm = arm_of(program, &call.result);
+    if (arm) *arm = call.declares ? 0 : current_scope(program)->arm;
     *result = call.result;
     return true;
 }

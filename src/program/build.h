@@ -23,6 +23,7 @@ typedef struct Call {
     int count;
     Given given[MOST_ARGUMENTS];
     Argument result;
+    bool declares; /* the result exists from the start, wherever the call stands */
 } Call;
 
 /* A signature is words such as "T:dst ?i:repeat". The letters:
@@ -103,8 +104,14 @@ Place view_place(Program *program, const View *view);
 Reg view_elements(Program *program, const View *view);
 void need_position(Program *program, const Given *given, cv_memory memory);
 
-/* Also emits the bounds checks for that side; none for SIDE_COUNT. */
+/* Checks at run time: where `holds` is zero, the first stops the core and the second warns. */
+void require_at_run(Program *program, Sides sides, Reg holds, const char *text);
+void warn_unless(Program *program, Sides sides, Reg holds, const char *text);
+
+/* Also emits the bounds checks for that side. */
 Place global_place(Program *program, const GlobalView *view, Side side, bool writes);
+/* The same for a scalar load into `value`, on each side that needs the value. */
+Place global_element(Program *program, const GlobalView *view, Reg value);
 
 /* A global view as a matrix. A single slice of the last dimension is one row. */
 typedef struct Window {

@@ -27,12 +27,18 @@ void close_scope(Program *program) {
         scope[-1].last = scope->last;
     }
     scope[-1].chain = scope->taken;
+    if (scope->arm != scope[-1].arm)
+        program->arm_lines.items[scope->arm - 1] = scope->site.line ? scope->site.line : -1;
 }
 
 void open_if(Program *program, Reg condition) {
     Statement *statement = emit(program, DO_IF, ON_BOTH);
     statement->r[0] = condition;
-    open_scope(program, SCOPE_IF, statement)->dead |= is_literal(program, condition, 0);
+    Scope *scope = open_scope(program, SCOPE_IF, statement);
+    scope->dead |= is_literal(program, condition, 0);
+    if (is_literal(program, condition, 1)) return;
+    *PROGRAM_PUSH(program, &program->arm_lines) = 0;
+    scope->arm = (int32_t)program->arm_lines.count;
 }
 
 Reg open_loop(Program *program, Reg start, Reg stop, Reg step) {
@@ -104,6 +110,26 @@ static void lower_unroll(Call *call) {
 }
 static void lower_end(Call *call) { close_scope(call->program); }
 
+static void emit_check(Program *program, Sides sides, Reg holds, const char *text, bool warns) {
+    Statement *check = emit(program, DO_REQUIRE, sides);
+    check->op = warns;
+    check->r[0] = holds;
+    check->text = text;
+}
+
+void require_at_run(Program *program, Sides sides, Reg holds, const char *text) {
+    emit_check(program, sides, holds, text, false);
+}
+
+void warn_unless(Program *program, Sides sides, Reg holds, const char *text) {
+    emit_check(program, sides, holds, text, true);
+}
+
+static void lower_warning(Call *call) {
+    warn_unless(call->program, current_scope(call->program)->sides, number(call->program, 0),
+                program_format(call->program, "%s", call->given[0].text));
+}
+
 static void lower_unsupported(Call *call) {
     fault_set(&call->program->fault, CODE_UNSUPPORTED, "%s", call->given[0].text);
     fail_as_set(call->program);
@@ -111,6 +137,7 @@ static void lower_unsupported(Call *call) {
 
 const Operation control_operations[] = {
     {"unsupported", "s:what", lower_unsupported, 0},
+    {"warning", "s:what", lower_warning, 0},
     {"range", "i:start i:stop i:step", lower_range, 0},
     {"If", "i:condition", lower_arm, false},
     {"Elif", "i:condition", lower_arm, true},

@@ -29,6 +29,13 @@ static void lower_padded(Call *call) {
                                       : calculate(program, SCALAR_MUL, several,
                                                   calculate_with(program, SCALAR_DIV, spare, c0));
 
+    if (!ub_gap->present)
+        require_at_run(
+            program, ON_VECTOR, calculate(program, SCALAR_LE, number(program, 0), ub_blocks),
+            program_format(program,
+                           "the rows of the global window are longer than the %lld columns of %s",
+                           (long long)local->view->shape[1], view_name(program, local->view)));
+
     Issue *issue = new_issue(program, &family_copy_pad, loads ? CV_PIPE_MTE2 : CV_PIPE_MTE3);
     set_place(program, issue, loads ? "dst" : "src", view_place(program, local->view));
     set_place(program, issue, loads ? "src" : "dst",
@@ -106,7 +113,8 @@ static void lower_transfer(Call *call) {
 
 static void lower_plain_assignment(Call *call) {
     if (memory_of(&call->given[0]) != CV_GM || memory_of(&call->given[1]) != CV_L0C)
-        fail(call->program, CODE_INVALID_ARGUMENT, "it moves data only from L0C to GM; write <<=");
+        fail(call->program, CODE_INVALID_ARGUMENT,
+             "a plain assignment to a window is only for GM from L0C; write <<=");
     lower_l0c_to_gm(call);
 }
 

@@ -77,9 +77,47 @@ static void emit_load(Program *program, const View *dst, const View *src, const 
     set_field(program, issue, "tile_rows", whole_fractals(program, tile));
     set_number(program, issue, "transpose", src->transposed);
     emit_issue(program, issue, SIDE_CUBE);
-    Reg *loaded = program->declarations.items[dst->declaration].loaded;
-    loaded[0] = size[src->transposed];
-    loaded[1] = size[!src->transposed];
+}
+
+/* Whether the operand is that slot of its buffer, and the register that notes one of its sizes. */
+static Reg loaded_in_slot(Program *program, const View *operand, int slot, int dimension,
+                          Reg *size) {
+    Declaration *declaration = &program->declarations.items[operand->declaration];
+    if (!declaration->loaded[slot][dimension])
+        declaration->loaded[slot][dimension] = new_register(program, CV_INT64);
+    *size = declaration->loaded[slot][dimension];
+    return calculate_with(
+        program, SCALAR_EQ,
+        calculate_with(program, SCALAR_MOD, operand->tile, declaration->request.slots), slot);
+}
+
+static int64_t slots_of(const Program *program, const View *view) {
+    return program->declarations.items[view->declaration].request.slots;
+}
+
+static Reg either(Program *program, Reg condition, Reg chosen, Reg otherwise) {
+    return calculate(program, SCALAR_ADD, otherwise,
+                     calculate(program, SCALAR_MUL, condition,
+                               calculate(program, SCALAR_SUB, chosen, otherwise)));
+}
+
+static void note_loaded_size(Program *program, const View *operand, int dimension, Reg size) {
+    for (int slot = 0; slot < slots_of(program, operand); slot++) {
+        Reg noted;
+        Reg here = loaded_in_slot(program, operand, slot, dimension, &noted);
+        assign(program, noted, either(program, here, size, noted));
+    }
+}
+
+static Reg loaded_size(Program *program, const View *operand, int dimension) {
+    Reg size = 0;
+    for (int slot = 0; slot < slots_of(program, operand); slot++) {
+        Reg noted;
+        Reg here = loaded_in_slot(program, operand, slot, dimension, &noted);
+        size = either(program, here, noted, size);
+    }
+    return either(program, calculate_with(program, SCALAR_EQ, size, 0), operand->span[dimension],
+                  size);
 }
 
 /* The columns of the whole tile, n_src, have no part in an NZ address. */
@@ -92,6 +130,7 @@ void lower_l1_to_l0(Call *call) {
     Reg size[2];
     for (int i = 0; i < 2; i++) size[i] = snapshot(program, given_or(&g[2 + i], src->span[i]));
     emit_load(program, g[0].view, src, size, given_or(&g[4], number(program, src->shape[0])));
+    for (int i = 0; i < 2; i++) note_loaded_size(program, g[0].view, i, size[i ^ src->transposed]);
 }
 
 /* ---- The product ---- */
@@ -102,13 +141,13 @@ static void emit_mmad(Program *program, const View *dst, const View *a, const Vi
         Reg fine =
             calculate(program, SCALAR_OR, calculate_with(program, SCALAR_EQ, dst->origin[0], 0),
                       calculate_with(program, SCALAR_LE, mnk[1], 16));
-        Statement *check = emit(program, DO_REQUIRE, ON_CUBE);
-        check->r[0] = fine;
-        check->text = program_format(
-            program,
-            "the product goes to a window of %s that does not start at row 0; the chip lays "
-            "it out by its own rows, so only a window of columns works",
-            view_name(program, dst));
+        require_at_run(
+            program, ON_CUBE, fine,
+            program_format(
+                program,
+                "the product goes to a window of %s that does not start at row 0; the chip lays "
+                "it out by its own rows, so only a window of columns works",
+                view_name(program, dst)));
     }
     Issue *issue = new_issue(program, &family_mmad, CV_PIPE_M);
     set_place(program, issue, "dst", view_place(program, dst));
@@ -128,11 +167,6 @@ static void emit_mmad(Program *program, const View *dst, const View *a, const Vi
     assign(program, declaration->product_rows,
            calculate(program, SCALAR_MUL, whole_fractals(program, mnk[0]),
                      calculate(program, SCALAR_LT, number(program, 16), mnk[1])));
-}
-
-static Reg loaded_size(const Program *program, const View *operand, int dimension) {
-    Reg loaded = program->declarations.items[operand->declaration].loaded[dimension];
-    return loaded ? loaded : operand->span[dimension];
 }
 
 static void lower_mmad(Call *call) {
@@ -197,6 +231,21 @@ static void check_matmul(Call *call) {
              view_name(program, g[2].view));
 }
 
+/* The pieces are placed by the rows of the tile, but each is packed by m. */
+static void check_pieces(Program *program, const View *dst, const Reg mnk[3], Reg splitn) {
+    Reg same_pitch = calculate_with(program, SCALAR_EQ, whole_fractals(program, mnk[0]),
+                                    round_up(dst->shape[0], FRACTAL_ROWS));
+    Reg narrow = calculate(program, SCALAR_OR, calculate(program, SCALAR_LE, mnk[1], splitn),
+                           calculate_with(program, SCALAR_LE, splitn, 16));
+    Reg fine = calculate(program, SCALAR_OR, same_pitch, narrow);
+    warn_unless(
+        program, ON_CUBE, fine,
+        program_format(program,
+                       "with splitn and an m below the rows of %s, its pieces lie at two pitches, "
+                       "and no read of the whole is right; multiply all the tile's rows",
+                       view_name(program, dst)));
+}
+
 /* Arguments: dst, l1a, l1b, splitn, splitk, m, n, k, is_init. */
 static void lower_matmul(Call *call) {
     Program *program = call->program;
@@ -213,6 +262,7 @@ static void lower_matmul(Call *call) {
     Reg start[3] = {0, 0, 0};
     int split = g[3].present ? 1 : g[4].present ? 2 : 0; /* the size that a loop cuts up */
     Reg first_pass = 0;
+    if (split == 1) check_pieces(program, &dst, mnk, g[3].reg);
     if (split) {
         Reg step = g[2 + split].reg;
         start[split] = open_loop(program, 0, mnk[split], step);
@@ -249,14 +299,14 @@ static Reg source_rows(Program *program, const Given *given, const View *src, Re
     Reg fine = 0;
     for (size_t i = 0; i < COUNT_OF(reasons); i++)
         fine = calculate(program, SCALAR_OR, fine, reasons[i]);
-    Statement *check = emit(program, DO_REQUIRE, ON_CUBE);
-    check->op = true;
-    check->r[0] = fine;
-    check->text = program_format(
-        program,
-        "%s is read at a pitch other than the m of its product, rounded up to 16, so the columns "
-        "from 16 on are wrong; multiply all the tile's rows, or give that m as M_src",
-        view_name(program, src));
+    warn_unless(
+        program, ON_CUBE, fine,
+        program_format(
+            program,
+            "%s is read at a pitch other than the m of its product, rounded up to 16, so the "
+            "columns "
+            "from 16 on are wrong; multiply all the tile's rows, or give that m as M_src",
+            view_name(program, src)));
     return rows;
 }
 

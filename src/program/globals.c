@@ -12,23 +12,29 @@ static int64_t stride_of(const GlobalView *view, int dimension) {
     return stride;
 }
 
-Place global_place(Program *program, const GlobalView *view, Side side, bool writes) {
+static Place checked_place(Program *program, const GlobalView *view, Sides sides, Reg only_for) {
     Reg offset = 0;
     for (int i = 0; i < view->rank && !view->whole; i++) {
-        if (side != SIDE_COUNT) {
-            Reg size = number(program, view->shape[i]);
-            Statement *check = emit(program, DO_WITHIN, (Sides)(1 << side));
-            memcpy(check->r, (Reg[]){view->origin[i], view->span[i], size, 0}, sizeof check->r);
-            check->op = i;
-            check->index = view->sliced[i];
-            check->text = tensor_name(program, view);
-        }
+        Reg size = number(program, view->shape[i]);
+        Statement *check = emit(program, DO_WITHIN, sides);
+        memcpy(check->r, (Reg[]){view->origin[i], view->span[i], size, only_for}, sizeof check->r);
+        check->op = i;
+        check->index = view->sliced[i];
+        check->text = tensor_name(program, view);
         offset = calculate(program, SCALAR_ADD, offset,
                            calculate_with(program, SCALAR_MUL, view->origin[i],
                                           stride_of(view, i) * dtype_bytes(view->dtype)));
     }
-    program->tensors.items[view->tensor - 1].is_written |= writes;
     return (Place){.tensor = view->tensor, .dtype = view->dtype, .offset_bytes = offset};
+}
+
+Place global_place(Program *program, const GlobalView *view, Side side, bool writes) {
+    program->tensors.items[view->tensor - 1].is_written |= writes;
+    return checked_place(program, view, (Sides)(1 << side), 0);
+}
+
+Place global_element(Program *program, const GlobalView *view, Reg value) {
+    return checked_place(program, view, ON_BOTH, value);
 }
 
 Window global_window(Program *program, const GlobalView *view) {
@@ -101,6 +107,7 @@ static void lower_tensor(Call *call) {
                             call->variant,
                             false};
     *PROGRAM_PUSH(program, &program->tensors) = tensor;
+    call->declares = true;
     give(call, view);
 }
 

@@ -116,8 +116,10 @@ static void check_within(const Frame *frame, const Statement *statement) {
     if (statement->index) text_add(&fault->message, ":%lld", stop);
     text_add(&fault->message, " is outside dimension %d of %s, which has %lld", statement->op,
              statement->text, size);
-    fault_hint(fault, "slices are not clipped as in Python: cut the last tile with Min, and skip a "
-                      "core that has no work");
+    fault_hint(fault, "%s",
+               start < 0 ? "a negative index does not count from the end, as it does in Python"
+                         : "slices are not clipped as in Python: cut the last tile with Min, and "
+                           "skip a core that has no work");
     core_stop(frame->core, statement->site);
 }
 
@@ -139,6 +141,13 @@ static void run_mask(const Frame *frame, const Statement *statement) {
     core_set_mask(core_state(frame->core), high, low);
 }
 
+static const Purpose rounds[] = {
+    {"the round of a block's vector cores, on flag",
+     "both vector cores must signal the flag before each wait", true, CV_CROSS_VECTORS},
+    {"the all-core round, on flag",
+     "every core must signal the flag before each wait, also one with no work", true, CV_CROSS_ALL},
+};
+
 static void run_sync(Frame *frame, const Statement *s) {
     static void (*const event_steps[])(Runtime *, cv_site,
                                        cv_event) = {[EVENT_SET] = event_set,
@@ -158,7 +167,9 @@ static void run_sync(Frame *frame, const Statement *s) {
     case DO_CROSS_SET:
         core_cross_set(core, s->site, (cv_cross_mode)s->op, s->from, s->index);
         break;
-    default: core_cross_wait(core, s->site, s->index, NULL);
+    default:
+        core_cross_wait(core, s->site, s->index,
+                        s->op == CV_CROSS_SIDES ? NULL : &rounds[s->op == CV_CROSS_ALL]);
     }
 }
 

@@ -23,6 +23,8 @@ typedef struct Register {
     bool literal; /* fixed, and a plain number in the source */
     bool known;   /* had `value` when it was traced, the same on every core */
     Cell value;
+    bool is_condition;
+    int32_t arm; /* for a Var: the arm that made it */
 } Register;
 
 /* X(constant, name) */
@@ -45,12 +47,14 @@ static inline bool scalar_divides(ScalarOp op) {
 
 /* ---- Memory ---- */
 
+enum { MOST_BUFFER_SLOTS = 4 };
+
 typedef struct Declaration {
     Allocation request;
     bool rewinds; /* reset_cache came before it */
     int32_t first_buffer;
-    /* In L0A and L0B: the operand that was last loaded, as rows by k. */
-    Reg loaded[2];
+    /* In L0A and L0B, by slot: the operand last loaded, as rows by k, or zeros. */
+    Reg loaded[MOST_BUFFER_SLOTS][2];
     /* In L0C, at run time: the slot of the last product, and its pitch in rows if it has one. */
     Reg product_tile, product_rows;
 } Declaration;
@@ -65,6 +69,7 @@ typedef struct View {
     Reg tile, base_bytes;
     int64_t shape[2];
     Reg origin[2], span[2];
+    int32_t arm;
 } View;
 
 enum { MOST_DIMENSIONS = 8 };
@@ -77,6 +82,7 @@ typedef struct GlobalView {
     Reg origin[MOST_DIMENSIONS], span[MOST_DIMENSIONS];
     bool sliced[MOST_DIMENSIONS];
     bool whole; /* it was never indexed */
+    int32_t arm;
 } GlobalView;
 
 /* An operand, as registers that give a cv_ref. */
@@ -112,7 +118,8 @@ typedef enum StatementKind {
     DO_LOAD,     /* r0 = the issue's place */
     DO_STORE,    /* the issue's place = r0 */
     DO_ISSUE,
-    DO_WITHIN,   /* dimension `op` of tensor `text` has r2 elements, and must hold r1 from r0 on */
+    DO_WITHIN,   /* dimension `op` of tensor `text` has r2 elements, and must hold r1 from r0 on; if
+                    there is an r3, only where that is needed */
     DO_REQUIRE,  /* fails with `text` unless r0; only warns if `op` */
     DO_MASK,     /* r0 high, r1 low */
     DO_LANES,    /* a mask of the first r0 lanes */
@@ -176,6 +183,7 @@ typedef struct Scope {
     Statement **tail, *last;
     Sides sides;
     cv_atomic atomic;
+    int32_t arm; /* the nearest arm that may not run, from 1; or 0 */
     bool dead;   /* under a condition that is a literal false */
     bool breaks; /* the nearest loop is a run-time one */
     Reg taken;   /* for an `if`: whether it or an earlier arm of its chain ran */
@@ -203,6 +211,7 @@ struct Program {
 
     /* While tracing: */
     Scope scopes[MOST_SCOPES];
+    VEC(int) arm_lines; /* by arm: 0 while it is open, and then its line */
     int depth;
     CoreState allocator; /* has no memories; it tells at once what does not fit */
     bool rewind_pending;

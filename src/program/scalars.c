@@ -8,7 +8,8 @@ Reg new_register(Program *program, cv_dtype dtype) {
 
 Reg constant(Program *program, cv_dtype dtype, Cell value) {
     Reg reg = new_register(program, dtype);
-    *register_of(program, reg) = (Register){dtype, true, true, true, value};
+    *register_of(program, reg) =
+        (Register){.dtype = dtype, .fixed = true, .literal = true, .known = true, .value = value};
     return reg;
 }
 
@@ -89,15 +90,24 @@ static cv_dtype common_dtype(const Program *program, Reg a, Reg b) {
     return wider < CV_INT32 ? CV_INT32 : wider;
 }
 
+static bool is_truth(const Program *program, Reg reg) {
+    return register_of(program, reg)->is_condition || is_literal(program, reg, 0) ||
+           is_literal(program, reg, 1);
+}
+
 static Reg combine(Program *program, ScalarOp op, Reg a, Reg b) {
     cv_dtype dtype = common_dtype(program, a, b);
+    bool joins =
+        (op == SCALAR_AND || op == SCALAR_OR) && is_truth(program, a) && is_truth(program, b);
     /* A plain float is held as a double until it meets a Var. */
     if (register_of(program, a)->dtype != dtype || register_of(program, a)->literal)
         a = converted(program, a, dtype, false);
     if (register_of(program, b)->dtype != dtype || register_of(program, b)->literal)
         b = converted(program, b, dtype, false);
     bool compares = op >= SCALAR_LT && op <= SCALAR_NE;
-    return derive(program, op, compares ? CV_INT32 : dtype, dtype, a, b, true);
+    Reg result = derive(program, op, compares ? CV_INT32 : dtype, dtype, a, b, true);
+    register_of(program, result)->is_condition = compares || joins;
+    return result;
 }
 
 static void give(Call *call, Reg reg) {
@@ -123,7 +133,26 @@ static void lower_assign(Call *call) {
 
 static void lower_increase(Call *call) {
     Reg target = call->given[0].reg;
+    if (!dtype_is_real(register_of(call->program, target)->dtype) &&
+        dtype_is_real(register_of(call->program, call->given[1].reg)->dtype))
+        fail(call->program, CODE_INVALID_ARGUMENT,
+             "an integer Var cannot take a float; make it with Var(0.0)");
     assign(call->program, target, combine(call->program, SCALAR_ADD, target, call->given[1].reg));
+}
+
+static void lower_not(Call *call) {
+    if (!register_of(call->program, call->given[0].reg)->is_condition)
+        fail(call->program, CODE_INVALID_ARGUMENT,
+             "it negates a comparison; for a Var write `v == 0`, or `-1 - v` for its bits");
+    give(call, combine(call->program, SCALAR_EQ, call->given[0].reg, number(call->program, 0)));
+}
+
+/* An unsigned Var is widened first, so that `tensor - v` does not wrap. */
+static void lower_negate(Call *call) {
+    Reg value = call->given[0].reg;
+    if (register_of(call->program, value)->dtype == CV_UINT32)
+        value = converted(call->program, value, CV_INT64, false);
+    give(call, combine(call->program, SCALAR_MUL, value, number(call->program, -1)));
 }
 
 static void lower_align(Call *call) {
@@ -158,13 +187,12 @@ static void lower_access(Call *call) {
     bool stores = call->variant == DO_STORE;
     if (g[1].view) need_position(program, &g[1], CV_UB);
     Issue *issue = new_issue(program, &family_scalar, CV_PIPE_S);
-    Place place = g[1].view ? view_place(program, g[1].view)
-                            : global_place(program, g[1].global, SIDE_COUNT, false);
-    set_place(program, issue, "the element", place);
-    cv_dtype held = dtype_is_real(place.dtype) ? CV_FLOAT
-                    : place.dtype == CV_UINT64 ? CV_UINT64
-                                               : CV_INT64;
+    cv_dtype dtype = g[1].view ? g[1].view->dtype : g[1].global->dtype;
+    cv_dtype held = dtype_is_real(dtype) ? CV_FLOAT : dtype == CV_UINT64 ? CV_UINT64 : CV_INT64;
     Reg value = stores ? converted(program, g[0].reg, held, false) : new_register(program, held);
+    set_place(program, issue, "the element",
+              g[1].view ? view_place(program, g[1].view)
+                        : global_element(program, g[1].global, value));
     Statement *statement =
         emit(program, (StatementKind)call->variant, stores ? ON_VECTOR : ON_BOTH);
     statement->issue = issue;
@@ -200,6 +228,8 @@ const Operation scalar_operations[] = {
     {"<=", "n:a n:b", lower_binary, SCALAR_LE},
     {"==", "n:a n:b", lower_binary, SCALAR_EQ},
     {"!=", "n:a n:b", lower_binary, SCALAR_NE},
+    {"~", "v:a", lower_not, 0},
+    {"negation", "v:a", lower_negate, 0},
     {"Min", "n:a n:b", lower_binary, SCALAR_MIN},
     {"Max", "n:a n:b", lower_binary, SCALAR_MAX},
     {"CeilDiv", "i:a i:b", lower_binary, SCALAR_CEIL_DIV},

@@ -7,7 +7,7 @@ typedef struct {
     Sides side;
     bool *needed; /* by register */
     bool changed;
-    bool has_work; /* anything but a wait for all its pipes */
+    bool has_work; /* of its own, without which it needs no flags or barriers either */
 } Split;
 
 static void need(Split *split, Reg reg) { split->needed[reg] = true; }
@@ -46,8 +46,14 @@ static bool mark(Split *split, Statement *list, bool loop_is_kept) {
         case DO_REGION: wanted = mark(split, statement->body, loop_is_kept); break;
         case DO_BREAK:
         case DO_CONTINUE: wanted = loop_is_kept; break;
-        case DO_BARRIER: wanted = split->has_work; break;
-        default: split->changed |= !split->has_work; split->has_work = true;
+        case DO_WITHIN: wanted = !statement->r[3] || split->needed[statement->r[3]]; break;
+        default:
+            if (statement->sides == ON_BOTH) {
+                wanted = split->has_work;
+                break;
+            }
+            split->changed |= !split->has_work;
+            split->has_work = true;
         }
         if (wanted && !statement->kept) keep(split, statement);
         any |= statement->kept;

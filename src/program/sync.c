@@ -70,7 +70,8 @@ static void lower_barrier(Call *call) {
 
 static int take_cross_id(Program *program, const Given *given) {
     if (program->vector_only)
-        fail(program, CODE_FLAG_MISUSE, "a kernel whose mode is \"vec\" has no cross-core flags");
+        fail(program, CODE_FLAG_MISUSE,
+             "a kernel whose mode is \"vec\" has no cross-core flags; use a plain @kernel()");
     if (given->whole < 0 || given->whole >= USER_CROSS_IDS)
         fail(program, CODE_FLAG_MISUSE, "flag_id is %lld, outside 0 to %d", (long long)given->whole,
              USER_CROSS_IDS - 1);
@@ -99,7 +100,9 @@ static void lower_cross_set(Call *call) {
 static void lower_cross_wait(Call *call) {
     int id = take_cross_id(call->program, &call->given[0]);
     need_scalar_wait(call->program, &call->given[1]);
-    emit(call->program, DO_CROSS_WAIT, (Sides)call->variant)->index = id;
+    Statement *statement = emit(call->program, DO_CROSS_WAIT, (Sides)(call->variant / 4));
+    statement->op = call->variant % 4;
+    statement->index = id;
 }
 
 static void lower_mutex(Call *call) {
@@ -143,11 +146,11 @@ const Operation sync_operations[] = {
     {"allcube_ready", FLAG, lower_cross_set, CROSS(CUBE, ALL)},
     {"allvec_ready", FLAG, lower_cross_set, CROSS(VECTOR, ALL)},
     {"intracore_allvec_ready", FLAG, lower_cross_set, CROSS(VECTOR, VECTORS)},
-    {"wait_cube", FLAG, lower_cross_wait, ON_VECTOR},
-    {"wait_vec", FLAG, lower_cross_wait, ON_CUBE},
-    {"allcube_wait", FLAG, lower_cross_wait, ON_CUBE},
-    {"allvec_wait", FLAG, lower_cross_wait, ON_VECTOR},
-    {"intracore_allvec_wait", FLAG, lower_cross_wait, ON_VECTOR},
+    {"wait_cube", FLAG, lower_cross_wait, CROSS(VECTOR, SIDES)},
+    {"wait_vec", FLAG, lower_cross_wait, CROSS(CUBE, SIDES)},
+    {"allcube_wait", FLAG, lower_cross_wait, CROSS(CUBE, ALL)},
+    {"allvec_wait", FLAG, lower_cross_wait, CROSS(VECTOR, ALL)},
+    {"intracore_allvec_wait", FLAG, lower_cross_wait, CROSS(VECTOR, VECTORS)},
     {"CvMutex", MUTEX, lower_mutex, true},
     {"VcMutex", MUTEX, lower_mutex, false},
     {"mutex.lock", "M:mutex", lower_mutex_step, CV_MUTEX_LOCK},

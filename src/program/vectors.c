@@ -37,17 +37,34 @@ static void add_with_strides(Vector *vector, const char *field, const Given *ope
     place->repeat_stride = given_or(&given[1], number(vector->program, repeat));
 }
 
+static void expect_dense(const Vector *vector, const View *view) {
+    Program *program = vector->program;
+    bool inferred = !vector->extent[0].present && !vector->extent[1].present &&
+                    !vector->strides[0].present && !vector->strides[1].present;
+    if (!inferred || !register_of(program, view->span[1])->literal ||
+        register_of(program, view->span[1])->value.whole >= view->shape[1])
+        return;
+    warn_unless(
+        program, ON_VECTOR, calculate_with(program, SCALAR_LE, view->span[0], 1),
+        program_format(program,
+                       "the window on %s is narrower than its rows, but is taken as consecutive "
+                       "elements; give repeat, count_per_rep and the repeat strides",
+                       view_name(program, view)));
+}
+
 /* A span of exactly one repeat, or one block, takes a row each repeat. Any other is taken as dense,
  * whatever its pitch, and so is one that the source gave as a Var. */
 static void add_inferred(Vector *vector, const char *field, const Given *operand) {
     const View *view = operand->view;
     int64_t c0 = c0_of(view->dtype);
     bool one_block = is_literal(vector->program, view->span[1], c0);
-    if (one_block || is_literal(vector->program, view->span[1], REPEAT_BLOCKS * c0))
+    if (one_block || is_literal(vector->program, view->span[1], REPEAT_BLOCKS * c0)) {
         add_with_strides(vector, field, operand, !one_block,
                          is_literal(vector->program, view->span[0], 1) ? 0 : view->shape[1] / c0);
-    else
+    } else {
+        expect_dense(vector, view);
         add_with_strides(vector, field, operand, 1, REPEAT_BLOCKS);
+    }
 }
 
 static void add_scalar(Vector *vector, const Given *value) {
@@ -70,7 +87,16 @@ static void finish_by(Vector *vector, const View *view, cv_dtype widest) {
         given_or(&extent[0], repeats_over(program, view, REPEAT_BYTES / dtype_bytes(widest)));
     set_field(program, vector->issue, "extent", given_or(&extent[1], repeats));
     set_number(program, vector->issue, "counted", extent[1].present);
-    if (extent[2].present) emit_lanes(program, extent[2].reg);
+    if (extent[2].present) {
+        int64_t lanes = REPEAT_BYTES / dtype_bytes(widest);
+        Reg fits = calculate(program, SCALAR_AND, calculate(program, SCALAR_LE, 0, extent[2].reg),
+                             calculate_with(program, SCALAR_LE, extent[2].reg, lanes));
+        require_at_run(program, ON_VECTOR, fits,
+                       program_format(program,
+                                      "count_per_rep is outside 0 to the %lld lanes of a repeat",
+                                      (long long)lanes));
+        emit_lanes(program, extent[2].reg);
+    }
     emit_issue(program, vector->issue, SIDE_VECTOR);
     if (extent[2].present) emit_lanes(program, number(program, 128));
 }
@@ -93,8 +119,8 @@ static void lower_lanewise(Call *call) {
     finish(&vector, call->given[0].view);
 }
 
-/* The language lets vor take any type. The chip's has 16-bit lanes, which the mask then counts. */
-static void lower_or(Call *call) {
+/* vand and vor take any type. The chip's have 16-bit lanes, which the mask then counts. */
+static void lower_bitwise(Call *call) {
     Given *g = call->given;
     cv_dtype dtype = g[0].view->dtype;
     int64_t halves = dtype_bytes(dtype) / 2;
@@ -148,6 +174,12 @@ static void lower_reduce(Call *call) {
 static void lower_brcb(Call *call) {
     const Given *g = call->given;
     Vector vector = begin(call, &family_brcb, 2);
+    if (!vector.strides[0].present &&
+        is_literal(call->program, g[0].view->span[1], c0_of(g[0].view->dtype)))
+        warn_unless(
+            call->program, ON_VECTOR, number(call->program, 0),
+            "brcb infers a block stride of 0 for a dst one block wide, so its eight blocks land "
+            "on one; give dst_blk_stride=1 and dst_rep_stride=8");
     add_inferred(&vector, "dst", &g[0]);
     add_dense(&vector, "src", &g[1]);
     set_field(call->program, vector.issue, "repeats",
@@ -261,8 +293,8 @@ const Operation vector_operations[] = {
     {"div", BINARY, lower_lanewise, CV_DIV},
     {"vmax", BINARY, lower_lanewise, CV_MAX},
     {"vmin", BINARY, lower_lanewise, CV_MIN},
-    {"vand", BINARY, lower_lanewise, CV_AND},
-    {"vor", BINARY, lower_or, CV_OR},
+    {"vand", BINARY, lower_bitwise, CV_AND},
+    {"vor", BINARY, lower_bitwise, CV_OR},
     {"muladddst", BINARY, lower_lanewise, CV_MUL_ADD_DST},
     {"exp", UNARY, lower_lanewise, CV_EXP},
     {"ln", UNARY, lower_lanewise, CV_LN},

@@ -123,6 +123,7 @@ static void lower_declaration(Call *call) {
     cv_dtype dtype = take_dtype(program, g[1].text);
     View *view = declare(program, g[0].text, take_memory(program, g[2].text), dtype,
                          (Reg[]){g[3].reg, g[4].reg}, call->variant);
+    call->declares = true;
     give(call, call->variant > 1 ? ARGUMENT_SLOTS : ARGUMENT_TENSOR, *view);
 }
 

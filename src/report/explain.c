@@ -17,7 +17,8 @@ static const struct {
          "second:\n\n"
          "    cv_set_flag(CV_PIPE_MTE2, CV_PIPE_V, 0);\n"
          "    cv_wait_flag(CV_PIPE_MTE2, CV_PIPE_V, 0);\n\n"
-         "Between the cores of a block use a mutex, and between blocks cv_sync_all."},
+         "Between the cores of a block use a mutex, and between blocks cv_sync_all.\n"
+         "In Python these are an SEvent, a CvMutex or VcMutex, and allvec_ready with allvec_wait."},
     [CODE_DEADLOCK] =
         {"Every pipe that still has work waits for a flag that nothing can set any more. The "
          "report\n"

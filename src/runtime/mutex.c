@@ -7,12 +7,15 @@ enum { LOCKING, WAITING, CLOSING };
 #define PURPOSES(name)                                                                             \
     {                                                                                              \
         [LOCKING] = {"the lock of " name,                                                          \
-                     "free each slot after it is consumed, on every core of the consumer"},        \
+                     "free each slot after it is consumed, on every core of the consumer", false,  \
+                     CV_CROSS_SIDES},                                                              \
         [WAITING] = {"the wait of " name,                                                          \
-                     "mark each slot ready after it is filled, on every core of the producer"},    \
+                     "mark each slot ready after it is filled, on every core of the producer",     \
+                     false, CV_CROSS_SIDES},                                                       \
         [CLOSING] = {"the closing of " name,                                                       \
                      "a slot was locked and never freed: consume the last tile too, "              \
-                     "in one more pass of the loop if the consumer runs a tile behind"},           \
+                     "in one more pass of the loop if the consumer runs a tile behind",            \
+                     false, CV_CROSS_SIDES},                                                       \
     }
 static const Purpose purposes[2][3] = {PURPOSES("VcMutex"), PURPOSES("CvMutex")};
 

@@ -6,7 +6,8 @@ enum { CUBES_MEET = 11, VECTORS_ARRIVE, VECTORS_LEAVE, VECTORS_MEET };
 
 static const Purpose purpose = {
     "the all-core barrier, on flag",
-    "every core must reach an all-core barrier equally often, also one with no work"};
+    "every core must reach an all-core barrier equally often, also one with no work", false,
+    CV_CROSS_SIDES};
 
 static void meet(Core *core, cv_site site, cv_pipe pipe, int id) {
     core_cross_set(core, site, CV_CROSS_ALL, pipe, id);

@@ -132,7 +132,7 @@ def test_a_column_is_one_repeat():
 
 def test_brcb_needs_its_strides():
     same(after(lambda b, u: brcb(b, u, dst_blk_stride=1, dst_rep_stride=8), B, U), U.repeat(8, 1))
-    same(after(brcb, B, U)[8:], B[8:])
+    same(after(brcb, B, U, warnings=["invalid-argument"])[8:], B[8:])
     got = after(lambda b, u: brcb(b, u[0:1, 0:16], 1, 8, repeat=2), B[:16], U[:16].T)
     same(got, U[:16].repeat(8, 1))
 

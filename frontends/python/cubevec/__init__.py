@@ -9,3 +9,8 @@ from ._launch import launch
 
 __version__: str = _engine.VERSION
 __all__ = ["Finding", "KernelError", "KernelWarning", "Result", "Site", "globvars", "launch"]
+
+
+def __getattr__(name: str) -> object:
+    reason = ": this version does not generate Ascend C" if name == "emit" else ""
+    raise AttributeError(f"cubevec has no {name}{reason}")

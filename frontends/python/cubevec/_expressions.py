@@ -1,13 +1,13 @@
 """`d <<= a + b` and its kin: an operator on tensors names one vector operation, to be recorded when
 its destination is known."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any, NoReturn
 
 from . import _vector as vector
 from ._constants import RoundMode
 from ._scalars import is_number
-from ._trace import unsupported
+from ._trace import Site, current, record, unsupported, user_site
 
 
 class Expression:
@@ -15,10 +15,14 @@ class Expression:
         self, operation: Callable[..., None], *sources: object, **keywords: object
     ) -> None:
         self._operation, self._sources, self._keywords = operation, sources, keywords
+        if trace := current():
+            trace.unused[self] = user_site()
 
     def record_into(self, dst: object) -> None:
         __tracebackhide__ = True
         self._operation(dst, *self._sources, **self._keywords)
+        if trace := current():
+            trace.unused.pop(self, None)
 
     def _chained(self, *_: object) -> Any:
         return unsupported(
@@ -29,6 +33,11 @@ class Expression:
     __truediv__ = __rtruediv__ = __and__ = __or__ = _chained
     exp = ln = abs = rec = sqrt = rsqrt = relu = vnot = cast = _chained
     cmax = cmin = cadd = cpadd = cgmax = cgmin = cgadd = _chained
+
+
+def warn_of_unused(sites: Iterable[Site]) -> None:
+    for site in sites:
+        record("warning", "this expression does nothing; write `dst <<= expression`", site=site)
 
 
 def _either(

@@ -11,6 +11,7 @@ from typing import Any
 
 from . import _engine, globvars
 from ._arrays import Array, is_array
+from ._expressions import warn_of_unused
 from ._findings import Report, Result, settle
 from ._scalars import Integer, Var, is_number
 from ._tensors import GMTensor
@@ -203,6 +204,7 @@ class _Launch:
                     f"shape_bindings names tensor {index!r}, but there are {len(self.tensors)}"
                 )
             returned = self.kernel._body(*values)
+            warn_of_unused(self.state.unused.values())
         self.written = self.ask(_engine.finish)
         return returned
 
@@ -268,6 +270,7 @@ class OpExec:
             (gen_only, "generate Ascend C"),
             (profile, "profile"),
             (trace, "write a trace"),
+            (debug or cannsim, "use the vendor's debugger or simulator"),
         ):
             if wanted:
                 warnings.warn(f"OpExec: this version of cubevec does not {what}", stacklevel=2)

@@ -7,7 +7,7 @@ from ._trace import unsupported
 A5_ONLY = """vf simt micro Reg RegList MaskReg MaskType CastConfig RegLayout LoadDist StoreDist
     VfPipe vf_barrier l0c_to_ub DualMode ub_to_l1 ub_to_l1_nd2nz ub_to_l1_nz sim_print dump_tensor
     sim_dump_tensor matmul_mx mmad_mx l1_to_l0_mx gm_to_l1_dn2nz gm_to_l1_pad gm_to_ub_nd_dma"""
-NOT_BUILT = "VarList GMTensorList conv2d img2col l1_to_bt gm_to_l1 gather_block"
+NOT_BUILT = "VarList GMTensorList conv2d img2col l1_to_bt gm_to_l1 gather_block set_cmpmask"
 
 
 class Missing:

@@ -11,12 +11,13 @@ import ast
 import copy
 import linecache
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import AbstractContextManager, suppress
 from functools import lru_cache, update_wrapper
 from types import CellType, CodeType, FunctionType
 from typing import Any
 
 from . import _flow
+from ._carried import Watch, read_then_bound
 from ._scalars import Var
 from ._trace import current, record, unsupported
 
@@ -52,8 +53,8 @@ class _Helpers:
         return _flow.If(_truth(condition))
 
     @staticmethod
-    def loop(values: Iterable[Any]) -> AbstractContextManager[Any]:
-        return nullcontext(values) if isinstance(values, _flow.Range) else _Unrolled(values)
+    def loop(values: Iterable[Any], names: tuple[str, ...]) -> AbstractContextManager[Any]:
+        return Watch(values, names) if isinstance(values, _flow.Range) else _Unrolled(values)
 
     @staticmethod
     def And(first: Any, second: Callable[[], Any]) -> Any:
@@ -118,6 +119,7 @@ class _Rewriter(ast.NodeTransformer):
         return node
 
     def visit_For(self, node: ast.For) -> list[ast.stmt]:
+        carried = ast.Tuple([*map(ast.Constant, read_then_bound(node))], ast.Load())
         breaks = any(_leaves(statement, (ast.Break,)) for statement in node.body)
         after = self._visit_loop(node)
         if after and breaks:
@@ -125,7 +127,7 @@ class _Rewriter(ast.NodeTransformer):
             after = [_statement("unsupported", what, node)]
         name = f"{_HELPERS}{node.lineno}"
         values, node.iter = node.iter, ast.Name(name, ast.Load())
-        return [_with(_helper("loop", values), [node], node, name), *after]
+        return [_with(_helper("loop", values, carried), [node], node, name), *after]
 
     def visit_If(self, node: ast.If) -> ast.stmt | list[ast.stmt]:
         exits = (ast.Return, ast.Raise, *((ast.Break, ast.Continue) if self.in_while else ()))

@@ -34,6 +34,18 @@ def _operator(name: str, swapped: bool = False) -> Any:
     return method
 
 
+def _rebinding(operator: str) -> Any:
+    def method(self: "Var", other: Number) -> "Var":
+        warnings.warn(
+            f"as in easyasc, `v {operator}= x` makes a new Var and leaves the old one as it was, "
+            f"so nothing carries to the next pass of a loop; write `v <<= v {operator} x`",
+            stacklevel=2,
+        )
+        return made(operator[0], self, other)
+
+    return method
+
+
 class Var(Handled):
     """A scalar that each core holds at run time. Outside a kernel it stands for its value."""
 
@@ -84,29 +96,19 @@ class Var(Handled):
     __hash__ = object.__hash__
 
     def __neg__(self) -> "Var":
-        return made("*", self, -1)
+        return made("negation", self)
 
     def __invert__(self) -> "Var":
         """`not`, for a condition."""
-        return made("==", self, 0)
+        return made("~", self)
 
     def __iadd__(self, other: Number) -> "Var":  # type: ignore[misc]
         record("+=", self, other)
         return self
 
-    def _rebound(self, operator: str, other: Number) -> "Var":
-        warnings.warn(
-            f"as in easyasc, `v {operator}= x` makes a new Var and leaves the old one as it was, "
-            f"so nothing carries to the next pass of a loop; write `v <<= v {operator} x`",
-            stacklevel=3,
-        )
-        return made(operator, self, other)
-
-    def __isub__(self, other: Number) -> "Var":  # type: ignore[misc]
-        return self._rebound("-", other)
-
-    def __imul__(self, other: Number) -> "Var":  # type: ignore[misc]
-        return self._rebound("*", other)
+    __isub__, __imul__, __imod__ = _rebinding("-"), _rebinding("*"), _rebinding("%")
+    __itruediv__, __ifloordiv__ = _rebinding("/"), _rebinding("//")
+    __iand__, __ior__ = _rebinding("&"), _rebinding("|")
 
     def __ilshift__(self, source: "Number | Tensor | GMTensor") -> "Var":
         __tracebackhide__ = True
@@ -130,7 +132,8 @@ class Var(Handled):
         __tracebackhide__ = True
         raise TypeError(
             "a Var has no value while the kernel is traced, so Python cannot test it; use an `if` "
-            "statement with no return in a @kernel or @func, `with If(...)`, or Min and Max"
+            "statement with no return in a @kernel or @func, `with If(...)`, or Min and Max. "
+            "Write `a < v < b` and `v in (a, b)` with `and` and `or`"
         )
 
     def __index__(self) -> NoReturn:

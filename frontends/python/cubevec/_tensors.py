@@ -1,11 +1,11 @@
 """On-chip tensors, multi-buffers and global tensors, with their windows and `<<=`."""
 
 from collections.abc import Sequence
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NoReturn, TypeVar
 
 from ._constants import Datatype, Layout, Position
 from ._expressions import Expression, Operators
-from ._scalars import Integer, Var
+from ._scalars import Integer, Var, is_number
 from ._sync import CvMutex, VcMutex
 from ._trace import Handled, current, record, unsupported, variable_name
 
@@ -28,12 +28,15 @@ def _bounds(index: slice) -> tuple[Any, Any]:
 class _Indexed(Handled):
     dtype: Datatype
     _parent: object = None  # what was indexed to make this
+    _index: object = None
     _filled = False  # `<<=` has just been applied to it
 
-    def _derived(self, kind: type[_Window], name: str, *values: object) -> _Window:
+    def _derived(
+        self, kind: type[_Window], name: str, *values: object, index: object = None
+    ) -> _Window:
         __tracebackhide__ = True
         window = kind.__new__(kind)
-        vars(window).update(vars(self), _parent=self, _filled=False)
+        vars(window).update(vars(self), _parent=self, _index=index, _filled=False)
         window._adopt(record(name, self, *values))
         return window
 
@@ -43,10 +46,23 @@ class _Indexed(Handled):
     def __setitem__(self, index: Any, value: object) -> None:
         """Python ends `x[...] <<= y` by storing the window back, which must do nothing."""
         __tracebackhide__ = True
-        if isinstance(value, _Indexed) and value._parent is self and value._filled:
+        if (
+            isinstance(value, _Indexed)
+            and value._parent is self
+            and value._index is index
+            and value._filled
+        ):
             value._filled = False
         else:
             record("=", self[index], value)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("a tensor cannot be tested; load an element into a Var with `v <<= window`")
+
+    def __eq__(self, other: object) -> bool:
+        return bool(self) if is_number(other) else self is other
+
+    __hash__ = object.__hash__
 
     def __iter__(self) -> Any:
         raise TypeError(f"a {type(self).__name__} cannot be iterated over; index it in a loop")
@@ -92,11 +108,11 @@ class Tensor(_OnChip, Operators):
         """Two slices give a window. One number moves the start by so many elements."""
         __tracebackhide__ = True
         if not isinstance(index, tuple | slice):
-            return self._derived(Tensor, "index", index)
+            return self._derived(Tensor, "index", index, index=index)
         parts: tuple[Any, ...] = index if isinstance(index, tuple) else (index,)
         if len(parts) != 2 or not all(isinstance(part, slice) for part in parts):
             raise TypeError(f"{self.name} takes two slices, such as [row:row + 1, 0:64]")
-        return self._derived(Tensor, "slice", *_bounds(parts[0]), *_bounds(parts[1]))
+        return self._derived(Tensor, "slice", *_bounds(parts[0]), *_bounds(parts[1]), index=index)
 
     def __ilshift__(self, source: "Tensor | GMTensor | Expression") -> "Tensor":
         __tracebackhide__ = True
@@ -123,7 +139,10 @@ class Tensor(_OnChip, Operators):
         """It chooses between transfers that only a5 has."""
         return self
 
-    nd = nz
+    def nd(self) -> "Tensor":
+        if self.position is not Position.UB:
+            unsupported(f"Layout.ND in {self.position!r} is not supported")
+        return self
 
     def __getattr__(self, name: str) -> Any:
         if name in _REGISTER_MODES:
@@ -135,7 +154,7 @@ class _Slots(_OnChip):
     def __getitem__(self, index: Integer) -> Tensor:
         """The slot with this number, modulo the count of slots."""
         __tracebackhide__ = True
-        return self._derived(Tensor, "slot", index)
+        return self._derived(Tensor, "slot", index, index=index)
 
 
 class DBuff(_Slots):
@@ -187,7 +206,7 @@ class GMTensor(_Indexed):
             if part is None:
                 raise TypeError(f"{self.name} cannot be indexed with None")
             values += (True, *_bounds(part)) if isinstance(part, slice) else (False, part, None)
-        return self._derived(GMTensor, "GMTensor index", *values)
+        return self._derived(GMTensor, "GMTensor index", *values, index=index)
 
     def __ilshift__(self, source: Tensor) -> "GMTensor":
         __tracebackhide__ = True

@@ -15,11 +15,14 @@ from . import _engine
 from ._constants import Constant
 from ._findings import KernelError, Report, error_for
 
+Site = tuple[bytes, int]
+
 
 class Trace:
     def __init__(self, session: "_engine.Session") -> None:
         self.session = session
         self.error: KernelError | None = None
+        self.unused: dict[object, Site] = {}  # expressions that have no destination yet
 
     def refusal(self) -> KernelError:
         """The same error each time, in case the kernel catches it and goes on."""
@@ -101,23 +104,21 @@ def user_frame() -> FrameType:
     return frame
 
 
-def record(name: str, *values: object) -> Any:
+def user_site() -> Site:
+    frame = user_frame()
+    return os.fsencode(frame.f_code.co_filename), frame.f_lineno or 0
+
+
+def record(name: str, *values: object, site: Site | None = None) -> Any:
     __tracebackhide__ = True
     trace = _local.trace
     if trace is None:
         raise RuntimeError(
             f"{name} was called outside a kernel; run a @kernel function with OpExec"
         )
-    frame = user_frame()
     arguments = tuple([argument(value, trace) for value in values])
     try:
-        return _engine.call(
-            trace.session,
-            name,
-            os.fsencode(frame.f_code.co_filename),
-            frame.f_lineno or 0,
-            arguments,
-        )
+        return _engine.call(trace.session, name, *(site or user_site()), arguments)
     except _engine.Refused:
         pass
     raise trace.refusal()

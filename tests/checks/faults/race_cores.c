@@ -113,7 +113,7 @@ CASE(vc_mutex_released_early, CV_MIX, 1) {
 }
 
 /* Each vector core reads what the other stored. In the fault both meet only at the cube.
- *   fault: error race @load @store "another core's" fix:"mode 1"
+ *   fault: error race @load @store "another core's" fix:"barrier of the vector cores"
  */
 CASE(mode_1_rounds, CV_MIX, 2) {
     for (int64_t i = 0; i < 3; i++) {
