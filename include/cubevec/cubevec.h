@@ -27,7 +27,8 @@ extern "C" {
 
 /* ---- Number formats ---- */
 
-/* X(constant, name, bits) */
+/* X(constant, name, bits). Those from e4m3 on are a5's. Of two 4-bit elements in a byte, the first
+ * is the low half. */
 #define CV_DTYPES_(X)                                                                              \
     X(CV_HALF, "half", 16)                                                                         \
     X(CV_BF16, "bf16", 16)                                                                         \
@@ -40,7 +41,13 @@ extern "C" {
     X(CV_INT32, "int32", 32)                                                                       \
     X(CV_UINT32, "uint32", 32)                                                                     \
     X(CV_INT64, "int64", 64)                                                                       \
-    X(CV_UINT64, "uint64", 64)
+    X(CV_UINT64, "uint64", 64)                                                                     \
+    X(CV_E4M3, "e4m3", 8)                                                                          \
+    X(CV_E5M2, "e5m2", 8)                                                                          \
+    X(CV_HIF8, "hif8", 8)                                                                          \
+    X(CV_E8M0, "e8m0", 8)                                                                          \
+    X(CV_E2M1, "e2m1", 4)                                                                          \
+    X(CV_E1M2, "e1m2", 4)
 
 #define CV_ENUMERATOR_(constant, ...) constant,
 typedef enum cv_dtype { CV_NO_DTYPE, CV_DTYPES_(CV_ENUMERATOR_) } cv_dtype;
@@ -50,6 +57,10 @@ CV_API uint16_t cv_to_half(float value);
 CV_API float cv_from_half(uint16_t bits);
 CV_API uint16_t cv_to_bf16(float value);
 CV_API float cv_from_bf16(uint16_t bits);
+/* The same for any format that is not an integer, as the chip's cast does it: hif8 rounds ties away
+ * from zero, and e8m0 keeps the exponent alone. Another format gives 0. */
+CV_API uint32_t cv_to_bits(cv_dtype dtype, float value);
+CV_API float cv_from_bits(cv_dtype dtype, uint32_t bits);
 
 /* ---- Launches ---- */
 

@@ -17,6 +17,8 @@
 extern "C" {
 #endif
 
+#define CV_ADDED_ __attribute__((aligned(8)))
+
 typedef enum cv_memory { CV_GM, CV_UB, CV_L1, CV_L0A, CV_L0B, CV_L0C, CV_BT } cv_memory;
 
 typedef enum cv_pipe {
@@ -35,6 +37,12 @@ typedef struct cv_site {
     const char *file;
     int line;
 } cv_site;
+
+#ifdef __cplusplus
+#define CV_HERE (cv_site{__FILE__, __LINE__})
+#else
+#define CV_HERE ((cv_site){__FILE__, __LINE__})
+#endif
 
 /* ---- Copies ---- */
 
@@ -111,6 +119,14 @@ typedef struct cv_load_bias_fields {
     int64_t src_gap_blocks, dst_gap_units;
 } cv_load_bias_fields;
 
+/* Each 512 bytes of L0C have a bit, which can order Mmad and Fixpipe in place of flags. Mmad waits
+ * for it to be empty, and Fixpipe for it to be full. */
+typedef enum cv_unit_flag {
+    CV_UNIT_OFF,
+    CV_UNIT_KEEP = 2, /* wait, and leave the bit as it is */
+    CV_UNIT_FLIP = 3  /* wait, and afterwards mark the unit full (Mmad) or empty (Fixpipe) */
+} cv_unit_flag;
+
 /* dst[m,n] = a[m,k] * b[k,n], with a as ZZ in L0A (a plain vector if m is 1) and b as ZN in L0B.
  * For one row that cv_l1_to_l0 has loaded, pass m = 2. */
 typedef struct cv_mmad_fields {
@@ -119,6 +135,7 @@ typedef struct cv_mmad_fields {
     bool accumulate; /* add to what dst holds */
     cv_ref bias;     /* or start each row from this row of the bias table */
     bool k_align;    /* float only: a has an even number of fractals along k */
+    CV_ADDED_ cv_unit_flag unit_flag;
 } cv_mmad_fields;
 
 /* L0C to GM or L1. A float tile is rounded to nearest-even if dst is half or bf16. */
@@ -132,6 +149,7 @@ typedef struct cv_fixpipe_fields {
     bool relu;
     int64_t matrices; /* row-major only; 0 means 1 */
     int64_t src_matrix_stride_kib, dst_matrix_stride_elements;
+    CV_ADDED_ cv_unit_flag unit_flag;
 } cv_fixpipe_fields;
 
 /* ---- The vector unit ----
@@ -144,7 +162,8 @@ typedef struct cv_extent {
     bool counted;
 } cv_extent;
 
-/* X(constant, name, tensor sources, whether a scalar may or must stand for the last source) */
+/* X(constant, name, tensor sources, whether a scalar may or must stand for the last source). Those
+ * from xor on exist only for registers. */
 #define CV_VECTOR_OPS_(X)                                                                          \
     X(CV_ADD, "add", 2, MAY)                                                                       \
     X(CV_SUB, "sub", 2, NO)                                                                        \
@@ -169,7 +188,13 @@ typedef struct cv_extent {
     X(CV_ABS, "abs", 1, NO)                                                                        \
     X(CV_RELU, "relu", 1, NO)                                                                      \
     X(CV_NOT, "not", 1, NO)                                                                        \
-    X(CV_MOVE, "move", 1, MAY)
+    X(CV_MOVE, "move", 1, MAY)                                                                     \
+    X(CV_XOR, "xor", 2, NO)                                                                        \
+    X(CV_ABS_SUB, "abs_sub", 2, NO)                                                                \
+    X(CV_EXP_SUB, "exp_sub", 2, NO)                                                                \
+    X(CV_NEG, "neg", 1, NO)                                                                        \
+    X(CV_LOG2, "log2", 1, NO)                                                                      \
+    X(CV_LOG10, "log10", 1, NO)
 
 typedef enum cv_vector_op { CV_VECTOR_OPS_(CV_ENUMERATOR_) } cv_vector_op;
 
@@ -187,8 +212,17 @@ typedef enum cv_round {
     CV_ROUND_FLOOR,
     CV_ROUND_CEIL,
     CV_ROUND_TRUNC,
-    CV_ROUND_ODD /* float to half only */
+    CV_ROUND_ODD,   /* float to half only */
+    CV_ROUND_HYBRID /* to hif8 only: the source's last bits are the threshold for rounding up */
 } cv_round;
+
+/* What a cast does with a value that its target cannot hold. A NaN gives the integer 0, and fp4
+ * saturates, in every mode. */
+typedef enum cv_overflow {
+    CV_OVERFLOW_DEFAULT,  /* integers saturate; reals give an infinity, or e4m3 a NaN */
+    CV_OVERFLOW_SATURATE, /* reals narrower than float saturate too, and take a NaN as 0 */
+    CV_OVERFLOW_WRAP      /* integers keep the low bits of a finite value */
+} cv_overflow;
 
 /* Integers saturate, and NaN becomes 0. Float to float rounds to a whole number. */
 typedef struct cv_cast_fields {

@@ -17,6 +17,17 @@ float cv_from_half(uint16_t bits) { return half_to_float(bits); }
 uint16_t cv_to_bf16(float value) { return float_to_bf16(value); }
 float cv_from_bf16(uint16_t bits) { return bf16_to_float(bits); }
 
+uint32_t cv_to_bits(cv_dtype dtype, float value) {
+    uint64_t bits = 0;
+    if (dtype_is_valid(dtype) && !dtype_is_integer(dtype)) value_from_double(dtype, value, &bits);
+    return (uint32_t)bits;
+}
+
+float cv_from_bits(cv_dtype dtype, uint32_t bits) {
+    if (!dtype_is_valid(dtype) || dtype_is_integer(dtype)) return 0;
+    return (float)value_to_double(dtype, bits & (UINT32_MAX >> (32 - dtype_bits(dtype))));
+}
+
 static cv_status status_of_fault(const Fault *fault) {
     if (fault->code == CODE_LIMIT || fault_is_no_memory(fault)) return CV_NO_MEMORY;
     return fault->code == CODE_UNSUPPORTED ? CV_UNSUPPORTED : CV_BAD_ARGUMENT;
@@ -165,6 +176,7 @@ static cv_status run(cv_launch *launch, Entry *entry, const void *context, cv_co
         .entry = entry,
         .context = context,
     };
+    config.policy.in_order |= config.platform.architecture->ordered_pipes;
     choose_observers(&config);
     Finding *surplus = cores >= CV_MIX && blocks > config.live_blocks
                            ? add_own_finding(launch, CODE_INVALID_ARGUMENT, SEVERITY_WARNING, -1)

@@ -43,6 +43,8 @@ typedef struct KernelCall {
     cv_kernel *kernel;
     const void *args;
 } KernelCall;
+/* NULL outside a kernel. There is then no launch to tell, so the thread's next run reports it. */
+Core *calling_core(cv_site site);
 void kernel_entry(Core *core, const void *call);
 
 /* Whether this thread has called kernel.h outside a kernel since it last asked, and where. */

@@ -53,9 +53,6 @@ static bool set_chip(const Setting *s) {
     if (!chip)
         return fault_set(s->fault, CODE_INVALID_ARGUMENT,
                          "unknown chip '%s'; `cubevec chips` lists them", s->value);
-    if (!chip->architecture)
-        return fault_set(s->fault, CODE_UNSUPPORTED, "this version does not model chip %s",
-                         chip->name);
     s->options->chip = chip;
     return true;
 }

@@ -63,7 +63,8 @@ static bool make_record(Record *record, const Core *core, const Event *event,
     if (buffer->constant) return false;
     const Work *work = event->work;
     record->bytes = access->bytes;
-    record->bytes.start += (intptr_t)buffer->host;
+    record->second_ub = access->operand->second_ub;
+    record->bytes.start += (intptr_t)buffer_host(buffer, record->second_ub);
     record->count = 1;
     record->pitch_bytes = 0;
     record->number = work->number;

@@ -35,7 +35,7 @@ static void add_site(Finding *finding, const Machine *machine, const Record *rec
                      const Buffer *buffer, const Record *other, bool name_it) {
     Footprint bytes = record_bytes(other);
     bytes = record_touching(record, &bytes).bytes;
-    bytes.start -= (intptr_t)buffer->host;
+    bytes.start -= (intptr_t)buffer_host(buffer, record->second_ub);
     finding_add_site(finding, record->site,
                      core_name_of(machine, record->block, record->core).chars, record->pipe,
                      "%s%s%s", access_label(buffer, record->kind, &bytes, record->tile).chars,

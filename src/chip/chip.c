@@ -19,8 +19,8 @@ static const Chip chips[] = {
     {"Ascend910_9382", &dav_2201, 24},
     {"Ascend910_9391", &dav_2201, 24},
     {"Ascend910_9392", &dav_2201, 24},
-    {"a5", NULL, 32},
-    {"a5pr", NULL, 28},
+    {"a5", &dav_3510, 32},
+    {"a5pr", &dav_3510, 28},
 };
 
 const Chip *chip_at(size_t index) { return index < COUNT_OF(chips) ? &chips[index] : NULL; }

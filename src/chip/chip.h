@@ -63,19 +63,25 @@ typedef struct Architecture {
     Pipes pipes[SIDE_COUNT];
     Pipes flag_targets[SIDE_COUNT][PIPE_COUNT]; /* the pipes that a flag from each pipe may reach */
     int queue_depth[PIPE_COUNT];                /* 0 where none is published */
-    int cross_flag_depth;                       /* the sets that a cross-core counter can hold */
-    int ordered_mmad_tiles; /* an Mmad of this many 16 x 16 tiles ends before the next begins */
-    Dtypes mmad_dtypes;
+    Pipes ordered_pipes;      /* each instruction of these ends before the next starts */
+    bool waits_hold_one_pipe; /* otherwise a cross-core wait holds the whole core */
+    bool has_cross_mode_4;
+    int buffer_locks;        /* the ids of get_buf and rls_buf */
+    int cross_flag_depth;    /* the sets that a cross-core counter can hold */
+    int ordered_mmad_tiles;  /* an Mmad of this many 16 x 16 tiles ends before the next begins */
+    bool sides_share_memory; /* the cube reaches UB, and the vector cores L1 */
+    bool has_registers;
+    Dtypes dtypes, mmad_dtypes;
     Dtypes cast_targets[DTYPE_COUNT];
 } Architecture;
 
 typedef struct Chip {
     const char *name;
-    const Architecture *architecture; /* NULL for a chip that is known but not modelled */
-    int cube_cores;                   /* each comes with two vector cores */
+    const Architecture *architecture;
+    int cube_cores; /* each comes with two vector cores */
 } Chip;
 
-extern const Architecture dav_2201;
+extern const Architecture dav_2201, dav_3510;
 
 /* In any letter case; NULL if there is no such chip. */
 const Chip *chip_named(const char *name);

@@ -78,6 +78,7 @@ const Architecture dav_2201 = {
     .queue_depth = {[CV_PIPE_M] = 32, [CV_PIPE_MTE1] = 32},
     .cross_flag_depth = 15,
     .ordered_mmad_tiles = 10,
+    .dtypes = REAL_DTYPES | INTEGER_DTYPES,
     .mmad_dtypes = REAL_DTYPES | DTYPE(CV_INT8),
     .cast_targets = {
         [CV_HALF] = DTYPE(CV_FLOAT) | DTYPE(CV_INT4) | DTYPE(CV_INT8) | DTYPE(CV_UINT8) |

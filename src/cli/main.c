@@ -64,7 +64,7 @@ int command_chips(int count, char **words) {
     text_add(&text, "\n");
     const Chip *chip;
     for (size_t i = 0; (chip = chip_at(i)); i++) {
-        if (!chip->architecture) continue;
+
         text_add(&text, "%-16s%-10s%5d%8d", chip->name, chip->architecture->name, chip->cube_cores,
                  2 * chip->cube_cores);
         for (cv_memory memory = CV_UB; (int)memory < MEMORY_COUNT; memory++)

@@ -8,6 +8,7 @@ static bool decode(Decoder *decoder) {
     Work *work = decoder->work;
     const FIELDS *f = &work->fields.call;
     work->pipe = CV_PIPE_V;
+    if (decoder->architecture->has_registers) work->name = "a vector function";
     work->payload = f->args;
     work->payload_bytes = (size_t)f->args_bytes;
     if (!f->function) return refuse(decoder, CODE_INVALID_ARGUMENT, "the function is NULL");
@@ -19,8 +20,8 @@ static bool decode(Decoder *decoder) {
 static void footprint(const Work *work, AccessList *list) { (void)work, (void)list; }
 
 static void effect(const Work *work, Executor *executor) {
-    (void)executor;
     work->fields.call.function(work->payload);
+    if (executor->call_ends) executor->call_ends(executor);
 }
 
 const Family family_call = {"call", sizeof(FIELDS), fields,    FLOW_CALL,

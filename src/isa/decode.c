@@ -49,6 +49,7 @@ bool need_memory(Decoder *decoder, const Operand *operand, cv_memory memory) {
 }
 
 bool need_dtype(Decoder *decoder, const Operand *operand, Dtypes allowed) {
+    allowed &= decoder->architecture->dtypes;
     if (allowed & DTYPE(operand->dtype)) return true;
     refuse(decoder, CODE_INVALID_ARGUMENT, "%s (%s) is %s, but %s takes only", operand->role,
            buffer_name(decoder, operand), dtype_name(operand->dtype),
@@ -75,6 +76,12 @@ bool take_scalar(Decoder *decoder, cv_dtype dtype, double value) {
     return value_from_double(dtype, value, &decoder->work->scalar_bits) ||
            refuse(decoder, CODE_FIELD_RANGE, "the scalar %.17g is not a value of %s", value,
                   dtype_name(dtype));
+}
+
+bool take_unit_flag(Decoder *decoder, cv_unit_flag unit_flag) {
+    decoder->work->unit_flag = unit_flag;
+    return unit_flag != 1 ||
+           refuse(decoder, CODE_INVALID_ARGUMENT, "unit_flag is 0, 2 or 3, not 1");
 }
 
 bool hint_route(Fault *fault, cv_memory from, cv_memory to) {
@@ -113,13 +120,35 @@ static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
     return hint_route(decoder->fault, src->memory, dst->memory);
 }
 
+static bool need_reach(Decoder *decoder, const Operand *operand) {
+    if (operand->memory == CV_GM || decoder->state->memories[operand->memory]) return true;
+    refuse(decoder, CODE_NO_SUCH_PATH, "%s (%s) belongs to a %s core, and this launch has none",
+           memory_name(operand->memory), buffer_name(decoder, operand),
+           side_name(!decoder->state->side));
+    return fault_hint(decoder->fault, "launch with CV_MIX");
+}
+
+bool take_sub_block(Decoder *decoder, Operand *operand, int64_t sub_block) {
+    if (!sub_block) return true;
+    if (sub_block != 1 || !decoder->state->second_ub)
+        return refuse(decoder, CODE_NO_SUCH_PATH, "this block has no vector core %lld",
+                      (long long)sub_block);
+    const Buffer *buffer = core_buffer(decoder->state, operand->buffer);
+    operand->second_ub = true;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the offset is not checked yet */
+    operand->stream.at =
+        (uint8_t *)((uintptr_t)buffer->second_host + (uintptr_t)operand->offset_bytes);
+    return true;
+}
+
 bool take_path(Decoder *decoder, Transfer transfer, const Operand *src) {
     Work *work = decoder->work;
     Operand *dst = &work->operands[DST];
     const Path *path = find_path(decoder->architecture, transfer, src->memory, dst->memory);
     if (!path) return no_path(decoder, transfer, src);
     work->pipe = path->pipe;
-    if (!need_side(decoder, path->side)) return false;
+    if (!need_side(decoder, path->side) || !need_reach(decoder, src) || !need_reach(decoder, dst))
+        return false;
     if (dst->memory != CV_GM || !decoder->state->modes.atomic) return true;
     work->atomic = decoder->state->modes.atomic;
     dst->alignment_bytes = max64(1, dtype_bytes(dst->dtype));
@@ -175,6 +204,7 @@ bool isa_decode(Work *work, CoreState *state, Fault *fault) {
     work->pipe = CV_PIPE_S;
     work->ends_in_order = work->doubtful = false;
     work->atomic = CV_ATOMIC_OFF;
+    work->unit_flag = CV_UNIT_OFF;
     work->payload_bytes = 0;
     Operand *operand = work->operands;
     for (const Field *field = work->family->fields; field->name; field++) {

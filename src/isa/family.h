@@ -24,9 +24,9 @@ enum { DST, SRC };
 
 #define DTYPES_16_BIT (DTYPE(CV_HALF) | DTYPE(CV_BF16) | DTYPE(CV_INT16) | DTYPE(CV_UINT16))
 #define DTYPES_32_BIT (DTYPE(CV_FLOAT) | DTYPE(CV_INT32) | DTYPE(CV_UINT32))
-#define DTYPES_8_BIT (DTYPE(CV_INT8) | DTYPE(CV_UINT8))
+#define DTYPES_8_BIT (DTYPE(CV_INT8) | DTYPE(CV_UINT8) | FP8_DTYPES | DTYPE(CV_E8M0))
 #define HALF_OR_FLOAT (DTYPE(CV_HALF) | DTYPE(CV_FLOAT))
-#define WHOLE_BYTE_DTYPES (~DTYPE(CV_INT4))
+#define WHOLE_BYTE_DTYPES (ALL_DTYPES & ~(DTYPE(CV_INT4) | FP4_DTYPES))
 
 /* ---- For decoding. Each gives false after it has set the fault. ---- */
 
@@ -39,8 +39,12 @@ bool need_dtype(Decoder *decoder, const Operand *operand, Dtypes allowed);
 bool need_same_dtype(Decoder *decoder, const Operand *a, const Operand *b);
 /* Rounds the instruction's scalar to the type, into scalar_bits. */
 bool take_scalar(Decoder *decoder, cv_dtype dtype, double value);
+bool take_unit_flag(Decoder *decoder, cv_unit_flag unit_flag);
 /* Finds the path from `src` to operand DST, and with it the pipe and whether stores are atomic. */
 bool take_path(Decoder *decoder, Transfer transfer, const Operand *src);
+
+/* Points a cube core's operand in UB at that vector core's. Call it after take_path. */
+bool take_sub_block(Decoder *decoder, Operand *operand, int64_t sub_block);
 
 /* ---- For footprints ---- */
 

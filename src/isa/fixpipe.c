@@ -17,6 +17,7 @@ static const Field fields[] = {
     COUNT(matrices, 16_BITS),
     COUNT(src_matrix_stride_kib, MATRIX_STRIDE_KIB),
     COUNT(dst_matrix_stride_elements, 16_BITS),
+    CHOICE(unit_flag, CV_UNIT_FLIP),
     END_OF_FIELDS,
 };
 
@@ -41,7 +42,7 @@ static bool decode(Decoder *decoder) {
     Operand *dst = &decoder->work->operands[DST];
     f->matrices = max64(f->matrices, 1);
     if (!take_path(decoder, TRANSFER_FIXPIPE, &decoder->work->operands[SRC]) ||
-        !decode_dtypes(decoder))
+        !decode_dtypes(decoder) || !take_unit_flag(decoder, f->unit_flag))
         return false;
     if (!f->nz)
         return !(dst->memory == CV_L1 || f->channel_split) ||

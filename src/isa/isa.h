@@ -33,6 +33,7 @@ typedef struct Operand {
     cv_dtype dtype;
     cv_memory memory;
     bool strided;
+    bool second_ub;       /* a cube core reaches vector core 1 with it, and not vector core 0 */
     bool loosely_aligned; /* working kernels are known to break its alignment */
     int64_t alignment_bytes;
     int64_t offset_bytes; /* within the buffer */
@@ -67,6 +68,7 @@ typedef struct Work {
     uint32_t number;    /* its place on that pipe, from 1 */
     uint64_t step;      /* and in its core's program */
     cv_atomic atomic;
+    cv_unit_flag unit_flag; /* for its accesses to L0C */
     uint64_t scalar_bits;
     const void *payload; /* the issuer's memory, which the machine copies if the work must wait */
     size_t payload_bytes;
@@ -110,6 +112,8 @@ typedef struct Executor {
     uint64_t loaded; /* by a scalar load */
     /* Declares an access that depends on data. If it gives false, the effect must return. */
     bool (*touch)(struct Executor *executor, const Access *access);
+    struct RegisterUnit *registers;               /* NULL until the core first uses one */
+    void (*call_ends)(struct Executor *executor); /* may be NULL */
     Fault *fault;
     bool failed; /* with that fault */
 } Executor;

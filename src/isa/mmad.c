@@ -3,9 +3,12 @@
 
 #define FIELDS cv_mmad_fields
 static const Field fields[] = {
-    OPERAND(dst),     OPERAND(a),       OPERAND(b),       OPTIONAL_OPERAND(bias),
-    COUNT(m, MATRIX), COUNT(n, MATRIX), COUNT(k, MATRIX), SWITCH(accumulate),
-    SWITCH(k_align),  END_OF_FIELDS,
+    OPERAND(dst),     OPERAND(a),
+    OPERAND(b),       OPTIONAL_OPERAND(bias),
+    COUNT(m, MATRIX), COUNT(n, MATRIX),
+    COUNT(k, MATRIX), SWITCH(accumulate),
+    SWITCH(k_align),  CHOICE(unit_flag, CV_UNIT_FLIP),
+    END_OF_FIELDS,
 };
 
 enum { A = 1, B, BIAS };
@@ -25,8 +28,9 @@ static bool decode(Decoder *decoder) {
     work->pipe = CV_PIPE_M;
     work->ends_in_order = f->m / 16 * (f->n / 16) >= decoder->architecture->ordered_mmad_tiles;
     o[DST].alignment_bytes = L0C_TILE_BYTES;
-    if (!need_side(decoder, SIDE_CUBE) || !need_memory(decoder, &o[DST], CV_L0C) ||
-        !need_memory(decoder, &o[A], CV_L0A) || !need_memory(decoder, &o[B], CV_L0B))
+    if (!take_unit_flag(decoder, f->unit_flag) || !need_side(decoder, SIDE_CUBE) ||
+        !need_memory(decoder, &o[DST], CV_L0C) || !need_memory(decoder, &o[A], CV_L0A) ||
+        !need_memory(decoder, &o[B], CV_L0B))
         return false;
     if (o[A].dtype == CV_INT4) return refuse(decoder, CODE_UNSUPPORTED, "int4 is not modelled");
     if (!need_dtype(decoder, &o[A],

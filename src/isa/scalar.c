@@ -20,7 +20,7 @@ static bool decode(Decoder *decoder) {
     }
     return (at->memory == CV_GM || need_side(decoder, SIDE_VECTOR)) &&
            need_dtype(decoder, at,
-                      work->fields.scalar.real ? REAL_DTYPES : WHOLE_BYTE_DTYPES & ~REAL_DTYPES);
+                      work->fields.scalar.real ? REAL_DTYPES : WHOLE_BYTE_DTYPES & INTEGER_DTYPES);
 }
 
 static void footprint(const Work *work, AccessList *list) {

@@ -50,7 +50,9 @@ static bool decode_dtypes(Decoder *decoder) {
         Dtypes allowed = 0;
         for (cv_dtype dtype = 1; dtype_is_valid(dtype); dtype++)
             if (compute->lanewise[dtype][op]) allowed |= DTYPE(dtype);
-        return need_dtype(decoder, &o[DST], allowed);
+        return allowed ? need_dtype(decoder, &o[DST], allowed)
+                       : refuse(decoder, CODE_INVALID_ARGUMENT,
+                                "it exists only for the registers of a5");
     }
     bool widens = op == CV_MUL_ADD_DST && o[DST].dtype == CV_FLOAT && o[SRC0].dtype == CV_HALF;
     return (!o[SRC0].buffer || widens || need_same_dtype(decoder, &o[DST], &o[SRC0])) &&

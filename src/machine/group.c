@@ -67,6 +67,15 @@ static void reset_signals(Core *core, void (*visit)(Ring *)) {
 
 static void empty_ring(Ring *ring) { ring->count = 0; }
 
+/* Core 0 of a mixed group is its cube. */
+static void share_memories(Group *group) {
+    CoreState *cube = &group->cores[0].state;
+    for (int i = 1; i < group->core_count; i++) {
+        group->cores[i].state.memories[CV_L1] = cube->memories[CV_L1];
+        *(i == 1 ? &cube->memories[CV_UB] : &cube->second_ub) = &group->memories[i][CV_UB];
+    }
+}
+
 Group *group_new(Machine *machine, uint8_t *scratch) {
     const MachineConfig *config = &machine->config;
     Group *group = calloc(1, sizeof *group);
@@ -93,6 +102,7 @@ Group *group_new(Machine *machine, uint8_t *scratch) {
         core->fiber = fiber_new();
         complete &= core->fiber != NULL;
     }
+    if (config->platform.architecture->sides_share_memory) share_memories(group);
     if (complete) return group;
     group_free(group);
     return NULL;
@@ -110,6 +120,7 @@ void group_free(Group *group) {
             memory_free(&group->memories[i][memory]);
         VEC_FREE(&core->state.buffers);
         VEC_FREE(&core->uses);
+        free(core->executor.registers);
         VEC_FREE(&core->scratch);
         fault_free(&core->fault);
         fiber_free(core->fiber);
@@ -134,6 +145,7 @@ static bool core_begin(Core *core) {
     core->identity.block = core->group->block;
     core->finished = false;
     core->running = NULL;
+    core->executor.call_ends = NULL;
     core->step = core->scalar_version = 0;
     core->wait.kind = WAIT_NONE;
     core->uses.count = 0;

@@ -64,6 +64,8 @@ void remote_join(const Machine *machine, Remote *into, const Remote *other);
 /* ---- issue.c, implicit.c ---- */
 
 void core_execute_queued(Core *core, const Work *work);
+/* Checks an access that the running instruction makes as it goes, and shows it to the observers. */
+bool core_declare(Core *core, cv_site site, const Access *access);
 bool executor_touch(Executor *executor, const Access *access);
 void implicit_sync(Core *core, const Work *work, const AccessList *accesses);
 void implicit_note_uses(Core *core, const Work *work, const AccessList *accesses);

@@ -34,7 +34,8 @@ static bool admit(Core *core, const Work *work, cv_site site, const Access *acce
                   work->name, buffer->name);
         fault_hint(&core->fault, "declare it with cv_output");
     } else {
-        Memory *memory = core->state.memories[buffer->memory];
+        Memory *memory =
+            operand->second_ub ? core->state.second_ub : core->state.memories[buffer->memory];
         if (memory && access->kind != ACCESS_READ)
             memory->stale_bytes = max64(memory->stale_bytes, buffer->address + end);
         return true;
@@ -113,7 +114,7 @@ uint64_t core_issue(Core *core, const Family *family) {
     return core->executor.loaded;
 }
 
-static bool touch(Core *core, cv_site site, const Access *access) {
+bool core_declare(Core *core, cv_site site, const Access *access) {
     if (!admit(core, core->running, site, access)) return false;
     Machine *machine = core->group->machine;
     Event event = {core->running, site, access, 1, true};
@@ -125,7 +126,7 @@ static bool touch(Core *core, cv_site site, const Access *access) {
 
 bool executor_touch(Executor *executor, const Access *access) {
     Core *core = (Core *)executor;
-    if (touch(core, core->running->site, access)) return true;
+    if (core_declare(core, core->running->site, access)) return true;
     core_skip_or_stop(core);
     return false;
 }
@@ -153,8 +154,10 @@ void *core_touch(Core *core, cv_site site, const cv_ref *ref, int64_t elements, 
     Operand operand = {0};
     int64_t bytes = 0;
     if (!resolve_touch(core, &operand, ref, elements, &bytes)) core_stop(core, site);
+    operand.alignment_bytes = 1;
     Access access = {.operand = &operand, .kind = write ? ACCESS_WRITE : ACCESS_READ};
     footprint_init(&access.bytes, operand.offset_bytes, bytes);
-    if (bytes && !touch(core, site, &access)) core_abandon(core); /* there is no address to give */
+    if (bytes && !core_declare(core, site, &access))
+        core_abandon(core); /* there is no address to give */
     return operand.stream.at;
 }

@@ -18,6 +18,8 @@ typedef struct Event {
     bool midway; /* the effect declared them as it went, so they are not all that it touches */
 } Event;
 
+struct RegisterAccess;
+
 struct Observer {
     bool compares_groups; /* it needs digests, and what pipes know of other groups */
 
@@ -28,6 +30,10 @@ struct Observer {
     void (*declared)(Core *core, int slot, const Event *event); /* at issue, in program order */
     void (*starting)(Core *core, int slot, const Event *event); /* its pipe has reached it */
     void (*finished)(Core *core, int slot, const Event *event); /* the executor has its digest */
+
+    /* Inside a vector function. The hooks above see its accesses too, merged, and later. */
+    void (*register_access)(Core *core, int slot, const struct RegisterAccess *access);
+    void (*register_barrier)(Core *core, int slot, bool after_stores, bool before_stores);
 
     void (*setting_flag)(Core *core, int slot, cv_site site,
                          FlagId flag); /* before it is counted */

@@ -1,28 +1,29 @@
 /* Every conversion takes a value apart into sign * magnitude * 2^exponent, which is exact, and
  * then rounds once into the target. */
-#include "numeric/dtype.h"
+#include "numeric/exact.h"
 
-typedef enum { FINITE, INFINITE, NOT_A_NUMBER } Class;
+#include "numeric/real.h"
 
-/* A NaN's magnitude is its payload, moved up to the top bit. */
-typedef struct {
-    Class class;
-    bool negative;
-    uint64_t magnitude;
-    int exponent;
-} Exact;
+#include <pthread.h>
+
+/* What the codes with the highest exponent stand for. */
+typedef enum { LIKE_IEEE, LAST_IS_NAN, ALL_FINITE } Top;
 
 typedef struct {
     int exponent_bits, fraction_bits;
+    int lowest_exponent; /* of a normal number */
+    Top top;
 } Real;
 
-static const Real binary64 = {11, 52};
+static const Real binary64 = {11, 52, -1022, LIKE_IEEE};
+static const Real reals[DTYPE_COUNT] = {
+    [CV_HALF] = {5, 10, -14, LIKE_IEEE},   [CV_BF16] = {8, 7, -126, LIKE_IEEE},
+    [CV_FLOAT] = {8, 23, -126, LIKE_IEEE}, [CV_E4M3] = {4, 3, -6, LAST_IS_NAN},
+    [CV_E5M2] = {5, 2, -14, LIKE_IEEE},    [CV_E2M1] = {2, 1, 0, ALL_FINITE},
+    [CV_E1M2] = {1, 2, 0, ALL_FINITE},
+};
 
-static Real real_format(cv_dtype dtype) {
-    return dtype == CV_HALF ? (Real){5, 10} : dtype == CV_BF16 ? (Real){8, 7} : (Real){8, 23};
-}
-
-static uint64_t low_bits(int64_t count) { return count >= 64 ? UINT64_MAX : (1ULL << count) - 1; }
+enum { E8M0_BIAS = 127, E8M0_NAN = 0xFF };
 
 const char *dtype_name(cv_dtype dtype) {
 #define NAME(constant, name, bits) name,
@@ -38,7 +39,7 @@ bool dtype_size(cv_dtype dtype, int64_t elements, int64_t *bytes) {
 
 uint64_t element_get(const void *array, cv_dtype dtype, int64_t index) {
     const uint8_t *bytes = array;
-    if (dtype == CV_INT4) return bytes[index / 2] >> (index % 2 * 4) & 15;
+    if (dtype_bits(dtype) == 4) return bytes[index / 2] >> (index % 2 * 4) & 15;
     uint64_t bits = 0;
     memcpy(&bits, bytes + index * dtype_bytes(dtype), (size_t)dtype_bytes(dtype));
     return bits;
@@ -46,7 +47,7 @@ uint64_t element_get(const void *array, cv_dtype dtype, int64_t index) {
 
 void element_put(void *array, cv_dtype dtype, int64_t index, uint64_t bits) {
     uint8_t *bytes = array;
-    if (dtype == CV_INT4) {
+    if (dtype_bits(dtype) == 4) {
         int shift = (int)(index % 2) * 4;
         bytes[index / 2] = (uint8_t)((bytes[index / 2] & (0xF0 >> shift)) | (bits & 15) << shift);
     } else {
@@ -65,18 +66,24 @@ static Exact unpack_real(Real real, uint64_t bits) {
     int field = (int)(bits >> real.fraction_bits) & top;
     uint64_t fraction = bits & low_bits(real.fraction_bits);
     Exact x = {.negative = bits >> (real.exponent_bits + real.fraction_bits) & 1};
-    if (field == top) {
+    if (real.top == LAST_IS_NAN && field == top && fraction == low_bits(real.fraction_bits)) {
+        x.class = NOT_A_NUMBER;
+    } else if (real.top == LIKE_IEEE && field == top) {
         x.class = fraction ? NOT_A_NUMBER : INFINITE;
         x.magnitude = fraction << (64 - real.fraction_bits);
     } else {
         x.magnitude = field ? fraction | 1ULL << real.fraction_bits : fraction;
-        x.exponent = (field ? field : 1) - top / 2 - real.fraction_bits;
+        x.exponent = (field ? field - 1 : 0) + real.lowest_exponent - real.fraction_bits;
     }
     return x;
 }
 
 static Exact unpack(cv_dtype dtype, uint64_t bits) {
-    if (dtype_is_real(dtype)) return unpack_real(real_format(dtype), bits);
+    if (dtype == CV_HIF8) return hif8_unpack(bits);
+    if (dtype == CV_E8M0)
+        return bits == E8M0_NAN ? (Exact){.class = NOT_A_NUMBER}
+                                : (Exact){FINITE, false, 1, (int)bits - E8M0_BIAS};
+    if (!dtype_is_integer(dtype)) return unpack_real(reals[dtype], bits);
     int64_t value = value_to_int(dtype, bits);
     bool negative = value < 0 && dtype != CV_UINT64;
     return (Exact){.negative = negative,
@@ -100,59 +107,102 @@ static uint64_t round_to_unit(Exact x, int unit_exponent, cv_round round) {
     }
 }
 
-static int leading_exponent(Exact x) { return x.exponent + 63 - __builtin_clzll(x.magnitude); }
-
-static uint64_t pack_real(Real real, Exact x, cv_round round) {
-    uint64_t sign = (uint64_t)x.negative << (real.exponent_bits + real.fraction_bits);
-    uint64_t infinity = low_bits(real.exponent_bits) << real.fraction_bits;
-    if (x.class == INFINITE) return sign | infinity;
+static uint64_t pack_real(Real real, Exact x, cv_round round, bool saturates) {
+    int bits_after_sign = real.exponent_bits + real.fraction_bits;
+    uint64_t sign = (uint64_t)x.negative << bits_after_sign;
+    /* The first code past the finite ones. */
+    uint64_t beyond = real.top == LIKE_IEEE ? low_bits(real.exponent_bits) << real.fraction_bits
+                                            : low_bits(bits_after_sign) + (real.top == ALL_FINITE);
+    saturates |= real.top == ALL_FINITE;
+    if (x.class == INFINITE) return sign | (beyond - saturates);
     if (x.class == NOT_A_NUMBER)
-        return sign | infinity | (x.magnitude | 1ULL << 63) >> (64 - real.fraction_bits);
+        return saturates ? 0
+                         : sign | beyond | (x.magnitude | 1ULL << 63) >> (64 - real.fraction_bits);
     if (!x.magnitude) return sign;
 
-    int lowest = 2 - (1 << (real.exponent_bits - 1));
+    int lowest = real.lowest_exponent;
     int exponent = leading_exponent(x) > lowest ? leading_exponent(x) : lowest;
     /* The implied bit, and a carry out of the fraction, each add one to the exponent field. */
     uint64_t bits = ((uint64_t)(exponent - lowest) << real.fraction_bits) +
                     round_to_unit(x, exponent - real.fraction_bits, round);
-    if (bits < infinity) return sign | bits;
+    if (bits < beyond) return sign | bits;
     bool outward = round == CV_ROUND_EVEN || round == CV_ROUND_AWAY ||
                    round == (x.negative ? CV_ROUND_FLOOR : CV_ROUND_CEIL);
-    return sign | (outward ? infinity : infinity - 1);
+    return sign | (beyond - (saturates || !outward));
 }
 
-static uint64_t pack_int(cv_dtype dtype, Exact x, cv_round round) {
+/* The exponent alone: the sign and the fraction are dropped. */
+static uint64_t pack_e8m0(Exact x) {
+    if (x.class != FINITE) return E8M0_NAN - (x.class == INFINITE);
+    int code = x.magnitude ? leading_exponent(x) + E8M0_BIAS : 0;
+    return code < 0 ? 0 : code >= E8M0_NAN ? E8M0_NAN - 1 : (uint64_t)code;
+}
+
+static uint64_t pack_int(cv_dtype dtype, Exact x, cv_round round, bool wraps) {
     if (x.class == NOT_A_NUMBER || (x.class == FINITE && !x.magnitude)) return 0;
     uint64_t mask = low_bits(dtype_bits(dtype));
     uint64_t limit = (DTYPE(dtype) & SIGNED_DTYPES) ? mask / 2 + x.negative : x.negative ? 0 : mask;
-    bool huge = x.class == INFINITE || leading_exponent(x) >= 64;
-    uint64_t magnitude = huge ? limit : round_to_unit(x, 0, round);
-    if (magnitude > limit) magnitude = limit;
+    uint64_t magnitude = limit;
+    if (x.class == FINITE && wraps) {
+        magnitude = x.exponent >= 64 ? 0 : round_to_unit(x, 0, round);
+    } else if (x.class == FINITE && leading_exponent(x) < 64) {
+        magnitude = round_to_unit(x, 0, round);
+        if (magnitude > limit) magnitude = limit;
+    }
     return (x.negative ? -magnitude : magnitude) & mask;
 }
 
-uint64_t convert_value(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round) {
+uint64_t cast_value(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round,
+                    cv_overflow overflow) {
     Exact x = unpack(from, bits);
-    if (!dtype_is_real(to)) return pack_int(to, x, round);
+    bool saturates = overflow == CV_OVERFLOW_SATURATE && to != CV_FLOAT;
+    if (dtype_is_integer(to)) {
+        bool widens = dtype_is_integer(from) && dtype_bits(to) > dtype_bits(from);
+        return pack_int(to, x, round, overflow == CV_OVERFLOW_WRAP && !widens);
+    }
+    if (to == CV_E8M0) return pack_e8m0(x);
+    if (to == CV_HIF8) {
+        Hybrid hybrid =
+            from == CV_HALF ? (Hybrid){2, (bits & 1) * 2 + 1} : (Hybrid){14, bits & low_bits(14)};
+        return hif8_pack(x, round == CV_ROUND_HYBRID ? &hybrid : NULL, saturates);
+    }
     if (to == from && x.class == FINITE && x.exponent < 0) {
         x.magnitude = round_to_unit(x, 0, round);
         x.exponent = 0;
     }
-    return pack_real(real_format(to), x, round);
+    return pack_real(reals[to], x, round, saturates);
+}
+
+static float code_tables[DTYPE_COUNT - CV_E4M3][256];
+
+static void fill_code_tables(void) {
+    for (cv_dtype dtype = CV_E4M3; dtype_is_valid(dtype); dtype++)
+        for (uint64_t code = 0; code <= low_bits(dtype_bits(dtype)); code++)
+            code_tables[dtype - CV_E4M3][code] =
+                bits_float((uint32_t)convert_value(CV_FLOAT, dtype, code, CV_ROUND_EVEN));
+}
+
+const float *code_values(cv_dtype dtype) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_code_tables);
+    return code_tables[dtype - CV_E4M3];
 }
 
 double value_to_double(cv_dtype dtype, uint64_t bits) {
-    uint64_t wide = pack_real(binary64, unpack(dtype, bits), CV_ROUND_EVEN);
+    uint64_t wide = pack_real(binary64, unpack(dtype, bits), CV_ROUND_EVEN, false);
     double value;
     memcpy(&value, &wide, sizeof value);
     return value;
 }
 
 bool value_from_double(cv_dtype dtype, double value, uint64_t *bits) {
-    if (dtype_is_real(dtype)) {
+    if (!dtype_is_integer(dtype)) {
         uint64_t wide;
         memcpy(&wide, &value, sizeof wide);
-        *bits = pack_real(real_format(dtype), unpack_real(binary64, wide), CV_ROUND_EVEN);
+        Exact x = unpack_real(binary64, wide);
+        *bits = dtype == CV_E8M0   ? pack_e8m0(x)
+                : dtype == CV_HIF8 ? hif8_pack(x, NULL, false)
+                                   : pack_real(reals[dtype], x, CV_ROUND_EVEN, false);
         return true;
     }
     double half_range = (double)(1ULL << (dtype_bits(dtype) - 1));

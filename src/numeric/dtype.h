@@ -16,8 +16,16 @@ typedef uint32_t Dtypes;
 #define REAL_DTYPES (DTYPE(CV_HALF) | DTYPE(CV_BF16) | DTYPE(CV_FLOAT))
 #define SIGNED_DTYPES                                                                              \
     (DTYPE(CV_INT4) | DTYPE(CV_INT8) | DTYPE(CV_INT16) | DTYPE(CV_INT32) | DTYPE(CV_INT64))
+#define INTEGER_DTYPES                                                                             \
+    (SIGNED_DTYPES | DTYPE(CV_UINT8) | DTYPE(CV_UINT16) | DTYPE(CV_UINT32) | DTYPE(CV_UINT64))
+#define FP8_DTYPES (DTYPE(CV_E4M3) | DTYPE(CV_E5M2) | DTYPE(CV_HIF8))
+#define FP4_DTYPES (DTYPE(CV_E2M1) | DTYPE(CV_E1M2))
+#define ALL_DTYPES (DTYPE(DTYPE_COUNT) - 2)
 
 static inline bool dtype_is_valid(cv_dtype dtype) { return dtype > 0 && (int)dtype < DTYPE_COUNT; }
+static inline bool dtype_is_integer(cv_dtype dtype) { return DTYPE(dtype) & INTEGER_DTYPES; }
+/* One that has arithmetic. The formats of 8 and 4 bits are only cast, and multiplied by the cube.
+ */
 static inline bool dtype_is_real(cv_dtype dtype) { return DTYPE(dtype) & REAL_DTYPES; }
 
 static inline int64_t dtype_bits(cv_dtype dtype) {
@@ -38,9 +46,17 @@ bool dtype_size(cv_dtype dtype, int64_t elements, int64_t *bytes);
 uint64_t element_get(const void *array, cv_dtype dtype, int64_t index);
 void element_put(void *array, cv_dtype dtype, int64_t index, uint64_t bits);
 
-/* As the chip's cast: integers saturate and take NaN as 0, and float to float gives a whole
- * number. A NaN keeps its sign and the top of its payload, and becomes quiet. */
-uint64_t convert_value(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round);
+/* As the chip's cast. Within one real format it gives a whole number. A NaN keeps its sign and the
+ * top of its payload, and becomes quiet. */
+uint64_t cast_value(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round,
+                    cv_overflow overflow);
+
+static inline uint64_t convert_value(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round) {
+    return cast_value(to, from, bits, round, CV_OVERFLOW_DEFAULT);
+}
+
+/* The value of each code of a format that has at most 8 bits and is not an integer. */
+const float *code_values(cv_dtype dtype);
 
 /* Exact, except for 64-bit integers past 2^53. */
 double value_to_double(cv_dtype dtype, uint64_t bits);

@@ -4,7 +4,9 @@
 
 cv_dtype take_dtype(Program *program, const char *name) {
     for (cv_dtype dtype = 1; dtype_is_valid(dtype); dtype++)
-        if (dtype != CV_INT4 && strcmp(name, dtype_name(dtype)) == 0) return dtype;
+        if (dtype_bits(dtype) >= 8 && (program->platform.architecture->dtypes & DTYPE(dtype)) &&
+            strcmp(name, dtype_name(dtype)) == 0)
+            return dtype;
     fail(program, CODE_UNSUPPORTED, "the type %s is not supported on %s", name,
          program->platform.chip->name);
 }

@@ -17,7 +17,8 @@ typedef struct Buffer {
     cv_dtype dtype;
     int64_t address; /* within an on-chip memory; 0 for a global tensor */
     int64_t bytes;
-    uint8_t *host; /* NULL if this core cannot reach the memory */
+    uint8_t *host;        /* NULL if this core cannot reach the memory */
+    uint8_t *second_host; /* for UB on a cube core, whose `host` is vector core 0's: core 1's */
     int64_t rows, cols;
     int slot, slots;
     bool read_only;
@@ -35,6 +36,10 @@ enum {
     REF_FROM_CUBE = 32, /* the kind of core that allocated it */
     REF_FROM_VECTOR = 64,
 };
+
+static inline uint8_t *buffer_host(const Buffer *buffer, bool second_ub) {
+    return second_ub ? buffer->second_host : buffer->host;
+}
 
 /* Long names are cut at a whole character. */
 void buffer_set_name(Buffer *buffer, const char *name);

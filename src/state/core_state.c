@@ -135,6 +135,8 @@ bool core_allocate(CoreState *state, const Allocation *request, cv_ref *first, F
             .slots = (int)request->slots,
             .site = request->site,
         };
+        if (memory == CV_UB && state->second_ub)
+            buffer->second_host = state->second_ub->bytes + address;
         buffer_set_name(buffer, request->name);
     }
     state->allocated_bytes[memory] = end;

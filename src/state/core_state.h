@@ -42,6 +42,7 @@ typedef struct CoreState {
     const Platform *platform;
     Side side;
     Memory *memories[MEMORY_COUNT]; /* NULL where it has no way to one */
+    Memory *second_ub;              /* for a cube core that reaches two */
     /* Every core allocates from every memory, so that one source gives the same addresses on all.
      */
     int64_t allocated_bytes[MEMORY_COUNT];

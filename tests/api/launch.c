@@ -49,7 +49,7 @@ static void bad_arguments(void) {
     AFTER(cv_workspace(launch, "w", CV_FLOAT, 1 << 22, 1 << 23), CV_NO_MEMORY,
           "bytes of workspace w");
     AFTER(cv_launch_set(launch, "chip", "a9"), CV_BAD_ARGUMENT, "unknown chip 'a9'");
-    AFTER(cv_launch_set(launch, "chip", "A5"), CV_UNSUPPORTED, "does not model chip a5");
+
     AFTER(cv_launch_set(launch, "threads", "0"), CV_BAD_ARGUMENT, "from 1 to 1024");
     AFTER(cv_launch_set(launch, "colour", "on"), CV_BAD_ARGUMENT, "unknown option 'colour'");
     AFTER(cv_launch_set(launch, "werror", NULL), CV_BAD_ARGUMENT, "value is NULL");

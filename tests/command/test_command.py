@@ -74,7 +74,6 @@ def test_explain(run, code):
         (["run", "k.txt"], "put -- before it"),
         (["run", "--", "./missing"], "cannot run ./missing"),
         (["run", "--chip", "a9", "k.c"], "unknown chip 'a9'"),
-        (["run", "--chip=a5", "k.c"], "does not model"),
         (["run", "--chip"], "needs a value"),
         (["run", "--threads", "-1", "k.c"], "1 to 1024"),
         (["run", "--threads", "99999999999999999999", "k.c"], "1 to 1024"),

@@ -1,0 +1,1 @@
+/* The register vector unit of a5. */
