@@ -40,7 +40,10 @@ CV_API void cv_wait_at(cv_site site, cv_event event);
 typedef enum cv_cross_mode {
     CV_CROSS_ALL = 0,     /* among all cube cores, or all vector cores, of the launch */
     CV_CROSS_VECTORS = 1, /* between the vector cores of a block */
-    CV_CROSS_SIDES = 2    /* from the cube core to each vector core, or from both of them to it */
+    CV_CROSS_SIDES = 2,   /* from the cube core to each vector core, or from both of them to it */
+    /* a5: between the cube core and one vector core, with counters of its own. The cube names
+     * vector core 1 by id + 16, in sets and waits alike. */
+    CV_CROSS_PAIR = 4
 } cv_cross_mode;
 
 /* The set fires when the earlier work of `pipe` has finished; the wait holds the whole core. */
@@ -48,6 +51,11 @@ typedef enum cv_cross_mode {
 #define cv_cross_wait(id) cv_cross_wait_at(CV_HERE, id)
 CV_API void cv_cross_set_at(cv_site site, cv_cross_mode mode, cv_pipe pipe, int64_t id);
 CV_API void cv_cross_wait_at(cv_site site, int64_t id);
+
+/* On a5 this wait holds `pipe` alone, and on a2 the whole core. Modes 0 to 2 share their counters,
+ * so a wait in one of them takes a signal of any. */
+#define cv_cross_wait_on(mode, pipe, id) cv_cross_wait_on_at(CV_HERE, mode, pipe, id)
+CV_API void cv_cross_wait_on_at(cv_site site, cv_cross_mode mode, cv_pipe pipe, int64_t id);
 
 /* Barriers over every core of the launch, or every vector core. They use ids 11 to 14. */
 #define cv_sync_all() cv_sync_all_at(CV_HERE, false)
@@ -69,6 +77,16 @@ typedef struct cv_mutex {
     cv_new_mutex_at(CV_HERE, false, id, depth, ready_pipe, free_pipe)
 CV_API cv_mutex cv_new_mutex_at(cv_site site, bool cube_produces, int64_t id, int64_t depth,
                                 cv_pipe ready_pipe, cv_pipe free_pipe);
+
+/* The same, but on a5 the producer's lock holds only lock_pipe, and the consumer's wait only
+ * wait_pipe. The pipes are in the order of the steps. */
+#define cv_cv_mutex_on(id, depth, lock_pipe, ready_pipe, wait_pipe, free_pipe)                     \
+    cv_new_mutex_on_at(CV_HERE, true, id, depth, lock_pipe, ready_pipe, wait_pipe, free_pipe)
+#define cv_vc_mutex_on(id, depth, lock_pipe, ready_pipe, wait_pipe, free_pipe)                     \
+    cv_new_mutex_on_at(CV_HERE, false, id, depth, lock_pipe, ready_pipe, wait_pipe, free_pipe)
+CV_API cv_mutex cv_new_mutex_on_at(cv_site site, bool cube_produces, int64_t id, int64_t depth,
+                                   cv_pipe lock_pipe, cv_pipe ready_pipe, cv_pipe wait_pipe,
+                                   cv_pipe free_pipe);
 
 typedef enum cv_mutex_step {
     CV_MUTEX_LOCK,

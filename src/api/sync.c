@@ -45,6 +45,11 @@ void cv_cross_wait_at(cv_site site, int64_t id) {
     if (core) core_cross_wait(core, site, id, NULL);
 }
 
+void cv_cross_wait_on_at(cv_site site, cv_cross_mode mode, cv_pipe pipe, int64_t id) {
+    Core *core = calling_core(site);
+    if (core) core_cross_wait_on(core, site, mode, pipe, id, NULL);
+}
+
 void cv_sync_all_at(cv_site site, bool vectors_only) {
     Core *core = calling_core(site);
     if (core) sync_all(core, site, vectors_only);
@@ -52,8 +57,15 @@ void cv_sync_all_at(cv_site site, bool vectors_only) {
 
 cv_mutex cv_new_mutex_at(cv_site site, bool cube_produces, int64_t id, int64_t depth,
                          cv_pipe ready_pipe, cv_pipe free_pipe) {
+    return cv_new_mutex_on_at(site, cube_produces, id, depth, CV_PIPE_S, ready_pipe, CV_PIPE_S,
+                              free_pipe);
+}
+
+cv_mutex cv_new_mutex_on_at(cv_site site, bool cube_produces, int64_t id, int64_t depth,
+                            cv_pipe lock_pipe, cv_pipe ready_pipe, cv_pipe wait_pipe,
+                            cv_pipe free_pipe) {
     Core *core = calling_core(site);
-    Mutex mutex = {site, depth, cube_produces, ready_pipe, free_pipe};
+    Mutex mutex = {site, depth, cube_produces, ready_pipe, free_pipe, lock_pipe, wait_pipe};
     return core ? mutex_open(runtime_of(core), id, mutex) : (cv_mutex){0};
 }
 

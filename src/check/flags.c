@@ -8,8 +8,14 @@
 
 enum { DOUBLE_SET, LEFT_SET, OVERFLOW, LEFT_SIGNALLED, REMEMBERED_WAITS = 16 };
 
-/* How far each core's program had come at its latest waits on each cross-core id. */
-typedef uint32_t WaitStamps[GROUP_CORES][CROSS_IDS][REMEMBERED_WAITS];
+/* A cross-core wait, as a clock knows it. */
+typedef struct WaitStamp {
+    int lane;
+    uint32_t number;
+} WaitStamp;
+
+/* The latest waits on each counter of each core. */
+typedef WaitStamp WaitStamps[GROUP_CORES][MOST_COUNTERS][REMEMBERED_WAITS];
 
 static bool group_begins(Group *group, int slot) {
     if (!group->observed[slot]) group->observed[slot] = malloc(sizeof(WaitStamps));
@@ -33,27 +39,29 @@ static void setting_flag(Core *core, int slot, cv_site site, FlagId id) {
 }
 
 /* A warning, since a producer that could run so far ahead often never does. */
-static void took_signal(Core *core, int slot, cv_site site, int64_t id, const Token *token) {
-    uint32_t *stamps = (*(WaitStamps *)core->group->observed[slot])[core->index][id];
-    const Counter *counter = &core->counters[id];
+static void took_signal(Core *core, int slot, cv_site site, cv_pipe pipe, int64_t index,
+                        const Token *token) {
+    WaitStamp *stamps = (*(WaitStamps *)core->group->observed[slot])[core->index][index];
+    const Counter *counter = &core->counters[index];
     int depth = core->state.platform->architecture->cross_flag_depth;
-    stamps[counter->waits % REMEMBERED_WAITS] = core->pipes[CV_PIPE_S].issued;
-    if (counter->waits <= depth || token->local.at[clock_lane(core->index, PROGRAM_LANE)] >=
-                                       stamps[(counter->waits - depth) % REMEMBERED_WAITS])
-        return;
+    stamps[counter->passed % REMEMBERED_WAITS] =
+        (WaitStamp){clock_lane(core->index, pipe == CV_PIPE_S ? PROGRAM_LANE : (int)pipe),
+                    core->pipes[pipe].started};
+    if (counter->passed <= depth) return;
+    const WaitStamp *oldest = &stamps[(counter->passed - depth) % REMEMBERED_WAITS];
+    if (token->local.at[oldest->lane] >= oldest->number) return;
     Finding *finding = core_report(
         core, core->step, (FindingKey){CODE_FLAG_MISUSE, SEVERITY_WARNING, OVERFLOW, {site}});
     if (!finding) return;
     text_add(&finding->message,
-             "cross-core flag %lld can have more than %d signals outstanding, which overflows its "
-             "counter",
-             (long long)id, depth);
+             "%s %lld can have more than %d signals outstanding, which overflows its counter",
+             counter_noun(index), counter_id(index), depth);
     text_add(&finding->hint,
              "make the sender wait for a signal back at least every %d sets, as a mutex does",
              depth);
-    finding_add_site(finding, site, core_name(core).chars, CV_PIPE_S,
+    finding_add_site(finding, site, core_name(core).chars, pipe,
                      "takes signal %lld, which need not wait for its wait %lld",
-                     (long long)counter->waits, (long long)(counter->waits - depth));
+                     (long long)counter->passed, (long long)(counter->passed - depth));
 }
 
 static void check_left_set(Core *core, FlagId id) {
@@ -72,8 +80,8 @@ static void check_left_set(Core *core, FlagId id) {
     finding_add_site(finding, flag->last_set, core_name(core).chars, id.from, "sets it last");
 }
 
-static void check_left_signalled(Core *core, int id) {
-    const Counter *counter = &core->counters[id];
+static void check_left_signalled(Core *core, int index) {
+    const Counter *counter = &core->counters[index];
     size_t unmatched = 0;
     for (int mode = 0; mode < CROSS_MODES; mode++) unmatched += counter->arrivals[mode].count;
     size_t left = counter->signals.count ? counter->signals.count : unmatched;
@@ -82,7 +90,8 @@ static void check_left_signalled(Core *core, int id) {
     Finding *finding = core_report(
         core, UINT64_MAX, (FindingKey){CODE_FLAG_MISUSE, SEVERITY_WARNING, LEFT_SIGNALLED, {site}});
     if (!finding) return;
-    text_add(&finding->message, "cross-core flag %d is not drained when the kernel ends", id);
+    text_add(&finding->message, "%s %lld is not drained when the kernel ends", counter_noun(index),
+             counter_id(index));
     text_add(&finding->hint,
              "give each set a wait, or the next kernel on this core may pass one too early");
     finding_add_site(finding, site, core_name(core).chars, CV_PIPE_S,
@@ -98,7 +107,7 @@ static void kernel_ended(Core *core, int slot) {
         for (cv_pipe to = 0; (int)to < PIPE_COUNT; to++)
             for (int id = 0; id < FLAG_IDS && pipes_have(targets[from], to); id++)
                 check_left_set(core, (FlagId){from, to, id});
-    for (int id = 0; id < CROSS_IDS; id++) check_left_signalled(core, id);
+    for (int index = 0; index < core->counter_count; index++) check_left_signalled(core, index);
 }
 
 const Observer check_flags = {

@@ -23,65 +23,89 @@ static bool has_returned(const Core *core) {
 }
 
 /* The mode of the rounds that this core has set and that are not complete, or else mode 2. */
-static cv_cross_mode likely_mode(const Core *core, int64_t id) {
-    const Purpose *purpose = core->wait.purpose;
-    if (purpose && purpose->knows_mode) return purpose->mode;
-    const Counter *counter = &core->counters[id];
+static cv_cross_mode likely_mode(const Core *core, const Wait *wait) {
+    if (is_pair_counter(wait->flag.id)) return CV_CROSS_PAIR;
+    if (wait->purpose && wait->purpose->knows_mode) return wait->purpose->mode;
+    const Counter *counter = &core->counters[wait->flag.id];
     return counter->arrivals[CV_CROSS_ALL].count       ? CV_CROSS_ALL
            : counter->arrivals[CV_CROSS_VECTORS].count ? CV_CROSS_VECTORS
                                                        : CV_CROSS_SIDES;
 }
 
+/* Whether a core takes part in the rounds that it waits for. */
+static bool includes_waiter(cv_cross_mode mode) {
+    return mode == CV_CROSS_ALL || mode == CV_CROSS_VECTORS;
+}
+
 /* A core of the group whose set the wait lacks, or NULL. */
-static const Core *missing_sender(const Core *core, int64_t id) {
-    cv_cross_mode mode = likely_mode(core, id);
+static const Core *missing_sender(const Core *core, const Wait *wait) {
+    cv_cross_mode mode = likely_mode(core, wait);
+    if (mode == CV_CROSS_PAIR) return cross_partner(core, wait->flag.id);
     Side side = mode == CV_CROSS_SIDES ? !core->identity.side : core->identity.side;
     for (int i = 0; i < core->group->core_count; i++) {
         const Core *other = &core->group->cores[i];
-        if (other->identity.side == side && !other->counters[id].arrivals[mode].count) return other;
+        if (other->identity.side == side && !other->counters[wait->flag.id].arrivals[mode].count)
+            return other;
     }
     return NULL;
 }
 
-/* Whether the core's own set for a round of this id is still in a queue. */
-static bool own_set_is_held(const Core *core, int64_t id) {
-    for (const Pipe *pipe = core->pipes; pipe < core->pipes + PIPE_COUNT; pipe++) {
-        for (size_t i = 0; i < pipe->queue.count; i++) {
-            const Step *step = ring_at(&pipe->queue, i, sizeof *step);
-            if (step->kind == STEP_CROSS_SET && step->signal.flag.id == id &&
-                step->signal.mode != CV_CROSS_SIDES)
-                return true;
+/* A set in this mode that is still in one of these queues, or NULL. */
+static const Signal *held_set(const Core *core, Pipes pipes, cv_cross_mode mode, int64_t counter) {
+    for (cv_pipe pipe = 0; (int)pipe < PIPE_COUNT; pipe++) {
+        const Ring *queue = &core->pipes[pipe].queue;
+        for (size_t i = 0; i < queue->count && pipes_have(pipes, pipe); i++) {
+            const Step *step = ring_at(queue, i, sizeof *step);
+            if (step->kind == STEP_CROSS_SET && step->signal.flag.id == counter &&
+                step->signal.mode == mode)
+                return &step->signal;
         }
     }
-    return false;
+    return NULL;
 }
 
-static Blame blame_of(Core *core, const Wait *wait, bool early) {
+/* The core's own set for the round that it waits for, if that is still in one of these queues. */
+static const Signal *own_held_set(const Core *core, Pipes pipes, int64_t counter) {
+    for (cv_cross_mode mode = CV_CROSS_ALL; includes_waiter(mode); mode++) {
+        const Signal *set = held_set(core, pipes, mode, counter);
+        if (set && !core->counters[counter].arrivals[mode].count) return set;
+    }
+    return NULL;
+}
+
+/* Whether the sender has issued all that it ever will, and the set is not among that. */
+static bool never_signals(const Core *sender, const Core *core, const Wait *wait) {
+    cv_cross_mode mode = likely_mode(core, wait);
+    int64_t counter =
+        mode == CV_CROSS_PAIR ? cross_partner_counter(core, wait->flag.id) : wait->flag.id;
+    return has_returned(sender) && !held_set(sender, sender->queued, mode, counter);
+}
+
+static Blame blame_cross(const Core *core, cv_pipe pipe, const Wait *wait) {
+    if (own_held_set(core, (Pipes)(1U << pipe), wait->flag.id)) return BLAME_EARLY;
+    if (own_held_set(core, core->queued, wait->flag.id))
+        return pipe == CV_PIPE_S ? BLAME_BYSTANDER : BLAME_CONSEQUENCE;
+    const Core *sender = missing_sender(core, wait);
+    if (sender) return never_signals(sender, core, wait) ? BLAME_MISSING : BLAME_CYCLE;
+    return BLAME_MISSING;
+}
+
+static Blame blame_of(Core *core, cv_pipe pipe, const Wait *wait) {
     if (wait->kind == WAIT_FLAG) {
         const Flag *flag = core_flag(core, wait->flag);
-        if (flag->sets > flag->passed) return early ? BLAME_EARLY : BLAME_CONSEQUENCE;
+        if (flag->sets > flag->passed) return wait->early ? BLAME_EARLY : BLAME_CONSEQUENCE;
         return has_returned(core) ? BLAME_MISSING : BLAME_LATE;
     }
-    if (wait->kind != WAIT_CROSS || own_set_is_held(core, wait->flag.id)) return BLAME_BYSTANDER;
-    const Core *sender = missing_sender(core, wait->flag.id);
-    return !sender || sender->finished ? BLAME_MISSING : BLAME_CYCLE;
+    return wait->kind == WAIT_CROSS ? blame_cross(core, pipe, wait) : BLAME_BYSTANDER;
 }
 
 static int list_blocked(Group *group, Blocked *list) {
     int count = 0;
     for (Core *core = group->cores; core < group->cores + group->core_count; core++) {
         for (cv_pipe pipe = 0; (int)pipe < PIPE_COUNT; pipe++) {
-            Wait wait = core->wait;
-            bool early = false;
-            if (pipe != CV_PIPE_S) {
-                if (!core->pipes[pipe].queue.count) continue;
-                const Step *head = ring_at(&core->pipes[pipe].queue, 0, sizeof *head);
-                wait = (Wait){WAIT_FLAG, head->signal.site, head->signal.flag, NULL};
-                early = head->signal.early;
-            } else if (has_returned(core)) {
-                continue;
-            }
-            Blocked blocked = {core, wait, pipe, blame_of(core, &wait, early)};
+            Wait wait = pipe_wait(core, pipe);
+            if (wait.kind == WAIT_NONE || wait.kind == WAIT_EXIT) continue;
+            Blocked blocked = {core, wait, pipe, blame_of(core, pipe, &wait)};
             int at = count++;
             for (; at > 0 && list[at - 1].blame < blocked.blame; at--) list[at] = list[at - 1];
             list[at] = blocked;
@@ -101,10 +125,11 @@ static void describe_wait(Text *text, const Blocked *blocked) {
             text_add(text, " and with %lld more held up", (long long)(flag->sets - flag->passed));
     } else if (wait->kind == WAIT_CROSS) {
         const Counter *counter = &blocked->core->counters[wait->flag.id];
-        text_add(
-            text, "waits %s %s %lld: wait %lld, after %lld signal%s", wait->purpose ? "in" : "for",
-            wait->purpose ? wait->purpose->name : "cross-core flag", (long long)wait->flag.id,
-            (long long)counter->waits, (long long)counter->received, plural(counter->received));
+        text_add(text, "waits %s %s %lld: wait %lld, after %lld signal%s",
+                 wait->purpose ? "in" : "for",
+                 wait->purpose ? wait->purpose->name : counter_noun(wait->flag.id),
+                 counter_id(wait->flag.id), (long long)counter->passed + 1,
+                 (long long)counter->received, plural(counter->received));
     } else {
         text_add(text,
                  wait->kind == WAIT_QUEUE ? "waits for room in the queue of %s"
@@ -159,8 +184,15 @@ static void explain_round(Finding *finding, const Core *core, int64_t id) {
 
 static void explain_cross(Finding *finding, const Blocked *root) {
     int64_t id = root->wait.flag.id;
-    cv_cross_mode mode = likely_mode(root->core, id);
-    if (mode != CV_CROSS_SIDES && !root->core->counters[id].arrivals[mode].count) {
+    cv_cross_mode mode = likely_mode(root->core, &root->wait);
+    const Signal *own = own_held_set(root->core, root->core->queued, id);
+    if (own) {
+        text_add(&finding->message, "; this core's own set, line %d, is queued behind a wait",
+                 own->site.line);
+        text_add(&finding->hint, "in modes 0 and 1 each core sets the flag before it waits for it");
+        return;
+    }
+    if (includes_waiter(mode) && !root->core->counters[id].arrivals[mode].count) {
         text_add(&finding->message, "; this core has not signalled that flag itself");
         text_add(&finding->hint, "%s", root->wait.purpose->hint);
         return;
@@ -169,10 +201,10 @@ static void explain_cross(Finding *finding, const Blocked *root) {
         explain_round(finding, root->core, id);
         return;
     }
-    const Core *sender = missing_sender(root->core, id);
+    const Core *sender = missing_sender(root->core, &root->wait);
     if (sender)
         text_add(&finding->message, "; %s, which would signal it, %s", core_name(sender).chars,
-                 sender->finished ? "has ended" : "is blocked too");
+                 root->blame == BLAME_MISSING ? "has ended" : "is blocked too");
     const Purpose *purpose = root->wait.purpose;
     if (root->blame == BLAME_CYCLE)
         text_add(&finding->hint,
@@ -182,7 +214,10 @@ static void explain_cross(Finding *finding, const Blocked *root) {
     else
         text_add(&finding->hint, "%s",
                  purpose ? purpose->hint
-                         : "give each wait a set on every core that must signal it");
+                 : mode == CV_CROSS_PAIR
+                     ? "give each wait a set in mode 4; the cube uses the id for vector core 0, "
+                       "and id + 16 for vector core 1"
+                     : "give each wait a set on every core that must signal it");
 }
 
 void report_deadlock(Group *group) {

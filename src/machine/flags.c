@@ -54,7 +54,7 @@ void core_wait_flag(Core *core, cv_site site, FlagId id) {
     }
     core_wait(core, (Wait){.kind = WAIT_FLAG, .site = site, .flag = id});
     flag->passed++;
-    scalar_learn(core, ring_pop(&flag->tokens, sizeof(Token)));
+    pipe_join(core, CV_PIPE_S, ring_pop(&flag->tokens, sizeof(Token)));
 }
 
 void core_barrier(Core *core, cv_site site, cv_pipe pipe) {

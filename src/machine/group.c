@@ -58,10 +58,11 @@ static void reset_signals(Core *core, void (*visit)(Ring *)) {
             }
         }
     }
-    for (Counter *counter = core->counters; counter < core->counters + CROSS_IDS; counter++) {
+    for (Counter *counter = core->counters; counter < core->counters + core->counter_count;
+         counter++) {
         visit(&counter->signals);
         for (int mode = 0; mode < CROSS_MODES; mode++) visit(&counter->arrivals[mode]);
-        counter->received = counter->waits = counter->sets = 0;
+        counter->received = counter->passed = counter->sets = 0;
     }
 }
 
@@ -74,6 +75,12 @@ static void share_memories(Group *group) {
         group->cores[i].state.memories[CV_L1] = cube->memories[CV_L1];
         *(i == 1 ? &cube->memories[CV_UB] : &cube->second_ub) = &group->memories[i][CV_UB];
     }
+}
+
+static int count_counters(const MachineConfig *config, Side side) {
+    if (!config->platform.architecture->has_cross_mode_4 || config->cores != CV_MIX)
+        return CROSS_IDS;
+    return side == SIDE_CUBE ? MOST_COUNTERS : 2 * CROSS_IDS;
 }
 
 Group *group_new(Machine *machine, uint8_t *scratch) {
@@ -90,6 +97,7 @@ Group *group_new(Machine *machine, uint8_t *scratch) {
         core->identity = identify(config, 0, i);
         core->state.platform = &config->platform;
         core->state.side = core->identity.side;
+        core->counter_count = count_counters(config, core->identity.side);
         for (cv_memory memory = CV_GM + 1; (int)memory < MEMORY_COUNT; memory++)
             if ((memory == CV_UB) == (core->state.side == SIDE_VECTOR))
                 core->state.memories[memory] = &group->memories[i][memory];
@@ -192,6 +200,14 @@ void group_conclude(Group *group) {
         NOTIFY(group->machine, kernel_ended, &group->cores[i]);
 }
 
+static bool waits_on_counter(const Core *core, int64_t counter) {
+    for (cv_pipe pipe = 0; (int)pipe < PIPE_COUNT; pipe++) {
+        Wait wait = pipe_wait(core, pipe);
+        if (wait.kind == WAIT_CROSS && wait.flag.id == counter) return true;
+    }
+    return false;
+}
+
 /* Whether an all-core round could still wake it, or needs it though it has finished. */
 static bool awaits_round(const Group *group) {
     const MachineConfig *config = &group->machine->config;
@@ -199,9 +215,26 @@ static bool awaits_round(const Group *group) {
     for (const Core *core = group->cores; core < group->cores + group->core_count; core++)
         for (int id = 0; id < CROSS_IDS; id++)
             if (core->counters[id].arrivals[CV_CROSS_ALL].count &&
-                (needed || (core->wait.kind == WAIT_CROSS && core->wait.flag.id == id)))
+                (needed || waits_on_counter(core, id)))
                 return true;
     return false;
+}
+
+bool group_is_patient(const Group *group) {
+    for (int i = 0; i < group->core_count; i++)
+        if (group->cores[i].wait.kind == WAIT_PATIENT) return true;
+    return false;
+}
+
+/* Nothing else can move, so the cores must queue behind their cross-core waits, as they would on
+ * the chip. An all-core round is tried first, since long queues on every core take much memory. */
+static bool end_patience(Group *group) {
+    const Machine *machine = group->machine;
+    bool may_park = !machine->impatient && machine->config.blocks <= machine->config.live_blocks;
+    if (!group_is_patient(group) || (may_park && awaits_round(group))) return false;
+    for (int i = 0; i < group->core_count; i++)
+        if (group->cores[i].wait.kind == WAIT_PATIENT) group->cores[i].wait.kind = WAIT_NONE;
+    return true;
 }
 
 Outcome group_run(Group *group) {
@@ -212,7 +245,7 @@ Outcome group_run(Group *group) {
             running_core = &group->cores[i];
             fiber_resume(running_core->fiber);
         }
-    } while (group->moved && !group->stopped);
+    } while (!group->stopped && (group->moved || end_patience(group)));
     running_core = NULL;
     NOTIFY(group->machine, group_rests, group);
     if (group->stopped) return OUTCOME_STOPPED;

@@ -12,14 +12,19 @@ typedef enum StepKind {
     STEP_SET,
     STEP_WAIT,
     STEP_BARRIER,
-    STEP_CROSS_SET
+    STEP_CROSS_SET,
+    STEP_CROSS_WAIT
 } StepKind;
 
 typedef struct Signal {
     cv_site site;
-    FlagId flag; /* a cross-core set uses the id alone */
+    FlagId flag; /* a cross-core step uses the id alone, for its own core's counter */
     cv_cross_mode mode;
     bool early; /* a wait that was issued before its set */
+    /* Of a cross-core wait: */
+    uint32_t number;
+    uint64_t step;
+    const Purpose *purpose;
 } Signal;
 
 /* An entry of a pipe's queue. */
@@ -45,11 +50,13 @@ void pipe_queue_work(Core *core, const Work *work);
 Token pipe_token(const Core *core, cv_pipe pipe);
 void token_join(Core *core, Token *into, const Token *other);
 void push_token(Core *core, Ring *ring, const Token *token);
-/* The scalar pipe has waited for this. */
-void scalar_learn(Core *core, const Token *token);
+/* The pipe has waited for this. */
+void pipe_join(Core *core, cv_pipe pipe, const Token *token);
 
 /* Holds the scalar pipe until the wait is over, and runs the core's queues meanwhile. */
 void core_wait(Core *core, Wait wait);
+/* What holds a pipe of a core that is not running; WAIT_NONE if nothing does. */
+Wait pipe_wait(const Core *core, cv_pipe pipe);
 /* Lets the group's other cores run first. */
 void core_yield(Core *core);
 /* The scalar pipe waits for all earlier work of a pipe. */
@@ -73,6 +80,12 @@ void implicit_note_uses(Core *core, const Work *work, const AccessList *accesses
 /* ---- cross.c ---- */
 
 void cross_fire(Core *core, const Signal *signal, const Token *token);
+/* Whether there is a signal for a wait that was issued at this step of the program. */
+bool cross_has_signal(const Core *core, int64_t counter, uint64_t step);
+void cross_take(Core *core, cv_pipe pipe, const Signal *signal);
+/* The core at the other end of a mode 4 counter, and its number for that counter. */
+Core *cross_partner(const Core *core, int64_t counter);
+int64_t cross_partner_counter(const Core *core, int64_t counter);
 /* Completes each all-core round that every sender has reached. False if there was none. */
 bool cross_deliver_rounds(Machine *machine);
 
@@ -86,6 +99,8 @@ bool group_begin(Group *group, int64_t block);
 /* Runs until no core can move. A group parks if it has sets that an all-core round still needs. */
 Outcome group_run(Group *group);
 bool group_is_finished(const Group *group);
+/* Whether one of its cores could go on by queueing behind a cross-core wait. */
+bool group_is_patient(const Group *group);
 void group_conclude(Group *group);
 _Noreturn void core_abandon(Core *core);
 

@@ -109,6 +109,13 @@ void core_set_flag(Core *core, cv_site site, FlagId id);
 void core_wait_flag(Core *core, cv_site site, FlagId id);
 void core_barrier(Core *core, cv_site site, cv_pipe pipe);
 void core_cross_set(Core *core, cv_site site, cv_cross_mode mode, cv_pipe pipe, int64_t id);
+/* Holds `pipe` alone if the chip can, and otherwise S. The purpose may be NULL, and must outlast
+ * the launch. */
+void core_cross_wait_on(Core *core, cv_site site, cv_cross_mode mode, cv_pipe pipe, int64_t id,
+                        const Purpose *purpose);
+/* On S, in modes 0 to 2. */
 void core_cross_wait(Core *core, cv_site site, int64_t id, const Purpose *purpose);
+/* Whether the chip and the launch have cross-core mode 4. */
+bool core_has_pairs(const Core *core);
 
 #endif

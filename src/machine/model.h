@@ -29,13 +29,23 @@ typedef struct Flag {
     cv_site last_set;
 } Flag;
 
-enum { CROSS_MODES = 3 };
+/* Modes 0 to 2 share the first CROSS_IDS counters of a core. Mode 4 has the rest: as many again on
+ * a vector core, and that many for each vector core on a cube. */
+enum { CROSS_MODES = 3, MOST_COUNTERS = 3 * CROSS_IDS };
+
+static inline bool is_pair_counter(int64_t counter) { return counter >= CROSS_IDS; }
+static inline long long counter_id(int64_t counter) {
+    return is_pair_counter(counter) ? counter - CROSS_IDS : counter;
+}
+static inline const char *counter_noun(int64_t counter) {
+    return is_pair_counter(counter) ? "mode 4 flag" : "cross-core flag";
+}
 
 /* One cross-core id of one core. */
 typedef struct Counter {
     Ring signals;               /* tokens that a wait can take */
     Ring arrivals[CROSS_MODES]; /* this core's sets that still need the other senders' */
-    int64_t received, waits;
+    int64_t received, passed;   /* signals, and waits that have ended */
     int64_t sets;
     cv_site last_set, last_signal; /* its own latest set, and the latest that reached it */
 } Counter;
@@ -46,15 +56,18 @@ typedef enum WaitKind {
     WAIT_CROSS,
     WAIT_DRAIN,
     WAIT_QUEUE,
+    WAIT_PATIENT, /* S could go on, but lets the other cores free a pipe first */
     WAIT_EXIT
 } WaitKind;
 
-/* What a pipe is waiting for. WAIT_DRAIN and WAIT_QUEUE name a pipe in flag.from. */
+/* What a pipe is waiting for. WAIT_CROSS names a counter in flag.id; WAIT_DRAIN, WAIT_QUEUE and
+ * WAIT_PATIENT name a pipe in flag.from. */
 typedef struct Wait {
     WaitKind kind;
     cv_site site;
     FlagId flag;
     const Purpose *purpose;
+    bool early; /* a wait for a flag that was issued before its set */
 } Wait;
 
 /* The latest instruction of each pipe to read, and to write, one buffer. */
@@ -78,11 +91,12 @@ struct Core {
     Pipes queued; /* those with a queue that is not empty */
     Pipe pipes[PIPE_COUNT];
     Flag flags[PIPE_COUNT][PIPE_COUNT][FLAG_IDS];
-    Counter counters[CROSS_IDS];
+    int counter_count;   /* those that this chip and launch have */
     VEC(BufferUse) uses; /* by buffer number */
     Fault fault;
     const Work *running;
     Work draft;
+    Counter counters[MOST_COUNTERS];
     AccessList draft_accesses, queued_accesses;
 };
 
@@ -123,6 +137,7 @@ struct Machine {
     void *observed[MOST_OBSERVERS];
     bool compares_groups;
     int64_t phase;
+    bool impatient; /* in this phase, no group parks while one of its cores could queue ahead */
     _Atomic int64_t turn;       /* every lower block has handed in its results for this phase */
     _Atomic int64_t last_block; /* higher ones are stopped, and their findings dropped */
     _Atomic(Remote *) remotes;

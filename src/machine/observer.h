@@ -37,7 +37,9 @@ struct Observer {
 
     void (*setting_flag)(Core *core, int slot, cv_site site,
                          FlagId flag); /* before it is counted */
-    void (*took_signal)(Core *core, int slot, cv_site site, int64_t id, const Token *token);
+    /* After it is counted. The wait is the latest instruction that its pipe has started. */
+    void (*took_signal)(Core *core, int slot, cv_site site, cv_pipe pipe, int64_t counter,
+                        const Token *token);
 
     void (*group_rests)(Group *group, int slot); /* it does no more in this phase */
     void (*kernel_ended)(Core *core, int slot);  /* it and its whole group ran to the end */

@@ -1,7 +1,7 @@
 /* The queues of a core, and waiting.
  *
- * A step runs at once if its pipe is free. A pipe is held up only by a wait whose flag is not set
- * yet; its later steps queue behind that, and the core's own fiber runs them when the set comes.
+ * A step runs at once if its pipe is free. A pipe is held up only by a step that must wait; its
+ * later steps queue behind that, and the core's own fiber runs them when the wait is over.
  * The scalar pipe has no queue: it waits by yielding to the group's other cores.
  */
 #include "machine/internal.h"
@@ -89,9 +89,9 @@ void push_token(Core *core, Ring *ring, const Token *token) {
     *slot = *token;
 }
 
-void scalar_learn(Core *core, const Token *token) {
-    token_join(core, &core->pipes[CV_PIPE_S].known, token);
-    core->scalar_version++;
+void pipe_join(Core *core, cv_pipe pipe, const Token *token) {
+    token_join(core, &core->pipes[pipe].known, token);
+    core->scalar_version += pipe == CV_PIPE_S;
 }
 
 /* ---- Steps ---- */
@@ -103,6 +103,11 @@ static bool run_signal(Core *core, cv_pipe pipe, StepKind kind, const Signal *si
         if (!flag->tokens.count) return false;
         flag->passed++;
         token_join(core, &p->known, ring_pop(&flag->tokens, sizeof(Token)));
+        return true;
+    }
+    if (kind == STEP_CROSS_WAIT) {
+        if (!cross_has_signal(core, signal->flag.id, signal->step)) return false;
+        cross_take(core, pipe, signal);
         return true;
     }
     Token token = pipe_token(core, pipe);
@@ -141,7 +146,7 @@ void core_run_queues(Core *core) {
             Ring *queue = &core->pipes[pipe].queue;
             while (queue->count && run_step(core, pipe, ring_at(queue, 0, sizeof(Step)))) {
                 drop_first_step(core, pipe);
-                moved = true;
+                moved = core->group->moved = true;
             }
         }
     }
@@ -215,7 +220,9 @@ void pipe_queue_work(Core *core, const Work *work) {
 static bool wait_is_over(Core *core, const Wait *wait) {
     switch (wait->kind) {
     case WAIT_FLAG: return core_flag(core, wait->flag)->tokens.count;
-    case WAIT_CROSS: return core->counters[wait->flag.id].signals.count;
+    case WAIT_CROSS: return cross_has_signal(core, wait->flag.id, core->step);
+    case WAIT_NONE: return true; /* the group has ended its patience */
+    case WAIT_PATIENT:
     case WAIT_DRAIN: return !core->pipes[wait->flag.from].queue.count;
     case WAIT_QUEUE: return !queue_is_full(core, wait->flag.from);
     default: return !core->queued;
@@ -224,12 +231,22 @@ static bool wait_is_over(Core *core, const Wait *wait) {
 
 void core_wait(Core *core, Wait wait) {
     core->wait = wait;
-    while (!wait_is_over(core, &wait)) {
+    while (!wait_is_over(core, &core->wait)) {
         fiber_yield(core->fiber);
         core_run_queues(core);
     }
     core->wait.kind = WAIT_NONE;
     core->group->moved = true;
+}
+
+Wait pipe_wait(const Core *core, cv_pipe pipe) {
+    if (pipe == CV_PIPE_S) return core->wait;
+    const Ring *queue = &core->pipes[pipe].queue;
+    if (!queue->count) return (Wait){.kind = WAIT_NONE};
+    const Step *head = ring_at(queue, 0, sizeof *head);
+    const Signal *signal = &head->signal;
+    return (Wait){head->kind == STEP_WAIT ? WAIT_FLAG : WAIT_CROSS, signal->site, signal->flag,
+                  signal->purpose, signal->early};
 }
 
 void core_yield(Core *core) {
@@ -240,5 +257,5 @@ void core_yield(Core *core) {
 void core_drain(Core *core, cv_site site, cv_pipe pipe) {
     core_wait(core, (Wait){.kind = WAIT_DRAIN, .site = site, .flag.from = pipe});
     Token token = pipe_token(core, pipe);
-    scalar_learn(core, &token);
+    pipe_join(core, CV_PIPE_S, &token);
 }

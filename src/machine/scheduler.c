@@ -155,12 +155,23 @@ static void end_launch(Machine *machine) {
     machine->done = true;
 }
 
+/* Whether a round may yet come about, if the cores queue behind their waits. */
+static bool any_is_patient(const Machine *machine) {
+    for (int64_t number = 0; number < machine->next_block && !machine->any_stopped; number++)
+        if (machine->blocks[number].group && group_is_patient(machine->blocks[number].group))
+            return true;
+    return false;
+}
+
 static void end_phase(Machine *machine) {
     NOTIFY(machine, phase_ends, machine);
-    if (cross_deliver_rounds(machine)) {
+    bool delivered = cross_deliver_rounds(machine);
+    machine->impatient = !delivered && any_is_patient(machine);
+    if (delivered || machine->impatient) {
         for (int64_t number = 0; number < machine->config.blocks; number++)
-            machine->blocks[number].state = BLOCK_RESUMABLE;
+            if (machine->blocks[number].group) machine->blocks[number].state = BLOCK_RESUMABLE;
         machine->turn = 0;
+        pass_turn(machine);
     } else {
         end_launch(machine);
     }

@@ -68,6 +68,14 @@ static bool check_step(Runtime *runtime, int64_t id, cv_mutex_step step) {
     return fault_hint(fault, "the producer calls lock and ready, and the consumer wait and free");
 }
 
+/* The closing waits go to the locks' pipe, or they could take the credits that locks still need. */
+static void take_signal(Runtime *runtime, cv_site site, int64_t id, int reason) {
+    const Mutex *mutex = &runtime->mutexes[id];
+    core_cross_wait_on(runtime->core, site, CV_CROSS_SIDES,
+                       reason == WAITING ? mutex->wait_pipe : mutex->lock_pipe, id,
+                       &purposes[mutex->cube_produces][reason]);
+}
+
 void mutex_step(Runtime *runtime, cv_site site, cv_mutex handle, cv_mutex_step step) {
     int64_t id = (int64_t)handle.index - 1;
     if (!check_step(runtime, id, step)) {
@@ -76,8 +84,7 @@ void mutex_step(Runtime *runtime, cv_site site, cv_mutex handle, cv_mutex_step s
     }
     const Mutex *mutex = &runtime->mutexes[id];
     if (step == CV_MUTEX_LOCK || step == CV_MUTEX_WAIT)
-        core_cross_wait(runtime->core, site, id,
-                        &purposes[mutex->cube_produces][step == CV_MUTEX_LOCK ? LOCKING : WAITING]);
+        take_signal(runtime, site, id, step == CV_MUTEX_LOCK ? LOCKING : WAITING);
     else
         core_cross_set(runtime->core, site, CV_CROSS_SIDES,
                        step == CV_MUTEX_READY ? mutex->ready_pipe : mutex->free_pipe, id);
@@ -87,7 +94,6 @@ void mutexes_close(Runtime *runtime) {
     for (int id = 0; id < CROSS_IDS; id++) {
         const Mutex *mutex = &runtime->mutexes[id];
         for (int64_t i = 0; i < mutex->depth && produces(runtime, mutex); i++)
-            core_cross_wait(runtime->core, mutex->site, id,
-                            &purposes[mutex->cube_produces][CLOSING]);
+            take_signal(runtime, mutex->site, id, CLOSING);
     }
 }

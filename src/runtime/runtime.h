@@ -18,6 +18,7 @@ typedef struct Mutex {
     int64_t depth; /* 0 if the core has no mutex with this id */
     bool cube_produces;
     cv_pipe ready_pipe, free_pipe;
+    cv_pipe lock_pipe, wait_pipe; /* what each holds, on a chip whose waits hold one pipe */
 } Mutex;
 
 /* One core's events and mutexes. All zeros, but for the core, is a new one. */

@@ -14,6 +14,23 @@ static void meet(Core *core, cv_site site, cv_pipe pipe, int id) {
     core_cross_wait(core, site, id, &purpose);
 }
 
+/* Where the chip and the launch have mode 4, the steps within a block use it. */
+static cv_cross_mode local_mode(Core *core) {
+    return core_has_pairs(core) ? CV_CROSS_PAIR : CV_CROSS_SIDES;
+}
+
+static void lead_block(Core *core, cv_site site) {
+    cv_cross_mode mode = local_mode(core);
+    int64_t partners = mode == CV_CROSS_PAIR ? 2 : core_identity(core)->mixed;
+    Pipes pipes = core_state(core)->platform->architecture->pipes[SIDE_CUBE];
+    cv_pipe pipe = pipes_have(pipes, CV_PIPE_MTE3) ? CV_PIPE_MTE3 : CV_PIPE_FIX;
+    for (int64_t i = 0; i < partners; i++)
+        core_cross_wait_on(core, site, mode, CV_PIPE_S, VECTORS_ARRIVE + i * CROSS_IDS, &purpose);
+    meet(core, site, CV_PIPE_FIX, CUBES_MEET);
+    for (int64_t i = 0; i < partners; i++)
+        core_cross_set(core, site, mode, pipe, VECTORS_LEAVE + i * CROSS_IDS);
+}
+
 void sync_all(Core *core, cv_site site, bool vectors_only) {
     const CoreIdentity *identity = core_identity(core);
     if (vectors_only && identity->side == SIDE_CUBE && !identity->mixed) {
@@ -24,15 +41,11 @@ void sync_all(Core *core, cv_site site, bool vectors_only) {
     }
     core_barrier(core, site, CV_PIPE_ALL);
     if (identity->side == SIDE_CUBE) {
-        if (vectors_only) return;
-        if (identity->mixed) core_cross_wait(core, site, VECTORS_ARRIVE, &purpose);
-        meet(core, site, CV_PIPE_FIX, CUBES_MEET);
-        if (identity->mixed)
-            core_cross_set(core, site, CV_CROSS_SIDES, CV_PIPE_MTE3, VECTORS_LEAVE);
+        if (!vectors_only) lead_block(core, site);
     } else if (vectors_only || !identity->mixed) {
         meet(core, site, CV_PIPE_MTE3, VECTORS_MEET);
     } else {
-        core_cross_set(core, site, CV_CROSS_SIDES, CV_PIPE_MTE3, VECTORS_ARRIVE);
-        core_cross_wait(core, site, VECTORS_LEAVE, &purpose);
+        core_cross_set(core, site, local_mode(core), CV_PIPE_MTE3, VECTORS_ARRIVE);
+        core_cross_wait_on(core, site, local_mode(core), CV_PIPE_S, VECTORS_LEAVE, &purpose);
     }
 }

@@ -9,7 +9,7 @@ static struct Entry {
     cv_kernel *kernel;
     cv_cores cores;
     int64_t blocks;
-} entries[256];
+} entries[512];
 static int entry_count;
 
 void add_case(const char *name, cv_kernel *kernel, cv_cores cores, int64_t blocks) {
