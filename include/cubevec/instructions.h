@@ -19,7 +19,18 @@ extern "C" {
 
 #define CV_ADDED_ __attribute__((aligned(8)))
 
-typedef enum cv_memory { CV_GM, CV_UB, CV_L1, CV_L0A, CV_L0B, CV_L0C, CV_BT } cv_memory;
+typedef enum cv_memory {
+    CV_GM,
+    CV_UB,
+    CV_L1,
+    CV_L0A,
+    CV_L0B,
+    CV_L0C,
+    CV_BT,
+    CV_FB,     /* Fixpipe's parameter words */
+    CV_L0A_MX, /* a5's block scales. Each buffer in L0A or L0B comes with its own part of these, */
+    CV_L0B_MX  /* at a sixteenth of its address, and nothing else can be allocated there. */
+} cv_memory;
 
 typedef enum cv_pipe {
     CV_PIPE_S,
@@ -65,7 +76,8 @@ typedef struct cv_copy_pad_fields {
     double pad_value;
 } cv_copy_pad_fields;
 
-/* Row-major GM to NZ in L1. The last block of each row is filled with zeros. */
+/* Row-major GM to NZ in L1. The last block of each row is filled with zeros. On a5 a vector core
+ * can load one matrix from its UB, if the rows start a whole number of blocks apart. */
 typedef struct cv_nd2nz_fields {
     cv_ref dst, src;
     int64_t rows, cols;
@@ -74,6 +86,8 @@ typedef struct cv_nd2nz_fields {
     int64_t dst_row_stride_blocks;    /* 0 means 1 */
     int64_t matrices;                 /* 0 means 1 */
     int64_t src_matrix_stride_elements, dst_matrix_stride_elements;
+    /* a5, from GM: the source is column-major, so its pitch runs from one of `cols` to the next */
+    CV_ADDED_ bool transpose;
 } cv_nd2nz_fields;
 
 /* A constant into L1, where a unit is a block, or into L0A or L0B, where it is a fractal. */
@@ -127,29 +141,59 @@ typedef enum cv_unit_flag {
     CV_UNIT_FLIP = 3  /* wait, and afterwards mark the unit full (Mmad) or empty (Fixpipe) */
 } cv_unit_flag;
 
-/* dst[m,n] = a[m,k] * b[k,n], with a as ZZ in L0A (a plain vector if m is 1) and b as ZN in L0B.
- * For one row that cv_l1_to_l0 has loaded, pass m = 2. */
+/* Rounds both operands of a float product to 11 fraction bits on a2, or 10 on a5: to nearest, with
+ * ties to even or towards zero. */
+typedef enum cv_hf32 { CV_HF32_OFF, CV_HF32_EVEN, CV_HF32_ZERO } cv_hf32;
+
+/* dst[m,n] = a[m,k] * b[k,n], with a in L0A as ZZ on a2 or NZ on a5, and b as ZN in L0B. If m is 1,
+ * a is a plain vector: for one row that cv_l1_to_l0 has loaded, pass m = 2, or on a5 disable_gemv.
+ */
 typedef struct cv_mmad_fields {
     cv_ref dst, a, b;
     int64_t m, n, k;
     bool accumulate; /* add to what dst holds */
     cv_ref bias;     /* or start each row from this row of the bias table */
-    bool k_align;    /* float only: a has an even number of fractals along k */
+    bool k_align;    /* a2, float only: a has an even number of fractals along k */
     CV_ADDED_ cv_unit_flag unit_flag;
+    bool disable_gemv; /* a5: a is in fractals even if m is 1 */
+    cv_hf32 hf32;
+    bool mx; /* a5: each 32 elements along k take a scale that cv_load_scales has loaded */
 } cv_mmad_fields;
 
-/* L0C to GM or L1. A float tile is rounded to nearest-even if dst is half or bf16. */
+/* Gives the first half of a tile to vector core 0 and the second to vector core 1, each at dst in
+ * its own UB. The rows must be even, or the columns a multiple of 32. */
+typedef enum cv_split { CV_SPLIT_NONE, CV_SPLIT_ROWS, CV_SPLIT_COLUMNS } cv_split;
+
+/* Multiplies each result by the scale of a 64-bit parameter word, and rounds it to the type of dst:
+ * hif8 with ties away from zero or by hybrid rounding, and any other with ties to even.
+ *
+ *   bits 13 to 31   the scale: a float without its last 13 bits
+ *   bits 32 to 36   a2: if bit 36 is set, an int32 is first shifted right by the others plus one,
+ *                   and clamped to int16
+ *   bits 37 to 45   a signed offset, added to a result that is an integer
+ *   bit 46          that result is clamped to int8, and not uint8 */
+typedef enum cv_quant { CV_QUANT_OFF, CV_QUANT_ON, CV_QUANT_HYBRID } cv_quant;
+
+/* L0C to GM, L1 or on a5 UB. A float tile is rounded to nearest-even if dst is half or bf16. */
 typedef struct cv_fixpipe_fields {
     cv_ref dst, src;
     int64_t m, n;
     int64_t src_stride_rows; /* the Mmad's m, rounded up to 16 */
     int64_t dst_stride;      /* row pitch in elements; for NZ, blocks between column groups */
-    bool nz;                 /* keep groups of 16 columns; L1 takes nothing else */
+    bool nz;                 /* keep groups of 16 columns, or 32 of a byte; a2's L1 needs it */
     bool channel_split;      /* float NZ only: groups of 8 columns */
     bool relu;
-    int64_t matrices; /* row-major only; 0 means 1 */
+    int64_t matrices; /* not for NZ; 0 means 1 */
     int64_t src_matrix_stride_kib, dst_matrix_stride_elements;
     CV_ADDED_ cv_unit_flag unit_flag;
+    cv_split split;    /* to UB, with no conversion; m and n are those of the whole tile */
+    int64_t sub_block; /* to UB, without a split: the vector core that gets the tile */
+    bool transpose;    /* a5: column-major output, with dst_stride from column to column */
+    cv_quant quant;
+    uint64_t quant_word;            /* for every column, */
+    cv_ref quant_words;             /* or one for each, in FB */
+    int64_t src_row_stride;         /* with transpose: takes rows so many apart; 0 means 1 */
+    int64_t src_matrix_stride_rows; /* a5: a finer unit than src_matrix_stride_kib */
 } cv_fixpipe_fields;
 
 /* ---- The vector unit ----

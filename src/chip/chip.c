@@ -41,7 +41,8 @@ const Path *find_path(const Architecture *architecture, Transfer transfer, cv_me
 }
 
 const char *memory_name(cv_memory memory) {
-    static const char *const names[] = {"GM", "UB", "L1", "L0A", "L0B", "L0C", "BT"};
+    static const char *const names[] = {"GM",  "UB", "L1", "L0A",    "L0B",
+                                        "L0C", "BT", "FB", "L0A_MX", "L0B_MX"};
     return (unsigned)memory < COUNT_OF(names) ? names[memory] : "an unknown memory";
 }
 

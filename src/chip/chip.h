@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "compute/compute.h"
 
-enum { MEMORY_COUNT = CV_BT + 1, PIPE_COUNT = CV_PIPE_ALL, FLAG_IDS = 8, CROSS_IDS = 16 };
+enum { MEMORY_COUNT = CV_L0B_MX + 1, PIPE_COUNT = CV_PIPE_ALL, FLAG_IDS = 8, CROSS_IDS = 16 };
 
 typedef enum Side { SIDE_CUBE, SIDE_VECTOR, SIDE_COUNT } Side;
 
@@ -25,6 +25,7 @@ typedef enum Transfer {
     TRANSFER_ND2NZ,
     TRANSFER_FILL, /* has no source: its paths run from a memory to itself */
     TRANSFER_FRACTALS,
+    TRANSFER_OPERAND,
     TRANSFER_TRANSPOSED,
     TRANSFER_BIAS,
     TRANSFER_FIXPIPE,
@@ -44,11 +45,13 @@ typedef enum Limit {
     LIMIT_32_BITS,
     LIMIT_BURSTS,
     LIMIT_BURST_BYTES,
+    LIMIT_ND_COLUMNS,
     LIMIT_ND_PITCH,
     LIMIT_NZ_EXTENT,
     LIMIT_FILL,
     LIMIT_MATRIX,
     LIMIT_MATRIX_STRIDE_KIB,
+    LIMIT_RESULT_STRIDE,
     LIMIT_CALL_BYTES,
     LIMIT_COUNT
 } Limit;
@@ -71,7 +74,14 @@ typedef struct Architecture {
     int ordered_mmad_tiles;  /* an Mmad of this many 16 x 16 tiles ends before the next begins */
     bool sides_share_memory; /* the cube reaches UB, and the vector cores L1 */
     bool has_registers;
-    Dtypes dtypes, mmad_dtypes;
+    bool l0a_is_nz; /* and not ZZ */
+    bool can_disable_gemv;
+    bool has_dn;              /* column-major matrices, into L1 and out of L0C */
+    bool l1_takes_any_result; /* otherwise only NZ, of less than 32 bits */
+    bool quant_shifts;        /* a parameter word can shift an int32 before scaling it */
+    int hf32_fraction_bits;
+    Dtypes dtypes, mmad_dtypes, mx_dtypes;
+    Dtypes quant_targets[DTYPE_COUNT];
     Dtypes cast_targets[DTYPE_COUNT];
 } Architecture;
 

@@ -20,6 +20,8 @@ static const Path paths[] = {
     {TRANSFER_FRACTALS, CV_GM, CV_L0A, SIDE_CUBE, CV_PIPE_MTE2},
     {TRANSFER_FRACTALS, CV_GM, CV_L0B, SIDE_CUBE, CV_PIPE_MTE2},
     {TRANSFER_FRACTALS, CV_GM, CV_L1, SIDE_CUBE, CV_PIPE_MTE2},
+    {TRANSFER_OPERAND, CV_L1, CV_L0A, SIDE_CUBE, CV_PIPE_MTE1},
+    {TRANSFER_OPERAND, CV_L1, CV_L0B, SIDE_CUBE, CV_PIPE_MTE1},
     {TRANSFER_TRANSPOSED, CV_L1, CV_L0A, SIDE_CUBE, CV_PIPE_MTE1},
     {TRANSFER_TRANSPOSED, CV_L1, CV_L0B, SIDE_CUBE, CV_PIPE_MTE1},
     {TRANSFER_BIAS, CV_L1, CV_BT, SIDE_CUBE, CV_PIPE_MTE1},
@@ -32,11 +34,11 @@ const Architecture dav_2201 = {
     .name = "dav-2201",
     .capacity_bytes = {
         [CV_UB] = 192 << 10, [CV_L1] = 512 << 10, [CV_L0A] = 64 << 10, [CV_L0B] = 64 << 10,
-        [CV_L0C] = 128 << 10, [CV_BT] = 1 << 10,
+        [CV_L0C] = 128 << 10, [CV_BT] = 1 << 10, [CV_FB] = 2 << 10,
     },
     .alignment_bytes = {
         [CV_GM] = 1, [CV_UB] = 32, [CV_L1] = 32, [CV_L0A] = 512, [CV_L0B] = 512, [CV_L0C] = 64,
-        [CV_BT] = 64,
+        [CV_BT] = 64, [CV_FB] = 128,
     },
     .limits = {
         [LIMIT_8_BITS] = UINT8_MAX,
@@ -44,11 +46,13 @@ const Architecture dav_2201 = {
         [LIMIT_32_BITS] = UINT32_MAX,
         [LIMIT_BURSTS] = 4095,
         [LIMIT_BURST_BYTES] = (1 << 21) - 1,
+        [LIMIT_ND_COLUMNS] = UINT16_MAX,
         [LIMIT_ND_PITCH] = UINT16_MAX,
         [LIMIT_NZ_EXTENT] = 16384,
         [LIMIT_FILL] = 32767,
         [LIMIT_MATRIX] = 4095,
         [LIMIT_MATRIX_STRIDE_KIB] = 512,
+        [LIMIT_RESULT_STRIDE] = UINT16_MAX,
         [LIMIT_CALL_BYTES] = 4096,
     },
     .paths = paths,
@@ -78,8 +82,14 @@ const Architecture dav_2201 = {
     .queue_depth = {[CV_PIPE_M] = 32, [CV_PIPE_MTE1] = 32},
     .cross_flag_depth = 15,
     .ordered_mmad_tiles = 10,
+    .quant_shifts = true,
+    .hf32_fraction_bits = 11,
     .dtypes = REAL_DTYPES | INTEGER_DTYPES,
     .mmad_dtypes = REAL_DTYPES | DTYPE(CV_INT8),
+    .quant_targets = {
+        [CV_FLOAT] = DTYPE(CV_INT8) | DTYPE(CV_UINT8),
+        [CV_INT32] = DTYPE(CV_INT8) | DTYPE(CV_UINT8) | DTYPE(CV_HALF),
+    },
     .cast_targets = {
         [CV_HALF] = DTYPE(CV_FLOAT) | DTYPE(CV_INT4) | DTYPE(CV_INT8) | DTYPE(CV_UINT8) |
                     DTYPE(CV_INT16) | DTYPE(CV_INT32),

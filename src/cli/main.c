@@ -59,15 +59,14 @@ int command_chips(int count, char **words) {
     if (count) return complain("chips takes no arguments, but got '%s'", words[0]);
     Text text = {0};
     text_add(&text, "%-16s%-10s%5s%8s", "chip", "design", "cube", "vector");
-    for (cv_memory memory = CV_UB; (int)memory < MEMORY_COUNT; memory++)
+    for (cv_memory memory = CV_UB; memory <= CV_FB; memory++)
         text_add(&text, "%8s", memory_name(memory));
     text_add(&text, "\n");
     const Chip *chip;
     for (size_t i = 0; (chip = chip_at(i)); i++) {
-
         text_add(&text, "%-16s%-10s%5d%8d", chip->name, chip->architecture->name, chip->cube_cores,
                  2 * chip->cube_cores);
-        for (cv_memory memory = CV_UB; (int)memory < MEMORY_COUNT; memory++)
+        for (cv_memory memory = CV_UB; memory <= CV_FB; memory++)
             text_add(&text, "%5lld KB",
                      (long long)chip->architecture->capacity_bytes[memory] >> 10);
         text_add(&text, "\n");

@@ -17,6 +17,7 @@ static void fill_tables(void) {
         .select = portable_select,
         .copy_blocks = portable_copy_blocks,
         .transpose16 = portable_transpose16,
+        .transpose8 = portable_transpose8,
         .digest = portable_digest,
         .copy_digest = portable_copy_digest,
     };
@@ -33,6 +34,7 @@ static void fill_tables(void) {
         avx2.select = avx2_select;
         avx2.copy_blocks = avx2_copy_blocks;
         avx2.transpose16 = avx2_transpose16;
+        avx2.transpose8 = avx2_transpose8;
         avx2.digest = avx2_digest;
         avx2.copy_digest = avx2_copy_digest;
         avx2_add_lanewise(&avx2);

@@ -17,9 +17,13 @@ enum {
     L0C_ROW_BYTES = 64, /* 16 columns of 4 bytes */
     L0C_TILE_BYTES = 1024,
     VECTOR_OP_COUNT = 0 CV_VECTOR_OPS_(PLUS_ONE),
-    /* Room for both operands of any Mmad, widened to 32 bits. */
-    MATMUL_SCRATCH_BYTES = 512 << 10,
+    MX_ELEMENTS = 32,      /* along k, which share one scale */
+    MX_PAIR_ELEMENTS = 64, /* a block of scales holds two for each of 16 rows */
+    /* Room for a and one panel of b of any Mmad, widened to 32 bits. */
+    MATMUL_SCRATCH_BYTES = 768 << 10,
 };
+
+static inline int64_t block_elements(int64_t bits) { return (int64_t)BLOCK_BYTES * 8 / bits; }
 
 /* c = start + a * b. Each element of c adds its products in the order of k, each with one
  * rounding. Rows past m are left alone, and the last 16 columns are computed whole. */
@@ -33,6 +37,11 @@ typedef struct Matmul {
     bool accumulate;                            /* start from c, */
     const uint8_t *bias;                        /* or from this row, or else from zero */
     void *scratch;                              /* aligned to 64 bytes */
+    cv_dtype b_dtype; /* for the reals of 8 and 4 bits, where it may differ from a's */
+    const uint8_t *a_scales, *b_scales; /* e8m0, which multiply the elements first; or NULL */
+    int64_t a_scale_pitch_bytes;        /* from one pair of scales to the next along k */
+    int hf32_fraction_bits;             /* if not 0, floats are first rounded to so many */
+    bool hf32_ties_to_even;             /* or else towards zero */
 } Matmul;
 
 /* One operand of a vector instruction. */
@@ -83,6 +92,8 @@ typedef struct Compute {
                         int64_t src_pitch_bytes, int64_t count);
     /* One fractal of 16 x 16 two-byte elements. */
     void (*transpose16)(uint8_t *dst, const uint8_t *src);
+    /* 32 rows of 16 bytes, which start a block apart, to one fractal. */
+    void (*transpose8)(uint8_t *dst, const uint8_t *src);
     /* A hash of bytes that lie at `position`. The hashes of the pieces of a range add up to the
      * hash of the range, however it is cut. */
     uint64_t (*digest)(const uint8_t *bytes, int64_t length, int64_t position);

@@ -28,6 +28,13 @@ bool need_range(Decoder *decoder, const char *role, const char *field, int64_t v
                                                      : "split the work over several instructions");
 }
 
+bool need_feature(Decoder *decoder, bool used, bool present, const char *field) {
+    if (present || !used) return true;
+    refuse(decoder, CODE_INVALID_ARGUMENT, "%s has no %s in this instruction",
+           decoder->state->platform->chip->name, field);
+    return fault_hint(decoder->fault, "leave the field out, or choose a chip that has it");
+}
+
 bool need_side(Decoder *decoder, Side side) {
     if (decoder->state->side == side) return true;
     refuse(decoder, CODE_NO_SUCH_PATH, "this is work for a %s core, and a %s core issued it",
@@ -94,10 +101,15 @@ bool hint_route(Fault *fault, cv_memory from, cv_memory to) {
 
 static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
     static const char *const issuers[] = {
-        [TRANSFER_BLOCKS] = "copy",     [TRANSFER_PADDED] = "copy_pad",
-        [TRANSFER_ND2NZ] = "nd2nz",     [TRANSFER_FILL] = NULL,
-        [TRANSFER_FRACTALS] = "load2d", [TRANSFER_TRANSPOSED] = "l1_to_l0",
-        [TRANSFER_BIAS] = "load_bias",  [TRANSFER_FIXPIPE] = "fixpipe",
+        [TRANSFER_BLOCKS] = "copy",
+        [TRANSFER_PADDED] = "copy_pad",
+        [TRANSFER_ND2NZ] = "nd2nz",
+        [TRANSFER_FILL] = NULL,
+        [TRANSFER_FRACTALS] = "load2d",
+        [TRANSFER_OPERAND] = "l1_to_l0",
+        [TRANSFER_TRANSPOSED] = "load_transposed",
+        [TRANSFER_BIAS] = "load_bias",
+        [TRANSFER_FIXPIPE] = "fixpipe",
     };
     const Operand *dst = &decoder->work->operands[DST];
     const char *from = memory_name(src->memory);
@@ -180,6 +192,16 @@ bool isa_operand(Operand *operand, const CoreState *state, const cv_ref *ref, co
     return true;
 }
 
+bool take_scales(Decoder *decoder, Operand *scales, const cv_ref *data, const char *role) {
+    cv_ref ref = *data;
+    ref.buffer += core_buffer(decoder->state, ref.buffer)->slots;
+    ref.dtype = CV_E8M0;
+    ref.offset_bytes = floor_div(ref.offset_bytes, SCALE_MEMORY_RATIO);
+    if (!isa_operand(scales, decoder->state, &ref, role, decoder->fault)) return false;
+    scales->alignment_bytes = 1; /* the data's alignment covers it */
+    return true;
+}
+
 static bool take_operand(Decoder *decoder, const Field *field, const cv_ref *ref,
                          Operand *operand) {
     if (!ref->buffer && field->kind == FIELD_OPTIONAL_OPERAND) {
@@ -200,6 +222,7 @@ static bool take_operand(Decoder *decoder, const Field *field, const cv_ref *ref
 
 bool isa_decode(Work *work, CoreState *state, Fault *fault) {
     Decoder decoder = {state, state->platform->architecture, work, fault};
+    work->architecture = decoder.architecture;
     work->name = work->family->name;
     work->pipe = CV_PIPE_S;
     work->ends_in_order = work->doubtful = false;

@@ -13,6 +13,7 @@
 #define CHOICE(member, last) {#member, offsetof(FIELDS, member), FIELD_CHOICE, last}
 #define SWITCH(member) {#member, offsetof(FIELDS, member), FIELD_SWITCH, 0}
 #define NUMBER(member) {#member, offsetof(FIELDS, member), FIELD_NUMBER, 0}
+#define INTEGER(member) {#member, offsetof(FIELDS, member), FIELD_INTEGER, 0}
 #define EXTENT                                                                                     \
     {"extent", offsetof(FIELDS, extent.n), FIELD_COUNT, LIMIT_32_BITS},                            \
     {"counted", offsetof(FIELDS, extent.counted), FIELD_SWITCH, 0}
@@ -22,9 +23,12 @@
 /* Operands by their usual places. */
 enum { DST, SRC };
 
+enum { BLOCK_BITS = 8 * BLOCK_BYTES };
+
 #define DTYPES_16_BIT (DTYPE(CV_HALF) | DTYPE(CV_BF16) | DTYPE(CV_INT16) | DTYPE(CV_UINT16))
 #define DTYPES_32_BIT (DTYPE(CV_FLOAT) | DTYPE(CV_INT32) | DTYPE(CV_UINT32))
 #define DTYPES_8_BIT (DTYPE(CV_INT8) | DTYPE(CV_UINT8) | FP8_DTYPES | DTYPE(CV_E8M0))
+#define FRACTAL_DTYPES (FP4_DTYPES | DTYPES_8_BIT | DTYPES_16_BIT | DTYPES_32_BIT)
 #define HALF_OR_FLOAT (DTYPE(CV_HALF) | DTYPE(CV_FLOAT))
 #define WHOLE_BYTE_DTYPES (ALL_DTYPES & ~(DTYPE(CV_INT4) | FP4_DTYPES))
 
@@ -33,6 +37,8 @@ enum { DST, SRC };
 bool refuse(Decoder *decoder, Code code, const char *format, ...) PRINTF_LIKE(3, 4);
 bool need_range(Decoder *decoder, const char *role, const char *field, int64_t value,
                 int64_t lowest, int64_t highest);
+/* For a field that only some chips have. */
+bool need_feature(Decoder *decoder, bool used, bool present, const char *field);
 bool need_side(Decoder *decoder, Side side);
 bool need_memory(Decoder *decoder, const Operand *operand, cv_memory memory);
 bool need_dtype(Decoder *decoder, const Operand *operand, Dtypes allowed);
@@ -45,6 +51,9 @@ bool take_path(Decoder *decoder, Transfer transfer, const Operand *src);
 
 /* Points a cube core's operand in UB at that vector core's. Call it after take_path. */
 bool take_sub_block(Decoder *decoder, Operand *operand, int64_t sub_block);
+
+/* Resolves the scales that belong to an operand in L0A or L0B. */
+bool take_scales(Decoder *decoder, Operand *scales, const cv_ref *data, const char *role);
 
 /* ---- For footprints ---- */
 

@@ -1,12 +1,11 @@
-/* Results out of L0C, which holds them in groups of 16 columns. Each run of the destination, a row
- * or for NZ a group of columns, is gathered into scratch, passed through ReLU and the cast, and
- * stored. */
-#include "isa/family.h"
+/* Results out of L0C: the fields, and which layouts each destination takes. */
+#include "isa/fixpipe.h"
 
 #define FIELDS cv_fixpipe_fields
 static const Field fields[] = {
     OPERAND(dst),
     OPERAND(src),
+    OPTIONAL_OPERAND(quant_words),
     COUNT(m, 16_BITS),
     COUNT(n, MATRIX),
     COUNT(src_stride_rows, 16_BITS),
@@ -16,123 +15,103 @@ static const Field fields[] = {
     SWITCH(relu),
     COUNT(matrices, 16_BITS),
     COUNT(src_matrix_stride_kib, MATRIX_STRIDE_KIB),
-    COUNT(dst_matrix_stride_elements, 16_BITS),
+    COUNT(dst_matrix_stride_elements, RESULT_STRIDE),
     CHOICE(unit_flag, CV_UNIT_FLIP),
+    COUNT(sub_block, 8_BITS),
+    CHOICE(split, CV_SPLIT_COLUMNS),
+    SWITCH(transpose),
+    COUNT(src_row_stride, 16_BITS),
+    COUNT(src_matrix_stride_rows, 16_BITS),
+    CHOICE(quant, CV_QUANT_HYBRID),
+    INTEGER(quant_word),
     END_OF_FIELDS,
 };
 
-static int64_t group_columns(const FIELDS *f) { return f->channel_split ? 8 : 16; }
+static bool need_multiple_of(Decoder *decoder, const char *what, const char *field, int64_t value,
+                             int64_t unit) {
+    if (value % unit == 0) return true;
+    refuse(decoder, CODE_MISALIGNED, "%s needs %s to be a multiple of %lld, not %lld", what, field,
+           (long long)unit, (long long)value);
+    return fault_hint(decoder->fault, "round %s up", field);
+}
 
-static bool decode_dtypes(Decoder *decoder) {
-    const Operand *dst = &decoder->work->operands[DST];
-    const Operand *src = &decoder->work->operands[SRC];
-    if (!need_dtype(decoder, src, DTYPE(CV_FLOAT) | DTYPE(CV_INT32))) return false;
-    if ((DTYPE(dst->dtype) & DTYPES_8_BIT) || (src->dtype == CV_INT32 && dst->dtype == CV_HALF))
-        return refuse(decoder, CODE_UNSUPPORTED, "quantising %s to %s is not modelled",
-                      dtype_name(src->dtype), dtype_name(dst->dtype));
-    Dtypes allowed = src->dtype == CV_FLOAT ? REAL_DTYPES : DTYPE(CV_INT32);
-    if (dst->memory == CV_L1) allowed = (allowed | DTYPE(CV_HALF)) & DTYPES_16_BIT;
-    if (decoder->work->fields.fixpipe.channel_split) allowed &= DTYPE(CV_FLOAT);
-    if (!allowed) return refuse(decoder, CODE_INVALID_ARGUMENT, "channel_split is for float to GM");
-    return need_dtype(decoder, dst, allowed);
+static bool decode_nz(Decoder *decoder) {
+    const FIELDS *f = &decoder->work->fields.fixpipe;
+    Operand *dst = &decoder->work->operands[DST];
+    dst->alignment_bytes = BLOCK_BYTES;
+    if (f->matrices > 1 || f->transpose)
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "NZ output %s",
+                      f->transpose ? "cannot be transposed" : "takes one matrix");
+    if (f->channel_split && (dst->memory != CV_GM || dst->dtype != CV_FLOAT))
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "channel_split is for float to GM");
+    return need_multiple_of(decoder, "NZ output", "n", f->n, f->channel_split ? 8 : 16);
+}
+
+/* Row-major output, or column-major. On chip, each line of it is whole blocks. */
+static bool decode_lines(Decoder *decoder) {
+    const FIELDS *f = &decoder->work->fields.fixpipe;
+    Operand *dst = &decoder->work->operands[DST];
+    if (f->channel_split || (dst->memory == CV_L1 && !decoder->architecture->l1_takes_any_result))
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "%s needs nz to be set",
+                      f->channel_split ? "channel_split" : "a store to L1");
+    if (f->transpose) dst->alignment_bytes = BLOCK_BYTES;
+    if (dst->memory == CV_GM) return true;
+    int64_t unit = BLOCK_BYTES / dtype_bytes(dst->dtype);
+    return f->transpose ? need_multiple_of(decoder, "column-major output on chip", "m", f->m, unit)
+                        : need_multiple_of(decoder, "row-major output on chip", "n", f->n, unit);
+}
+
+static bool decode_source(Decoder *decoder) {
+    FIELDS *f = &decoder->work->fields.fixpipe;
+    bool has_dn = decoder->architecture->has_dn;
+    if (!need_feature(decoder, f->transpose, has_dn, "transpose") ||
+        !need_feature(decoder, f->src_matrix_stride_rows, has_dn, "src_matrix_stride_rows"))
+        return false;
+    if (f->src_matrix_stride_rows && f->src_matrix_stride_kib)
+        return refuse(decoder, CODE_INVALID_ARGUMENT,
+                      "it takes src_matrix_stride_kib or src_matrix_stride_rows, not both");
+    if (f->src_row_stride > 1 && (!f->transpose || f->unit_flag))
+        return refuse(decoder, CODE_INVALID_ARGUMENT,
+                      "src_row_stride needs transpose to be set, and no unit_flag");
+    f->matrices = max64(f->matrices, 1);
+    f->src_row_stride = max64(f->src_row_stride, 1);
+    f->src_matrix_stride_rows += f->src_matrix_stride_kib * (1024 / L0C_ROW_BYTES);
+    return true;
+}
+
+static bool decode_split(Decoder *decoder) {
+    const FIELDS *f = &decoder->work->fields.fixpipe;
+    Operand *o = decoder->work->operands;
+    const char *extra = f->quant                       ? "quantisation"
+                        : o[DST].dtype != o[SRC].dtype ? "a cast"
+                        : f->relu                      ? "relu"
+                        : f->transpose                 ? "transpose"
+                        : f->sub_block                 ? "sub_block"
+                                                       : NULL;
+    if (extra) {
+        refuse(decoder, CODE_INVALID_ARGUMENT, "a split cannot be combined with %s", extra);
+        return fault_hint(decoder->fault, "store each half by itself, to its own sub_block");
+    }
+    o[SECOND_DST] = o[DST];
+    o[SECOND_DST].alignment_bytes = 1; /* one report is enough */
+    return take_sub_block(decoder, &o[SECOND_DST], 1) &&
+           (f->split == CV_SPLIT_ROWS
+                ? need_multiple_of(decoder, "a split by rows", "m", f->m, 2)
+                : need_multiple_of(decoder, "a split by columns", "n", f->n, 32));
 }
 
 static bool decode(Decoder *decoder) {
-    FIELDS *f = &decoder->work->fields.fixpipe;
-    Operand *dst = &decoder->work->operands[DST];
-    f->matrices = max64(f->matrices, 1);
-    if (!take_path(decoder, TRANSFER_FIXPIPE, &decoder->work->operands[SRC]) ||
-        !decode_dtypes(decoder) || !take_unit_flag(decoder, f->unit_flag))
+    const FIELDS *f = &decoder->work->fields.fixpipe;
+    Operand *o = decoder->work->operands;
+    if (!take_path(decoder, TRANSFER_FIXPIPE, &o[SRC]) || !take_unit_flag(decoder, f->unit_flag) ||
+        !take_conversion(decoder) || !decode_source(decoder))
         return false;
-    if (!f->nz)
-        return !(dst->memory == CV_L1 || f->channel_split) ||
-               refuse(decoder, CODE_INVALID_ARGUMENT, "%s needs nz to be set",
-                      f->channel_split ? "channel_split" : "a store to L1");
-    dst->alignment_bytes = BLOCK_BYTES;
-    if (f->matrices > 1)
-        return refuse(decoder, CODE_INVALID_ARGUMENT, "NZ output takes one matrix");
-    if (f->n % group_columns(f) == 0) return true;
-    refuse(decoder, CODE_MISALIGNED, "NZ output needs n to be a multiple of %lld, not %lld",
-           (long long)group_columns(f), (long long)f->n);
-    return fault_hint(decoder->fault, "round n up");
+    if ((f->split || f->sub_block) && o[DST].memory != CV_UB)
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "%s is for a store to UB",
+                      f->split ? "split" : "sub_block");
+    return (f->split ? decode_split(decoder) : take_sub_block(decoder, &o[DST], f->sub_block)) &&
+           (f->nz ? decode_nz(decoder) : decode_lines(decoder));
 }
 
-static void footprint(const Work *work, AccessList *list) {
-    const FIELDS *f = &work->fields.fixpipe;
-    if (!f->m || !f->n) return;
-    const Operand *src = &work->operands[SRC];
-    int64_t group_pitch = f->src_stride_rows * L0C_ROW_BYTES;
-    if (f->n >= 16) add_runs(list, src, ACCESS_READ, f->m * L0C_ROW_BYTES, f->n / 16, group_pitch);
-    if (f->n % 16)
-        add_runs(list, src, ACCESS_READ, f->n % 16 * 4, f->m, L0C_ROW_BYTES)->start +=
-            f->n / 16 * group_pitch;
-    for (int i = 0; i < list->count; i++)
-        footprint_repeat(&list->items[i].bytes, f->matrices, f->src_matrix_stride_kib * 1024);
-
-    const Operand *dst = &work->operands[DST];
-    int64_t size = dtype_bytes(dst->dtype);
-    if (f->nz)
-        add_runs(list, dst, store_kind(work), f->m * group_columns(f) * size,
-                 f->n / group_columns(f), f->dst_stride * BLOCK_BYTES);
-    else
-        footprint_repeat(
-            add_runs(list, dst, store_kind(work), f->n * size, f->m, f->dst_stride * size),
-            f->matrices, f->dst_matrix_stride_elements * size);
-}
-
-/* Finishes the `count` values at the start of scratch. */
-static void store_run(const Work *work, Executor *executor, int64_t offset_bytes, int64_t count) {
-    cv_dtype from = work->operands[SRC].dtype;
-    cv_dtype to = work->operands[DST].dtype;
-    uint8_t *values = executor->scratch;
-    if (work->fields.fixpipe.relu) {
-        Stream all = {values, BLOCK_BYTES, REPEAT_BYTES};
-        executor->compute->lanewise[from][CV_RELU](
-            &(Lanewise){all, all, all, ceil_div(count * 4, REPEAT_BYTES)});
-    }
-    if (to != from) {
-        uint8_t *narrow = values + round_up(count * 4, REPEAT_BYTES);
-        executor->compute->convert(narrow, to, values, from, count, CV_ROUND_EVEN);
-        values = narrow;
-    }
-    store_bytes(work, executor, offset_bytes, values, count * dtype_bytes(to));
-}
-
-static void store_nz(const Work *work, Executor *executor) {
-    const FIELDS *f = &work->fields.fixpipe;
-    int64_t width = group_columns(f);
-    for (int64_t column = 0; column < f->n; column += width) {
-        const uint8_t *from = work->operands[SRC].stream.at +
-                              column / 16 * f->src_stride_rows * L0C_ROW_BYTES + column % 16 * 4;
-        for (int64_t row = 0; row < f->m; row++)
-            memcpy(executor->scratch + row * width * 4, from + row * L0C_ROW_BYTES, L0C_ROW_BYTES);
-        store_run(work, executor, column / width * f->dst_stride * BLOCK_BYTES, f->m * width);
-    }
-}
-
-static void store_rows(const Work *work, Executor *executor, int64_t matrix) {
-    const FIELDS *f = &work->fields.fixpipe;
-    const uint8_t *src = work->operands[SRC].stream.at + matrix * f->src_matrix_stride_kib * 1024;
-    int64_t size = dtype_bytes(work->operands[DST].dtype);
-    int64_t groups = ceil_div(f->n, 16);
-    int64_t group_pitch = f->src_stride_rows * L0C_ROW_BYTES;
-    for (int64_t row = 0; row < f->m; row++) {
-        uint8_t *to = executor->scratch;
-        for (int64_t group = 0; group < groups; group++)
-            memcpy(to + group * L0C_ROW_BYTES, src + group * group_pitch + row * L0C_ROW_BYTES,
-                   L0C_ROW_BYTES);
-        store_run(work, executor,
-                  (matrix * f->dst_matrix_stride_elements + row * f->dst_stride) * size, f->n);
-    }
-}
-
-static void effect(const Work *work, Executor *executor) {
-    if (work->fields.fixpipe.nz)
-        store_nz(work, executor);
-    else
-        for (int64_t matrix = 0; matrix < work->fields.fixpipe.matrices; matrix++)
-            store_rows(work, executor, matrix);
-}
-
-const Family family_fixpipe = {"fixpipe", sizeof(FIELDS), fields,    FLOW_COPY,
-                               false,     decode,         footprint, effect};
+const Family family_fixpipe = {"fixpipe", sizeof(FIELDS),    fields,        FLOW_COPY, false,
+                               decode,    fixpipe_footprint, fixpipe_effect};

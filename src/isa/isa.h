@@ -56,10 +56,11 @@ typedef struct Sweep {
     Pass passes[2];
 } Sweep;
 
-enum { MOST_OPERANDS = 5 };
+enum { MOST_OPERANDS = 6 };
 
 typedef struct Work {
     const struct Family *family;
+    const Architecture *architecture;
     const char *name; /* for messages */
     cv_site site;
     cv_pipe pipe;
@@ -128,10 +129,11 @@ typedef struct Decoder {
 typedef enum FieldKind {
     FIELD_OPERAND,
     FIELD_OPTIONAL_OPERAND,
-    FIELD_COUNT,  /* int64_t, from 0 to the chip's limit number `bound` */
-    FIELD_CHOICE, /* an enum, from 0 to `bound` */
-    FIELD_SWITCH, /* bool */
-    FIELD_NUMBER, /* double */
+    FIELD_COUNT,   /* int64_t, from 0 to the chip's limit number `bound` */
+    FIELD_CHOICE,  /* an enum, from 0 to `bound` */
+    FIELD_SWITCH,  /* bool */
+    FIELD_NUMBER,  /* double */
+    FIELD_INTEGER, /* 64 bits, whose range the family checks */
 } FieldKind;
 
 typedef struct Field {

@@ -20,6 +20,7 @@ typedef uint32_t Dtypes;
     (SIGNED_DTYPES | DTYPE(CV_UINT8) | DTYPE(CV_UINT16) | DTYPE(CV_UINT32) | DTYPE(CV_UINT64))
 #define FP8_DTYPES (DTYPE(CV_E4M3) | DTYPE(CV_E5M2) | DTYPE(CV_HIF8))
 #define FP4_DTYPES (DTYPE(CV_E2M1) | DTYPE(CV_E1M2))
+#define CODED_DTYPES (FP8_DTYPES | FP4_DTYPES)
 #define ALL_DTYPES (DTYPE(DTYPE_COUNT) - 2)
 
 static inline bool dtype_is_valid(cv_dtype dtype) { return dtype > 0 && (int)dtype < DTYPE_COUNT; }

@@ -95,6 +95,11 @@ static bool check_request(const Allocation *request, int64_t *bytes, Fault *faul
                   memory_name(request->memory));
         return fault_hint(fault, "for global memory, give the launch a cv_workspace");
     }
+    if (request->memory == CV_L0A_MX || request->memory == CV_L0B_MX) {
+        fault_set(fault, CODE_INVALID_ARGUMENT, "%s cannot be allocated in %s", name,
+                  memory_name(request->memory));
+        return fault_hint(fault, "a buffer in L0A or L0B comes with the room for its scales");
+    }
     if (!dtype_is_valid(request->dtype))
         return fault_set(fault, CODE_INVALID_ARGUMENT, "%s has no valid type", name);
     if (request->slots < 1 || request->slots > MOST_SLOTS)
@@ -103,6 +108,24 @@ static bool check_request(const Allocation *request, int64_t *bytes, Fault *faul
     if (request->elements < 1 || !dtype_size(request->dtype, request->elements, bytes))
         return fault_set(fault, CODE_INVALID_ARGUMENT, "%s cannot have %lld elements", name,
                          (long long)request->elements);
+    return true;
+}
+
+/* Gives each of the newest `slots` buffers its part of the scale memory, if the chip has one. */
+static bool add_scale_buffers(CoreState *state, cv_memory beside, int64_t slots, Fault *fault) {
+    cv_memory memory = beside == CV_L0A ? CV_L0A_MX : CV_L0B_MX;
+    if (!state->platform->architecture->capacity_bytes[memory]) return true;
+    Buffer *buffer = VEC_GROW(&state->buffers, (size_t)slots);
+    if (!buffer) return fault_no_memory(fault);
+    for (const Buffer *end = buffer + slots; buffer < end; buffer++) {
+        *buffer = buffer[-slots];
+        buffer->memory = memory;
+        buffer->dtype = CV_E8M0;
+        buffer->address /= SCALE_MEMORY_RATIO;
+        buffer->bytes /= SCALE_MEMORY_RATIO;
+        if (buffer->host) buffer->host = state->memories[memory]->bytes + buffer->address;
+    }
+    state->allocated_bytes[memory] = state->allocated_bytes[beside] / SCALE_MEMORY_RATIO;
     return true;
 }
 
@@ -140,5 +163,6 @@ bool core_allocate(CoreState *state, const Allocation *request, cv_ref *first, F
         buffer_set_name(buffer, request->name);
     }
     state->allocated_bytes[memory] = end;
-    return true;
+    return (memory != CV_L0A && memory != CV_L0B) ||
+           add_scale_buffers(state, memory, request->slots, fault);
 }

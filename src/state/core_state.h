@@ -83,7 +83,9 @@ typedef struct Allocation {
     cv_site site;
 } Allocation;
 
-/* Gives the first slot. */
+/* Gives the first slot. Where there are scale memories, the slots of a buffer in L0A or L0B are
+ * followed by as many buffers there, each SCALE_MEMORY_RATIO times lower and smaller. */
+enum { SCALE_MEMORY_RATIO = 16 };
 bool core_allocate(CoreState *state, const Allocation *request, cv_ref *first, Fault *fault);
 
 #endif

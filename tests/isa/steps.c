@@ -66,7 +66,8 @@ static void fill(void *target, const Field *fields, char *line, const cv_ref *bu
         require(field->name && text, name);
         void *at = (char *)target + field->offset;
         switch (field->kind) {
-        case FIELD_COUNT: *(int64_t *)at = whole(text); break;
+        case FIELD_COUNT:
+        case FIELD_INTEGER: *(int64_t *)at = whole(text); break;
         case FIELD_CHOICE: *(int *)at = (int)whole(text); break;
         case FIELD_SWITCH: *(bool *)at = whole(text); break;
         case FIELD_NUMBER: *(double *)at = strtod(text, NULL); break;
@@ -125,6 +126,7 @@ void steps_list(void) {
         [FIELD_OPERAND] = "operand", [FIELD_OPTIONAL_OPERAND] = "operand",
         [FIELD_COUNT] = "count",     [FIELD_CHOICE] = "choice",
         [FIELD_SWITCH] = "switch",   [FIELD_NUMBER] = "number",
+        [FIELD_INTEGER] = "count",
     };
     for (cv_opcode opcode = 0; isa_family(opcode); opcode++) {
         printf("%s", isa_family(opcode)->name);

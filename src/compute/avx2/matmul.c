@@ -1,9 +1,10 @@
 /* Operands are widened to 32-bit words: a float, or for int8 two neighbours along k as int16.
  * One panel of b, 16 words for each step along k, stays in the L1 cache while the rows of a pass
  * over it six at a time: twelve accumulators, two loads of b and a broadcast fill the registers. */
-#include "compute/avx2/vectors.h"
+#include "compute/avx2/codes.h"
 
 #include "base/math.h"
+#include "compute/portable/operands.h"
 
 /* Eight words from half a block of a narrow type. */
 INLINE __m256 widen(__m128i narrow, cv_dtype dtype) {
@@ -48,24 +49,51 @@ INLINE void transpose_floats(float *to, const uint8_t *from) {
     _mm256_store_ps(to + 48, _mm256_shuffle_ps(high01, high23, 0xEE));
 }
 
+INLINE void pack_fractal(float *to, const uint8_t *fractal, cv_dtype dtype) {
+    for (int64_t side = 0; side < 2; side++, to += 8 * words_per_block(dtype)) {
+        const uint8_t *from = fractal + side * 16;
+        if (dtype == CV_FLOAT) {
+            transpose_floats(to, from);
+            transpose_floats(to + 8, from + FRACTAL_BYTES / 2);
+            continue;
+        }
+        __m256i steps[8];
+        transpose_columns16(steps, from);
+        UNROLLED for (int64_t i = 0; i < 8; i++) {
+            _mm256_store_ps(to + 16 * i, widen(_mm256_castsi256_si128(steps[i]), dtype));
+            _mm256_store_ps(to + 16 * i + 8, widen(_mm256_extracti128_si256(steps[i], 1), dtype));
+        }
+    }
+}
+
 INLINE void pack_b(float *to, const Matmul *job, int64_t panel, int64_t blocks, cv_dtype dtype) {
+    for (int64_t block = 0; block < blocks; block++, to += 16 * words_per_block(dtype))
+        pack_fractal(to, matmul_b_fractal(job, panel, block), dtype);
+}
+
+/* The reals of 8 and 4 bits go by way of halves, `c0` from each block. */
+static void pack_coded_a(float *to, const Matmul *job, int64_t blocks, int64_t c0,
+                         const Codebook *book) {
+    uint8_t halves[4 * BLOCK_BYTES];
+    for (int64_t row = 0; row < job->m; row++) {
+        const uint8_t *from = matmul_a_block(job, row, 0);
+        for (int64_t block = 0; block < blocks; block++, from += job->a_k_pitch_bytes) {
+            codes_to_halves(halves, BLOCK_BYTES, from, book);
+            for (int64_t i = 0; i < c0; i += 8, to += 8)
+                _mm256_store_ps(to, load_halves(halves + 2 * i));
+        }
+    }
+}
+
+static void pack_coded_b(float *to, const Matmul *job, int64_t panel, int64_t blocks, int64_t c0,
+                         const Codebook *book) {
+    uint8_t halves[4 * FRACTAL_BYTES];
     for (int64_t block = 0; block < blocks; block++) {
         const uint8_t *fractal = matmul_b_fractal(job, panel, block);
-        for (int64_t side = 0; side < 2; side++, to += 8 * words_per_block(dtype)) {
-            const uint8_t *from = fractal + side * 16;
-            if (dtype == CV_FLOAT) {
-                transpose_floats(to, from);
-                transpose_floats(to + 8, from + FRACTAL_BYTES / 2);
-                continue;
-            }
-            __m256i steps[8];
-            transpose_columns16(steps, from);
-            UNROLLED for (int64_t i = 0; i < 8; i++) {
-                _mm256_store_ps(to + 16 * i, widen(_mm256_castsi256_si128(steps[i]), dtype));
-                _mm256_store_ps(to + 16 * i + 8,
-                                widen(_mm256_extracti128_si256(steps[i], 1), dtype));
-            }
-        }
+        for (int64_t at = 0; at < FRACTAL_BYTES; at += BLOCK_BYTES)
+            codes_to_halves(halves + at, FRACTAL_BYTES, fractal + at, book);
+        for (int64_t i = 0; i < c0 / 16; i++, to += FRACTAL_BYTES / 2)
+            pack_fractal(to, halves + i * FRACTAL_BYTES, CV_HALF);
     }
 }
 
@@ -150,6 +178,19 @@ static int64_t whole_rows(const Strip *strip, int64_t left) {
     return whole_strip(strip, 1), 1;
 }
 
+INLINE void multiply_panel(const Matmul *job, int64_t panel, Strip strip, bool whole) {
+    strip.start = matmul_start(job, panel, 0);
+    strip.start_pitch_bytes = job->accumulate ? L0C_ROW_BYTES : 0;
+    strip.c = matmul_c_panel(job, panel);
+    for (int64_t left = job->m; left > 0;) {
+        int64_t rows = whole ? whole_rows(&strip, left) : real_rows(&strip, left);
+        strip.a += rows * strip.a_pitch_words;
+        strip.start += rows * strip.start_pitch_bytes;
+        strip.c += rows * L0C_ROW_BYTES;
+        left -= rows;
+    }
+}
+
 INLINE void multiply(const Matmul *job, cv_dtype dtype) {
     int64_t blocks = ceil_div(job->k * dtype_bytes(dtype), BLOCK_BYTES);
     int64_t pitch = blocks * words_per_block(dtype);
@@ -157,26 +198,35 @@ INLINE void multiply(const Matmul *job, cv_dtype dtype) {
     float *b = job->scratch;
     float *a = b + 16 * pitch;
     pack_a(a, job, blocks, dtype);
+    if (dtype == CV_FLOAT) finish_a(a, pitch, job);
     if (dtype == CV_INT8 && job->k % 2) /* the last pair has one element past k */
         for (int64_t row = 0; row < job->m; row++)
             memset((char *)&a[row * pitch + steps] - 2, 0, 2);
 
     for (int64_t panel = 0; panel * 16 < job->n; panel++) {
         pack_b(b, job, panel, blocks, dtype);
-        Strip strip = {a,
-                       b,
-                       pitch,
-                       steps,
-                       matmul_start(job, panel, 0),
-                       job->accumulate ? L0C_ROW_BYTES : 0,
-                       matmul_c_panel(job, panel)};
-        for (int64_t left = job->m; left > 0;) {
-            int64_t rows = dtype == CV_INT8 ? whole_rows(&strip, left) : real_rows(&strip, left);
-            strip.a += rows * pitch;
-            strip.start += rows * strip.start_pitch_bytes;
-            strip.c += rows * L0C_ROW_BYTES;
-            left -= rows;
-        }
+        if (dtype == CV_FLOAT) finish_b(b, panel, job);
+        multiply_panel(job, panel, (Strip){.a = a, .b = b, .a_pitch_words = pitch, .steps = steps},
+                       dtype == CV_INT8);
+    }
+}
+
+static void multiply_coded(const Matmul *job) {
+    int64_t c0 = block_elements(dtype_bits(job->dtype));
+    int64_t blocks = ceil_div(job->k, c0);
+    int64_t pitch = blocks * c0;
+    float *b = job->scratch;
+    float *a = b + 16 * pitch;
+    Codebook book;
+    codebook_init(&book, job->dtype);
+    pack_coded_a(a, job, blocks, c0, &book);
+    finish_a(a, pitch, job);
+    codebook_init(&book, job->b_dtype);
+    for (int64_t panel = 0; panel * 16 < job->n; panel++) {
+        pack_coded_b(b, job, panel, blocks, c0, &book);
+        finish_b(b, panel, job);
+        multiply_panel(job, panel, (Strip){.a = a, .b = b, .a_pitch_words = pitch, .steps = job->k},
+                       false);
     }
 }
 
@@ -185,6 +235,7 @@ void avx2_matmul(const Matmul *job) {
     case CV_HALF: multiply(job, CV_HALF); break;
     case CV_BF16: multiply(job, CV_BF16); break;
     case CV_FLOAT: multiply(job, CV_FLOAT); break;
-    default: multiply(job, CV_INT8); break;
+    case CV_INT8: multiply(job, CV_INT8); break;
+    default: multiply_coded(job); break;
     }
 }

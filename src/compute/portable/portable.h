@@ -20,6 +20,7 @@ void portable_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const 
 void portable_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
                           int64_t src_pitch_bytes, int64_t count);
 void portable_transpose16(uint8_t *dst, const uint8_t *src);
+void portable_transpose8(uint8_t *dst, const uint8_t *src);
 uint64_t portable_digest(const uint8_t *bytes, int64_t length, int64_t position);
 uint64_t portable_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length);
 
