@@ -35,6 +35,19 @@ CV_API cv_event cv_new_event_at(cv_site site, cv_pipe from, cv_pipe to, int64_t 
 CV_API void cv_set_at(cv_site site, cv_event event);
 CV_API void cv_wait_at(cv_site site, cv_event event);
 
+/* The buffer locks of a5, its get_buf and rls_buf, with ids 0 to 31. Each pipe puts a lock and an
+ * unlock around its work on a buffer, and the pairs of one id then run in the program's order. Two
+ * pairs in a row on one pipe order nothing. */
+typedef enum cv_lock_mode {
+    CV_LOCK_BLOCKING,    /* the lock holds its pipe until every earlier unlock has completed */
+    CV_LOCK_NON_BLOCKING /* it holds nothing, so the pair only signals */
+} cv_lock_mode;
+
+#define cv_lock_buffer(pipe, id, mode) cv_lock_buffer_at(CV_HERE, pipe, id, mode)
+#define cv_unlock_buffer(pipe, id, mode) cv_unlock_buffer_at(CV_HERE, pipe, id, mode)
+CV_API void cv_lock_buffer_at(cv_site site, cv_pipe pipe, int64_t id, cv_lock_mode mode);
+CV_API void cv_unlock_buffer_at(cv_site site, cv_pipe pipe, int64_t id, cv_lock_mode mode);
+
 /* ---- Synchronisation between cores ---- */
 
 typedef enum cv_cross_mode {

@@ -35,6 +35,16 @@ void cv_wait_at(cv_site site, cv_event event) {
     if (core) event_wait(runtime_of(core), site, event);
 }
 
+void cv_lock_buffer_at(cv_site site, cv_pipe pipe, int64_t id, cv_lock_mode mode) {
+    Core *core = calling_core(site);
+    if (core) core_lock_buffer(core, (LockUse){site, pipe, mode}, id);
+}
+
+void cv_unlock_buffer_at(cv_site site, cv_pipe pipe, int64_t id, cv_lock_mode mode) {
+    Core *core = calling_core(site);
+    if (core) core_unlock_buffer(core, (LockUse){site, pipe, mode}, id);
+}
+
 void cv_cross_set_at(cv_site site, cv_cross_mode mode, cv_pipe pipe, int64_t id) {
     Core *core = calling_core(site);
     if (core) core_cross_set(core, site, mode, pipe, id);

@@ -1,12 +1,21 @@
 /* flag-misuse that a kernel survives here but need not on the chip: a flag set twice or left set,
- * and a cross-core counter that can overflow or is not drained. */
+ * a cross-core counter that can overflow or is not drained, a lock left held, and units left full.
+ */
 #include "check/checks.h"
 
 #include "machine/observer.h"
 
 #include <stdlib.h>
 
-enum { DOUBLE_SET, LEFT_SET, OVERFLOW, LEFT_SIGNALLED, REMEMBERED_WAITS = 16 };
+enum {
+    DOUBLE_SET,
+    LEFT_SET,
+    OVERFLOW,
+    LEFT_SIGNALLED,
+    LEFT_HELD,
+    LEFT_FULL,
+    REMEMBERED_WAITS = 16
+};
 
 /* A cross-core wait, as a clock knows it. */
 typedef struct WaitStamp {
@@ -100,6 +109,40 @@ static void check_left_signalled(Core *core, int index) {
                      left, plural((long long)left));
 }
 
+static void check_left_held(Core *core, int id) {
+    const LockUse *holder = &core->locks[id].holder;
+    if (!core->locks[id].held) return;
+    Finding *finding =
+        core_report(core, UINT64_MAX,
+                    (FindingKey){CODE_FLAG_MISUSE, SEVERITY_ERROR, LEFT_HELD, {holder->site}});
+    if (!finding) return;
+    text_add(&finding->message, "buffer lock %d is still held when the kernel ends", id);
+    text_add(&finding->hint, "unlock it on %s before returning", pipe_name(holder->pipe));
+    finding_add_site(finding, holder->site, core_name(core).chars, holder->pipe, "locks it");
+}
+
+/* A warning, since the manual does not say whether the bits outlast the kernel. */
+static void check_left_full(Core *core) {
+    const UnitUse *last = NULL;
+    long long tiles = 0;
+    for (int64_t i = 0; i < core->units->used; i++) {
+        const UnitTile *tile = &core->units->tiles[i];
+        if (tile->unread && !tile->opened && !tiles++) last = &tile->last;
+    }
+    if (!last) return;
+    Finding *finding =
+        core_report(core, UINT64_MAX,
+                    (FindingKey){CODE_FLAG_MISUSE, SEVERITY_WARNING, LEFT_FULL, {last->site}});
+    if (!finding) return;
+    text_add(&finding->message,
+             "the unit flags of %lld tile%s of L0C are still full when the kernel ends", tiles,
+             plural(tiles));
+    text_add(&finding->hint, "store every tile of the product with unit_flag 3, or an Mmad of the "
+                             "next kernel on this core may wait for ever");
+    finding_add_site(finding, last->site, core_name(core).chars, last->pipe,
+                     "leaves the first of them full");
+}
+
 static void kernel_ended(Core *core, int slot) {
     (void)slot;
     const Pipes *targets = core->state.platform->architecture->flag_targets[core->identity.side];
@@ -108,6 +151,9 @@ static void kernel_ended(Core *core, int slot) {
             for (int id = 0; id < FLAG_IDS && pipes_have(targets[from], to); id++)
                 check_left_set(core, (FlagId){from, to, id});
     for (int index = 0; index < core->counter_count; index++) check_left_signalled(core, index);
+    for (int id = 0; core->locks && id < core->state.platform->architecture->buffer_locks; id++)
+        check_left_held(core, id);
+    if (core->units) check_left_full(core);
 }
 
 const Observer check_flags = {

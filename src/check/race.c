@@ -82,6 +82,7 @@ static bool make_record(Record *record, const Core *core, const Event *event,
     record->pipe = (uint8_t)work->pipe;
     record->kind = (uint8_t)access->kind;
     record->ends_in_order = work->ends_in_order;
+    record->has_unit_flag = work->unit_flag;
     return true;
 }
 

@@ -57,6 +57,9 @@ static void hint_within_core(Finding *finding, const Machine *machine, const Rac
     const Buffer *buffer = race->later_buffer;
     const char *from = pipe_name(earlier->pipe);
     const char *to = pipe_name(later->pipe);
+    if (buffer->memory == CV_L0C && earlier->has_unit_flag != later->has_unit_flag)
+        text_add(&finding->hint, "turn on the unit flag of line %d too, or ",
+                 (later->has_unit_flag ? earlier : later)->site.line);
     /* The pipes do wait for each other, but for a tile too early. */
     if (race->slot_may_help && earlier->kind == ACCESS_READ && earlier->buffer == later->buffer &&
         earlier->tile >= 0 && later->tile - earlier->tile == buffer->slots && buffer->slots < 5)
@@ -81,7 +84,7 @@ static void hint_within_core(Finding *finding, const Machine *machine, const Rac
                  buffer->slots ? buffer->slots : 1);
 }
 
-static void hint_between_cores(Finding *finding, const Race *race) {
+static void hint_between_cores(Finding *finding, const Machine *machine, const Race *race) {
     const Record *earlier = race->earlier;
     const Record *later = race->later;
     bool both_write = earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE;
@@ -105,11 +108,15 @@ static void hint_between_cores(Finding *finding, const Race *race) {
     } else { /* which of the two is meant to come first, the run does not tell */
         text_add(&finding->hint,
                  "after whichever must come first, signal the other side (on %s for line %d, on %s "
-                 "for line %d); with a "
+                 "for line %d)%s; with a "
                  "mutex, check its pipes, that its depth is at most the slots of %s, and that each "
                  "tile takes the next slot",
                  pipe_name(earlier->pipe), earlier->site.line, pipe_name(later->pipe),
-                 later->site.line, name);
+                 later->site.line,
+                 machine->config.platform.architecture->waits_hold_one_pipe
+                     ? ", and wait there on the pipe of the second"
+                     : "",
+                 name);
     }
 }
 
@@ -133,7 +140,9 @@ void race_describe(Finding *finding, const Machine *machine, const Race *race) {
         text_add(&finding->message, "races with another %s's %s",
                  span == ONE_GROUP ? "core" : "block", noun(earlier->kind));
 
-    bool two_buffers = earlier->buffer != later->buffer;
+    /* Each core numbers its own buffers, so between cores only the names can tell. */
+    bool two_buffers = earlier->buffer != later->buffer ||
+                       strcmp(race->earlier_buffer->name, race->later_buffer->name) != 0;
     add_site(finding, machine, later, race->later_buffer, earlier, two_buffers);
     add_site(finding, machine, earlier, race->earlier_buffer, later, two_buffers);
 
@@ -149,7 +158,7 @@ void race_describe(Finding *finding, const Machine *machine, const Race *race) {
         hint_within_core(finding, machine, race);
     } else {
         text_add(&finding->note, "no chain of flags orders the two");
-        hint_between_cores(finding, race);
+        hint_between_cores(finding, machine, race);
     }
     text_add(&finding->note, "%s", excuses[race->excuse]);
 }

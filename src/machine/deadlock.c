@@ -3,7 +3,7 @@
 #include "machine/internal.h"
 
 typedef enum Blame {
-    BLAME_BYSTANDER,   /* S waits for a blocked pipe of its own core to get on */
+    BLAME_BYSTANDER,   /* S, or a lock, waits for a blocked pipe of its own core to get on */
     BLAME_CONSEQUENCE, /* it waits for a pipe of its own core that is itself blocked */
     BLAME_EARLY,       /* the same, but it was issued before its set */
     BLAME_CYCLE,       /* the core that would set is blocked too */
@@ -90,12 +90,19 @@ static Blame blame_cross(const Core *core, cv_pipe pipe, const Wait *wait) {
     return BLAME_MISSING;
 }
 
+/* An Mmad that waits for a later Fixpipe is like a wait that is issued before its set. */
+static Blame blame_unit(Core *core, cv_pipe pipe) {
+    if (units_stall(core, pipe).flipper) return pipe == CV_PIPE_M ? BLAME_EARLY : BLAME_CONSEQUENCE;
+    return has_returned(core) ? BLAME_MISSING : BLAME_LATE;
+}
+
 static Blame blame_of(Core *core, cv_pipe pipe, const Wait *wait) {
     if (wait->kind == WAIT_FLAG) {
         const Flag *flag = core_flag(core, wait->flag);
         if (flag->sets > flag->passed) return wait->early ? BLAME_EARLY : BLAME_CONSEQUENCE;
         return has_returned(core) ? BLAME_MISSING : BLAME_LATE;
     }
+    if (wait->kind == WAIT_UNIT) return blame_unit(core, pipe);
     return wait->kind == WAIT_CROSS ? blame_cross(core, pipe, wait) : BLAME_BYSTANDER;
 }
 
@@ -114,6 +121,14 @@ static int list_blocked(Group *group, Blocked *list) {
     return count;
 }
 
+static void describe_unit(Text *text, const Blocked *blocked) {
+    UnitStall stall = units_stall(blocked->core, blocked->pipe);
+    long long start = stall.unit * UNIT_BYTES - stall.buffer->address;
+    text_add(text, "waits for unit %lld, bytes %lld..%lld of %s, to be %s", (long long)stall.unit,
+             start, start + UNIT_BYTES, buffer_label(stall.buffer).chars,
+             blocked->pipe == CV_PIPE_M ? "empty" : "full");
+}
+
 static void describe_wait(Text *text, const Blocked *blocked) {
     const Wait *wait = &blocked->wait;
     if (wait->kind == WAIT_FLAG) {
@@ -130,6 +145,10 @@ static void describe_wait(Text *text, const Blocked *blocked) {
                  wait->purpose ? wait->purpose->name : counter_noun(wait->flag.id),
                  counter_id(wait->flag.id), (long long)counter->passed + 1,
                  (long long)counter->received, plural(counter->received));
+    } else if (wait->kind == WAIT_LOCK) {
+        text_add(text, "waits for an earlier unlock of buffer lock %lld", (long long)wait->flag.id);
+    } else if (wait->kind == WAIT_UNIT) {
+        describe_unit(text, blocked);
     } else {
         text_add(text,
                  wait->kind == WAIT_QUEUE ? "waits for room in the queue of %s"
@@ -154,6 +173,42 @@ static void explain_flag(Finding *finding, const Blocked *root) {
     text_add(&finding->hint,
              "give each wait a set on the path taken; a flag that guards an empty slot "
              "is set once before the loop, and waited for once after it");
+}
+
+static void explain_unit(Finding *finding, const Blocked *root) {
+    static const struct {
+        const char *what, *hint;
+    } by_last_use[2][2] = {
+        {{"has unit_flag 2, which leaves it empty",
+          "give the last Mmad of each product unit_flag 3"},
+         {"marked it full, and no Fixpipe with unit_flag 3 has read it",
+          "store every tile of the product with unit_flag 3, and give each Mmad but the last "
+          "unit_flag 2"}},
+        {{"has unit_flag 2, which leaves it full",
+          "give the last Fixpipe that reads it unit_flag 3"},
+         {"has marked it empty", "give each Fixpipe but the last that reads it unit_flag 2, and "
+                                 "each product's last Mmad unit_flag 3"}},
+    };
+    UnitStall stall = units_stall(root->core, root->pipe);
+    const UnitUse *last = &stall.tile->last;
+    if (stall.flipper) {
+        text_add(&finding->message,
+                 "; the %s that would mark it so, line %d, is queued behind another wait",
+                 root->pipe == CV_PIPE_M ? "Fixpipe" : "Mmad", stall.flipper->site.line);
+        text_add(
+            &finding->hint,
+            "M and FIX wait for each other: unit flags take the place of the flags between them");
+    } else if (!last->flag) {
+        text_add(&finding->message, "; no Mmad with a unit flag has written it");
+        text_add(&finding->hint, "turn unit flags on for both Mmad and Fixpipe, and store no more "
+                                 "tiles than the product has");
+    } else {
+        bool reads = last->pipe == CV_PIPE_FIX;
+        bool flips = last->flag == CV_UNIT_FLIP;
+        text_add(&finding->message, "; the %s of line %d %s", reads ? "Fixpipe" : "Mmad",
+                 last->site.line, by_last_use[reads][flips].what);
+        text_add(&finding->hint, "%s", by_last_use[reads][flips].hint);
+    }
 }
 
 /* The lowest core of the launch that an all-core round lacks. */
@@ -233,6 +288,7 @@ void report_deadlock(Group *group) {
     describe_wait(&finding->message, root);
     if (root->wait.kind == WAIT_FLAG) explain_flag(finding, root);
     if (root->wait.kind == WAIT_CROSS) explain_cross(finding, root);
+    if (root->wait.kind == WAIT_UNIT) explain_unit(finding, root);
     Text detail = {0};
     for (int i = 0; i < count; i++) {
         text_clear(&detail);

@@ -35,6 +35,10 @@ void core_warn(Core *core, cv_site site) {
     report_as(core, SEVERITY_WARNING, site, CV_PIPE_S, core->step, "");
 }
 
+void core_warn_in(Core *core, const Work *work) {
+    report_as(core, SEVERITY_WARNING, work->site, work->pipe, work->step, "");
+}
+
 void core_skip_or_stop(Core *core) {
     if (!core->group->machine->config.keep_going) core_abandon(core);
 }

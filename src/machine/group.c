@@ -124,6 +124,8 @@ void group_free(Group *group) {
         core_clear_queues(core);
         for (int pipe = 0; pipe < PIPE_COUNT; pipe++) ring_free(&core->pipes[pipe].queue);
         reset_signals(core, ring_free);
+        locks_free(core);
+        free(core->units);
         for (int memory = 0; memory < MEMORY_COUNT; memory++)
             memory_free(&group->memories[i][memory]);
         VEC_FREE(&core->state.buffers);
@@ -161,6 +163,8 @@ static bool core_begin(Core *core) {
     for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
         core->pipes[pipe] = (Pipe){.queue = core->pipes[pipe].queue};
     reset_signals(core, empty_ring);
+    locks_reset(core);
+    units_reset(core);
     core_state_reset(&core->state);
     for (int memory = 0; memory < MEMORY_COUNT; memory++)
         if (core->state.memories[memory] &&
@@ -245,7 +249,8 @@ Outcome group_run(Group *group) {
             running_core = &group->cores[i];
             fiber_resume(running_core->fiber);
         }
-    } while (!group->stopped && (group->moved || end_patience(group)));
+    } while (!group->stopped &&
+             (group->moved || units_rest(&group->cores[0]) || end_patience(group)));
     running_core = NULL;
     NOTIFY(group->machine, group_rests, group);
     if (group->stopped) return OUTCOME_STOPPED;

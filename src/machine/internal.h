@@ -13,14 +13,17 @@ typedef enum StepKind {
     STEP_WAIT,
     STEP_BARRIER,
     STEP_CROSS_SET,
-    STEP_CROSS_WAIT
+    STEP_CROSS_WAIT,
+    STEP_LOCK,
+    STEP_UNLOCK
 } StepKind;
 
 typedef struct Signal {
     cv_site site;
-    FlagId flag; /* a cross-core step uses the id alone, for its own core's counter */
+    FlagId flag; /* other steps use the id alone, for a counter of their own core or a lock */
     cv_cross_mode mode;
-    bool early; /* a wait that was issued before its set */
+    bool early;      /* a wait that was issued before its set */
+    int64_t unlocks; /* of its id that were issued before a lock or an unlock */
     /* Of a cross-core wait: */
     uint32_t number;
     uint64_t step;
@@ -70,7 +73,8 @@ void remote_join(const Machine *machine, Remote *into, const Remote *other);
 
 /* ---- issue.c, implicit.c ---- */
 
-void core_execute_queued(Core *core, const Work *work);
+/* False if it must wait for its unit flags. */
+bool core_execute_queued(Core *core, const Work *work);
 /* Checks an access that the running instruction makes as it goes, and shows it to the observers. */
 bool core_declare(Core *core, cv_site site, const Access *access);
 bool executor_touch(Executor *executor, const Access *access);
@@ -88,6 +92,33 @@ Core *cross_partner(const Core *core, int64_t counter);
 int64_t cross_partner_counter(const Core *core, int64_t counter);
 /* Completes each all-core round that every sender has reached. False if there was none. */
 bool cross_deliver_rounds(Machine *machine);
+
+/* ---- locks.c ---- */
+
+/* False if the lock must wait. */
+bool lock_pass(Core *core, cv_pipe pipe, const Signal *signal);
+void lock_fire(Core *core, const Signal *signal, const Token *token);
+void locks_reset(Core *core);
+void locks_free(Core *core);
+
+/* ---- units.c ---- */
+
+/* For work with a unit flag that its pipe has reached: whether the units let it start. If so,
+ * units_pass must follow, once it has started. */
+bool units_admit(Core *core, const Work *work);
+void units_pass(Core *core, const Work *work);
+/* Nothing in the group can move. Gives whether knowing that may let an Mmad start. */
+bool units_rest(Core *core);
+void units_reset(Core *core);
+
+/* What holds a pipe whose wait is WAIT_UNIT. */
+typedef struct UnitStall {
+    int64_t unit;
+    const UnitTile *tile;
+    const Buffer *buffer;
+    const Work *flipper; /* in the other pipe's queue, or NULL */
+} UnitStall;
+UnitStall units_stall(Core *core, cv_pipe pipe);
 
 /* ---- group.c ---- */
 
@@ -112,6 +143,8 @@ void group_commit_atomics(Core *core, bool must);
 /* ---- faults.c, deadlock.c ---- */
 
 void report_fault(Core *core, cv_site site, cv_pipe pipe, uint64_t step, const char *detail);
+/* Makes the core's fault a warning about work that has started. */
+void core_warn_in(Core *core, const Work *work);
 /* Under keep_going it returns; otherwise the group ends. */
 void core_skip_or_stop(Core *core);
 void report_deadlock(Group *group);

@@ -61,6 +61,7 @@ static void execute(Core *core, const Work *work, const AccessList *accesses) {
     Machine *machine = core->group->machine;
     Event event = {work, work->site, accesses->items, accesses->count, false};
     core->pipes[work->pipe].started = work->number;
+    if (work->unit_flag) units_pass(core, work);
     if (core->group->atomics.entries.count) settle_atomics(core, accesses);
     NOTIFY(machine, starting, core, &event);
     core->running = work;
@@ -76,10 +77,16 @@ static void execute(Core *core, const Work *work, const AccessList *accesses) {
     if (work->atomic) group_commit_atomics(core, false);
 }
 
-void core_execute_queued(Core *core, const Work *work) {
+static bool may_start(Core *core, const Work *work) {
+    return !work->unit_flag || units_admit(core, work);
+}
+
+bool core_execute_queued(Core *core, const Work *work) {
+    if (!may_start(core, work)) return false;
     core->queued_accesses.count = 0;
     work->family->footprint(work, &core->queued_accesses);
     execute(core, work, &core->queued_accesses);
+    return true;
 }
 
 uint64_t core_issue(Core *core, const Family *family) {
@@ -107,10 +114,11 @@ uint64_t core_issue(Core *core, const Family *family) {
     work->number = pipe_next_number(core, work->pipe, work->site);
     implicit_note_uses(core, work, accesses);
     pipe_catch_up(core, work->pipe);
-    if (core->pipes[work->pipe].queue.count)
+    if (core->pipes[work->pipe].queue.count || !may_start(core, work))
         pipe_queue_work(core, work);
     else
         execute(core, work, accesses);
+    if (work->unit_flag) core_run_queues(core);
     return core->executor.loaded;
 }
 

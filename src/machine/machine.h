@@ -9,6 +9,7 @@
  *   issue.c      an instruction from its decoding to its effect
  *   implicit.c   the synchronisation that a compiler would insert
  *   flags.c      flags and barriers within a core;  cross.c  between cores
+ *   locks.c      buffer locks;  units.c  the unit flags between Mmad and Fixpipe
  *   deadlock.c   says why nothing can move;  faults.c  turns faults into findings
  */
 #ifndef MACHINE_MACHINE_H
@@ -117,5 +118,15 @@ void core_cross_wait_on(Core *core, cv_site site, cv_cross_mode mode, cv_pipe pi
 void core_cross_wait(Core *core, cv_site site, int64_t id, const Purpose *purpose);
 /* Whether the chip and the launch have cross-core mode 4. */
 bool core_has_pairs(const Core *core);
+
+/* Where and how a buffer lock is taken or given up. */
+typedef struct LockUse {
+    cv_site site;
+    cv_pipe pipe;
+    cv_lock_mode mode;
+} LockUse;
+
+void core_lock_buffer(Core *core, LockUse use, int64_t id);
+void core_unlock_buffer(Core *core, LockUse use, int64_t id);
 
 #endif

@@ -50,18 +50,55 @@ typedef struct Counter {
     cv_site last_set, last_signal; /* its own latest set, and the latest that reached it */
 } Counter;
 
+/* One id of get_buf and rls_buf. */
+typedef struct BufferLock {
+    bool held; /* in the program's order */
+    LockUse holder;
+    Ring releases;        /* unlocks that are issued and not complete */
+    int64_t completed;    /* unlocks */
+    Token released;       /* the join of their tokens */
+    cv_pipe last_pipe;    /* of the latest of them */
+    uint32_t handed_over; /* what `released` knew of that pipe after another pipe's latest unlock */
+} BufferLock;
+
+enum { UNIT_BYTES = 512 };
+
+typedef struct UnitUse {
+    cv_site site;
+    cv_pipe pipe;
+    cv_unit_flag flag; /* off if there has been none */
+} UnitUse;
+
+/* The unit flags of one 16 x 16 tile of L0C. A mask has a bit for each row. */
+typedef struct UnitTile {
+    uint16_t unread; /* marked full, and not yet empty */
+    uint16_t wanted; /* by the instruction that is being looked at */
+    bool opened;     /* a Fixpipe has marked some rows empty since the latest Mmad */
+    UnitUse last;
+    Token filled, emptied;
+} UnitTile;
+
+typedef struct Units {
+    Pipes held;   /* by the units as they are now */
+    bool at_rest; /* M is held, and nothing else in the group can move */
+    int64_t used; /* the tiles from here on are all zeros */
+    UnitTile tiles[];
+} Units;
+
 typedef enum WaitKind {
     WAIT_NONE,
     WAIT_FLAG,
     WAIT_CROSS,
+    WAIT_LOCK,
+    WAIT_UNIT,
     WAIT_DRAIN,
     WAIT_QUEUE,
     WAIT_PATIENT, /* S could go on, but lets the other cores free a pipe first */
     WAIT_EXIT
 } WaitKind;
 
-/* What a pipe is waiting for. WAIT_CROSS names a counter in flag.id; WAIT_DRAIN, WAIT_QUEUE and
- * WAIT_PATIENT name a pipe in flag.from. */
+/* What a pipe is waiting for. WAIT_CROSS names a counter in flag.id, and WAIT_LOCK a lock;
+ * WAIT_DRAIN, WAIT_QUEUE and WAIT_PATIENT name a pipe in flag.from. */
 typedef struct Wait {
     WaitKind kind;
     cv_site site;
@@ -96,6 +133,8 @@ struct Core {
     Fault fault;
     const Work *running;
     Work draft;
+    BufferLock *locks; /* these two are NULL until the core first uses one */
+    Units *units;
     Counter counters[MOST_COUNTERS];
     AccessList draft_accesses, queued_accesses;
 };

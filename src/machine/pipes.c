@@ -110,11 +110,14 @@ static bool run_signal(Core *core, cv_pipe pipe, StepKind kind, const Signal *si
         cross_take(core, pipe, signal);
         return true;
     }
+    if (kind == STEP_LOCK) return lock_pass(core, pipe, signal);
     Token token = pipe_token(core, pipe);
     if (kind == STEP_BARRIER) {
         p->known = token;
     } else if (kind == STEP_CROSS_SET) {
         cross_fire(core, signal, &token);
+    } else if (kind == STEP_UNLOCK) {
+        lock_fire(core, signal, &token);
     } else {
         push_token(core, &core_flag(core, signal->flag)->tokens, &token);
     }
@@ -122,12 +125,9 @@ static bool run_signal(Core *core, cv_pipe pipe, StepKind kind, const Signal *si
 }
 
 static bool run_step(Core *core, cv_pipe pipe, const Step *step) {
-    if (step->kind == STEP_WORK)
-        core_execute_queued(core, &step->work);
-    else if (step->kind == STEP_LEARN)
-        token_join(core, &core->pipes[pipe].known, &step->token);
-    else
-        return run_signal(core, pipe, step->kind, &step->signal);
+    if (step->kind == STEP_WORK) return core_execute_queued(core, &step->work);
+    if (step->kind != STEP_LEARN) return run_signal(core, pipe, step->kind, &step->signal);
+    token_join(core, &core->pipes[pipe].known, &step->token);
     return true;
 }
 
@@ -221,6 +221,7 @@ static bool wait_is_over(Core *core, const Wait *wait) {
     switch (wait->kind) {
     case WAIT_FLAG: return core_flag(core, wait->flag)->tokens.count;
     case WAIT_CROSS: return cross_has_signal(core, wait->flag.id, core->step);
+    case WAIT_LOCK: return !core->locks[wait->flag.id].releases.count;
     case WAIT_NONE: return true; /* the group has ended its patience */
     case WAIT_PATIENT:
     case WAIT_DRAIN: return !core->pipes[wait->flag.from].queue.count;
@@ -244,9 +245,12 @@ Wait pipe_wait(const Core *core, cv_pipe pipe) {
     const Ring *queue = &core->pipes[pipe].queue;
     if (!queue->count) return (Wait){.kind = WAIT_NONE};
     const Step *head = ring_at(queue, 0, sizeof *head);
+    if (head->kind == STEP_WORK) return (Wait){.kind = WAIT_UNIT, .site = head->work.site};
     const Signal *signal = &head->signal;
-    return (Wait){head->kind == STEP_WAIT ? WAIT_FLAG : WAIT_CROSS, signal->site, signal->flag,
-                  signal->purpose, signal->early};
+    WaitKind kind = head->kind == STEP_WAIT   ? WAIT_FLAG
+                    : head->kind == STEP_LOCK ? WAIT_LOCK
+                                              : WAIT_CROSS;
+    return (Wait){kind, signal->site, signal->flag, signal->purpose, signal->early};
 }
 
 void core_yield(Core *core) {

@@ -22,7 +22,10 @@ static const struct {
     [CODE_DEADLOCK] =
         {"Every pipe that still has work waits for a flag that nothing can set any more. The "
          "report\n"
-         "lists each wait with its count of sets and waits, the likeliest cause first.",
+         "lists each wait with its count of sets and waits, the likeliest cause first. An Mmad or "
+         "a\n"
+         "Fixpipe with a unit flag can also wait for ever, for a unit of L0C to turn empty or "
+         "full.",
          "    cv_wait_flag(CV_PIPE_V, CV_PIPE_MTE2, 0);   // the first pass has no set to wait "
          "for\n"
          "    ...\n"
@@ -33,7 +36,10 @@ static const struct {
         {"A flag was set twice with no wait between, is still set when the kernel ends, has an id "
          "out\n"
          "of range, or joins pipes that have no flag. A flag left set can hang the next kernel.\n"
-         "Cross-core signals that are left over, or more than 15 outstanding, are warnings.",
+         "Likewise a buffer lock that is nested, left held, or unlocked on another pipe.\n"
+         "Cross-core signals that are left over, or more than 15 outstanding, are warnings, and "
+         "so\n"
+         "are units of L0C left full.",
          "    cv_set_flag(CV_PIPE_V, CV_PIPE_MTE3, 0);\n"
          "    cv_set_flag(CV_PIPE_V, CV_PIPE_MTE3, 0);    // a flag is one bit",
          "Alternate sets and waits for each id, and use one id for each slot in flight."},

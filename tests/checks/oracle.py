@@ -12,8 +12,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 LOAD, STORE, ATOMIC, MOVE, READ, WRITE, SET, WAIT, BARRIER, CROSS_SET, CROSS_WAIT = range(11)
+PUSH, LOCK, UNLOCK = range(11, 14)  # a5 only; a push copies UB to the cube's L1
+BLOCKING, NON_BLOCKING = range(2)
 S, V, M, MTE1, MTE2, MTE3, FIX, ALL = range(8)
-PIPE_OF = {LOAD: MTE2, STORE: MTE3, ATOMIC: MTE3, MOVE: V, READ: S, WRITE: S}
+PIPE_OF = {LOAD: MTE2, STORE: MTE3, ATOMIC: MTE3, PUSH: MTE3, MOVE: V, READ: S, WRITE: S}
 IN_ORDER = {"off": {S}, "on": {S, V}, "easyasc": {S, V, M, MTE2}}
 
 
@@ -24,7 +26,8 @@ class Step(NamedTuple):
     scalars     address, whether it is in GM
     flags       from, to, id
     barrier     pipe
-    cross-core  the mode, which is the id too; and for a set, its pipe
+    cross-core  mode, pipe, id; each of modes 0 to 2 has its own id
+    locks       pipe, id, mode
     """
 
     core: tuple[int, int]  # block, core
@@ -42,7 +45,7 @@ def accesses(step):
     def covered(start, gap):
         return sum((1 << 32 * blocks) - 1 << start + 32 * i * (blocks + gap) for i in range(bursts))
 
-    target = "gm" if step.kind in (STORE, ATOMIC) else step.core
+    target = {STORE: "gm", ATOMIC: "gm", PUSH: (step.core[0], 0)}.get(step.kind, step.core)
     return [
         (target, ATOMIC if step.kind == ATOMIC else WRITE, covered(dst, dst_gap)),
         ("gm" if step.kind == LOAD else step.core, READ, covered(src, src_gap)),
@@ -56,22 +59,38 @@ def senders(cores, receiver, mode):
     return [core for core in chosen if mode == 0 or core[0] == receiver[0]]
 
 
-def build_graph(cores, steps, policy):
+def sets_awaited(cores, core, kind, flag):
+    """(core, flag) for each series of sets that a series of waits is paired with."""
+    if kind == WAIT:
+        return [(core, flag)]
+    (block, index), (mode, number) = core, flag
+    if mode != 4:
+        return [(sender, flag) for sender in senders(cores, core, mode)]
+    if index:
+        return [((block, 0), (4, number + 16 * (index - 1)))]
+    return [((block, 1 + number // 16), (4, number % 16))]
+
+
+def pipe_of(kind, args, chip):
+    if kind in PIPE_OF:
+        return PIPE_OF[kind]
+    if (kind, chip) == (CROSS_WAIT, "a2") or (kind, args[0]) == (BARRIER, ALL):
+        return S
+    return args[kind in (WAIT, CROSS_SET, CROSS_WAIT)]
+
+
+def build_graph(cores, steps, policy, chip):
     """Maps each node to those just before it. None if a wait has no set."""
     before = defaultdict(list)
     latest = defaultdict(list)  # by (core, pipe): the node that its next step follows
     ends = defaultdict(list)  # by (core, pipe): the ends of all its work so far
     sets, waits = defaultdict(list), defaultdict(list)
+    unlocks = defaultdict(list)  # by (core, id): the pipe and the end of each
     for index, (core, kind, _, args) in enumerate(steps):
         dispatch, start, end = range(3 * index, 3 * index + 3)
         before[dispatch] += latest[core, S]
         latest[core, S] = [dispatch]
-        if kind in PIPE_OF:
-            pipe = PIPE_OF[kind]
-        elif kind == CROSS_WAIT or (kind, args[0]) == (BARRIER, ALL):
-            pipe = S
-        else:
-            pipe = args[kind in (WAIT, CROSS_SET)]
+        pipe = pipe_of(kind, args, chip)
         before[start] += [dispatch, *latest[core, pipe]]
         before[end].append(start)
         if kind not in (READ, WRITE):
@@ -80,7 +99,7 @@ def build_graph(cores, steps, policy):
             latest[core, S] = [end]
 
         if kind in PIPE_OF:
-            if pipe in IN_ORDER[policy]:
+            if pipe in IN_ORDER[policy] or (pipe, chip) == (V, "a5"):
                 before[start] += ends[core, pipe][-1:]
             ends[core, pipe].append(end)
         elif kind == BARRIER:
@@ -88,24 +107,32 @@ def build_graph(cores, steps, policy):
                 before[start] += ends[core, drained] + [
                     n for n in latest[core, drained] if n != start
                 ]
+        elif kind == UNLOCK:
+            before[end] += ends[core, pipe]
+            unlocks[core, args[1]].append((pipe, end))
+        elif kind == LOCK:
+            earlier = list(unlocks[core, args[1]]) if args[2] == BLOCKING else []
+            while earlier and earlier[-1][0] == pipe:
+                earlier.pop()
+            before[start] += [node for _, node in earlier]
         elif kind in (SET, CROSS_SET):
             before[end] += ends[core, pipe]
-            sets[core, args if kind == SET else args[0]].append(end)
+            sets[core, args if kind == SET else args[::2]].append(end)
         else:
-            waits[core, args if kind == WAIT else args[0]].append(start)
+            waits[core, kind, args if kind == WAIT else args[::2]].append(start)
 
-    for (core, flag), nodes in waits.items():
-        for sender in [core] if isinstance(flag, tuple) else senders(cores, core, flag):
-            if len(sets[sender, flag]) < len(nodes):
+    for key, nodes in waits.items():
+        for series in sets_awaited(cores, *key):
+            if len(sets[series]) < len(nodes):
                 return None
-            for wait, fired in zip(nodes, sets[sender, flag], strict=False):
+            for wait, fired in zip(nodes, sets[series], strict=False):
                 before[wait].append(fired)
     return before
 
 
-def races(cores, steps, policy):
+def races(cores, steps, policy, chip):
     """The racing pairs, as indices of steps in rising order. None for a deadlock."""
-    before = build_graph(cores, steps, policy)
+    before = build_graph(cores, steps, policy, chip)
     if before is None:
         return None
     ancestors = defaultdict(int)

@@ -1,6 +1,6 @@
 /* Runs the programs that test_random_programs.py writes to standard input, and prints a line of
- * JSON findings for each. A program is a line "cores blocks auto-sync threads steps" and then a
- * line for each step: "block core kind line" and six arguments. */
+ * JSON findings for each. A program is a line "cores blocks chip auto-sync threads steps" and then
+ * a line for each step: "block core kind line" and six arguments. */
 #include <cubevec/kernel.h>
 
 #include <stdio.h>
@@ -8,6 +8,7 @@
 
 enum { GM_BYTES = 16384, LOCAL_BYTES = 8192, MOST_STEPS = 4096 };
 enum { LOAD, STORE, ATOMIC, MOVE, READ, WRITE, SET, WAIT, BARRIER, CROSS_SET, CROSS_WAIT };
+enum { PUSH = CROSS_WAIT + 1, LOCK, UNLOCK };
 
 typedef struct {
     int64_t block, core, kind, line, args[6];
@@ -19,11 +20,12 @@ typedef struct {
     Step steps[MOST_STEPS];
 } Program;
 
-static void run_step(const Step *step, cv_ref gm, cv_ref local) {
+static void run_step(const Step *step, cv_ref gm, cv_ref local, cv_ref l1) {
     const int64_t *a = step->args;
     cv_site site = {"program", (int)step->line};
-    if (step->kind <= MOVE) {
-        cv_ref dst = cv_at(step->kind == STORE || step->kind == ATOMIC ? gm : local, a[0]);
+    if (step->kind <= MOVE || step->kind == PUSH) {
+        cv_ref on_chip = step->kind == PUSH ? l1 : local;
+        cv_ref dst = cv_at(step->kind == STORE || step->kind == ATOMIC ? gm : on_chip, a[0]);
         cv_ref src = cv_at(step->kind == LOAD ? gm : local, a[1]);
         cv_copy_fields copy = {
             dst, src, a[2], a[3], .dst_gap_blocks = a[4], .src_gap_blocks = a[5]};
@@ -37,18 +39,21 @@ static void run_step(const Step *step, cv_ref gm, cv_ref local) {
     case SET: cv_set_flag_at(site, (cv_pipe)a[0], (cv_pipe)a[1], a[2]); break;
     case WAIT: cv_wait_flag_at(site, (cv_pipe)a[0], (cv_pipe)a[1], a[2]); break;
     case BARRIER: cv_barrier_at(site, (cv_pipe)a[0]); break;
-    case CROSS_SET: cv_cross_set_at(site, (cv_cross_mode)a[0], (cv_pipe)a[1], a[0]); break;
-    case CROSS_WAIT: cv_cross_wait_at(site, a[0]); break;
+    case CROSS_SET: cv_cross_set_at(site, (cv_cross_mode)a[0], (cv_pipe)a[1], a[2]); break;
+    case CROSS_WAIT: cv_cross_wait_on_at(site, (cv_cross_mode)a[0], (cv_pipe)a[1], a[2]); break;
+    case LOCK: cv_lock_buffer_at(site, (cv_pipe)a[0], a[1], (cv_lock_mode)a[2]); break;
+    case UNLOCK: cv_unlock_buffer_at(site, (cv_pipe)a[0], a[1], (cv_lock_mode)a[2]); break;
     default: break;
     }
 }
 
 static void kernel(const void *args) {
     const Program *program = args;
-    cv_ref local = cv_alloc("local", cv_is_cube() ? CV_L1 : CV_UB, CV_INT8, LOCAL_BYTES);
+    cv_ref l1 = cv_alloc("l1", CV_L1, CV_INT8, LOCAL_BYTES);
+    cv_ref local = cv_is_cube() ? l1 : cv_alloc("ub", CV_UB, CV_INT8, LOCAL_BYTES);
     int64_t core = cv_is_cube() ? 0 : 1 + cv_sub_block();
     for (const Step *step = program->steps; step < program->steps + program->count; step++)
-        if (step->block == cv_block() && step->core == core) run_step(step, program->gm, local);
+        if (step->block == cv_block() && step->core == core) run_step(step, program->gm, local, l1);
 }
 
 static char *next_word(char word[static 16]) { return scanf("%15s", word) == 1 ? word : NULL; }
@@ -76,6 +81,7 @@ int main(void) {
         char word[16];
         int64_t blocks = next_number();
         cv_launch *launch = cv_launch_new("random");
+        cv_launch_set(launch, "chip", next_word(word));
         cv_launch_set(launch, "auto-sync", next_word(word));
         cv_launch_set(launch, "threads", next_word(word));
         program.gm = cv_workspace(launch, "gm", CV_INT8, 1, GM_BYTES);

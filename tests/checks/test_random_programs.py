@@ -14,15 +14,21 @@ from oracle import (
     ALL,
     ATOMIC,
     BARRIER,
+    BLOCKING,
     CROSS_SET,
     CROSS_WAIT,
+    FIX,
     LOAD,
+    LOCK,
     MOVE,
     MTE2,
     MTE3,
+    NON_BLOCKING,
+    PUSH,
     READ,
     SET,
     STORE,
+    UNLOCK,
     WAIT,
     WRITE,
     S,
@@ -37,26 +43,60 @@ LAUNCHES = {"cube": (1, [0]), "vector": (2, [1]), "mix": (3, [0, 1, 2]), "mix_1_
 
 
 class Generator:
-    def __init__(self, rng, cores, policy):
+    def __init__(self, rng, cores, policy, chip):
         self.rng, self.cores, self.policy = rng, cores, policy
+        self.a5 = chip == "a5"
+        self.members = {index for _, index in cores}
         self.steps = []
         self.lines = 0
         self.late = []  # halves of a set and its wait, which are issued some steps later
         self.span = rng.choice([4, 12, 32])  # the blocks in which accesses start
-        # One pipe drives each cross-core id. Sets on two pipes can overtake each other, and then no
-        # one graph holds for every timing.
-        self.drivers = {(c, mode): rng.choice(self.pipes(c)) for c in cores for mode in range(3)}
+        # One pipe sets each cross-core id, and one waits for it. Two pipes can overtake each other,
+        # and then no one graph holds for every timing.
+        self.drivers = {}
 
     def step(self, core, kind, *args):
         self.lines += 1
         return Step(core, kind, self.lines, args)
 
     def pipes(self, core):
-        return [V, MTE2, MTE3] if core[1] else [MTE2, MTE3]
+        return [V, MTE2, MTE3] if core[1] else [MTE2, FIX if self.a5 else MTE3]
+
+    def cross(self, core, kind, mode, number):
+        pipes = self.pipes(core) + [S] * (kind == CROSS_WAIT or mode == 4)
+        pipe = self.drivers.setdefault((core, kind, mode, number), self.rng.choice(pipes))
+        return self.step(core, kind, mode, pipe, number)
+
+    def signal(self, core, mode):
+        """The sets and the waits of one round that this core waits for."""
+        if mode == 4:
+            vector = core if core[1] else (core[0], self.rng.choice([1, 2]))
+            ends = [((core[0], 0), 16 * (vector[1] - 1)), (vector, 0)]
+            (setter, sent), (waiter, taken) = ends if core[1] else ends[::-1]
+            return [self.cross(setter, CROSS_SET, 4, sent)], [
+                self.cross(waiter, CROSS_WAIT, 4, taken)
+            ]
+        setters = senders(self.cores, core, mode)
+        waiters = senders(self.cores, setters[0], mode)
+        return (
+            [self.cross(c, CROSS_SET, mode, mode) for c in setters],
+            [self.cross(c, CROSS_WAIT, mode, mode) for c in waiters],
+        )
+
+    def locked(self, core):
+        rng = self.rng
+        for _ in range(rng.randint(1, 3)):
+            mode = rng.choice([BLOCKING, BLOCKING, NON_BLOCKING])
+            args = (rng.choice([S, *self.pipes(core) * 2]), rng.choice([0, 0, 31]), mode)
+            self.steps.append(self.step(core, LOCK, *args))
+            self.steps += [self.access(core) for _ in range(rng.randrange(2))]
+            self.steps.append(self.step(core, UNLOCK, *args))
 
     def access(self, core):
         rng = self.rng
         kinds = [LOAD, LOAD, STORE, STORE, ATOMIC] + [MOVE] * bool(core[1])
+        if self.a5:
+            kinds = kinds + [PUSH] * (0 in self.members) if core[1] else [LOAD]
         # The vendor's policy adds flags for whole buffers, which is not a rule of the chip.
         kind = rng.choice(kinds + [READ, WRITE] * (self.policy != "on"))
         dst, src = (32 * rng.randrange(self.span) for _ in range(2))
@@ -72,16 +112,17 @@ class Generator:
         rng = self.rng
         mixed = self.cores[0][1] != self.cores[-1][1] and self.cores[0][1] == 0
         modes = [0] * (self.cores[-1][0] > 0) * 2 + [2, 1 if core[1] else 2] * mixed
+        modes += [4, 4] * (self.a5 and len(self.members) == 3)
         if modes and rng.random() < 0.5:
-            mode = rng.choice(modes)
-            setters = senders(self.cores, core, mode)
-            first = [self.step(c, CROSS_SET, mode, self.drivers[c, mode]) for c in setters]
-            waiters = senders(self.cores, setters[0], mode)
-            second = [self.step(c, CROSS_WAIT, mode) for c in waiters]
+            first, second = self.signal(core, rng.choice(modes))
+            if self.a5 and rng.random() < 0.15:
+                first, second = second, first
         elif rng.random() < 0.3:
             first, second = [self.step(core, BARRIER, rng.choice([ALL, *self.pipes(core)]))], []
         else:
             flag = (*rng.sample([S, *self.pipes(core)], 2), rng.randrange(2))
+            if flag[:2] == (S, FIX):  # there is no such flag
+                flag = (FIX, S, flag[2])
             first, second = [self.step(core, SET, *flag)], [self.step(core, WAIT, *flag)]
             if rng.random() < 0.08:
                 first, second = second, first
@@ -108,7 +149,9 @@ class Generator:
 
     def program(self):
         actions = [self.loop, self.synchronise, lambda core: self.steps.append(self.access(core))]
-        for action in self.rng.choices(actions, [1, 6, 6], k=self.rng.randint(8, 30)):
+        for action in self.rng.choices(
+            [*actions, self.locked], [1, 6, 6, 2 * self.a5], k=self.rng.randint(8, 30)
+        ):
             action(self.rng.choice(self.cores))
             if self.rng.random() < 0.3:
                 self.steps += self.late
@@ -116,9 +159,9 @@ class Generator:
         return self.steps + self.late
 
 
-def variants(rng, cores, steps, policy):
+def variants(rng, cores, steps, policy, chip):
     """Programs, each with its racing pairs of steps, or None for a deadlock."""
-    pairs = races(cores, steps, policy)
+    pairs = races(cores, steps, policy, chip)
     if pairs is None:
         yield steps, None
         return
@@ -135,27 +178,38 @@ def variants(rng, cores, steps, policy):
         )
 
 
-def encode(kind, blocks, policy, steps, expected):
+def encode(chip, kind, blocks, policy, steps, expected):
     threads = 2 if expected == set() else 1  # blocks that race would race on the host too
     rows = [(*s.core, s.kind, s.line, *s.args, *[0] * (6 - len(s.args))) for s in steps]
-    rows.insert(0, (kind, blocks, policy, threads, len(steps)))
+    rows.insert(0, (kind, blocks, chip, policy, threads, len(steps)))
     return "".join(" ".join(map(str, row)) + "\n" for row in rows)
 
 
 @pytest.mark.parametrize(
-    ("launch", "blocks"),
-    [("vector", 1), ("cube", 1), ("mix", 1), ("mix_1_1", 1), ("vector", 3), ("mix", 2)],
+    ("chip", "launch", "blocks"),
+    [
+        ("a2", "vector", 1),
+        ("a2", "cube", 1),
+        ("a2", "mix", 1),
+        ("a2", "mix_1_1", 1),
+        ("a2", "vector", 3),
+        ("a2", "mix", 2),
+        ("a5", "vector", 1),
+        ("a5", "mix", 1),
+        ("a5", "vector", 3),
+        ("a5", "mix", 2),
+    ],
 )
-def test_verdicts_equal_the_oracles(build, launch, blocks):
+def test_verdicts_equal_the_oracles(build, chip, launch, blocks):
     rng = random.Random(f"{launch} {blocks}")
     kind, members = LAUNCHES[launch]
     cores = [(block, core) for block in range(blocks) for core in members]
     cases = []
     for _ in range(300):
         policy = rng.choice(["off", "on", "easyasc"])
-        program = Generator(rng, cores, policy).program()
-        for steps, expected in variants(rng, cores, program, policy):
-            cases.append((encode(kind, blocks, policy, steps, expected), expected))
+        program = Generator(rng, cores, policy, chip).program()
+        for steps, expected in variants(rng, cores, program, policy, chip):
+            cases.append((encode(chip, kind, blocks, policy, steps, expected), expected))
     output = subprocess.check_output(
         build / "tests/checks/random_programs",
         input="".join(text for text, _ in cases),
