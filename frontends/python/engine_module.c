@@ -253,11 +253,32 @@ static PyObject *engine_report(PyObject *module, PyObject *capsule) {
                          PyBool_FromLong(launch->options.keep_going));
 }
 
+static PyObject *engine_printed(PyObject *module, PyObject *capsule) {
+    (void)module;
+    Session *session = PyCapsule_GetPointer(capsule, CAPSULE_NAME);
+    if (!session) return NULL;
+    Text all = {0};
+    const Text *each;
+    for (size_t i = 0; session->finished && (each = program_printed(session->traced.program, i));
+         i++) {
+        text_add_bytes(&all, text_string(each), each->length);
+        all.failed |= each->failed;
+    }
+    PyObject *bytes = all.failed ? PyErr_NoMemory() : PyBytes_FromString(text_string(&all));
+    text_free(&all);
+    return bytes;
+}
+
 static PyMethodDef methods[] = {
-    {"new", engine_new, METH_VARARGS, NULL},     {"set_option", engine_set, METH_VARARGS, NULL},
-    {"begin", engine_begin, METH_VARARGS, NULL}, {"call", engine_call, METH_VARARGS, NULL},
-    {"finish", engine_finish, METH_O, NULL},     {"run", engine_run, METH_VARARGS, NULL},
-    {"report", engine_report, METH_O, NULL},     {NULL, NULL, 0, NULL},
+    {"printed", engine_printed, METH_O, NULL},
+    {"new", engine_new, METH_VARARGS, NULL},
+    {"set_option", engine_set, METH_VARARGS, NULL},
+    {"begin", engine_begin, METH_VARARGS, NULL},
+    {"call", engine_call, METH_VARARGS, NULL},
+    {"finish", engine_finish, METH_O, NULL},
+    {"run", engine_run, METH_VARARGS, NULL},
+    {"report", engine_report, METH_O, NULL},
+    {NULL, NULL, 0, NULL},
 };
 
 PyMODINIT_FUNC PyInit__engine(void) {

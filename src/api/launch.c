@@ -145,14 +145,15 @@ static void choose_observers(MachineConfig *config) {
     static const struct {
         Code code;
         const Observer *observer;
+        bool for_registers;
     } checks[] = {
-        {CODE_MISALIGNED, &check_alignment},
-        {CODE_OUT_OF_BOUNDS, &check_bounds},
-        {CODE_FLAG_MISUSE, &check_flags},
-        {CODE_RACE, &check_races},
+        {CODE_MISALIGNED, &check_alignment, false}, {CODE_OUT_OF_BOUNDS, &check_bounds, false},
+        {CODE_FLAG_MISUSE, &check_flags, false},    {CODE_RACE, &check_races, false},
+        {CODE_RACE, &check_register_races, true},
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
-        if (!filter_hides(config->filter, &(FindingKey){.code = checks[i].code}))
+        if (!filter_hides(config->filter, &(FindingKey){.code = checks[i].code}) &&
+            (!checks[i].for_registers || config->platform.architecture->has_registers))
             config->observers[config->observer_count++] = checks[i].observer;
 }
 

@@ -4,11 +4,13 @@
 #include "base/math.h"
 #include "machine/observer.h"
 
-static void report(Core *core, const Work *work, int index, const Buffer *buffer) {
-    const Operand *operand = &work->operands[index];
+static void check_operand(Core *core, const Event *event, const Operand *operand, int index) {
+    const Work *work = event->work;
+    const Buffer *buffer = core_buffer(&core->state, operand->buffer);
+    if (!((buffer->address + operand->offset_bytes) & (operand->alignment_bytes - 1))) return;
     Severity severity = operand->loosely_aligned ? SEVERITY_WARNING : SEVERITY_ERROR;
-    Finding *finding =
-        core_report(core, work->step, (FindingKey){CODE_MISALIGNED, severity, index, {work->site}});
+    Finding *finding = core_report(core, work->step,
+                                   (FindingKey){CODE_MISALIGNED, severity, index, {event->site}});
     if (!finding) return;
     int64_t address = buffer->address + operand->offset_bytes;
     int64_t below =
@@ -21,19 +23,17 @@ static void report(Core *core, const Work *work, int index, const Buffer *buffer
              (long long)(below * 8 / bits),
              (long long)((below + operand->alignment_bytes) * 8 / bits),
              dtype_name(operand->dtype));
-    finding_add_site(finding, work->site, core_name(core).chars, work->pipe, "uses %s address %lld",
-                     memory_name(buffer->memory), (long long)address);
+    finding_add_site(finding, event->site, core_name(core).chars, work->pipe,
+                     "uses %s address %lld", memory_name(buffer->memory), (long long)address);
 }
 
 static void declared(Core *core, int slot, const Event *event) {
     (void)slot;
-    for (int i = 0; i < MOST_OPERANDS && !event->midway; i++) {
-        const Operand *operand = &event->work->operands[i];
-        if (!operand->buffer) continue;
-        const Buffer *buffer = core_buffer(&core->state, operand->buffer);
-        if ((buffer->address + operand->offset_bytes) & (operand->alignment_bytes - 1))
-            report(core, event->work, i, buffer);
-    }
+    const Work *work = event->work;
+    if (event->midway && work->family->flow == FLOW_CALL) /* its operands come as it goes */
+        check_operand(core, event, event->accesses->operand, (int)event->accesses->kind);
+    for (int i = 0; i < MOST_OPERANDS && !event->midway; i++)
+        if (work->operands[i].buffer) check_operand(core, event, &work->operands[i], i);
 }
 
 const Observer check_alignment = {.declared = declared};

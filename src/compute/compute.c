@@ -22,6 +22,7 @@ static void fill_tables(void) {
         .copy_digest = portable_copy_digest,
     };
     portable_add_lanewise(&portable);
+    portable_add_registers(&portable.registers);
 #ifdef CUBEVEC_AVX2
     /* Every CPU with AVX2 and FMA also has F16C. */
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
@@ -38,6 +39,7 @@ static void fill_tables(void) {
         avx2.digest = avx2_digest;
         avx2.copy_digest = avx2_copy_digest;
         avx2_add_lanewise(&avx2);
+        avx2_add_registers(&avx2.registers);
     }
 #endif
 }

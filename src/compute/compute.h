@@ -6,7 +6,7 @@
 #ifndef COMPUTE_COMPUTE_H
 #define COMPUTE_COMPUTE_H
 
-#include "numeric/dtype.h"
+#include "compute/registers.h"
 
 enum {
     BLOCK_BYTES = 32,
@@ -16,7 +16,6 @@ enum {
     FRACTAL_BYTES = 512,
     L0C_ROW_BYTES = 64, /* 16 columns of 4 bytes */
     L0C_TILE_BYTES = 1024,
-    VECTOR_OP_COUNT = 0 CV_VECTOR_OPS_(PLUS_ONE),
     MX_ELEMENTS = 32,      /* along k, which share one scale */
     MX_PAIR_ELEMENTS = 64, /* a block of scales holds two for each of 16 rows */
     /* Room for a and one panel of b of any Mmad, widened to 32 bits. */
@@ -99,6 +98,7 @@ typedef struct Compute {
     uint64_t (*digest)(const uint8_t *bytes, int64_t length, int64_t position);
     /* Copies, and gives the digest of the bytes at the address of `to`. */
     uint64_t (*copy_digest)(uint8_t *to, const uint8_t *bytes, int64_t length);
+    RegisterRoutines registers;
 } Compute;
 
 /* "portable", "avx2", or "auto" for the best that this CPU runs. NULL if it cannot run that one. */

@@ -33,7 +33,7 @@ struct Observer {
 
     /* Inside a vector function. The hooks above see its accesses too, merged, and later. */
     void (*register_access)(Core *core, int slot, const struct RegisterAccess *access);
-    void (*register_barrier)(Core *core, int slot, bool after_stores, bool before_stores);
+    void (*register_barrier)(Core *core, int slot, cv_accesses earlier, cv_accesses later);
 
     void (*setting_flag)(Core *core, int slot, cv_site site,
                          FlagId flag); /* before it is counted */

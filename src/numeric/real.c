@@ -20,7 +20,7 @@ float real_exp(float x) {
 
 /* ln(2^e m) = e ln 2 + 2 atanh((m - 1) / (m + 1)), in double, with m between sqrt(1/2) and sqrt(2).
  */
-float real_ln(float x) {
+float real_log(float x, double factor) {
     if (x == 0) return -INFINITY;
     if (!(x > 0)) return NAN;
     if (x == INFINITY) return x;
@@ -32,8 +32,8 @@ float real_ln(float x) {
     }
     double s = (m - 1) / (m + 1);
     double z = s * s;
-    double sum = 1.0 / 13;
-    static const double series[] = {1.0 / 11, 1.0 / 9, 1.0 / 7, 1.0 / 5, 1.0 / 3, 1};
-    for (int i = 0; i < 6; i++) sum = sum * z + series[i];
-    return (float)(e * M_LN2 + 2 * s * sum);
+    static const double series[] = LOG_SERIES;
+    double sum = series[0];
+    for (int i = 1; i < 7; i++) sum = sum * z + series[i];
+    return (float)((e * M_LN2 + 2 * s * sum) * factor);
 }

@@ -67,7 +67,9 @@ static inline float real_min(float a, float b) {
 
 /* Within 1 ULP, and the same bits on every host, which libm does not promise. */
 float real_exp(float x);
-float real_ln(float x);
+float real_log(float x, double factor); /* factor * ln x */
+#define LOG_SERIES                                                                                 \
+    { 1.0 / 13, 1.0 / 11, 1.0 / 9, 1.0 / 7, 1.0 / 5, 1.0 / 3, 1 }
 
 /* The steps of real_exp, which its vector versions repeat: x = n ln 2 + r, e^r by a polynomial,
  * and 2^n applied in two halves so that results may be subnormal. The coefficients, from r^7 down

@@ -49,6 +49,7 @@ typedef struct {
 /* What a "manual_fix" region does on FIX is the user's to order. */
 static Pipes pipes_in(const Statement *statement) {
     if (statement->kind == DO_ISSUE) return (Pipes)(1U << statement->issue->pipe);
+    if (statement->kind == DO_FUNCTION) return PIPE(V);
     Pipes pipes = 0;
     for (const Statement *inner = statement->body; inner; inner = inner->next)
         pipes |= pipes_in(inner);

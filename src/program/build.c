@@ -61,6 +61,7 @@ Program *program_new(const Chip *chip, int64_t cubes, bool vector_only) {
 
 void program_free(Program *program) {
     if (!program) return;
+    for (size_t i = 0; program_printed(program, i); i++) text_free(program_printed(program, i));
     for (size_t i = 0; i < program->blocks.count; i++) free(program->blocks.items[i]);
     VEC_FREE(&program->blocks);
     VEC_FREE(&program->files);
@@ -72,6 +73,7 @@ void program_free(Program *program) {
     VEC_FREE(&program->globals);
     VEC_FREE(&program->events);
     VEC_FREE(&program->mutexes);
+    VEC_FREE(&program->vector_registers);
     VEC_FREE(&program->allocator.buffers);
     fault_free(&program->fault);
     free(program);
@@ -100,8 +102,18 @@ Statement *new_statement(Program *program, StatementKind kind, cv_site site) {
     return statement;
 }
 
+static bool fits_function(StatementKind kind) {
+    return kind == DO_SCALAR || kind == DO_IDENTITY || kind == DO_REQUIRE || kind == DO_LOOP ||
+           kind == DO_IF || kind == DO_BREAK || kind == DO_CONTINUE || kind == DO_REGISTER ||
+           kind == DO_PRINT;
+}
+
 Statement *emit(Program *program, StatementKind kind, Sides sides) {
     Scope *scope = current_scope(program);
+    if (scope->function && !fits_function(kind))
+        fail(program, CODE_INVALID_ARGUMENT,
+             "a @vf function has only registers, scalar arithmetic, loops and branches; do this "
+             "before or after it");
     if (!(sides & scope->sides))
         fail(program, CODE_NO_SUCH_PATH, "this is work for the %s side, %s",
              sides == ON_CUBE ? "cube" : "vector",
@@ -158,7 +170,8 @@ static const char *describe(const Program *program, const Argument *argument) {
     static const char *const names[ARGUMENT_KINDS] = {
         "None",       "an int",         "an int",   "a float",
         "a str",      "an integer Var", "a Tensor", "a buffer with no slot chosen",
-        "a GMTensor", "an event",       "a mutex"};
+        "a GMTensor", "an event",       "a mutex",  "a Reg",
+        "a MaskReg"};
     if (argument->kind == ARGUMENT_VAR &&
         dtype_is_real(register_of(program, (Reg)argument->whole)->dtype))
         return "a float Var";
@@ -178,15 +191,24 @@ static const char *expected(char letter) {
     case 'X': return "a Tensor or a GMTensor";
     case 'Y': return "a Tensor or a number";
     case 'E': return "an event";
+    case 'R': return "a Reg";
+    case 'P': return "a MaskReg";
+    case 'Z': return "a Reg or a number";
+    case 'W': return "text, a number, a Var or a register";
     default: return "a mutex";
     }
 }
 
 static bool handle_exists(const Program *program, const Argument *argument) {
     size_t counts[ARGUMENT_KINDS] = {
-        [ARGUMENT_VAR] = program->registers.count, [ARGUMENT_TENSOR] = program->views.count,
-        [ARGUMENT_SLOTS] = program->views.count,   [ARGUMENT_GLOBAL] = program->globals.count,
-        [ARGUMENT_EVENT] = program->events.count,  [ARGUMENT_MUTEX] = program->mutexes.count,
+        [ARGUMENT_VAR] = program->registers.count,
+        [ARGUMENT_TENSOR] = program->views.count,
+        [ARGUMENT_SLOTS] = program->views.count,
+        [ARGUMENT_GLOBAL] = program->globals.count,
+        [ARGUMENT_EVENT] = program->events.count,
+        [ARGUMENT_MUTEX] = program->mutexes.count,
+        [ARGUMENT_REGISTER] = program->vector_registers.count,
+        [ARGUMENT_MASK] = program->vector_registers.count,
     };
     if ((unsigned)argument->kind >= ARGUMENT_KINDS) return false;
     return argument->kind < ARGUMENT_VAR || argument->kind == ARGUMENT_OTHER ||
@@ -218,20 +240,30 @@ static void need_open_arm(Program *program, const Argument *argument, const char
 static const char *take(Program *program, Given *given, const Argument *argument) {
     int64_t whole = given->whole = argument->whole;
     switch (argument->kind) {
-    case ARGUMENT_INT: given->reg = number(program, whole); return "inkY";
-    case ARGUMENT_UINT: given->reg = constant(program, CV_UINT64, (Cell){whole}); return "inY";
+    case ARGUMENT_INT: given->reg = number(program, whole); return "inkYZW";
+    case ARGUMENT_UINT: given->reg = constant(program, CV_UINT64, (Cell){whole}); return "inYZW";
     case ARGUMENT_REAL:
         given->reg = constant(program, CV_FLOAT, (Cell){.real = argument->real});
-        return "nY";
-    case ARGUMENT_TEXT: given->text = argument->text; return "s";
+        return "nYZW";
+    case ARGUMENT_TEXT: given->text = argument->text; return "sW";
     case ARGUMENT_VAR:
         given->reg = (Reg)whole;
-        return dtype_is_real(register_of(program, given->reg)->dtype) ? "nvY" : "invY";
+        return dtype_is_real(register_of(program, given->reg)->dtype) ? "nvYZW" : "invYZW";
     case ARGUMENT_TENSOR: given->view = program->views.items[whole]; return "TXY";
     case ARGUMENT_SLOTS: given->view = program->views.items[whole]; return "B";
     case ARGUMENT_GLOBAL: given->global = program->globals.items[whole]; return "GX";
     case ARGUMENT_EVENT: return "E";
     case ARGUMENT_MUTEX: return "M";
+    case ARGUMENT_REGISTER:
+    case ARGUMENT_MASK:
+        given->vector = program->vector_registers.items[whole];
+        const Statement *function = current_scope(program)->function;
+        if (!function || function->function != given->vector->function)
+            fail(program, CODE_INVALID_ARGUMENT,
+                 "%.*s was made in another call of a @vf function, and registers do not outlive a "
+                 "call; pass values through UB",
+                 name_length(given), given->name);
+        return given->vector->is_mask ? "PW" : "RZW";
     default: return "";
     }
 }
@@ -263,10 +295,18 @@ static void check_arguments(Call *call, const char *signature, const Argument *a
     call->count = i;
 }
 
+int take_choice(Program *program, const Given *given, const char *const *names, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (names[i] && strcmp(given->text, names[i]) == 0) return (int)i;
+    fail(program, CODE_INVALID_ARGUMENT, "%.*s cannot be %s", name_length(given), given->name,
+         given->text);
+}
+
 static const Operation *find_operation(const char *name) {
     static const Operation *const tables[] = {
-        scalar_operations, view_operations, global_operations, control_operations,
-        copy_operations,   cube_operations, vector_operations, sync_operations};
+        scalar_operations,   view_operations,          global_operations, control_operations,
+        copy_operations,     cube_operations,          vector_operations, sync_operations,
+        function_operations, register_move_operations, bridge_operations, print_operations};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Operation *operation = tables[i]; operation->name; operation++)
             if (*operation->name == *name && strcmp(operation->name, name) == 0) return operation;
@@ -293,7 +333,7 @@ bool program_call(Program *program, const char *name, cv_site site, const Argume
         fail(program, CODE_INVALID_ARGUMENT, "the kernel has already been traced");
     if (count > MOST_ARGUMENTS)
         fail(program, CODE_INVALID_ARGUMENT, "%s has too many arguments or dimensions", name);
-    program->operation = operation->name;
+    program->operation = operation->name + (strncmp(name, "reg ", 4) == 0 ? 4 : 0);
     Call call = {.program = program, .variant = operation->variant};
     check_arguments(&call, operation->signature, arguments, count);
     operation->lower(&call);

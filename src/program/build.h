@@ -15,7 +15,11 @@ typedef struct Given {
     const char *text;
     View *view;
     GlobalView *global;
+    const VectorRegister *vector;
 } Given;
+
+/* Its name runs on into the rest of the signature. */
+static inline int name_length(const Given *given) { return (int)strcspn(given->name, " "); }
 
 typedef struct Call {
     Program *program;
@@ -30,6 +34,7 @@ typedef struct Call {
  *   i an integer, n any number, each a Var or not     k a plain integer     s text     v a Var
  *   T an on-chip tensor     B a buffer of slots     G a global tensor     X a T or a G
  *   Y a T or a number       E an event              M a mutex
+ *   R a Reg     P a MaskReg     Z a Reg or a number     W text, a number, a Reg or a MaskReg
  * "?" allows None, and "*" repeats the last word. */
 typedef struct Operation {
     const char *name, *signature;
@@ -39,7 +44,8 @@ typedef struct Operation {
 
 /* Each ends with a null name. */
 extern const Operation global_operations[], scalar_operations[], control_operations[],
-    view_operations[], copy_operations[], cube_operations[], vector_operations[], sync_operations[];
+    view_operations[], copy_operations[], cube_operations[], vector_operations[], sync_operations[],
+    bridge_operations[], function_operations[], register_move_operations[], print_operations[];
 
 _Noreturn void fail(Program *program, Code code, const char *format, ...) PRINTF_LIKE(3, 4);
 /* With program->fault already set. */
@@ -56,6 +62,15 @@ const char *program_format(Program *program, const char *format, ...) PRINTF_LIK
          : fail_no_memory(program),                                                                \
      &(vec)->items[(vec)->count++])
 
+/* ---- The language's constants ---- */
+
+/* The place of the argument's text in a list, which may have gaps. */
+int take_choice(Program *program, const Given *given, const char *const *names, size_t count);
+cv_round take_round(Program *program, const Given *given);
+cv_relation take_relation(Program *program, const Given *given);
+cv_pipe take_pipe(Program *program, const Given *given);
+Sides sides_of_pipe(cv_pipe pipe);
+
 /* ---- Statements ---- */
 
 static inline Scope *current_scope(Program *program) { return &program->scopes[program->depth]; }
@@ -65,7 +80,9 @@ Statement *emit(Program *program, StatementKind kind, Sides sides);
 void open_if(Program *program, Reg condition);
 /* Gives the loop's variable. */
 Reg open_loop(Program *program, Reg start, Reg stop, Reg step);
+Scope *open_scope(Program *program, ScopeKind kind, Statement *statement);
 void close_scope(Program *program);
+void close_function(Program *program, Statement *statement);
 
 /* ---- Registers. The arithmetic here is 64-bit, and folds what is fixed. ---- */
 
@@ -135,5 +152,11 @@ void lower_gm_to_l1(Call *call);
 void lower_l1_to_l0(Call *call);
 void lower_l0c_to_gm(Call *call);
 void lower_l0c_to_l1(Call *call);
+void lower_l0c_to_ub(Call *call);
+void lower_ub_to_l1(Call *call);
+
+Reg whole_fractals(Program *program, Reg rows);
+/* The pitch at which so many columns of a tile in L0C are read. */
+Reg l0c_source_rows(Program *program, const Given *given, const View *src, Reg cols);
 
 #endif

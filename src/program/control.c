@@ -4,7 +4,7 @@
  * whether an earlier arm ran. */
 #include "program/build.h"
 
-static Scope *open_scope(Program *program, ScopeKind kind, Statement *statement) {
+Scope *open_scope(Program *program, ScopeKind kind, Statement *statement) {
     if (program->depth + 1 == MOST_SCOPES)
         fail(program, CODE_LIMIT, "blocks are nested over %d deep", MOST_SCOPES - 1);
     Scope *scope = &program->scopes[++program->depth];
@@ -22,6 +22,7 @@ static Scope *open_scope(Program *program, ScopeKind kind, Statement *statement)
 void close_scope(Program *program) {
     if (!program->depth) fail(program, CODE_INVALID_ARGUMENT, "no block is open");
     Scope *scope = &program->scopes[program->depth--];
+    if (scope->kind == SCOPE_FUNCTION) close_function(program, scope->function);
     if (scope->kind == SCOPE_PLAIN) {
         scope[-1].tail = scope->tail;
         scope[-1].last = scope->last;

@@ -95,11 +95,15 @@ static void lower_transfer(Call *call) {
         {CV_UB, CV_UB, lower_ub_to_ub},   {CV_L1, CV_GM, lower_gm_to_l1},
         {CV_L0A, CV_L1, lower_l1_to_l0},  {CV_L0B, CV_L1, lower_l1_to_l0},
         {CV_GM, CV_L0C, lower_l0c_to_gm}, {CV_L1, CV_L0C, lower_l0c_to_l1},
+        {CV_UB, CV_L0C, lower_l0c_to_ub}, {CV_L1, CV_UB, lower_ub_to_l1},
     };
     Program *program = call->program;
     cv_memory to = memory_of(&call->given[0]);
     cv_memory from = memory_of(&call->given[1]);
-    for (size_t i = 0; i < COUNT_OF(transfers); i++) {
+    enum { BRIDGES = 2 }; /* the last rows */
+    size_t count =
+        COUNT_OF(transfers) - (program->platform.architecture->sides_share_memory ? 0 : BRIDGES);
+    for (size_t i = 0; i < count; i++) {
         if (transfers[i].to != to || transfers[i].from != from) continue;
         transfers[i].lower(call);
         return;

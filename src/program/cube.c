@@ -1,7 +1,7 @@
 /* The cube side: loads, the matrix product, and the ways out of L0C. */
 #include "program/build.h"
 
-static Reg whole_fractals(Program *program, Reg rows) {
+Reg whole_fractals(Program *program, Reg rows) {
     return calculate_with(program, SCALAR_MUL,
                           calculate_with(program, SCALAR_CEIL_DIV, rows, FRACTAL_ROWS),
                           FRACTAL_ROWS);
@@ -27,12 +27,19 @@ void lower_gm_to_l1(Call *call) {
     const Given *g = call->given;
     const View *dst = g[0].view;
     need_position(program, &g[0], CV_L1);
-    Window window = window_from(call, g[1].global, 2);
+    GlobalView src = *g[1].global;
+    src.transposed = false;
+    bool transposes = g[1].global->transposed;
+    if (transposes && (g[2].present || g[3].present || g[4].present))
+        fail(program, CODE_INVALID_ARGUMENT,
+             "the sizes of a transposed window come from the window");
+    Window window = window_from(call, &src, 2);
     Issue *issue = new_issue(program, &family_nd2nz, CV_PIPE_MTE2);
     set_place(program, issue, "dst", view_place(program, dst));
-    set_place(program, issue, "src", global_place(program, g[1].global, SIDE_CUBE, false));
-    set_field(program, issue, "rows", window.rows);
-    set_field(program, issue, "cols", window.cols);
+    set_place(program, issue, "src", global_place(program, &src, SIDE_CUBE, false));
+    set_field(program, issue, transposes ? "cols" : "rows", window.rows);
+    set_field(program, issue, transposes ? "rows" : "cols", window.cols);
+    set_number(program, issue, "transpose", transposes);
     /* The pitch of a single row is never taken, and may be too wide for the field. */
     set_field(program, issue, "src_pitch_elements",
               calculate(program, SCALAR_MUL, window.pitch,
@@ -49,9 +56,11 @@ static void lower_fill(Call *call) {
     Place place = view_place(program, g[0].view);
     Reg value = g[1].reg;
     if (dtype_bits(place.dtype) == 8) { /* the chip fills two bytes at a time */
-        if (dtype_is_real(register_of(program, value)->dtype) && !is_literal(program, value, 0))
-            fail(program, CODE_INVALID_ARGUMENT, "val must be an integer for %s",
-                 dtype_name(place.dtype));
+        bool whole = dtype_is_integer(place.dtype);
+        if ((!whole || dtype_is_real(register_of(program, value)->dtype)) &&
+            !is_literal(program, value, 0))
+            fail(program, CODE_INVALID_ARGUMENT, "val must be %s for %s",
+                 whole ? "an integer" : "0", dtype_name(place.dtype));
         value = calculate_with(program, SCALAR_MUL,
                                calculate_with(program, SCALAR_AND, value, 0xFF), 0x101);
         place.dtype = CV_UINT16;
@@ -286,7 +295,7 @@ static void lower_matmul(Call *call) {
 /* ---- Out of L0C ---- */
 
 /* The chip packs a product by its own m, so a read at any other pitch takes the wrong columns. */
-static Reg source_rows(Program *program, const Given *given, const View *src, Reg cols) {
+Reg l0c_source_rows(Program *program, const Given *given, const View *src, Reg cols) {
     const Declaration *declaration = &program->declarations.items[src->declaration];
     Reg rows = tile_rows(program, given, src);
     Reg reasons[] = {
@@ -322,7 +331,7 @@ void lower_l0c_to_gm(Call *call) {
     set_field(program, issue, "n", window.cols);
     set_field(program, issue, "dst_stride", window.pitch);
     set_field(program, issue, "src_stride_rows",
-              source_rows(program, &g[5], g[1].view, window.cols));
+              l0c_source_rows(program, &g[5], g[1].view, window.cols));
     emit_issue(program, issue, SIDE_CUBE);
 }
 
@@ -339,7 +348,7 @@ void lower_l0c_to_l1(Call *call) {
     Reg cols = whole_fractals(program, given_or(&g[3], dst->span[1]));
     set_field(program, issue, "n", cols);
     set_field(program, issue, "dst_stride", tile_rows(program, &g[4], dst));
-    set_field(program, issue, "src_stride_rows", source_rows(program, &g[5], g[1].view, cols));
+    set_field(program, issue, "src_stride_rows", l0c_source_rows(program, &g[5], g[1].view, cols));
     set_number(program, issue, "nz", true);
     set_field(program, issue, "relu", g[6].reg);
     emit_issue(program, issue, SIDE_CUBE);

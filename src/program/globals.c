@@ -12,7 +12,14 @@ static int64_t stride_of(const GlobalView *view, int dimension) {
     return stride;
 }
 
+static void need_untransposed(Program *program, const GlobalView *view) {
+    if (view->transposed)
+        fail(program, CODE_UNSUPPORTED, "%s.T can only be loaded to L1 as it is; slice before .T",
+             tensor_name(program, view));
+}
+
 static Place checked_place(Program *program, const GlobalView *view, Sides sides, Reg only_for) {
+    need_untransposed(program, view);
     Reg offset = 0;
     for (int i = 0; i < view->rank && !view->whole; i++) {
         Reg size = number(program, view->shape[i]);
@@ -115,6 +122,7 @@ static void lower_tensor(Call *call) {
 static void lower_index(Call *call) {
     Program *program = call->program;
     GlobalView view = *call->given[0].global;
+    need_untransposed(program, &view);
     if (call->count != 1 + 3 * view.rank)
         fail(program, CODE_INVALID_ARGUMENT, "%s has %d dimension%s, but got %d ind%s",
              tensor_name(program, &view), view.rank, plural(view.rank), call->count / 3,
@@ -135,6 +143,7 @@ static void lower_reshape(Call *call) {
     Program *program = call->program;
     GlobalView view = *call->given[0].global;
     const ProgramTensor *tensor = &program->tensors.items[view.tensor - 1];
+    need_untransposed(program, &view);
     if (!view.whole)
         fail(program, CODE_INVALID_ARGUMENT, "only the whole of %s can be reshaped, not a slice",
              tensor->name);
@@ -146,7 +155,16 @@ static void lower_reshape(Call *call) {
     give(call, view);
 }
 
+static void lower_transpose(Call *call) {
+    if (!call->program->platform.architecture->sides_share_memory)
+        fail(call->program, CODE_UNSUPPORTED, "it is a transposing load, which only a5 has");
+    GlobalView view = *call->given[0].global;
+    view.transposed = !view.transposed;
+    give(call, view);
+}
+
 const Operation global_operations[] = {
+    {"GMTensor.T", "G:tensor", lower_transpose, 0},
     {"GMTensor", "s:name s:dtype *i:size", lower_tensor, false},
     {"split_workspace", "s:name s:dtype *i:size", lower_tensor, true},
     {"GMTensor index", "G:tensor *?i:index", lower_index, 0},

@@ -1,51 +1,21 @@
 /* Runs one side of a program on a core, by walking its tree. */
-#include "program/ir.h"
+#include "program/interpret.h"
 
 #include "base/math.h"
 #include "numeric/real.h"
-
-typedef struct {
-    const Program *program;
-    Core *core;
-    Cell *cells;
-    Runtime runtime;
-    cv_event events[MOST_EVENTS];
-} Frame;
-
-typedef enum { WENT_ON, BROKE, CONTINUED } Exit;
-
-static cv_ref resolve(const Frame *frame, const Place *place) {
-    const Platform *platform = core_state(frame->core)->platform;
-    cv_ref ref = {.launch = platform->launch, .buffer = place->tensor, .dtype = place->dtype};
-    if (!place->tensor) {
-        const Declaration *declaration = &frame->program->declarations.items[place->declaration];
-        ref.buffer = platform->tensor_count + declaration->first_buffer;
-        if (place->tile)
-            ref = ref_slot(ref, declaration->request.slots, frame->cells[place->tile].whole);
-    }
-    if (place->block_stride)
-        ref = ref_strided(ref, frame->cells[place->block_stride].whole,
-                          frame->cells[place->repeat_stride].whole);
-    return ref_moved_bytes(ref, frame->cells[place->offset_bytes].whole);
-}
 
 static void fill_fields(const Frame *frame, const Issue *issue, void *fields) {
     memset(fields, 0, issue->family->fields_bytes);
     for (int i = 0; i < issue->place_count; i++)
         *(cv_ref *)((char *)fields + issue->places[i].offset) =
-            resolve(frame, &issue->places[i].place);
+            resolve_place(frame, &issue->places[i].place);
     for (int i = 0; i < issue->value_count; i++) {
         void *field = (char *)fields + issue->values[i].field->offset;
         Cell cell = frame->cells[issue->values[i].reg];
         switch (issue->values[i].field->kind) {
         case FIELD_SWITCH: *(bool *)field = cell.whole; break;
         case FIELD_CHOICE: *(int *)field = (int)cell.whole; break;
-        case FIELD_NUMBER:
-            *(double *)field =
-                dtype_is_real(frame->program->registers.items[issue->values[i].reg].dtype)
-                    ? cell.real
-                    : (double)cell.whole;
-            break;
+        case FIELD_NUMBER: *(double *)field = cell_number(frame, issue->values[i].reg); break;
         default: *(int64_t *)field = cell.whole;
         }
     }
@@ -59,7 +29,7 @@ static void run_issue(const Frame *frame, const Statement *statement) {
 }
 
 static void run_access(const Frame *frame, const Statement *statement) {
-    cv_ref at = resolve(frame, &statement->issue->places[0].place);
+    cv_ref at = resolve_place(frame, &statement->issue->places[0].place);
     Cell *cell = &frame->cells[statement->r[0]];
     bool real = dtype_is_real(at.dtype);
     bool stores = statement->kind == DO_STORE;
@@ -95,6 +65,15 @@ static void run_scalar(const Frame *frame, const Statement *statement) {
         check_division(frame, statement, a.whole, b.whole);
     frame->cells[statement->r[0]] =
         scalar_compute(op, frame->program->registers.items[statement->r[0]].dtype, from, a, b);
+}
+
+static inline void run_quick_scalar(Cell *cells, const Statement *statement) {
+    uint64_t a = (uint64_t)cells[statement->r[1]].whole;
+    uint64_t b = (uint64_t)cells[statement->r[2]].whole; /* 0 for a copy */
+    uint64_t result = statement->op == SCALAR_MUL   ? a * b
+                      : statement->op == SCALAR_SUB ? a - b
+                                                    : a + b;
+    cells[statement->r[0]].whole = statement->index == CV_INT32 ? (int32_t)result : (int64_t)result;
 }
 
 static int64_t identity(const Frame *frame, int which) {
@@ -157,9 +136,9 @@ static void run_sync(Frame *frame, const Statement *s) {
     Core *core = frame->core;
     FlagId flag = {s->from, s->to, frame->cells[s->r[0]].whole};
     switch (s->kind) {
-    case DO_EVENT: event_steps[s->op](&frame->runtime, s->site, frame->events[s->index]); break;
+    case DO_EVENT: event_steps[s->op](frame->runtime, s->site, frame->events[s->index]); break;
     case DO_MUTEX:
-        mutex_step(&frame->runtime, s->site, (cv_mutex){s->index + 1}, (cv_mutex_step)s->op);
+        mutex_step(frame->runtime, s->site, (cv_mutex){s->index + 1}, (cv_mutex_step)s->op);
         break;
     case DO_SET_FLAG: core_set_flag(core, s->site, flag); break;
     case DO_WAIT_FLAG: core_wait_flag(core, s->site, flag); break;
@@ -168,12 +147,10 @@ static void run_sync(Frame *frame, const Statement *s) {
         core_cross_set(core, s->site, (cv_cross_mode)s->op, s->from, s->index);
         break;
     default:
-        core_cross_wait(core, s->site, s->index,
-                        s->op == CV_CROSS_SIDES ? NULL : &rounds[s->op == CV_CROSS_ALL]);
+        core_cross_wait_on(core, s->site, (cv_cross_mode)s->op, s->from, s->index,
+                           s->op == CV_CROSS_SIDES ? NULL : &rounds[s->op == CV_CROSS_ALL]);
     }
 }
-
-static Exit run_list(Frame *frame, const Statement *list);
 
 static void run_loop(Frame *frame, const Statement *statement) {
     int64_t *variable = &frame->cells[statement->r[0]].whole;
@@ -185,18 +162,21 @@ static void run_loop(Frame *frame, const Statement *statement) {
     }
     for (*variable = frame->cells[statement->r[1]].whole;
          step > 0 ? *variable < stop : *variable > stop;) {
-        core_begin_step(frame->core,
-                        statement->site); /* so that a loop of scalars can be cancelled */
-        if (run_list(frame, statement->body) == BROKE ||
+        core_poll(frame->core); /* so that a loop of scalars can be cancelled */
+        if (run_statements(frame, statement->body) == BROKE ||
             __builtin_add_overflow(*variable, step, variable))
             return;
     }
 }
 
-static Exit run_list(Frame *frame, const Statement *list) {
+Exit run_statements(Frame *frame, const Statement *list) {
     for (const Statement *statement = list; statement; statement = statement->next) {
         Exit left = WENT_ON;
         switch (statement->kind) {
+        case DO_QUICK_SCALAR: run_quick_scalar(frame->cells, statement); break;
+        case DO_REGISTER: run_register_step(frame, statement); break;
+        case DO_FUNCTION: issue_function(frame, statement); break;
+        case DO_PRINT: run_print(frame, statement); break;
         case DO_SCALAR: run_scalar(frame, statement); break;
         case DO_IDENTITY:
             frame->cells[statement->r[0]].whole = identity(frame, statement->op);
@@ -212,7 +192,7 @@ static Exit run_list(Frame *frame, const Statement *list) {
         case DO_IF:
         case DO_REGION:
             if (statement->kind == DO_REGION || frame->cells[statement->r[0]].whole)
-                left = run_list(frame, statement->body);
+                left = run_statements(frame, statement->body);
             break;
         case DO_BREAK: return BROKE;
         case DO_CONTINUE: return CONTINUED;
@@ -223,13 +203,30 @@ static Exit run_list(Frame *frame, const Statement *list) {
     return WENT_ON;
 }
 
-static void open_frame(Frame *frame) {
+/* The cells, and then a frame, cells and registers for the vector functions. */
+static void place_frames(Frame *frame) {
     const Program *program = frame->program;
-    Core *core = frame->core;
-    frame->cells = core_scratch(core, program->registers.count * sizeof(Cell));
+    size_t cells_bytes = program->registers.count * sizeof(Cell);
+    size_t registers_bytes = (size_t)(program->most_vector_registers + 2) * sizeof(cv_reg);
+    uint8_t *memory = core_scratch(frame->core, 2 * cells_bytes + sizeof(Frame) + registers_bytes);
+    frame->cells = (Cell *)memory;
     for (size_t i = 0; i < program->registers.count; i++)
         frame->cells[i] =
             program->registers.items[i].fixed ? program->registers.items[i].value : (Cell){0};
+    if (!program->platform.architecture->has_registers) return;
+    uint8_t *registers = memory + 2 * cells_bytes + sizeof(Frame);
+    frame->function = (Frame *)(memory + 2 * cells_bytes);
+    *frame->function = (Frame){.program = program,
+                               .core = frame->core,
+                               .platform = frame->platform,
+                               .cells = memcpy(memory + cells_bytes, memory, cells_bytes),
+                               .registers = (cv_reg *)(registers + (-(uintptr_t)registers & 63))};
+}
+
+static void open_frame(Frame *frame) {
+    const Program *program = frame->program;
+    Core *core = frame->core;
+    place_frames(frame);
     for (size_t i = 0; i < program->declarations.count; i++) {
         const Declaration *declaration = &program->declarations.items[i];
         cv_ref first;
@@ -240,19 +237,25 @@ static void open_frame(Frame *frame) {
     for (size_t i = 0; i < program->events.count; i++) {
         const EventPlan *plan = &program->events.items[i];
         if (plan->sides >> core_identity(core)->side & 1)
-            frame->events[i] = event_new(&frame->runtime, plan->site, plan->from, plan->to,
+            frame->events[i] = event_new(frame->runtime, plan->site, plan->from, plan->to,
                                          plan->depth, plan->preset);
     }
     for (size_t i = 0; i < program->mutexes.count; i++)
-        mutex_open(&frame->runtime, program->mutexes.items[i].id, program->mutexes.items[i].mutex);
+        mutex_open(frame->runtime, program->mutexes.items[i].id, program->mutexes.items[i].mutex);
 }
 
 void program_entry(Core *core, const void *program) {
-    Frame frame = {.program = program, .core = core, .runtime.core = core};
+    Runtime runtime = {.core = core};
+    cv_event events[MOST_EVENTS] = {0};
+    Frame frame = {.program = program,
+                   .core = core,
+                   .platform = core_state(core)->platform,
+                   .runtime = &runtime,
+                   .events = events};
     open_frame(&frame);
-    run_list(&frame, frame.program->sides[core_identity(core)->side]);
+    run_statements(&frame, frame.program->sides[core_identity(core)->side]);
     for (size_t i = 0; i < frame.program->events.count; i++)
         if (frame.events[i].index && frame.program->events.items[i].preset)
-            event_drain(&frame.runtime, frame.program->events.items[i].site, frame.events[i]);
-    mutexes_close(&frame.runtime);
+            event_drain(frame.runtime, frame.program->events.items[i].site, frame.events[i]);
+    mutexes_close(frame.runtime);
 }

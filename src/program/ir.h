@@ -24,7 +24,8 @@ typedef struct Register {
     bool known;   /* had `value` when it was traced, the same on every core */
     Cell value;
     bool is_condition;
-    int32_t arm; /* for a Var: the arm that made it */
+    bool settled; /* a lowering's own result, which nothing assigns to */
+    int32_t arm;  /* for a Var: the arm that made it */
 } Register;
 
 /* X(constant, name) */
@@ -40,6 +41,12 @@ typedef enum ScalarOp { SCALAR_OPS(SCALAR_CONSTANT) SCALAR_OP_COUNT } ScalarOp;
 
 /* Works in type `from`, and converts the result to `to`. A divisor must not be the integer 0. */
 Cell scalar_compute(ScalarOp op, cv_dtype to, cv_dtype from, Cell a, Cell b);
+
+/* Whether plain 64-bit arithmetic gives that result, once it is cut to `to`. */
+static inline bool scalar_is_quick(ScalarOp op, cv_dtype to, cv_dtype from) {
+    return (op <= SCALAR_MUL || op == SCALAR_COPY) && !dtype_is_real(from) &&
+           (to == CV_INT32 || to == CV_INT64);
+}
 
 static inline bool scalar_divides(ScalarOp op) {
     return op == SCALAR_DIV || op == SCALAR_MOD || op == SCALAR_CEIL_DIV;
@@ -66,6 +73,7 @@ typedef struct View {
     cv_memory memory;
     cv_dtype dtype;
     bool transposed;
+    bool is_nz; /* in UB: it is published as it is, and not converted */
     Reg tile, base_bytes;
     int64_t shape[2];
     Reg origin[2], span[2];
@@ -82,6 +90,7 @@ typedef struct GlobalView {
     Reg origin[MOST_DIMENSIONS], span[MOST_DIMENSIONS];
     bool sliced[MOST_DIMENSIONS];
     bool whole; /* it was never indexed */
+    bool transposed;
     int32_t arm;
 } GlobalView;
 
@@ -93,6 +102,45 @@ typedef struct Place {
     Reg tile, offset_bytes;
     Reg block_stride, repeat_stride; /* none for a dense operand */
 } Place;
+
+/* ---- Vector functions ---- */
+
+enum { MOST_CAPTURED = 500 };
+
+typedef struct Function {
+    Reg first_scalar; /* the lower ones are its caller's */
+    const Reg *captured;
+    int captured_count, register_count;
+} Function;
+
+typedef struct VectorRegister {
+    const Function *function;
+    int32_t slot; /* from 1 */
+    cv_dtype dtype;
+    bool is_mask;
+} VectorRegister;
+
+/* clang-format off */
+typedef enum RegisterStepKind {
+    REG_COMPUTE, REG_SCALAR, REG_ARANGE, REG_CAST, REG_REDUCE, REG_SELECT, REG_BROADCAST,
+    REG_INTERLEAVE, REG_PERMUTE, REG_SQUEEZE, REG_FENCE,
+    /* Those that make a mask: */
+    REG_COMPARE, REG_COMPARE_SCALAR, REG_MASK_FIRST, REG_MASK_UPDATE, REG_MASK_EVERY,
+    REG_MASK_LOGIC, REG_MASK_SELECT, REG_MASK_PACK, REG_MASK_INTERLEAVE,
+    /* Those that have a place: */
+    REG_LOAD, REG_STORE, REG_LOAD_BLOCKS, REG_STORE_BLOCKS, REG_GATHER, REG_SCATTER,
+} RegisterStepKind;
+/* clang-format on */
+
+/* One call of the register unit. Its scalar is the statement's r0. */
+typedef struct RegisterStep {
+    RegisterStepKind kind;
+    cv_dtype dtype, other; /* the other is a cast's source's, or an index's */
+    int op, mode;
+    cv_overflow overflow;
+    int32_t slots[4], mask; /* 0 for none */
+    Place place;
+} RegisterStep;
 
 /* ---- Statements ---- */
 
@@ -135,6 +183,10 @@ typedef enum StatementKind {
     DO_REGION, /* of auto_sync; `op` is true if it leaves M and FIX alone */
     DO_BREAK,
     DO_CONTINUE,
+    DO_QUICK_SCALAR, /* a DO_SCALAR after the split, whose result has type `index` */
+    DO_FUNCTION,
+    DO_REGISTER,
+    DO_PRINT, /* a word: `text`, r0, or the register of `step` */
 } StatementKind;
 
 enum { IDENTITY_CUBE, IDENTITY_VECTOR, IDENTITY_SUB_BLOCK };
@@ -157,6 +209,8 @@ typedef struct Statement {
     cv_site site;
     const char *text;
     Issue *issue;
+    RegisterStep *step;
+    Function *function;
 } Statement;
 
 typedef struct EventPlan {
@@ -174,7 +228,14 @@ typedef struct MutexPlan {
 
 /* ---- The program ---- */
 
-typedef enum ScopeKind { SCOPE_KERNEL, SCOPE_LOOP, SCOPE_IF, SCOPE_REGION, SCOPE_PLAIN } ScopeKind;
+typedef enum ScopeKind {
+    SCOPE_KERNEL,
+    SCOPE_LOOP,
+    SCOPE_IF,
+    SCOPE_REGION,
+    SCOPE_FUNCTION,
+    SCOPE_PLAIN
+} ScopeKind;
 
 /* A block that is being traced. A plain one has no statement, and only changes the settings. */
 typedef struct Scope {
@@ -183,11 +244,12 @@ typedef struct Scope {
     Statement **tail, *last;
     Sides sides;
     cv_atomic atomic;
-    int32_t arm; /* the nearest arm that may not run, from 1; or 0 */
-    bool dead;   /* under a condition that is a literal false */
-    bool breaks; /* the nearest loop is a run-time one */
-    Reg taken;   /* for an `if`: whether it or an earlier arm of its chain ran */
-    Reg chain;   /* the same for the arm that has just ended inside this scope */
+    int32_t arm;         /* the nearest arm that may not run, from 1; or 0 */
+    bool dead;           /* under a condition that is a literal false */
+    bool breaks;         /* the nearest loop is a run-time one */
+    Reg taken;           /* for an `if`: whether it or an earlier arm of its chain ran */
+    Reg chain;           /* the same for the arm that has just ended inside this scope */
+    Statement *function; /* the vector function that it is in, or NULL */
 } Scope;
 
 enum { MOST_SCOPES = 100, MOST_EVENTS = 128 };
@@ -207,6 +269,9 @@ struct Program {
     VEC(GlobalView *) globals;
     VEC(EventPlan) events;
     VEC(MutexPlan) mutexes;
+    VEC(const VectorRegister *) vector_registers;
+    int most_vector_registers; /* of one function */
+    Text *printed;             /* by core, once the kernel prints */
     Statement *traced, *sides[SIDE_COUNT];
 
     /* While tracing: */

@@ -5,11 +5,13 @@
  *
  *   ir.h          statements, registers and views
  *   build.c       checks a call's arguments against its signature, and finds its lowering
- *   scalars.c  control.c  views.c  globals.c  copies.c  cube.c  vectors.c  sync.c
+ *   scalars.c  control.c  views.c  globals.c  copies.c  cube.c  vectors.c  sync.c  print.c
  *                 the lowerings
+ *   bridges.c  functions.c  register_moves.c
+ *                 those of a5: between the sides, and vector functions
  *   split.c       one program for the cube and one for the vector cores
  *   auto_sync.c   inserts events from the order of the pipes
- *   interpret.c   runs a side on a core
+ *   interpret.c   runs a side on a core, and run_function.c a vector function
  */
 #ifndef PROGRAM_PROGRAM_H
 #define PROGRAM_PROGRAM_H
@@ -31,6 +33,8 @@ typedef enum ArgumentKind {
     ARGUMENT_GLOBAL,
     ARGUMENT_EVENT,
     ARGUMENT_MUTEX,
+    ARGUMENT_REGISTER,
+    ARGUMENT_MASK,
     ARGUMENT_OTHER, /* anything else, with the name of its type in `text` */
     ARGUMENT_KINDS
 } ArgumentKind;
@@ -64,6 +68,9 @@ typedef struct ProgramTensor {
 
 /* NULL past the last one. */
 const ProgramTensor *program_tensor(const Program *program, size_t index);
+
+/* What sim_print has written on each core in turn; NULL past the last. */
+Text *program_printed(const Program *program, size_t index);
 
 /* How to launch a finished program. The entry's context is the program. */
 cv_cores program_cores(const Program *program, int64_t *blocks);

@@ -44,7 +44,7 @@ static Reg derive(Program *program, ScalarOp op, cv_dtype to, cv_dtype from, Reg
                   bool for_user) {
     Register x = *register_of(program, a);
     Register y = *register_of(program, b);
-    Register result = {.dtype = to};
+    Register result = {.dtype = to, .settled = !for_user};
     result.known =
         x.known && y.known && !(scalar_divides(op) && !dtype_is_real(from) && !y.value.whole);
     if (result.known) result.value = scalar_compute(op, to, from, x.value, y.value);
@@ -56,7 +56,16 @@ static Reg derive(Program *program, ScalarOp op, cv_dtype to, cv_dtype from, Reg
     return reg;
 }
 
+/* Whether op(a, b) is just a, and can share its register. */
+static bool changes_nothing(const Program *program, ScalarOp op, Reg a, Reg b) {
+    const Register *x = register_of(program, a);
+    return x->settled && !x->fixed && x->dtype == CV_INT64 &&
+           (op == SCALAR_ADD || op == SCALAR_MUL) && is_literal(program, b, op == SCALAR_MUL);
+}
+
 Reg calculate(Program *program, ScalarOp op, Reg a, Reg b) {
+    if (changes_nothing(program, op, a, b)) return a;
+    if (changes_nothing(program, op, b, a)) return b;
     return derive(program, op, CV_INT64, CV_INT64, a, b, false);
 }
 
@@ -77,6 +86,10 @@ Reg snapshot(Program *program, Reg reg) {
 void assign(Program *program, Reg to, Reg from) {
     if (register_of(program, to)->fixed)
         fail(program, CODE_INVALID_ARGUMENT, "a constant cannot be assigned to");
+    const Statement *function = current_scope(program)->function;
+    if (function && to < function->function->first_scalar)
+        fail(program, CODE_INVALID_ARGUMENT,
+             "a @vf function cannot assign to a Var of its caller; store the value to UB");
     emit_scalar(program, SCALAR_COPY, to, register_of(program, from)->dtype, from, 0);
     register_of(program, to)->known = false;
 }
@@ -119,6 +132,8 @@ static void lower_var(Call *call) {
     const Given *g = call->given;
     cv_dtype dtype =
         g[1].present ? take_dtype(program, g[1].text) : register_of(program, g[0].reg)->dtype;
+    if (!dtype_is_real(dtype) && !dtype_is_integer(dtype))
+        fail(program, CODE_INVALID_ARGUMENT, "a scalar cannot be %s", dtype_name(dtype));
     give(call, converted(program, g[0].reg, dtype, true));
 }
 

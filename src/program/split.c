@@ -15,6 +15,10 @@ static void need(Split *split, Reg reg) { split->needed[reg] = true; }
 static void keep(Split *split, Statement *statement) {
     split->changed = statement->kept = true;
     for (int i = 0; i < 4; i++) need(split, statement->r[i]);
+    if (statement->step) {
+        need(split, statement->step->place.tile);
+        need(split, statement->step->place.offset_bytes);
+    }
     const Issue *issue = statement->issue;
     for (int i = 0; issue && i < issue->value_count; i++) need(split, issue->values[i].reg);
     for (int i = 0; issue && i < issue->place_count; i++) {
@@ -43,13 +47,17 @@ static bool mark(Split *split, Statement *list, bool loop_is_kept) {
                 mark(split, statement->body, statement->kept) || split->needed[statement->r[0]];
             break;
         case DO_IF:
+        case DO_FUNCTION:
         case DO_REGION: wanted = mark(split, statement->body, loop_is_kept); break;
         case DO_BREAK:
         case DO_CONTINUE: wanted = loop_is_kept; break;
         case DO_WITHIN: wanted = !statement->r[3] || split->needed[statement->r[3]]; break;
         default:
             if (statement->sides == ON_BOTH) {
-                wanted = split->has_work;
+                /* In a kernel with no work at all, the vector cores print. */
+                wanted =
+                    split->has_work || (statement->kind == DO_PRINT && split->side == ON_VECTOR &&
+                                        !split->program->sides[SIDE_CUBE]);
                 break;
             }
             split->changed |= !split->has_work;
@@ -80,6 +88,12 @@ static Statement *copy_kept(Split *split, Statement *list) {
         Statement *copy = *tail = new_statement(program, statement->kind, statement->site);
         *copy = *statement;
         copy->next = NULL;
+        cv_dtype result = register_of(program, copy->r[0])->dtype;
+        if (copy->kind == DO_SCALAR &&
+            scalar_is_quick((ScalarOp)copy->op, result, (cv_dtype)copy->index)) {
+            copy->kind = DO_QUICK_SCALAR;
+            copy->index = (int)result;
+        }
         copy->body = copy_kept(split, statement->body);
         tail = &copy->next;
     }

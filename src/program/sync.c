@@ -4,20 +4,20 @@
 
 enum { USER_CROSS_IDS = 8 };
 
-static cv_pipe take_pipe(Program *program, const Given *given) {
+cv_pipe take_pipe(Program *program, const Given *given) {
     for (cv_pipe pipe = 0; pipe <= CV_PIPE_ALL; pipe++)
         if (strcmp(given->text, pipe_name(pipe)) == 0) return pipe;
     fail(program, CODE_INVALID_ARGUMENT, "%s is not a Pipe", given->text);
 }
 
 /* The language gives MTE3 to the vector side alone. */
-static Sides sides_of(cv_pipe pipe) {
+Sides sides_of_pipe(cv_pipe pipe) {
     if (pipe == CV_PIPE_V || pipe == CV_PIPE_MTE3) return ON_VECTOR;
     return pipe == CV_PIPE_M || pipe == CV_PIPE_MTE1 || pipe == CV_PIPE_FIX ? ON_CUBE : ON_BOTH;
 }
 
 static Sides sides_of_pair(Program *program, cv_pipe from, cv_pipe to) {
-    Sides sides = sides_of(from) & sides_of(to);
+    Sides sides = sides_of_pipe(from) & sides_of_pipe(to);
     if (!sides)
         fail(program, CODE_FLAG_MISUSE,
              "%s and %s are on different cores; join them with a CvMutex or a VcMutex",
@@ -65,7 +65,7 @@ static void lower_flag(Call *call) {
 
 static void lower_barrier(Call *call) {
     cv_pipe pipe = take_pipe(call->program, &call->given[0]);
-    emit(call->program, DO_BARRIER, sides_of(pipe))->from = pipe;
+    emit(call->program, DO_BARRIER, sides_of_pipe(pipe))->from = pipe;
 }
 
 static int take_cross_id(Program *program, const Given *given) {
@@ -78,12 +78,13 @@ static int take_cross_id(Program *program, const Given *given) {
     return (int)given->whole;
 }
 
-static void need_scalar_wait(Program *program, const Given *given) {
-    if (take_pipe(program, given) != CV_PIPE_S)
+static cv_pipe take_waiting_pipe(Program *program, const Given *given) {
+    cv_pipe pipe = take_pipe(program, given);
+    if (pipe != CV_PIPE_S && !program->platform.architecture->waits_hold_one_pipe)
         fail(program, CODE_FLAG_MISUSE,
              "on %s a cross-core wait holds the whole core, so %.*s must be Pipe.S, not %s",
-             program->platform.chip->name, (int)strcspn(given->name, " "), given->name,
-             given->text);
+             program->platform.chip->name, name_length(given), given->name, given->text);
+    return pipe;
 }
 
 #define CROSS(side, mode) (ON_##side * 4 + CV_CROSS_##mode)
@@ -99,20 +100,30 @@ static void lower_cross_set(Call *call) {
 
 static void lower_cross_wait(Call *call) {
     int id = take_cross_id(call->program, &call->given[0]);
-    need_scalar_wait(call->program, &call->given[1]);
+    cv_pipe pipe = take_waiting_pipe(call->program, &call->given[1]);
     Statement *statement = emit(call->program, DO_CROSS_WAIT, (Sides)(call->variant / 4));
     statement->op = call->variant % 4;
     statement->index = id;
+    statement->from = pipe;
 }
 
 static void lower_mutex(Call *call) {
     Program *program = call->program;
     const Given *g = call->given;
+    /* A vector core is done with a tile when it has loaded it, or if it came to UB, computed on it.
+     */
+    cv_pipe usual_free =
+        program->platform.architecture->sides_share_memory ? CV_PIPE_V : CV_PIPE_MTE2;
     MutexPlan plan = {take_cross_id(program, &g[0]),
-                      {program->site, g[1].whole, call->variant, take_pipe(program, &g[4]),
-                       take_pipe(program, &g[5])}};
-    need_scalar_wait(program, &g[2]);
-    need_scalar_wait(program, &g[3]);
+                      {.site = program->site,
+                       .depth = g[1].whole,
+                       .cube_produces = call->variant,
+                       .ready_pipe = take_pipe(program, &g[4]),
+                       .free_pipe = g[5].present    ? take_pipe(program, &g[5])
+                                    : call->variant ? usual_free
+                                                    : CV_PIPE_FIX,
+                       .lock_pipe = take_waiting_pipe(program, &g[2]),
+                       .wait_pipe = take_waiting_pipe(program, &g[3])}};
     call->result = (Argument){.kind = ARGUMENT_MUTEX, .whole = (int64_t)program->mutexes.count};
     *PROGRAM_PUSH(program, &program->mutexes) = plan;
 }
@@ -127,7 +138,7 @@ static void lower_mutex_step(Call *call) {
 
 #define EVENT "s:src_pipe s:dst_pipe k:preset"
 #define FLAG "k:flag_id s:pipe"
-#define MUTEX "k:flag_id k:depth s:src_start_pipe s:dst_start_pipe s:src_end_pipe s:dst_end_pipe"
+#define MUTEX "k:flag_id k:depth s:src_start_pipe s:dst_start_pipe s:src_end_pipe ?s:dst_end_pipe"
 
 const Operation sync_operations[] = {
     {"SEvent", EVENT, lower_event, 1},

@@ -136,16 +136,20 @@ static void lower_bitwise(Call *call) {
     lower_lanewise(call);
 }
 
-static int choose(Program *program, const Given *given, const char *const *names) {
-    for (int i = 0; names[i]; i++)
-        if (strcmp(given->text, names[i]) == 0) return i;
-    fail(program, CODE_INVALID_ARGUMENT, "%s is not a %.*s of this operation", given->text,
-         (int)strcspn(given->name, " "), given->name);
+cv_round take_round(Program *program, const Given *given) {
+    static const char *const modes[] = {"TO_EVEN", "AWAY_FROM_ZERO", "FLOOR",
+                                        "CEIL",    "TRUNC",          "NONE"};
+    int mode = take_choice(program, given, modes, COUNT_OF(modes));
+    return mode <= CV_ROUND_TRUNC ? (cv_round)mode : CV_ROUND_EVEN;
+}
+
+cv_relation take_relation(Program *program, const Given *given) {
+    static const char *const relations[] = {"LT", "LE", "GT", "GE", "EQ", "NE"};
+    return (cv_relation)take_choice(program, given, relations, COUNT_OF(relations));
 }
 
 static void lower_cast(Call *call) {
-    static const char *const modes[] = {"TO_EVEN", "AWAY_FROM_ZERO", "FLOOR", "CEIL",
-                                        "TRUNC",   "NONE",           NULL};
+
     const Given *g = call->given;
     cv_dtype widest = g[dtype_bits(g[1].view->dtype) > dtype_bits(g[0].view->dtype)].view->dtype;
     Vector vector = begin(call, &family_cast, 3);
@@ -153,8 +157,7 @@ static void lower_cast(Call *call) {
         add_with_strides(
             &vector, i ? "src" : "dst", &g[i], 1,
             max64(1, REPEAT_BLOCKS * dtype_bits(g[i].view->dtype) / dtype_bits(widest)));
-    int mode = choose(call->program, &g[2], modes);
-    set_number(call->program, vector.issue, "round", mode <= CV_ROUND_TRUNC ? mode : CV_ROUND_EVEN);
+    set_number(call->program, vector.issue, "round", take_round(call->program, &g[2]));
     set_number(call->program, vector.issue, "scale",
                g[1].view->dtype == CV_INT32 && g[0].view->dtype == CV_HALF);
     finish_by(&vector, g[0].view, widest);
@@ -188,10 +191,10 @@ static void lower_brcb(Call *call) {
 }
 
 static void lower_compare(Call *call) {
-    static const char *const relations[] = {"LT", "LE", "GT", "GE", "EQ", "NE", NULL};
+
     const Given *g = call->given;
     Vector vector = begin(call, &family_compare, 4);
-    set_number(call->program, vector.issue, "relation", choose(call->program, &g[3], relations));
+    set_number(call->program, vector.issue, "relation", take_relation(call->program, &g[3]));
     add_dense(&vector, "dst", &g[0]);
     add_inferred(&vector, "src0", &g[1]);
     if (g[2].view)
@@ -202,10 +205,10 @@ static void lower_compare(Call *call) {
 }
 
 static void lower_select(Call *call) {
-    static const char *const modes[] = {"TENSOR_TENSOR", "TENSOR_SCALAR", NULL};
+    static const char *const modes[] = {"TENSOR_TENSOR", "TENSOR_SCALAR"};
     const Given *g = call->given;
     Vector vector = begin(call, &family_select, 5);
-    bool first_only = g[4].present && choose(call->program, &g[4], modes);
+    bool first_only = g[4].present && take_choice(call->program, &g[4], modes, COUNT_OF(modes));
     add_inferred(&vector, "dst", &g[0]);
     add_dense(&vector, "bits", &g[1]);
     add_inferred(&vector, "src0", &g[2]);

@@ -67,9 +67,9 @@ const char *view_name(const Program *program, const View *view) {
 
 void need_position(Program *program, const Given *given, cv_memory memory) {
     if (given->view->memory != memory)
-        fail(program, CODE_NO_SUCH_PATH, "%.*s must be in %s, but %s is in %s",
-             (int)strcspn(given->name, " "), given->name, memory_name(memory),
-             view_name(program, given->view), memory_name(given->view->memory));
+        fail(program, CODE_NO_SUCH_PATH, "%.*s must be in %s, but %s is in %s", name_length(given),
+             given->name, memory_name(memory), view_name(program, given->view),
+             memory_name(given->view->memory));
 }
 
 View view_window(Program *program, View view, int dimension, Reg start, Reg span) {
@@ -177,6 +177,16 @@ static void lower_transpose(Call *call) {
     give(call, ARGUMENT_TENSOR, view);
 }
 
+/* It moves nothing, and only chooses how `<<=` takes the tile from UB to L1. */
+static void lower_layout(Call *call) {
+    View view = *call->given[0].view;
+    if (!call->variant && view.memory != CV_UB)
+        fail(call->program, CODE_UNSUPPORTED, "Layout.ND in Position.%s is not supported",
+             memory_name(view.memory));
+    view.is_nz = call->variant;
+    give(call, ARGUMENT_TENSOR, view);
+}
+
 View view_as(Program *program, View view, cv_dtype dtype) {
     int64_t old_size = dtype_bytes(view.dtype);
     if (view.memory == CV_L0C)
@@ -228,6 +238,8 @@ const Operation view_operations[] = {
     {"slice", "T:tensor ?i:start ?i:stop ?i:start ?i:stop", lower_slice, 0},
     {"index", "T:tensor i:index", lower_move, 0},
     {".T", "T:tensor", lower_transpose, 0},
+    {"nz", "T:tensor", lower_layout, true},
+    {"nd", "T:tensor", lower_layout, false},
     {"reinterpret", "T:tensor s:dtype", lower_reinterpret, 0},
     {"shape", "T:tensor k:dimension", lower_shape, 0},
     {"span", "T:tensor k:dimension", lower_span, 0},

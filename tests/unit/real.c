@@ -1,4 +1,4 @@
-/* real_exp and real_ln against libm's doubles, and the quick conversions against convert_value.
+/* real_exp and real_log against libm's doubles, and the quick conversions against convert_value.
  *
  * It tries one float in 1021. `unit_real exp`, `ln` or `narrow` tries all 2^32 for that part.
  */
@@ -55,10 +55,12 @@ static void check_conversions(uint64_t step) {
     for (uint64_t bits = 0; bits <= UINT32_MAX; bits += step) check_narrowing((uint32_t)bits);
 }
 
+static float natural_log(float x) { return real_log(x, 1); }
+
 int main(int argc, char **argv) {
     const char *whole = argc > 1 ? argv[1] : "";
     check_function("exp", real_exp, exp, strcmp(whole, "exp") ? 1021 : 1);
-    check_function("ln", real_ln, log, strcmp(whole, "ln") ? 1021 : 1);
+    check_function("ln", natural_log, log, strcmp(whole, "ln") ? 1021 : 1);
     check_conversions(strcmp(whole, "narrow") ? 1021 : 1);
     return 0;
 }

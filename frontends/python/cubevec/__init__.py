@@ -1,6 +1,6 @@
 """Runs Huawei Ascend NPU kernels on the CPU, and finds their races, deadlocks and bad accesses.
 
-`from cubevec.a2 import *` gives the easyasc language.
+`from cubevec.a2 import *` gives the easyasc language, and so does `cubevec.a5` for that chip.
 """
 
 from . import _engine, globvars

@@ -11,6 +11,7 @@ _DTYPES = {"float16": Datatype.half, "float32": Datatype.float, "int32": Datatyp
     for dtype in Datatype
     if dtype.name.startswith(("bfloat", "uint", "int8", "int16", "int64"))
 }
+_DTYPES |= {"float8_e4m3fn": Datatype.e4m3, "float8_e5m2": Datatype.e5m2}
 
 
 def _is_a(value: object, module: str, kind: str) -> bool:

@@ -90,3 +90,57 @@ class CompareMode(Constant):
 class SelectMode(Constant):
     TENSOR_TENSOR = "TENSOR_TENSOR"
     TENSOR_SCALAR = "TENSOR_SCALAR"
+
+
+class DualMode(Constant):
+    SINGLE = 0
+    SPLITM = 1
+    SPLITN = 2
+
+
+class MaskType(Constant):
+    ALL = "ALL"
+    NONE = "NONE"
+    LOWEST1 = "LOWEST1"
+    LOWEST2 = "LOWEST2"
+    LOWEST3 = "LOWEST3"
+    LOWEST4 = "LOWEST4"
+    LOWEST8 = "LOWEST8"
+    LOWEST16 = "LOWEST16"
+    LOWEST32 = "LOWEST32"
+    LOWEST64 = "LOWEST64"
+    LOWEST128 = "LOWEST128"
+    LOWHALF = "LOWHALF"
+    LOWQUAT = "LOWQUAT"
+    MULTI3 = "MULTI3"
+    MULTI4 = "MULTI4"
+
+
+class RegLayout(Constant):
+    ZERO = "ZERO"
+    ONE = "ONE"
+    TWO = "TWO"
+    THREE = "THREE"
+
+
+class LoadDist(Constant):
+    NORMAL = "NORMAL"
+    SINGLE_VALUE = "SINGLE_VALUE"
+    BRCB = "BRCB"
+    UNPACK = "UNPACK"
+    UNPACK4 = "UNPACK4"
+    UPSAMPLE = "UPSAMPLE"
+    DOWNSAMPLE = "DOWNSAMPLE"
+
+
+class StoreDist(Constant):
+    NORMAL = "NORMAL"
+    SINGLE_VALUE = "SINGLE_VALUE"
+    DOWNSAMPLE = "DOWNSAMPLE"
+    PACK4 = "PACK4"
+
+
+class VfPipe(Constant):
+    LOAD = "LOAD"
+    STORE = "STORE"
+    ALL = "ALL"

@@ -20,5 +20,8 @@ def finish(session: Session, /) -> list[bool]:
     """Whether the kernel writes each of its tensor parameters."""
 
 def run(session: Session, addresses: tuple[int, ...], timeout_seconds: float, /) -> None: ...
+def printed(session: Session, /) -> bytes:
+    """What sim_print has written."""
+
 def report(session: Session, /) -> tuple[bytes, bytes, bool, bool]:
     """The JSON, the text, whether that was printed, and whether keep-going is on."""

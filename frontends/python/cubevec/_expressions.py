@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from . import _vector as vector
 from ._constants import RoundMode
+from ._registers import Lanes
 from ._scalars import is_number
 from ._trace import Site, current, record, unsupported, user_site
 
@@ -48,11 +49,15 @@ def _either(
     return Expression(with_scalar if is_number(b) else with_tensor, a, b)
 
 
-def maximum(a: Any, b: Any) -> Expression:
+def maximum(a: Any, b: Any) -> Any:
+    if isinstance(a, Lanes) or isinstance(b, Lanes):
+        return b.vmax(a) if is_number(a) else a.vmax(b)
     return _either(vector.vmax, vector.vmaxs, a, b)
 
 
-def minimum(a: Any, b: Any) -> Expression:
+def minimum(a: Any, b: Any) -> Any:
+    if isinstance(a, Lanes) or isinstance(b, Lanes):
+        return b.vmin(a) if is_number(a) else a.vmin(b)
     return _either(vector.vmin, vector.vmins, a, b)
 
 

@@ -9,8 +9,9 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import update_wrapper
 from typing import Any
 
-from . import _engine, globvars
+from . import _engine
 from ._arrays import Array, is_array
+from ._devices import preset
 from ._expressions import warn_of_unused
 from ._findings import Report, Result, settle
 from ._scalars import Integer, Var, is_number
@@ -21,16 +22,6 @@ from .simulator import SimulatorConfig
 __tracebackhide__ = True
 
 Bindings = Mapping[int, Sequence[int | None]]
-# easyasc's names for devices: the chip, and its cube cores.
-_DEVICES = {
-    "b1": ("Ascend910B1", 24),
-    "b2": ("Ascend910B2", 24),
-    "b3": ("a2", 20),
-    "b4": ("Ascend910B4", 20),
-    "a3": ("a3", 20),
-    "950": ("a5", 32),
-    "950pr": ("a5pr", 28),
-}
 
 
 class Kernel:
@@ -38,10 +29,10 @@ class Kernel:
 
     _simulator_config: SimulatorConfig | None = None
 
-    def __init__(self, body: Callable[..., Any], vector_only: bool) -> None:
+    def __init__(self, body: Callable[..., Any], vector_only: bool, language: str) -> None:
         update_wrapper(self, body)
         self._body = body
-        self._vector_only = vector_only
+        self._vector_only, self._language = vector_only, language
         self.name: str = getattr(body, "__name__", "kernel")
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
@@ -53,18 +44,6 @@ class Kernel:
         if any(map(is_array, arguments)):
             raise TypeError(f"to run {self.name} on arrays, call OpExec({self.name})(...)")
         return _Launch(self, {}).trace(arguments, {})
-
-
-def _preset() -> str:
-    if globvars.device_type not in _DEVICES:
-        raise ValueError(
-            f"globvars.device_type is {globvars.device_type!r}, not one of {', '.join(_DEVICES)}"
-        )
-    if not isinstance(globvars.core_num, numbers.Integral):
-        raise TypeError(f"globvars.core_num must be an int, not {globvars.core_num!r}")
-    chip, cores = _DEVICES[globvars.device_type]
-    counted = "" if globvars.core_num == cores else f" --cores {int(globvars.core_num)}"
-    return f"--auto-sync easyasc --chip {chip}{counted}"
 
 
 def _option_values(name: str, value: object) -> list[object]:
@@ -140,7 +119,9 @@ class _Launch:
         self.config = kernel._simulator_config or SimulatorConfig()
         if not isinstance(self.config, SimulatorConfig):
             raise TypeError(f"{kernel.name}._simulator_config must be a SimulatorConfig")
-        self.state = Trace(_engine.new(kernel.name.encode(errors="replace"), _preset()))
+        self.state = Trace(
+            _engine.new(kernel.name.encode(errors="replace"), preset(kernel._language))
+        )
         self.tensors: list[tuple[GMTensor, Array | GMTensor]] = []
         self.written: list[bool] = []
         for name, given in {"cores": self.config.core_count, **options}.items():
@@ -229,6 +210,8 @@ class _Launch:
                 raise TypeError(f"{tensor.name} is a placeholder, which has no data to run on")
             memory.append(source.dense(copy=self.written[index] or index in outputs))
         _engine.run(self.state.session, tuple(address for _, address in memory), timeout)
+        if printed := _engine.printed(self.state.session):
+            print(printed.decode(errors="replace"), end="", flush=True)
         report = Report(self.state.session)
         settle(report, warn)
         return Result(tuple(memory[index][0] for index in outputs), report), isinstance(

@@ -117,7 +117,7 @@ class CvMutex(_Mutex):
         src_end_pipe: Pipe = Pipe.FIX,
         dst_end_pipe: Pipe | None = None,
     ) -> None:
-        pipes = src_start_pipe, dst_start_pipe, src_end_pipe, dst_end_pipe or Pipe.MTE2
+        pipes = src_start_pipe, dst_start_pipe, src_end_pipe, dst_end_pipe
         self._adopt(record("CvMutex", flag_id, depth, *pipes))
 
 

@@ -1,16 +1,16 @@
 """On-chip tensors, multi-buffers and global tensors, with their windows and `<<=`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, ClassVar, NoReturn, TypeVar
 
-from ._constants import Datatype, Layout, Position
+from ._constants import Datatype, Layout, LoadDist, Position
 from ._expressions import Expression, Operators
+from ._registers import Load
 from ._scalars import Integer, Var, is_number
 from ._sync import CvMutex, VcMutex
-from ._trace import Handled, current, record, unsupported, variable_name
+from ._trace import Handled, Storable, current, record, unsupported, variable_name
 
 _Window = TypeVar("_Window", bound="_Indexed")
-_REGISTER_MODES = {"single", "brcb", "unpack", "unpack4", "upsample", "downsample"}
 
 
 def _sizes(shape: Sequence[Integer]) -> list[Integer]:
@@ -23,6 +23,10 @@ def _bounds(index: slice) -> tuple[Any, Any]:
     if index.step is not None and not (isinstance(index.step, int) and index.step == 1):
         raise ValueError("a slice cannot have a step")
     return index.start, index.stop
+
+
+def _load_mode(mode: LoadDist) -> Callable[["Tensor"], Load]:
+    return lambda tensor: Load(tensor, mode)
 
 
 class _Indexed(Handled):
@@ -114,10 +118,12 @@ class Tensor(_OnChip, Operators):
             raise TypeError(f"{self.name} takes two slices, such as [row:row + 1, 0:64]")
         return self._derived(Tensor, "slice", *_bounds(parts[0]), *_bounds(parts[1]), index=index)
 
-    def __ilshift__(self, source: "Tensor | GMTensor | Expression") -> "Tensor":
+    def __ilshift__(self, source: "Tensor | GMTensor | Expression | Storable") -> "Tensor":
         __tracebackhide__ = True
         if isinstance(source, Expression):
             source.record_into(self)
+        elif isinstance(source, Storable):
+            source._store_to(self)
         else:
             record("<<=", self, source)
         self._filled = True
@@ -136,18 +142,15 @@ class Tensor(_OnChip, Operators):
         return window
 
     def nz(self) -> "Tensor":
-        """It chooses between transfers that only a5 has."""
-        return self
+        """For a tile in UB that is packed already: `<<=` takes it to L1 as it is."""
+        return self._derived(Tensor, "nz")
 
     def nd(self) -> "Tensor":
-        if self.position is not Position.UB:
-            unsupported(f"Layout.ND in {self.position!r} is not supported")
-        return self
+        return self._derived(Tensor, "nd")
 
-    def __getattr__(self, name: str) -> Any:
-        if name in _REGISTER_MODES:
-            unsupported(f"Tensor.{name} loads a register, which only a5 has")
-        raise AttributeError(f"a Tensor has no attribute {name!r}")
+    single, brcb = _load_mode(LoadDist.SINGLE_VALUE), _load_mode(LoadDist.BRCB)
+    unpack, unpack4 = _load_mode(LoadDist.UNPACK), _load_mode(LoadDist.UNPACK4)
+    upsample, downsample = _load_mode(LoadDist.UPSAMPLE), _load_mode(LoadDist.DOWNSAMPLE)
 
 
 class _Slots(_OnChip):
@@ -221,8 +224,9 @@ class GMTensor(_Indexed):
         return window
 
     @property
-    def T(self) -> Any:
-        return unsupported("GMTensor.T is a transposing load, which only a5 has")
+    def T(self) -> "GMTensor":
+        """On a5: the window is transposed on its way to L1."""
+        return self._derived(GMTensor, "GMTensor.T")
 
     def bind_cv_mutex(self, *arguments: Any, **keywords: Any) -> CvMutex:
         self._mutex = mutex = CvMutex(*arguments, **keywords)

@@ -23,6 +23,7 @@ class Trace:
         self.session = session
         self.error: KernelError | None = None
         self.unused: dict[object, Site] = {}  # expressions that have no destination yet
+        self.spare: dict[object, list[Any]] = {}  # hidden registers that are free, by kind
 
     def refusal(self) -> KernelError:
         """The same error each time, in case the kernel catches it and goes on."""
@@ -49,6 +50,25 @@ def tracing(trace: Trace) -> Iterator[None]:
         yield
     finally:
         _local.trace = outer
+
+
+@contextmanager
+def own_spare_registers() -> Iterator[None]:
+    """Hidden registers belong to one call of a vector function."""
+    trace = _local.trace
+    assert trace is not None
+    outer, trace.spare = trace.spare, {}
+    try:
+        yield
+    finally:
+        trace.spare = outer
+
+
+class Storable:
+    """What `tensor <<= x` hands the work to: registers, and expressions of them."""
+
+    def _store_to(self, tensor: Any) -> None:
+        raise NotImplementedError
 
 
 class Handled:

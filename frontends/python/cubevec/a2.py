@@ -1,6 +1,6 @@
 """`from cubevec.a2 import *` gives the easyasc language, and makes a2 the device."""
 
-from . import globvars as _globvars
-from ._language import *  # noqa: F403
+from ._devices import choose as _choose
+from ._language_a2 import *  # noqa: F403
 
-_globvars.device_type, _globvars.core_num = "b3", 20
+_choose("a2", "b3")

@@ -1,6 +1,6 @@
 """`from cubevec.a3 import *` gives the easyasc language, and makes a3 the device."""
 
-from . import globvars as _globvars
-from ._language import *  # noqa: F403
+from ._devices import choose as _choose
+from ._language_a2 import *  # noqa: F403
 
-_globvars.device_type, _globvars.core_num = "a3", 20
+_choose("a2", "a3")

@@ -1,3 +1,6 @@
-"""The a5 language, which this version does not have."""
+"""`from cubevec.a5 import *` gives the easyasc language, and makes a5 the device."""
 
-raise NotImplementedError("this version of cubevec does not model a5; it has a2 and a3")
+from ._devices import choose as _choose
+from ._language_a5 import *  # noqa: F403
+
+_choose("a5", "950")

@@ -1,9 +1,6 @@
-/* Conversions between float and the 16-bit reals. The rest, and every tail, go to portable/. */
-#include "compute/avx2/vectors.h"
-
-INLINE __m256 quieten(__m256 x) {
-    return _mm256_or_ps(x, _mm256_and_ps(nan_lanes(x), splat_bits(0x400000)));
-}
+/* Conversions between float and the narrower reals or int32. The rest, and every tail, go to
+ * portable/. */
+#include "compute/avx2/elements.h"
 
 INLINE __m128i narrow_to_half(__m256 x, cv_round round) {
     if (round == CV_ROUND_FLOOR) return _mm256_cvtps_ph(x, _MM_FROUND_TO_NEG_INF);
@@ -18,18 +15,6 @@ INLINE __m128i narrow_to_half(__m256 x, cv_round round) {
         x = _mm256_castsi256_ps(_mm256_or_si256(bits, _mm256_srli_epi32(finite, 31)));
     }
     return to_halves(x);
-}
-
-INLINE __m128i narrow_to_bf16(__m256 x, cv_round round) {
-    __m256i bits = _mm256_castps_si256(quieten(x));
-    __m256i bias = _mm256_set1_epi32(0x8000);
-    if (round == CV_ROUND_EVEN) {
-        __m256i odd = _mm256_and_si256(_mm256_srli_epi32(bits, 16), _mm256_set1_epi32(1));
-        bias = _mm256_add_epi32(_mm256_set1_epi32(0x7FFF), odd);
-    }
-    bias = _mm256_andnot_si256(_mm256_castps_si256(nan_lanes(x)), bias);
-    __m256i high = _mm256_srli_epi32(_mm256_add_epi32(bits, bias), 16);
-    return _mm_packus_epi32(_mm256_castsi256_si128(high), _mm256_extracti128_si256(high, 1));
 }
 
 INLINE void narrow(uint8_t *dst, const uint8_t *src, int64_t count, cv_dtype to, cv_round round) {
@@ -48,11 +33,41 @@ INLINE void widen(uint8_t *dst, const uint8_t *src, int64_t count, cv_dtype from
     }
 }
 
+INLINE __m256i to_int32(__m256 x, cv_round round) {
+    if (round == CV_ROUND_EVEN) x = _mm256_round_ps(x, _MM_FROUND_TO_NEAREST_INT);
+    if (round == CV_ROUND_FLOOR) x = _mm256_floor_ps(x);
+    if (round == CV_ROUND_CEIL) x = _mm256_ceil_ps(x);
+    if (round == CV_ROUND_AWAY) /* the float below a half, with the sign of x */
+        x = _mm256_add_ps(x, _mm256_or_ps(_mm256_and_ps(x, splat_bits(0x80000000)),
+                                          _mm256_set1_ps(0x1.fffffep-2F)));
+    /* Whatever does not fit gives INT32_MIN. */
+    __m256 whole = _mm256_castsi256_ps(_mm256_cvttps_epi32(x));
+    whole = _mm256_xor_ps(whole, _mm256_cmp_ps(x, _mm256_set1_ps(0x1p31F), _CMP_GE_OQ));
+    return _mm256_castps_si256(_mm256_andnot_ps(nan_lanes(x), whole));
+}
+
+static void convert_words(uint8_t *dst, cv_dtype to, const uint8_t *src, int64_t count,
+                          cv_round round) {
+    for (int64_t at = 0; at < 4 * count; at += BLOCK_BYTES)
+        _mm256_storeu_si256((void *)(dst + at),
+                            to == CV_INT32
+                                ? to_int32(load_floats(src + at), round)
+                                : _mm256_castps_si256(_mm256_cvtepi32_ps(load_block(src + at))));
+}
+
 /* Converts `count` elements, a multiple of 8, if there is a routine for it. */
 static bool convert_whole(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
                           cv_round round) {
     if (to == CV_FLOAT && from == CV_HALF) return widen(dst, src, count, CV_HALF), true;
     if (to == CV_FLOAT && from == CV_BF16) return widen(dst, src, count, CV_BF16), true;
+    bool even = round == CV_ROUND_EVEN;
+    if ((to == CV_INT32 && from == CV_FLOAT && round <= CV_ROUND_TRUNC) ||
+        (to == CV_FLOAT && from == CV_INT32 && even))
+        return convert_words(dst, to, src, count, round), true;
+    if (from == CV_FLOAT && to == CV_E4M3 && even)
+        return narrow_to_fp8(dst, src, count, CV_E4M3), true;
+    if (from == CV_FLOAT && to == CV_E5M2 && even)
+        return narrow_to_fp8(dst, src, count, CV_E5M2), true;
 #define NARROW(type, mode)                                                                         \
     if (from == CV_FLOAT && to == (type) && round == (mode))                                       \
     return narrow(dst, src, count, type, mode), true

@@ -8,7 +8,6 @@
 
 #include <immintrin.h>
 
-#define INLINE static inline __attribute__((always_inline))
 #define UNROLLED _Pragma("GCC unroll 16")
 
 INLINE __m256 load_floats(const void *at) { return _mm256_loadu_ps(at); }

@@ -1,6 +1,4 @@
-#include "compute/portable/portable.h"
-
-#include "numeric/real.h"
+#include "compute/portable/elements.h"
 
 static inline void widen(uint8_t *dst, const uint8_t *src, int64_t count, float (*one)(uint16_t)) {
     for (int64_t i = 0; i < count; i++) {
@@ -20,6 +18,10 @@ static inline void narrow(uint8_t *dst, const uint8_t *src, int64_t count, uint1
     }
 }
 
+static void look_up(uint8_t *dst, const uint8_t *src, int64_t count, const float *values) {
+    for (int64_t i = 0; i < count; i++) memcpy(dst + 4 * i, &values[src[i]], 4);
+}
+
 void portable_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
                       cv_round round) {
     if (to == CV_FLOAT && from == CV_HALF)
@@ -30,6 +32,10 @@ void portable_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, in
         narrow(dst, src, count, float_to_half);
     else if (from == CV_FLOAT && to == CV_BF16 && round == CV_ROUND_EVEN)
         narrow(dst, src, count, float_to_bf16);
+    else if (from == CV_FLOAT && (to == CV_E4M3 || to == CV_E5M2) && round == CV_ROUND_EVEN)
+        narrow_to_fp8(dst, src, count, to);
+    else if (to == CV_FLOAT && (DTYPE(from) & FP8_DTYPES))
+        look_up(dst, src, count, code_values(from));
     else
         for (int64_t i = 0; i < count; i++)
             element_put(dst, to, i, convert_value(to, from, element_get(src, from, i), round));

@@ -1,63 +1,6 @@
 /* Element-wise operations. Each routine is one loop with its operation and type fixed. Half is
  * computed in float and rounded back, which for + - * / and sqrt is the correctly rounded half. */
-#include "compute/portable/portable.h"
-
-#include "numeric/real.h"
-
-#include <math.h>
-
-#define INLINE static inline __attribute__((always_inline))
-
-/* The chip's multiply-add is no more exact than its two steps. */
-INLINE float product(float a, float b, bool half) {
-    return half ? half_to_float(float_to_half(a * b)) : a * b;
-}
-
-INLINE float real_op(cv_vector_op op, float a, float b, float dst, bool half) {
-    switch (op) {
-    case CV_ADD: return a + b;
-    case CV_SUB: return a - b;
-    case CV_MUL: return a * b;
-    case CV_DIV: return a / b;
-    case CV_MAX: return real_max(a, b);
-    case CV_MIN: return real_min(a, b);
-    case CV_ADD_RELU: return real_max(a + b, 0);
-    case CV_SUB_RELU: return real_max(a - b, 0);
-    case CV_MUL_ADD_DST: return product(a, b, half) + dst;
-    case CV_MUL_DST_ADD: return product(a, dst, half) + b;
-    case CV_LEAKY_RELU: return signbit(a) ? a * b : a;
-    case CV_EXP: return real_exp(a);
-    case CV_LN: return real_ln(a);
-    case CV_SQRT: return sqrtf(a);
-    case CV_RSQRT: return 1 / sqrtf(a);
-    case CV_RECIPROCAL: return 1 / a;
-    case CV_ABS: return fabsf(a);
-    default: return real_max(a, 0);
-    }
-}
-
-/* The operands are widened by their sign, and the result wraps to `bits`. */
-INLINE uint64_t whole_op(cv_vector_op op, int64_t a, int64_t b, int bits, bool is_signed) {
-    int64_t sign = 1LL << (bits - 1);
-    switch (op) {
-    case CV_ADD: return (uint64_t)(a + b);
-    case CV_SUB: return (uint64_t)(a - b);
-    case CV_MUL: return (uint64_t)a * (uint64_t)b;
-    case CV_MAX: return (uint64_t)(a > b ? a : b);
-    case CV_MIN: return (uint64_t)(a < b ? a : b);
-    case CV_AND: return (uint64_t)(a & b);
-    case CV_OR: return (uint64_t)(a | b);
-    case CV_ADD_RELU: return (a + b) & sign ? 0 : (uint64_t)(a + b);
-    case CV_SUB_RELU: return (a - b) & sign ? 0 : (uint64_t)(a - b);
-    case CV_SHIFT_LEFT: /* the chip keeps a sign bit where it is */
-        return is_signed ? ((uint64_t)a << (b & 63) & (uint64_t)(sign - 1)) | (uint64_t)(a & sign)
-                         : (uint64_t)a << (b & 63);
-    case CV_SHIFT_RIGHT: return (uint64_t)(a >> (b & 63));
-    case CV_RELU: return (uint64_t)(a > 0 ? a : 0);
-    case CV_NOT: return (uint64_t)~a;
-    default: return (uint64_t)a;
-    }
-}
+#include "compute/portable/elements.h"
 
 typedef union {
     uint8_t bytes[REPEAT_BYTES];
@@ -84,13 +27,13 @@ INLINE void apply(cv_vector_op op, cv_dtype dtype, Repeat *d, const Repeat *a, c
                 canonical(real_op(op, half_to_float(a->u16[i]), half_to_float(b->u16[i]),
                                   half_to_float(d->u16[i]), true)));
         else if (dtype == CV_INT16)
-            d->u16[i] = (uint16_t)whole_op(op, a->i16[i], b->i16[i], 16, true);
+            d->u16[i] = (uint16_t)whole_op(op, dtype, a->i16[i], b->i16[i], 0);
         else if (dtype == CV_UINT16)
-            d->u16[i] = (uint16_t)whole_op(op, a->u16[i], b->u16[i], 16, false);
+            d->u16[i] = (uint16_t)whole_op(op, dtype, a->u16[i], b->u16[i], 0);
         else if (dtype == CV_INT32)
-            d->u32[i] = (uint32_t)whole_op(op, a->i32[i], b->i32[i], 32, true);
+            d->u32[i] = (uint32_t)whole_op(op, dtype, a->i32[i], b->i32[i], 0);
         else
-            d->u32[i] = (uint32_t)whole_op(op, a->u32[i], b->u32[i], 32, false);
+            d->u32[i] = (uint32_t)whole_op(op, dtype, a->u32[i], b->u32[i], 0);
     }
 }
 

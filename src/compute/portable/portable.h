@@ -8,6 +8,9 @@
 #define DIGEST_STEP 0x9E3779B1U
 #define DIGEST_SHIFT 15
 
+#define INLINE static inline __attribute__((always_inline))
+
+void portable_add_registers(RegisterRoutines *table);
 void portable_matmul(const Matmul *job);
 void portable_add_lanewise(Compute *table);
 void portable_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,

@@ -1,0 +1,39 @@
+"""Which chip a kernel runs on. easyasc keeps that in globvars, which a device's import sets."""
+
+import numbers
+
+from . import globvars
+
+# easyasc's names for devices: the chip, and its cube cores.
+_DEVICES = {
+    "b1": ("Ascend910B1", 24),
+    "b2": ("Ascend910B2", 24),
+    "b3": ("a2", 20),
+    "b4": ("Ascend910B4", 20),
+    "a3": ("a3", 20),
+    "950": ("a5", 32),
+    "950pr": ("a5pr", 28),
+}
+
+# The device that each language's latest import chose. The last is the one that set globvars.
+_imported = {"a5": "950", "a2": "b3"}
+
+
+def choose(language: str, device: str) -> None:
+    del _imported[language]
+    _imported[language] = device
+    globvars.device_type, globvars.core_num = device, _DEVICES[device][1]
+
+
+def preset(language: str) -> str:
+    """The options for a kernel of that language. The other language's import does not move it."""
+    device, cores = globvars.device_type, globvars.core_num
+    if device not in _DEVICES:
+        raise ValueError(f"globvars.device_type is {device!r}, not one of {', '.join(_DEVICES)}")
+    if not isinstance(cores, numbers.Integral):
+        raise TypeError(f"globvars.core_num must be an int, not {cores!r}")
+    own, latest = _imported[language], list(_imported.values())[-1]
+    device = own if device == latest else device
+    count = _DEVICES[own][1] if cores == _DEVICES[latest][1] else int(cores)
+    chip, usual = _DEVICES[device]
+    return f"--auto-sync easyasc --chip {chip}" + ("" if count == usual else f" --cores {count}")

@@ -1,0 +1,120 @@
+/* portable/registers.c, eight lanes at a time. */
+#include "compute/avx2/elements.h"
+#include "compute/portable/loops.h"
+
+INLINE __m256 load_lanes(const uint8_t *at, cv_dtype dtype) {
+    if (dtype == CV_FLOAT) return load_floats(at);
+    return dtype == CV_HALF ? load_halves(at) : widen_bf16(load_half_block(at));
+}
+
+INLINE __m256 fused(__m256 a, __m256 b, __m256 c, cv_dtype dtype) {
+    if (dtype != CV_HALF) return _mm256_fmadd_ps(a, b, c);
+    __m256 p = _mm256_mul_ps(a, b);
+    __m256 sum = _mm256_add_ps(p, c);
+    __m256 part = _mm256_sub_ps(sum, p);
+    __m256 lost = _mm256_add_ps(_mm256_sub_ps(p, _mm256_sub_ps(sum, part)), _mm256_sub_ps(c, part));
+    __m256i inward = _mm256_srli_epi32(_mm256_castps_si256(_mm256_xor_ps(sum, lost)), 31);
+    __m256 odd = _mm256_or_ps(
+        _mm256_castsi256_ps(_mm256_sub_epi32(_mm256_castps_si256(sum), inward)), splat_bits(1));
+    return _mm256_blendv_ps(sum, odd, _mm256_cmp_ps(lost, _mm256_setzero_ps(), _CMP_NEQ_OQ));
+}
+
+INLINE __m256 flushed(__m256 x, cv_dtype dtype) {
+    __m256 size = _mm256_and_ps(x, splat_bits(INT32_MAX));
+    __m256 tiny = _mm256_cmp_ps(size, _mm256_set1_ps(smallest_normal(dtype)), _CMP_LT_OQ);
+    return _mm256_xor_ps(x, _mm256_and_ps(tiny, size));
+}
+
+INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
+                      cv_dtype dtype, bool flushes) {
+    /* An exponential cannot tell a subnormal from zero. */
+    bool flushes_sources = flushes && op != CV_EXP;
+#pragma GCC unroll 4
+    for (int64_t at = 0; at < REGISTER_BYTES; at += 8 * dtype_bytes(dtype)) {
+        __m256 x = load_lanes(a + at, dtype);
+        __m256 y = load_lanes(b + at, dtype);
+        __m256 old = load_lanes(dst + at, dtype);
+        if (flushes_sources) x = flushed(x, dtype), y = flushed(y, dtype);
+        x = canonical8(op == CV_MUL_ADD_DST   ? fused(x, y, old, dtype)
+                       : op == CV_MUL_DST_ADD ? fused(x, old, y, dtype)
+                                              : real_op8(op, x, y, old, false));
+        if (flushes) x = flushed(dtype == CV_HALF ? round_to_half(x) : x, dtype);
+        if (dtype == CV_FLOAT)
+            _mm256_storeu_ps((void *)(dst + at), x);
+        else
+            _mm_storeu_si128((void *)(dst + at),
+                             dtype == CV_HALF ? to_halves(x) : narrow_to_bf16(x, CV_ROUND_EVEN));
+    }
+}
+
+REAL_ROUTINES(DEFINE_REAL)
+FLUSHING_ROUTINES(DEFINE_FLUSHING)
+
+#define EACH_BLOCK UNROLLED for (int64_t i = 0; i < REPEAT_BLOCKS; i++)
+
+static void signs(uint64_t bits[MASK_WORDS], const uint8_t *src) {
+    UNROLLED for (int64_t i = 0; i < MASK_WORDS; i++, src += 2 * BLOCK_BYTES) {
+        bits[i] = (uint32_t)_mm256_movemask_epi8(load_block(src)) |
+                  (uint64_t)_mm256_movemask_epi8(load_block(src + BLOCK_BYTES)) << 32;
+    }
+}
+
+static void blend(uint8_t *dst, const uint64_t bits[MASK_WORDS], const uint8_t *a,
+                  const uint8_t *b) {
+    __m256i owner =
+        _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
+    __m256i bit = _mm256_set1_epi64x((int64_t)0x8040201008040201);
+    EACH_BLOCK {
+        __m256i own = _mm256_shuffle_epi8(_mm256_set1_epi32(IN(int32, bits)[i]), owner);
+        int64_t at = i * BLOCK_BYTES;
+        _mm256_storeu_si256((void *)(dst + at),
+                            _mm256_blendv_epi8(load_block(b + at), load_block(a + at),
+                                               _mm256_cmpeq_epi8(_mm256_and_si256(own, bit), bit)));
+    }
+}
+
+static void copy(uint8_t *dst, const uint8_t *src) {
+    EACH_BLOCK _mm256_storeu_si256((void *)(dst + i * BLOCK_BYTES),
+                                   load_block(src + i * BLOCK_BYTES));
+}
+
+static void fill(uint8_t *dst, uint64_t word) {
+    EACH_BLOCK _mm256_storeu_si256((void *)(dst + i * BLOCK_BYTES),
+                                   _mm256_set1_epi64x((int64_t)word));
+}
+
+/* The sums of four blocks. */
+INLINE __m128 block_sums(const __m256 *x) {
+    __m256 quads = _mm256_hadd_ps(_mm256_hadd_ps(x[0], x[1]), _mm256_hadd_ps(x[2], x[3]));
+    return _mm_add_ps(_mm256_castps256_ps128(quads), _mm256_extractf128_ps(quads, 1));
+}
+
+/* The order does not matter to a maximum or a minimum. */
+INLINE float extreme(__m256 *x, __m256 (*op)(__m256, __m256)) {
+    UNROLLED for (int i = 0; i < 4; i++) x[i] = op(x[i], x[i + 4]);
+    __m256 all = op(op(x[0], x[1]), op(x[2], x[3]));
+    all = op(all, _mm256_permute2f128_ps(all, all, 1));
+    all = op(all, _mm256_permute_ps(all, 0x4E));
+    return _mm256_cvtss_f32(op(all, _mm256_permute_ps(all, 0xB1)));
+}
+
+static float fold_floats(const uint8_t *src, cv_reduce_op op) {
+    __m256 x[REPEAT_BLOCKS];
+    EACH_BLOCK x[i] = load_floats(src + i * BLOCK_BYTES);
+    if (op != CV_REDUCE_SUM)
+        return canonical(op == CV_REDUCE_MAX ? extreme(x, max8) : extreme(x, min8));
+    __m128 sums = _mm_hadd_ps(block_sums(x), block_sums(x + 4));
+    sums = _mm_hadd_ps(sums, sums);
+    return canonical(_mm_cvtss_f32(_mm_hadd_ps(sums, sums)));
+}
+
+void avx2_add_registers(RegisterRoutines *table) {
+    add_register_loops(table);
+    REAL_ROUTINES(ENTER_REAL)
+    FLUSHING_ROUTINES(ENTER_FLUSHING)
+    table->signs = signs;
+    table->blend = blend;
+    table->copy = copy;
+    table->fill = fill;
+    table->fold_floats = fold_floats;
+}

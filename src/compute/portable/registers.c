@@ -1,0 +1,84 @@
+/* The register routines that each CPU's folder writes in its own way. */
+#include "compute/portable/loops.h"
+
+INLINE float lane_value(const uint8_t *lanes, cv_dtype dtype, size_t i) {
+    if (dtype == CV_FLOAT) return IN(float, lanes)[i];
+    return (dtype == CV_HALF ? half_to_float : bf16_to_float)(IN(uint16, lanes)[i]);
+}
+
+/* a * b + c for halves, as a float that rounds to the same half as the exact result. The product
+ * is exact, and the sum is rounded to odd. */
+static float fused_halves(float a, float b, float c) {
+    float p = a * b;
+    float sum = p + c;
+    float part = sum - p;
+    float lost = (p - (sum - part)) + (c - part);
+    if (!(lost < 0 || lost > 0)) return sum;
+    return bits_float((float_bits(sum) - ((float_bits(sum) ^ float_bits(lost)) >> 31)) | 1);
+}
+
+INLINE float register_op(cv_vector_op op, cv_dtype dtype, float a, float b, float dst) {
+    if (op == CV_MUL_ADD_DST) return dtype == CV_HALF ? fused_halves(a, b, dst) : fmaf(a, b, dst);
+    if (op == CV_MUL_DST_ADD) return dtype == CV_HALF ? fused_halves(a, dst, b) : fmaf(a, dst, b);
+    return real_op(op, a, b, dst, false);
+}
+
+INLINE float flushed(float x, cv_dtype dtype) {
+    return fabsf(x) < smallest_normal(dtype) ? copysignf(0, x) : x;
+}
+
+INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
+                      cv_dtype dtype, bool flushes) {
+    for (size_t i = 0; i < REGISTER_BYTES / (size_t)dtype_bytes(dtype); i++) {
+        float x = lane_value(a, dtype, i);
+        float y = lane_value(b, dtype, i);
+        if (flushes) x = flushed(x, dtype), y = flushed(y, dtype);
+        x = canonical(register_op(op, dtype, x, y, lane_value(dst, dtype, i)));
+        if (flushes) x = flushed(dtype == CV_HALF ? half_to_float(float_to_half(x)) : x, dtype);
+        if (dtype == CV_FLOAT)
+            OUT(float, dst)[i] = x;
+        else
+            OUT(uint16, dst)[i] = dtype == CV_HALF ? float_to_half(x) : float_to_bf16(x);
+    }
+}
+
+REAL_ROUTINES(DEFINE_REAL)
+FLUSHING_ROUTINES(DEFINE_FLUSHING)
+
+#define EACH_BYTE 0x0101010101010101ULL
+
+static void signs(uint64_t bits[MASK_WORDS], const uint8_t *src) {
+    EACH_LANE(uint64)
+    OUT(uint8, bits)
+    [i] = (uint8_t)((IN(uint64, src)[i] >> 7 & EACH_BYTE) * 0x0102040810204080 >> 56);
+}
+
+static void blend(uint8_t *dst, const uint64_t bits[MASK_WORDS], const uint8_t *a,
+                  const uint8_t *b) {
+    EACH_LANE(uint64) {
+        uint64_t own = IN(uint8, bits)[i] * EACH_BYTE & 0x8040201008040201;
+        uint64_t chosen = ((own + 0x7F * EACH_BYTE) >> 7 & EACH_BYTE) * 0xFF;
+        OUT(uint64, dst)[i] = (IN(uint64, a)[i] & chosen) | (IN(uint64, b)[i] & ~chosen);
+    }
+}
+
+static void copy(uint8_t *dst, const uint8_t *src) { memmove(dst, src, REGISTER_BYTES); }
+static void fill(uint8_t *dst, uint64_t word) { EACH_LANE(uint64) OUT(uint64, dst)[i] = word; }
+
+static float fold_floats(const uint8_t *src, cv_reduce_op op) {
+    float values[REGISTER_BYTES / 4];
+    memcpy(values, src, sizeof values);
+    for (int64_t pairs = 32; pairs; pairs /= 2) portable_fold_pairs(values, pairs, op, false);
+    return values[0];
+}
+
+void portable_add_registers(RegisterRoutines *table) {
+    add_register_loops(table);
+    REAL_ROUTINES(ENTER_REAL)
+    FLUSHING_ROUTINES(ENTER_FLUSHING)
+    table->signs = signs;
+    table->blend = blend;
+    table->copy = copy;
+    table->fill = fill;
+    table->fold_floats = fold_floats;
+}

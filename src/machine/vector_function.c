@@ -1,0 +1,79 @@
+/* Joins the register unit to a core for as long as one call instruction runs. */
+#include "machine/vector_function.h"
+
+#include "machine/internal.h"
+
+#include <stdlib.h>
+
+static void declare(RegisterUnit *unit, cv_site site, const Access *access) {
+    if (!core_declare(unit->machine_core, site, access)) core_abandon(unit->machine_core);
+}
+
+static void observe(RegisterUnit *unit, const RegisterAccess *access) {
+    Core *core = unit->machine_core;
+    NOTIFY(core->group->machine, register_access, core, access);
+}
+
+static void observe_barrier(RegisterUnit *unit, cv_accesses earlier, cv_accesses later) {
+    Core *core = unit->machine_core;
+    NOTIFY(core->group->machine, register_barrier, core, earlier, later);
+}
+
+static void call_ends(Executor *executor) {
+    executor->call_ends = NULL;
+    registers_flush(executor->registers);
+}
+
+static RegisterUnit *begin_function(Core *core, cv_site site) {
+    const Platform *platform = core->state.platform;
+    if (!platform->architecture->has_registers) {
+        fault_set(&core->fault, CODE_NO_SUCH_PATH, "%s has no vector registers",
+                  platform->chip->name);
+        fault_hint(&core->fault, "run it with --chip a5, or use the vector instructions on UB");
+        core_stop(core, site);
+    }
+    if (!core->running) {
+        fault_set(&core->fault, CODE_INVALID_ARGUMENT,
+                  "registers exist only inside a vector function");
+        fault_hint(&core->fault, "put this in a function, and issue that with cv_call");
+        core_stop(core, site);
+    }
+    RegisterUnit *unit = core->executor.registers;
+    if (!unit) unit = core->executor.registers = calloc(1, sizeof *unit);
+    if (!unit) core_out_of_memory(core);
+    unit->compute = platform->compute;
+    unit->routines = &platform->compute->registers;
+    unit->state = &core->state;
+    unit->fault = &core->fault;
+    unit->failed = false;
+    unit->loads = unit->open_series = 0;
+    unit->declare = declare;
+    unit->observe = core->group->machine->config.observer_count ? observe : NULL;
+    unit->observe_barrier = observe_barrier;
+    unit->machine_core = core;
+    core->executor.call_ends = call_ends;
+    return unit;
+}
+
+RegisterUnit *core_registers(Core *core, cv_site site) {
+    RegisterUnit *unit =
+        core->executor.call_ends ? core->executor.registers : begin_function(core, site);
+    unit->site = site;
+    return unit;
+}
+
+void registers_refuse(RegisterUnit *unit) {
+    Core *core = unit->machine_core;
+    unit->failed = false;
+    report_fault(core, unit->site, CV_PIPE_V, core->running->step, "");
+    core_skip_or_stop(core);
+}
+
+void core_poll(Core *core) {
+    Machine *machine = core->group->machine;
+    if (core->group->block > atomic_load_explicit(&machine->last_block, memory_order_relaxed) ||
+        atomic_load_explicit(machine->config.cancelled, memory_order_relaxed))
+        core_abandon(core);
+}
+
+uint8_t core_fill(const Core *core) { return core->group->machine->config.fill; }

@@ -1,0 +1,17 @@
+/* For code that runs as a vector function. */
+#ifndef MACHINE_VECTOR_FUNCTION_H
+#define MACHINE_VECTOR_FUNCTION_H
+
+#include "machine/machine.h"
+#include "registers/registers.h"
+
+/* The core's register unit. Outside a vector function, or on a chip without one, the core stops. */
+RegisterUnit *core_registers(Core *core, cv_site site);
+/* Reports the fault of a unit that has failed. Returns only under keep_going. */
+void registers_refuse(RegisterUnit *unit);
+/* The byte that fresh memory holds. */
+uint8_t core_fill(const Core *core);
+/* Does not return if the group must stop. A function that may loop for long calls it. */
+void core_poll(Core *core);
+
+#endif

@@ -1,0 +1,143 @@
+/* Runs a vector function. It may have to wait for pipe V while the core's scalars move on, so it is
+ * issued with a copy of those that it reads, and has cells of its own. */
+#include "program/interpret.h"
+
+#include "base/math.h"
+
+typedef struct {
+    Frame *frame;
+    const Statement *statement;
+    Cell captured[MOST_CAPTURED];
+} Payload;
+
+static void run_function(const void *arguments) {
+    const Payload *payload = arguments;
+    Frame *frame = payload->frame;
+    const Function *function = payload->statement->function;
+    for (int i = 0; i < function->captured_count; i++)
+        frame->cells[function->captured[i]] = payload->captured[i];
+    for (int i = 1; i <= function->register_count; i++) {
+        memset(frame->registers[i].bytes, core_fill(frame->core), REGISTER_BYTES);
+        frame->registers[i].loads_ = 0;
+    }
+    frame->unit = core_registers(frame->core, payload->statement->site);
+    run_statements(frame, payload->statement->body);
+}
+
+void issue_function(const Frame *frame, const Statement *statement) {
+    const Function *function = statement->function;
+    Payload payload;
+    payload.frame = frame->function;
+    payload.statement = statement;
+    for (int i = 0; i < function->captured_count; i++)
+        payload.captured[i] = frame->cells[function->captured[i]];
+    size_t bytes = offsetof(Payload, captured) + (size_t)function->captured_count * sizeof(Cell);
+    core_draft(frame->core, statement->site)->call =
+        (cv_call_fields){run_function, &payload, (int64_t)bytes};
+    core_issue(frame->core, &family_call);
+}
+
+/* An integer that an integer type cannot hold wraps, as in the C++ that easyasc generates. */
+static bool scalar_bits(const Frame *frame, const Statement *statement, uint64_t *bits) {
+    Reg reg = statement->r[0];
+    *bits = (uint64_t)frame->cells[reg].whole;
+    return (dtype_is_integer(statement->step->dtype) && !cell_is_real(frame, reg)) ||
+           reg_take_scalar(frame->unit, statement->step->dtype, cell_number(frame, reg), bits);
+}
+
+/* The language counts down from its start, and the chip down to it. */
+static double arange_start(const Frame *frame, const Statement *statement) {
+    const RegisterStep *step = statement->step;
+    int64_t last = REGISTER_BYTES / dtype_bytes(step->dtype) - 1;
+    double start = cell_number(frame, statement->r[0]) - (step->op ? (double)last : 0);
+    return step->dtype == CV_INT8 && start < INT8_MIN ? start + 256 : start;
+}
+
+#define REGISTER(i) (&frame->registers[step->slots[i]])
+#define MASK(i) ((cv_mask *)REGISTER(i))
+
+static void run_transfer(const Frame *frame, const Statement *statement, const cv_mask *mask) {
+    const RegisterStep *step = statement->step;
+    RegisterUnit *unit = frame->unit;
+    cv_ref at = resolve_place(frame, &step->place);
+    int64_t stride = frame->cells[statement->r[0]].whole;
+    switch (step->kind) {
+    case REG_LOAD: reg_load(unit, REGISTER(0), &at, (cv_load_mode)step->op); break;
+    case REG_STORE: reg_store(unit, &at, REGISTER(0), (cv_store_mode)step->op, mask); break;
+    case REG_LOAD_BLOCKS: reg_load_blocks(unit, REGISTER(0), &at, stride, mask); break;
+    case REG_STORE_BLOCKS: reg_store_blocks(unit, &at, REGISTER(0), stride, mask); break;
+    case REG_GATHER: reg_gather(unit, REGISTER(0), &at, step->other, REGISTER(1), mask); break;
+    default: reg_scatter(unit, &at, REGISTER(0), step->other, REGISTER(1), mask);
+    }
+}
+
+static void run_mask_step(const Frame *frame, const Statement *statement, const cv_mask *mask) {
+    const RegisterStep *step = statement->step;
+    RegisterUnit *unit = frame->unit;
+    int64_t *count = &frame->cells[statement->r[0]].whole;
+    uint64_t bits;
+    switch (step->kind) {
+    case REG_COMPARE:
+        reg_compare(unit, (cv_relation)step->op, step->dtype, MASK(0), REGISTER(1), REGISTER(2),
+                    mask);
+        break;
+    case REG_COMPARE_SCALAR:
+        if (scalar_bits(frame, statement, &bits))
+            reg_compare_scalar(unit, (cv_relation)step->op, step->dtype, MASK(0), REGISTER(1), bits,
+                               mask);
+        break;
+    case REG_MASK_FIRST: mask_first(unit, step->dtype, MASK(0), step->op); break;
+    case REG_MASK_UPDATE: *count = mask_first(unit, step->dtype, MASK(0), *count); break;
+    case REG_MASK_EVERY: mask_every(unit, step->dtype, MASK(0), step->op); break;
+    case REG_MASK_LOGIC:
+        mask_logic(unit, (cv_vector_op)step->op, MASK(0), MASK(1), step->slots[2] ? MASK(2) : NULL,
+                   mask);
+        break;
+    case REG_MASK_SELECT: mask_select(unit, MASK(0), MASK(1), MASK(2), mask); break;
+    case REG_MASK_PACK: mask_pack(unit, step->op, MASK(0), MASK(1), (cv_part)step->mode); break;
+    default: mask_interleave(unit, step->op, step->dtype, MASK(0), MASK(1), MASK(2), MASK(3));
+    }
+}
+
+void run_register_step(const Frame *frame, const Statement *statement) {
+    const RegisterStep *step = statement->step;
+    RegisterUnit *unit = frame->unit;
+    const cv_mask *mask = step->mask ? (const cv_mask *)&frame->registers[step->mask] : NULL;
+    cv_dtype dtype = step->dtype;
+    uint64_t bits;
+    unit->site = statement->site;
+    switch (step->kind) {
+    case REG_COMPUTE:
+        reg_compute(unit, (cv_vector_op)step->op, dtype, REGISTER(0), REGISTER(1),
+                    step->slots[2] ? REGISTER(2) : NULL, mask, 0);
+        break;
+    case REG_SCALAR:
+        if (scalar_bits(frame, statement, &bits))
+            reg_scalar(unit, (cv_vector_op)step->op, dtype, REGISTER(0), REGISTER(1), bits, mask,
+                       0);
+        break;
+    case REG_ARANGE:
+        reg_arange(unit, dtype, REGISTER(0), arange_start(frame, statement), step->op);
+        break;
+    case REG_CAST:
+        reg_cast(unit, dtype, REGISTER(0), step->other, REGISTER(1), step->mode, (cv_round)step->op,
+                 step->overflow, mask);
+        break;
+    case REG_REDUCE:
+        reg_reduce(unit, (cv_reduce_op)step->op, (cv_reduce_scope)step->mode, dtype, REGISTER(0),
+                   REGISTER(1), mask);
+        break;
+    case REG_SELECT: reg_select(unit, dtype, REGISTER(0), REGISTER(1), REGISTER(2), mask); break;
+    case REG_BROADCAST:
+        reg_broadcast(unit, dtype, REGISTER(0), REGISTER(1), CV_PART_LOW, mask);
+        break;
+    case REG_INTERLEAVE:
+        reg_interleave(unit, step->op, dtype, REGISTER(0), REGISTER(1), REGISTER(2), REGISTER(3));
+        break;
+    case REG_PERMUTE: reg_permute(unit, dtype, REGISTER(0), REGISTER(1), REGISTER(2)); break;
+    case REG_SQUEEZE: reg_squeeze(unit, dtype, REGISTER(0), REGISTER(1), mask); break;
+    case REG_FENCE: reg_barrier(unit, (cv_accesses)step->op, (cv_accesses)step->mode); break;
+    default: (step->kind >= REG_LOAD ? run_transfer : run_mask_step)(frame, statement, mask);
+    }
+    if (unit->failed) registers_refuse(unit);
+}

@@ -1,0 +1,144 @@
+/* Lane by lane: one routine over the whole register, and then the mask. */
+#include "registers/unit.h"
+
+#include "numeric/real.h"
+
+#define NAME(constant, name, sources, scalar) name,
+static const char *const names[] = {CV_VECTOR_OPS_(NAME)};
+
+bool reg_take_scalar(RegisterUnit *unit, cv_dtype dtype, double value, uint64_t *bits) {
+    if (dtype == CV_FLOAT) {
+        *bits = float_bits((float)value);
+        return true;
+    }
+    return unit_need_dtype(unit, "an operation with a scalar", dtype, WHOLE_BYTE_DTYPES) &&
+           (value_from_double(dtype, value, bits) ||
+            unit_refuse(unit, CODE_FIELD_RANGE, "the scalar %.17g is not a value of %s", value,
+                        dtype_name(dtype)));
+}
+
+static bool refuse_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype) {
+    Dtypes allowed = 0;
+    for (cv_dtype each = 1; dtype_is_valid(each); each++)
+        if (unit->routines->arithmetic[each][op]) allowed |= DTYPE(each);
+    return allowed ? unit_refuse_dtype(unit, names[op], dtype, allowed)
+                   : unit_refuse(unit, CODE_INVALID_ARGUMENT, "registers have no %s", names[op]);
+}
+
+static bool check_options(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, unsigned options) {
+    if (!unit_need_choice(unit, "set of options", options, CV_MERGE_LANES | CV_KEEP_SUBNORMALS))
+        return false;
+    if ((options & CV_MERGE_LANES) && op != CV_MOVE && op != CV_ADD && op != CV_MAX && op != CV_MIN)
+        return unit_refuse(unit, CODE_INVALID_ARGUMENT,
+                           "%s cannot merge; move, add, max and min can", names[op]);
+    return !(options & CV_KEEP_SUBNORMALS) || unit->routines->flushing[dtype][op] ||
+           unit_refuse(unit, CODE_INVALID_ARGUMENT, "%s of %s has no form that flushes subnormals",
+                       names[op], dtype_name(dtype));
+}
+
+static bool check_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, unsigned options) {
+    if (!unit_need_choice(unit, "operation", op, VECTOR_OP_COUNT - 1)) return false;
+    bool exists = dtype_is_valid(dtype) && (op == CV_MOVE || unit->routines->arithmetic[dtype][op]);
+    if (!exists)
+        return op == CV_MOVE ? unit_refuse_dtype(unit, names[op], dtype, ALL_DTYPES)
+                             : refuse_operation(unit, op, dtype);
+    return !options || check_options(unit, op, dtype, options);
+}
+
+static void run_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+                          const cv_reg *a, const cv_reg *b, const cv_mask *mask, unsigned options) {
+    const RegisterRoutines *routines = unit->routines;
+    RegisterRoutine *routine = routines->flushing[dtype][op];
+    if (!routine || (options & CV_KEEP_SUBNORMALS)) routine = routines->arithmetic[dtype][op];
+    uint64_t loads = a->loads_ | b->loads_;
+    if (options & CV_MERGE_LANES) {
+        Lanes result;
+        if (op != CV_MOVE) routine(result.bytes, a->bytes, b->bytes);
+        choose_lanes(unit, dst->bytes, mask, lane_bytes(dtype),
+                     op == CV_MOVE ? a->bytes : result.bytes, dst->bytes);
+        dst->loads_ |= loads | mask_loads(mask);
+        return;
+    }
+    if (op == CV_MOVE)
+        routines->copy(dst->bytes, a->bytes);
+    else
+        routine(dst->bytes, a->bytes, b->bytes);
+    finish_lanes(unit, dst, mask, lane_bytes(dtype),
+                 vector_op_reads_dst(op) ? loads | dst->loads_ : loads);
+}
+
+void reg_compute(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst, const cv_reg *a,
+                 const cv_reg *b, const cv_mask *mask, unsigned options) {
+    if (!check_operation(unit, op, dtype, options) || !unit_need_given(unit, dst && a)) return;
+    if (!b == (vector_op_sources(op) == 2))
+        unit_refuse(unit, CODE_INVALID_ARGUMENT, "%s takes %s", names[op],
+                    b ? "one source" : "two sources");
+    else
+        run_operation(unit, op, dtype, dst, a, b ? b : a, mask, options);
+}
+
+void reg_scalar(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst, const cv_reg *a,
+                uint64_t bits, const cv_mask *mask, unsigned options) {
+    if (!check_operation(unit, op, dtype, options) ||
+        !unit_need_given(unit, dst && (a || op == CV_MOVE)))
+        return;
+    if (op != CV_MOVE && vector_op_sources(op) != 2) {
+        unit_refuse(unit, CODE_INVALID_ARGUMENT, "%s takes no scalar", names[op]);
+        return;
+    }
+    if ((op == CV_SHIFT_LEFT || op == CV_SHIFT_RIGHT) && value_to_int(dtype, bits) < 0) {
+        unit_refuse(unit, CODE_FIELD_RANGE, "a shift cannot be negative");
+        return;
+    }
+    uint64_t word = repeated_lane(bits, lane_bytes(dtype));
+    if (op == CV_MOVE && !options) {
+        unit->routines->fill(dst->bytes, word);
+        finish_lanes(unit, dst, mask, lane_bytes(dtype), 0);
+        return;
+    }
+    cv_reg scalar;
+    scalar.loads_ = 0;
+    unit->routines->fill(scalar.bytes, word);
+    run_operation(unit, op, dtype, dst, op == CV_MOVE ? &scalar : a, &scalar, mask, options);
+}
+
+/* The lanes' numbers, rising or falling to 0. Those of int8 wrap. */
+static void number_lanes(const RegisterUnit *unit, cv_reg *dst, cv_dtype dtype, bool falling) {
+    static const struct {
+        uint8_t bytes[REGISTER_BYTES];
+    } counting = {{
+#define FOUR(n) (n), (n) + 1, (n) + 2, (n) + 3
+#define SIXTEEN(n) FOUR(n), FOUR((n) + 4), FOUR((n) + 8), FOUR((n) + 12)
+#define SIXTY_FOUR(n) SIXTEEN(n), SIXTEEN((n) + 16), SIXTEEN((n) + 32), SIXTEEN((n) + 48)
+        SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128), SIXTY_FOUR(192)}};
+    int64_t bytes = lane_bytes(dtype);
+    int64_t lanes = REGISTER_BYTES / bytes;
+    uint8_t numbers[REGISTER_BYTES];
+    uint8_t flip = (uint8_t)(falling ? lanes - 1 : 0);
+    for (int i = 0; i < REGISTER_BYTES; i++) numbers[i] = counting.bytes[i] ^ flip;
+    if (dtype == CV_INT8) {
+        unit->routines->copy(dst->bytes, numbers);
+    } else if (dtype == CV_INT16 || dtype == CV_INT32) {
+        unit->routines->spread(dst->bytes, numbers, 1, bytes, 0);
+    } else if (dtype == CV_INT64) {
+        for (int64_t i = 0; i < lanes; i++) element_put(dst->bytes, dtype, i, numbers[i]);
+    } else {
+        float values[REGISTER_BYTES / 2];
+        for (int i = 0; i < REGISTER_BYTES / 2; i++) values[i] = numbers[i];
+        if (dtype == CV_FLOAT)
+            unit->routines->copy(dst->bytes, (const uint8_t *)values);
+        else
+            unit->compute->convert(dst->bytes, CV_HALF, values, CV_FLOAT, lanes, CV_ROUND_EVEN);
+    }
+    dst->loads_ = 0;
+}
+
+void reg_arange(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, double start, bool falling) {
+    uint64_t bits;
+    if (!unit_need_dtype(unit, "arange", dtype,
+                         HALF_OR_FLOAT | (SIGNED_DTYPES & WHOLE_BYTE_DTYPES)) ||
+        !unit_need_given(unit, dst) || !reg_take_scalar(unit, dtype, start, &bits))
+        return;
+    number_lanes(unit, dst, dtype, falling);
+    reg_scalar(unit, CV_ADD, dtype, dst, dst, bits, NULL, 0);
+}

@@ -1,0 +1,87 @@
+/* Conversions. The narrow side is picked out of its slots, or spread into them, around a conversion
+ * of packed arrays. */
+#include "registers/unit.h"
+
+static bool check_types(RegisterUnit *unit, cv_dtype to, cv_dtype from) {
+    if (!unit_need_dtype(unit, "cast", to, ALL_DTYPES) ||
+        !unit_need_dtype(unit, "cast", from, ALL_DTYPES))
+        return false;
+    const Dtypes *targets = unit->state->platform->architecture->cast_targets;
+    /* int32 to half exists in memory alone, with a scale. */
+    if (to == from ? dtype_is_real(to)
+                   : targets[from] & DTYPE(to) && (from != CV_INT32 || to != CV_HALF))
+        return true;
+    unit_refuse(unit, CODE_INVALID_ARGUMENT, "registers have no cast from %s to %s",
+                dtype_name(from), dtype_name(to));
+    static const cv_dtype usual[] = {CV_FLOAT, CV_HALF, CV_BF16, CV_INT32, CV_INT16};
+    for (size_t i = 0; i < COUNT_OF(usual) && to != from; i++)
+        if (targets[from] & DTYPE(usual[i]) && targets[usual[i]] & DTYPE(to) && usual[i] != from &&
+            usual[i] != to)
+            return fault_hint(unit->fault, "cast to %s first", dtype_name(usual[i]));
+    return false;
+}
+
+static const char *cast_mode_rule(cv_dtype to, cv_dtype from, cv_round round,
+                                  cv_overflow overflow) {
+    (void)to, (void)from, (void)round, (void)overflow;
+    return NULL;
+}
+
+static bool check_modes(RegisterUnit *unit, cv_dtype to, cv_dtype from, cv_round round,
+                        cv_overflow overflow) {
+    const char *rule = cast_mode_rule(to, from, round, overflow);
+    return !rule || unit_refuse(unit, CODE_INVALID_ARGUMENT, "cast: %s", rule);
+}
+
+static void convert_lanes(const RegisterUnit *unit, uint8_t *dst, cv_dtype to, const uint8_t *src,
+                          cv_dtype from, int64_t count, cv_round round, cv_overflow overflow) {
+    bool usual = overflow != (dtype_is_integer(to) ? CV_OVERFLOW_WRAP : CV_OVERFLOW_SATURATE);
+    if (usual) {
+        unit->compute->convert(dst, to, src, from, count, round);
+        return;
+    }
+    for (int64_t i = 0; i < count; i++)
+        element_put(dst, to, i, cast_value(to, from, element_get(src, from, i), round, overflow));
+}
+
+void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const cv_reg *src,
+              int64_t slot, cv_round round, cv_overflow overflow, const cv_mask *mask) {
+    if (!check_types(unit, to, from) || !unit_need_given(unit, dst && src) ||
+        !unit_need_choice(unit, "rounding", round, CV_ROUND_HYBRID) ||
+        !unit_need_choice(unit, "overflow", overflow, CV_OVERFLOW_WRAP) ||
+        !check_modes(unit, to, from, round, overflow))
+        return;
+    bool widens = dtype_bits(to) > dtype_bits(from);
+    cv_dtype narrow = widens ? from : to;
+    cv_dtype wide = widens ? to : from;
+    int64_t narrow_bytes = lane_bytes(narrow);
+    int64_t slots = dtype_bits(wide) / dtype_bits(narrow);
+    int64_t wide_bytes = slots * narrow_bytes;
+    if (slot < 0 || slot >= slots) {
+        unit_refuse(unit, CODE_INVALID_ARGUMENT,
+                    "a cast from %s to %s has layout slots 0 to %lld, not %lld", dtype_name(from),
+                    dtype_name(to), (long long)slots - 1, (long long)slot);
+        return;
+    }
+    int64_t count = REGISTER_BYTES / dtype_bytes(wide);
+    uint64_t loads = src->loads_;
+    Lanes packed = zero_lanes;
+    cv_mask shifted;
+    if (widens) {
+        unit->routines->pick(packed.bytes, src->bytes, narrow_bytes, wide_bytes, slot);
+        convert_lanes(unit, dst->bytes, to, packed.bytes, from, count, round, overflow);
+        if (mask) {
+            shifted.loads_ = mask->loads_;
+            for (int i = 0; i < MASK_WORDS; i++)
+                shifted.bits[i] = mask->bits[i] >> slot * narrow_bytes;
+            mask = &shifted;
+        }
+    } else {
+        convert_lanes(unit, packed.bytes, to, src->bytes, from, count, round, overflow);
+        if (slots == 1)
+            unit->routines->copy(dst->bytes, packed.bytes);
+        else
+            unit->routines->spread(dst->bytes, packed.bytes, narrow_bytes, wide_bytes, slot);
+    }
+    finish_lanes(unit, dst, mask, wide_bytes, loads);
+}

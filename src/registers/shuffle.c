@@ -1,0 +1,109 @@
+/* Moving lanes between registers. Only the width of the type matters. */
+#include "registers/unit.h"
+
+#define UP_TO_32_BITS (DTYPES_8_BIT | DTYPES_16_BIT | DTYPES_32_BIT)
+
+void reg_select(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *a, const cv_reg *b,
+                const cv_mask *mask) {
+    if (!unit_need_dtype(unit, "select", dtype, ALL_DTYPES) ||
+        !unit_need_given(unit, dst && a && b))
+        return;
+    choose_lanes(unit, dst->bytes, mask, lane_bytes(dtype), a->bytes, b->bytes);
+    dst->loads_ = a->loads_ | b->loads_ | mask_loads(mask);
+}
+
+void reg_broadcast(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *src, cv_part part,
+                   const cv_mask *mask) {
+    if (!unit_need_dtype(unit, "broadcast", dtype, ALL_DTYPES) ||
+        !unit_need_given(unit, dst && src) || !unit_need_choice(unit, "part", part, CV_PART_HIGH))
+        return;
+    int64_t bytes = lane_bytes(dtype);
+    uint64_t word;
+    memcpy(&word, src->bytes + (part ? REGISTER_BYTES - sizeof word : 0), sizeof word);
+    unit->routines->fill(dst->bytes, repeated_lane(part ? word >> (64 - 8 * bytes) : word, bytes));
+    finish_lanes(unit, dst, mask, bytes, src->loads_);
+}
+
+void reg_interleave(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_reg *dst0, cv_reg *dst1,
+                    const cv_reg *a, const cv_reg *b) {
+    if (!unit_need_dtype(unit, "interleave", dtype, ALL_DTYPES) ||
+        !unit_need_given(unit, dst0 && dst1 && a && b))
+        return;
+    if (dst0 == dst1) {
+        unit_refuse(unit, CODE_INVALID_ARGUMENT, "the two destinations are one register");
+        return;
+    }
+    const RegisterRoutines *routines = unit->routines;
+    int64_t bytes = lane_bytes(dtype);
+    enum { HALF = REGISTER_BYTES / 2 };
+    Lanes results[2];
+    for (int64_t i = 0; i < 2; i++) {
+        if (inverse) {
+            routines->pick(results[i].bytes, a->bytes, bytes, 2 * bytes, i);
+            routines->pick(results[i].bytes + HALF, b->bytes, bytes, 2 * bytes, i);
+        } else {
+            routines->weave(results[i].bytes, a->bytes + i * HALF, b->bytes + i * HALF, bytes);
+        }
+    }
+    dst0->loads_ = dst1->loads_ = a->loads_ | b->loads_;
+    routines->copy(dst0->bytes, results[0].bytes);
+    routines->copy(dst1->bytes, results[1].bytes);
+}
+
+void reg_pack(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
+              cv_part part) {
+    Dtypes allowed = INTEGER_DTYPES & (inverse ? UP_TO_32_BITS : WHOLE_BYTE_DTYPES & ~DTYPES_8_BIT);
+    if (!unit_need_dtype(unit, inverse ? "unpack" : "pack", dtype, allowed) ||
+        !unit_need_given(unit, dst && src) || !unit_need_choice(unit, "part", part, CV_PART_HIGH))
+        return;
+    int64_t bytes = dtype_bytes(dtype);
+    int64_t half = part ? REGISTER_BYTES / 2 : 0;
+    Lanes result = zero_lanes;
+    if (inverse) {
+        Lanes upper = zero_lanes;
+        if (DTYPE(dtype) & SIGNED_DTYPES)
+            unit->routines->relate[dtype](upper.bytes, src->bytes, zero_lanes.bytes, CV_LT);
+        unit->routines->weave(result.bytes, src->bytes + half, upper.bytes + half, bytes);
+    } else {
+        unit->routines->pick(result.bytes + half, src->bytes, bytes / 2, bytes, 0);
+    }
+    unit->routines->copy(dst->bytes, result.bytes);
+    dst->loads_ = src->loads_;
+}
+
+static inline void permute_lanes(uint8_t *dst, const uint8_t *src, const uint8_t *index,
+                                 size_t bytes) {
+    for (size_t at = 0; at < REGISTER_BYTES; at += bytes)
+        memcpy(dst + at, src + index[at] * bytes % REGISTER_BYTES, bytes);
+}
+
+void reg_permute(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
+                 const cv_reg *index) {
+    if (!unit_need_dtype(unit, "gather", dtype, UP_TO_32_BITS) ||
+        !unit_need_given(unit, dst && src && index))
+        return;
+    Lanes result;
+    switch (dtype_bytes(dtype)) {
+    case 1: permute_lanes(result.bytes, src->bytes, index->bytes, 1); break;
+    case 2: permute_lanes(result.bytes, src->bytes, index->bytes, 2); break;
+    default: permute_lanes(result.bytes, src->bytes, index->bytes, 4);
+    }
+    unit->routines->copy(dst->bytes, result.bytes);
+    dst->loads_ = src->loads_ | index->loads_;
+}
+
+int64_t reg_squeeze(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
+                    const cv_mask *mask) {
+    if (!unit_need_dtype(unit, "squeeze", dtype, UP_TO_32_BITS) ||
+        !unit_need_given(unit, dst && src))
+        return 0;
+    uint64_t bits[MASK_WORDS];
+    enabled_bytes(bits, mask, dtype_bytes(dtype));
+    int64_t kept = 0;
+    for (int64_t word = 0; word < MASK_WORDS; word++)
+        for (uint64_t left = bits[word]; left; left &= left - 1)
+            dst->bytes[kept++] = src->bytes[64 * word + __builtin_ctzll(left)];
+    memset(dst->bytes + kept, 0, (size_t)(REGISTER_BYTES - kept));
+    dst->loads_ = src->loads_ | mask_loads(mask);
+    return kept / dtype_bytes(dtype);
+}

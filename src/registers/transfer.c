@@ -1,0 +1,291 @@
+/* Loads and stores of consecutive elements, or of blocks at a stride. */
+#include "registers/unit.h"
+
+enum { HALF_BYTES = REGISTER_BYTES / 2, MASK_BYTES = 32 };
+
+static bool begin_load(RegisterUnit *unit, Reach *reach, const cv_ref *src, const void *reg) {
+    *reach = (Reach){.ref = src, .alignment_bytes = BLOCK_BYTES, .may_overrun = true, .reg = reg};
+    return unit_need_given(unit, reg) && reach_begin(unit, reach);
+}
+
+static bool begin_store(RegisterUnit *unit, Reach *reach, const cv_ref *dst, const void *reg,
+                        uint64_t made_from) {
+    *reach = (Reach){.ref = dst,
+                     .alignment_bytes = BLOCK_BYTES,
+                     .write = true,
+                     .reg = reg,
+                     .made_from = made_from};
+    return unit_need_given(unit, reg) && reach_begin(unit, reach);
+}
+
+/* `widths` is a sum of the sizes of the elements that the mode has. */
+static bool need_width(RegisterUnit *unit, const char *mode, cv_dtype dtype, int64_t widths) {
+    return (lane_bytes(dtype) & widths) ||
+           unit_refuse(unit, CODE_INVALID_ARGUMENT, "there is no %s of %s", mode,
+                       dtype_name(dtype));
+}
+
+static inline uint64_t element_word(const uint8_t *at, int64_t bytes) {
+    uint64_t bits; /* a memory can be read a little past its end */
+    memcpy(&bits, at, sizeof bits);
+    return repeated_lane(bits, bytes);
+}
+
+/* ---- Loads ---- */
+
+static const struct {
+    const char *name;
+    int widths;
+    int bytes, elements; /* that it reads, as one or the other */
+} loads[] = {
+    [CV_LOAD_NORMAL] = {"load", 1 | 2 | 4 | 8, REGISTER_BYTES, 0},
+    [CV_LOAD_UNALIGNED] = {"load", 1 | 2 | 4 | 8, REGISTER_BYTES, 0},
+    [CV_LOAD_FIRST] = {"load of one element", 1 | 2 | 4 | 8, 0, 1},
+    [CV_LOAD_BLOCK] = {"load", 1 | 2 | 4 | 8, BLOCK_BYTES, 0},
+    [CV_LOAD_TO_BLOCKS] = {"load of an element for each block", 2 | 4, 0, REPEAT_BLOCKS},
+    [CV_LOAD_UPSAMPLE] = {"upsampling load", 1 | 2, HALF_BYTES, 0},
+    [CV_LOAD_DOWNSAMPLE] = {"downsampling load", 1 | 2, 2 * REGISTER_BYTES, 0},
+    [CV_LOAD_UNPACK] = {"unpacking load", 1 | 2 | 4, HALF_BYTES, 0},
+    [CV_LOAD_UNPACK4] = {"load that unpacks to four times the width", 1, REGISTER_BYTES / 4, 0},
+};
+
+static void pick_from_two(const RegisterUnit *unit, uint8_t *dst, const uint8_t *src, int64_t bytes,
+                          int64_t slot) {
+    for (int64_t i = 0; i < 2; i++)
+        unit->routines->pick(dst + i * HALF_BYTES, src + i * REGISTER_BYTES, bytes, 2 * bytes,
+                             slot);
+}
+
+void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
+    Reach reach;
+    if (!unit_need_choice(unit, "mode of a load", mode, CV_LOAD_UNPACK4) ||
+        !begin_load(unit, &reach, src, dst) ||
+        !need_width(unit, loads[mode].name, src->dtype, loads[mode].widths))
+        return;
+    const RegisterRoutines *routines = unit->routines;
+    int64_t size = lane_bytes(src->dtype);
+    int64_t bytes = loads[mode].bytes + loads[mode].elements * size;
+    reach.alignment_bytes = mode == CV_LOAD_UNALIGNED ? size : min64(bytes, BLOCK_BYTES);
+    const uint8_t *from = reach_run(unit, &reach, 0, bytes);
+    switch (mode) {
+    case CV_LOAD_FIRST: routines->fill(dst->bytes, element_word(from, size)); break;
+    case CV_LOAD_BLOCK:
+        unit->compute->copy_blocks(dst->bytes, BLOCK_BYTES, from, 0, REPEAT_BLOCKS);
+        break;
+    case CV_LOAD_TO_BLOCKS:
+        for (int64_t at = 0; at < REGISTER_BYTES; at += BLOCK_BYTES, from += size) {
+            uint64_t word = element_word(from, size);
+            memcpy(dst->bytes + at, (uint64_t[]){word, word, word, word}, BLOCK_BYTES);
+        }
+        break;
+    case CV_LOAD_UPSAMPLE: routines->weave(dst->bytes, from, from, size); break;
+    case CV_LOAD_DOWNSAMPLE: pick_from_two(unit, dst->bytes, from, size, 0); break;
+    case CV_LOAD_UNPACK: routines->spread(dst->bytes, from, size, 2 * size, 0); break;
+    case CV_LOAD_UNPACK4: routines->spread(dst->bytes, from, size, 4 * size, 0); break;
+    default: routines->copy(dst->bytes, from);
+    }
+    dst->loads_ = count_load(unit);
+}
+
+void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref *src) {
+    Reach reach;
+    if (!unit_need_given(unit, dst1) || !begin_load(unit, &reach, src, dst0)) return;
+    const uint8_t *from = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
+    pick_from_two(unit, dst0->bytes, from, lane_bytes(src->dtype), 0);
+    pick_from_two(unit, dst1->bytes, from, lane_bytes(src->dtype), 1);
+    dst0->loads_ = dst1->loads_ = count_load(unit);
+}
+
+static bool need_stride(RegisterUnit *unit, int64_t stride_blocks) {
+    return (stride_blocks >= 0 && stride_blocks <= UINT16_MAX) ||
+           unit_refuse(unit, CODE_FIELD_RANGE, "the block stride is %lld, outside 0 to %d",
+                       (long long)stride_blocks, UINT16_MAX);
+}
+
+/* All eight blocks at once. */
+static uint8_t *reach_blocks(RegisterUnit *unit, const Reach *reach, int64_t pitch_bytes) {
+    if (pitch_bytes <= BLOCK_BYTES)
+        return reach_run(unit, reach, 0, pitch_bytes ? REGISTER_BYTES : BLOCK_BYTES);
+    return reach_runs(unit, reach, 0, BLOCK_BYTES, (Stride){REPEAT_BLOCKS, pitch_bytes});
+}
+
+void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t stride_blocks,
+                     const cv_mask *mask) {
+    Reach reach;
+    if (!need_stride(unit, stride_blocks) || !begin_load(unit, &reach, src, dst)) return;
+    int64_t size = lane_bytes(src->dtype);
+    int64_t pitch = stride_blocks * BLOCK_BYTES;
+    if (mask_is_full(mask, size)) {
+        unit->compute->copy_blocks(dst->bytes, BLOCK_BYTES, reach_blocks(unit, &reach, pitch),
+                                   pitch, REPEAT_BLOCKS);
+    } else {
+        for (int64_t i = 0; i < REPEAT_BLOCKS; i++) {
+            bool any = (uint32_t)((mask->bits[i / 2] & lane_starts(size)) >> i % 2 * 32);
+            memcpy(dst->bytes + i * BLOCK_BYTES,
+                   any ? reach_run(unit, &reach, i * pitch, BLOCK_BYTES) : zero_lanes.bytes,
+                   BLOCK_BYTES);
+        }
+    }
+    dst->loads_ = count_load(unit) | mask_loads(mask);
+}
+
+void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode mode) {
+    Reach reach;
+    if (!begin_load(unit, &reach, src, dst)) return;
+    if (mode != CV_LOAD_NORMAL && mode != CV_LOAD_UPSAMPLE && mode != CV_LOAD_DOWNSAMPLE) {
+        unit_refuse(unit, CODE_INVALID_ARGUMENT,
+                    "a mask is loaded as it is, upsampled or downsampled");
+        return;
+    }
+    int64_t bytes = loads[mode].bytes / 8;
+    reach.alignment_bytes = min64(bytes, BLOCK_BYTES);
+    uint64_t words[2 * MASK_WORDS];
+    memcpy(words, reach_run(unit, &reach, 0, bytes), (size_t)bytes);
+    for (int64_t i = 0; i < MASK_WORDS; i++)
+        dst->bits[i] = mode == CV_LOAD_NORMAL ? words[i]
+                       : mode == CV_LOAD_UPSAMPLE
+                           ? 3 * spread_bits((uint32_t)(words[i / 2] >> i % 2 * 32))
+                           : even_bits(words[2 * i]) | (uint64_t)even_bits(words[2 * i + 1]) << 32;
+    dst->loads_ = count_load(unit);
+}
+
+/* ---- Stores ---- */
+
+/* The first place from `at` on, before `end`, whose bit is `wanted`; or `end`. */
+static int64_t next_bit(const uint64_t bits[MASK_WORDS], int64_t at, int64_t end, bool wanted) {
+    for (; at < end; at = (at | 63) + 1) {
+        uint64_t word = (wanted ? bits[at / 64] : ~bits[at / 64]) >> at % 64;
+        if (word) return min64(end, at + __builtin_ctzll(word));
+    }
+    return end;
+}
+
+/* Stores each run of enabled bytes from `first` to `end`, and the byte `first` at the offset. Of
+ * every `ratio` bytes of the register, `packed` has one. */
+static void store_enabled(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
+                          const uint8_t *packed, const uint64_t bits[MASK_WORDS], int64_t first,
+                          int64_t end, int64_t ratio) {
+    for (int64_t at = next_bit(bits, first, end, true); at < end;) {
+        int64_t stop = next_bit(bits, at, end, false);
+        int64_t bytes = (stop - at) / ratio;
+        memcpy(reach_run(unit, reach, offset_bytes + (at - first) / ratio, bytes),
+               packed + at / ratio, (size_t)bytes);
+        at = next_bit(bits, stop, end, true);
+    }
+}
+
+void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
+               const cv_mask *mask) {
+    Reach reach;
+    if (!unit_need_choice(unit, "mode of a store", mode, CV_STORE_PACK4) ||
+        !begin_store(unit, &reach, dst, src, src ? src->loads_ | mask_loads(mask) : 0))
+        return;
+    int64_t size = lane_bytes(dst->dtype);
+    if (mode == CV_STORE_FIRST) {
+        reach.alignment_bytes = size;
+        uint8_t *to = reach_run(unit, &reach, 0, size);
+        if (size == 4)
+            memcpy(to, src->bytes, 4); /* the usual size, with no call */
+        else
+            memcpy(to, src->bytes, (size_t)size);
+        return;
+    }
+    int shift = mode == CV_STORE_NORMAL ? 0 : mode == CV_STORE_PACK ? 1 : 2;
+    if (shift &&
+        !need_width(unit, shift == 1 ? "store of every second lane" : "store of every fourth lane",
+                    dst->dtype, shift == 1 ? 1 | 2 | 4 : 1))
+        return;
+    if (mask_is_full(mask, size << shift)) {
+        uint8_t *to = reach_run(unit, &reach, 0, REGISTER_BYTES >> shift);
+        if (shift)
+            unit->routines->pick(to, src->bytes, size, size << shift, 0);
+        else
+            unit->routines->copy(to, src->bytes);
+        return;
+    }
+    Lanes packed;
+    if (shift) unit->routines->pick(packed.bytes, src->bytes, size, size << shift, 0);
+    uint64_t bits[MASK_WORDS];
+    enabled_bytes(bits, mask, size << shift);
+    store_enabled(unit, &reach, 0, shift ? packed.bytes : src->bytes, bits, 0, REGISTER_BYTES,
+                  1 << shift);
+}
+
+void reg_store_pair(RegisterUnit *unit, const cv_ref *dst, const cv_reg *a, const cv_reg *b) {
+    Reach reach;
+    if (!unit_need_given(unit, a && b) || !begin_store(unit, &reach, dst, a, a->loads_ | b->loads_))
+        return;
+    uint8_t *to = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
+    for (int64_t at = 0; at < REGISTER_BYTES; at += HALF_BYTES)
+        unit->routines->weave(to + 2 * at, a->bytes + at, b->bytes + at, lane_bytes(dst->dtype));
+}
+
+void reg_store_blocks(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
+                      int64_t stride_blocks, const cv_mask *mask) {
+    Reach reach;
+    if (!need_stride(unit, stride_blocks) ||
+        !begin_store(unit, &reach, dst, src, src ? src->loads_ | mask_loads(mask) : 0))
+        return;
+    int64_t pitch = stride_blocks * BLOCK_BYTES;
+    if (mask_is_full(mask, lane_bytes(dst->dtype))) {
+        unit->compute->copy_blocks(reach_blocks(unit, &reach, pitch), pitch, src->bytes,
+                                   BLOCK_BYTES, REPEAT_BLOCKS);
+        return;
+    }
+    uint64_t bits[MASK_WORDS];
+    enabled_bytes(bits, mask, lane_bytes(dst->dtype));
+    for (int64_t i = 0; i < REPEAT_BLOCKS; i++)
+        store_enabled(unit, &reach, i * pitch, src->bytes, bits, i * BLOCK_BYTES,
+                      (i + 1) * BLOCK_BYTES, 1);
+}
+
+/* The staged bytes go just before the reference, and never into an earlier block. */
+static void store_staged(RegisterUnit *unit, Reach *reach, const uint8_t *values, int64_t bytes,
+                         cv_staged *staged, bool all) {
+    int64_t into_block = reach->ref->offset_bytes & (BLOCK_BYTES - 1);
+    int64_t had = (int64_t)(staged->count_ % BLOCK_BYTES);
+    int64_t before = min64(had, into_block);
+    uint8_t joined[BLOCK_BYTES + REGISTER_BYTES];
+    memcpy(joined, staged->bytes_ + had - before, (size_t)before);
+    memcpy(joined + before, values, (size_t)bytes);
+    int64_t waiting = all ? 0 : min64(before + bytes, (into_block + bytes) % BLOCK_BYTES);
+    int64_t stored = before + bytes - waiting;
+    reach->alignment_bytes = lane_bytes(reach->ref->dtype);
+    staged->loads_ = reach->made_from |= staged->loads_;
+    if (stored) memcpy(reach_run(unit, reach, -before, stored), joined, (size_t)stored);
+    memcpy(staged->bytes_, joined + stored, (size_t)waiting);
+    staged->count_ = (uint64_t)waiting;
+}
+
+void reg_store_unaligned(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, int64_t elements,
+                         cv_staged *staged) {
+    Reach reach;
+    if (!unit_need_given(unit, src && staged) || !begin_store(unit, &reach, dst, src, src->loads_))
+        return;
+    int64_t lanes = REGISTER_BYTES / lane_bytes(dst->dtype);
+    if (elements < 0 || elements > lanes)
+        unit_refuse(unit, CODE_FIELD_RANGE,
+                    "a register has %lld lanes of %s, so it cannot store %lld", (long long)lanes,
+                    dtype_name(dst->dtype), (long long)elements);
+    else
+        store_staged(unit, &reach, src->bytes, elements * lane_bytes(dst->dtype), staged, false);
+}
+
+void reg_store_rest(RegisterUnit *unit, const cv_ref *end, cv_staged *staged) {
+    Reach reach;
+    if (begin_store(unit, &reach, end, staged, 0))
+        store_staged(unit, &reach, zero_lanes.bytes, 0, staged, true);
+}
+
+void mask_store(RegisterUnit *unit, const cv_ref *dst, const cv_mask *src, cv_store_mode mode) {
+    Reach reach;
+    if (!begin_store(unit, &reach, dst, src, mask_loads(src))) return;
+    if (mode != CV_STORE_NORMAL && mode != CV_STORE_PACK) {
+        unit_refuse(unit, CODE_INVALID_ARGUMENT, "a mask is stored as it is, or packed");
+        return;
+    }
+    cv_mask stored = *src;
+    if (mode == CV_STORE_PACK) mask_pack(unit, false, &stored, src, CV_PART_LOW);
+    int64_t bytes = reach.alignment_bytes = mode == CV_STORE_PACK ? MASK_BYTES / 2 : MASK_BYTES;
+    memcpy(reach_run(unit, &reach, 0, bytes), stored.bits, (size_t)bytes);
+}

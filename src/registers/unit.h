@@ -1,0 +1,119 @@
+/* What the files of the register unit share. */
+#ifndef REGISTERS_UNIT_H
+#define REGISTERS_UNIT_H
+
+#include "isa/family.h"
+#include "registers/registers.h"
+
+/* A register's worth of bytes. */
+typedef struct Lanes {
+    _Alignas(32) uint8_t bytes[REGISTER_BYTES];
+} Lanes;
+
+extern const Lanes zero_lanes;
+
+/* ---- Refusing. Each gives false after it has set the fault. ---- */
+
+bool unit_refuse(RegisterUnit *unit, Code code, const char *format, ...) PRINTF_LIKE(3, 4);
+bool unit_refuse_dtype(RegisterUnit *unit, const char *operation, cv_dtype dtype, Dtypes allowed);
+
+static inline bool unit_need_dtype(RegisterUnit *unit, const char *operation, cv_dtype dtype,
+                                   Dtypes allowed) {
+    return (dtype_is_valid(dtype) && (DTYPE(dtype) & allowed)) ||
+           unit_refuse_dtype(unit, operation, dtype, allowed);
+}
+
+static inline bool unit_need_choice(RegisterUnit *unit, const char *what, unsigned value,
+                                    unsigned last) {
+    return value <= last ||
+           unit_refuse(unit, CODE_INVALID_ARGUMENT, "%d is not a valid %s", (int)value, what);
+}
+
+static inline bool unit_need_given(RegisterUnit *unit, bool all_given) {
+    return all_given || unit_refuse(unit, CODE_INVALID_ARGUMENT, "a register is NULL");
+}
+
+/* ---- Lanes and masks ---- */
+
+/* Two 4-bit elements move as one lane. */
+static inline int64_t lane_bytes(cv_dtype dtype) { return (dtype_bits(dtype) + 7) / 8; }
+
+/* The bits of one word of a mask that stand for lanes of this width. */
+static inline uint64_t lane_starts(int64_t bytes) {
+    static const uint64_t starts[] = {[1] = UINT64_MAX,
+                                      [2] = 0x5555555555555555,
+                                      [4] = 0x1111111111111111,
+                                      [8] = 0x0101010101010101};
+    return starts[bytes];
+}
+
+static inline uint64_t repeated_lane(uint64_t bits, int64_t bytes) {
+    static const uint64_t ones[] = {
+        [1] = 0x0101010101010101, [2] = 0x0001000100010001, [4] = 0x0000000100000001, [8] = 1};
+    return (bits & UINT64_MAX >> (64 - 8 * bytes)) * ones[bytes];
+}
+
+static inline bool mask_is_full(const cv_mask *mask, int64_t bytes) {
+    return !mask ||
+           !(~(mask->bits[0] & mask->bits[1] & mask->bits[2] & mask->bits[3]) & lane_starts(bytes));
+}
+
+static inline bool mask_has(const cv_mask *mask, int64_t bit) {
+    return !mask || (mask->bits[bit / 64] >> bit % 64 & 1);
+}
+
+static inline uint64_t mask_loads(const cv_mask *mask) { return mask ? mask->loads_ : 0; }
+
+/* A bit for every byte of each enabled lane. */
+static inline void enabled_bytes(uint64_t bits[MASK_WORDS], const cv_mask *mask, int64_t bytes) {
+    for (int i = 0; i < MASK_WORDS; i++)
+        bits[i] = mask ? (mask->bits[i] & lane_starts(bytes)) * ((1U << bytes) - 1) : UINT64_MAX;
+}
+
+/* Enabled lanes from `chosen` and the others from `rest`. dst may be either. */
+static inline void choose_lanes(const RegisterUnit *unit, uint8_t *dst, const cv_mask *mask,
+                                int64_t bytes, const uint8_t *chosen, const uint8_t *rest) {
+    uint64_t bits[MASK_WORDS];
+    enabled_bytes(bits, mask, bytes);
+    unit->routines->blend(dst, bits, chosen, rest);
+}
+
+/* Ends an operation whose whole result is in dst. */
+static inline void finish_lanes(const RegisterUnit *unit, cv_reg *dst, const cv_mask *mask,
+                                int64_t bytes, uint64_t loads) {
+    if (!mask_is_full(mask, bytes))
+        choose_lanes(unit, dst->bytes, mask, bytes, dst->bytes, zero_lanes.bytes);
+    dst->loads_ = loads | mask_loads(mask);
+}
+
+/* The even bits of a word, packed; and the low 32 bits, at the even places. */
+uint32_t even_bits(uint64_t word);
+uint64_t spread_bits(uint32_t bits);
+
+/* ---- Reaching UB ---- */
+
+/* One load or store. */
+typedef struct Reach {
+    const cv_ref *ref;
+    int64_t alignment_bytes;
+    bool write;
+    bool may_overrun; /* a load of more lanes than the kernel may want */
+    const void *reg;
+    uint64_t made_from;
+    const Buffer *buffer; /* set by reach_begin */
+} Reach;
+
+bool reach_begin(RegisterUnit *unit, Reach *reach);
+/* Checks a part of it, and gives that part's address. Several runs must each be one block. */
+uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
+                    Stride runs);
+
+static inline uint8_t *reach_run(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
+                                 int64_t bytes) {
+    return reach_runs(unit, reach, offset_bytes, bytes, (Stride){1, 0});
+}
+
+/* Ends a load. Gives its bit, for the register that it filled. */
+static inline uint64_t count_load(RegisterUnit *unit) { return 1ULL << unit->loads++ % 64; }
+
+#endif
