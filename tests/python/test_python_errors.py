@@ -69,7 +69,6 @@ FINDINGS = [
     (lambda k: auto_sync("bold").__enter__(), INVALID, "unknown mode 'bold'"),
     (lambda k: Reg(DT.float), LACKING, "Reg belongs to a5"),
     (lambda k: MaskType.ALL, LACKING, "MaskType belongs to a5"),
-    (lambda k: k.row.single(), LACKING, "only a5"),
     (lambda k: k.x.T, LACKING, "only a5"),
     (lambda k: Tensor(DT.e4m3, [1, 32], Position.UB), LACKING, "e4m3"),
     (lambda k: conv2d(k.row), LACKING, "conv2d exists in easyasc"),
@@ -226,7 +225,6 @@ def test_misuse_outside_a_kernel(misuse, kind, cause):
     ("options", "kind", "cause"),
     [
         ({"chip": "z80"}, KernelError, "unknown chip 'z80'"),
-        ({"chip": "a5"}, NotImplementedError, "a5"),
         ({"threads": 0}, KernelError, "threads takes a number"),
         ({"check": ["race", "luck"]}, KernelError, "unknown code 'luck'"),
         ({"keep_going": "maybe"}, KernelError, "on or off"),
@@ -291,7 +289,6 @@ except {}:
         ("row <<= x[4, :]", "Exception", 1, [[OUTSIDE]], "--> k.py:6"),
         ("row[0:2, :]", "()", 1, [[OUTSIDE]], "rows of row"),
         ("Reg(DT.float)", "()", 2, [[LACKING]], "belongs to a5"),
-        ("import easyasc.a5", "()", 2, [], "does not model a5"),
         ("row <<=", "()", 2, [], "SyntaxError"),
         ("bool(Var(1))", "()", 1, [], 'File "k.py", line 6'),
         ("raise NotImplementedError('mine')", "()", 1, [], "mine"),
