@@ -237,6 +237,16 @@ static void explain_round(Finding *finding, const Core *core, int64_t id) {
     }
 }
 
+/* Whether the sender has signalled this id on the counters that the wait does not look at. */
+static bool signalled_in_other_mode(const Core *core, const Core *sender, int64_t counter) {
+    int64_t id = counter % CROSS_IDS;
+    if (is_pair_counter(counter))
+        return core->counters[id].signals.count ||
+               sender->counters[id].arrivals[CV_CROSS_SIDES].count;
+    return core_has_pairs(core) &&
+           core->counters[CROSS_IDS * (1 + sender->identity.sub_block) + id].signals.count;
+}
+
 static void explain_cross(Finding *finding, const Blocked *root) {
     int64_t id = root->wait.flag.id;
     cv_cross_mode mode = likely_mode(root->core, &root->wait);
@@ -261,7 +271,11 @@ static void explain_cross(Finding *finding, const Blocked *root) {
         text_add(&finding->message, "; %s, which would signal it, %s", core_name(sender).chars,
                  root->blame == BLAME_MISSING ? "has ended" : "is blocked too");
     const Purpose *purpose = root->wait.purpose;
-    if (root->blame == BLAME_CYCLE)
+    if (sender && signalled_in_other_mode(root->core, sender, id))
+        text_add(&finding->hint,
+                 "a signal with this id has come in another mode: mode 4 has its own counters, so "
+                 "use it in both the set and the wait, or in neither");
+    else if (root->blame == BLAME_CYCLE)
         text_add(&finding->hint,
                  "the cores wait for each other: each must signal a tile before it "
                  "waits for what is made from that tile%s%s",

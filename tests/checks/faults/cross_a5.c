@@ -182,11 +182,34 @@ CASE(pair_wait_for_wrong_core, CV_MIX, 1) {
     AWAIT(PAIR, MTE2, t->fault ? 21 : 5);
 }
 
-/*   fault --chip a5: error deadlock @wait "cross-core flag 0" "after 0 signals" */
+/*   fault --chip a5: error deadlock @wait "cross-core flag 0" fix:"in another mode" */
 CASE(pair_counters_are_separate, CV_MIX, 1) {
     if (cv_is_vector()) SIGNAL(PAIR, V, 0);
     for (int i = 0; i < 2 && cv_is_cube(); i++)
         t->fault ? AWAIT(SIDES, S, 0) : AWAIT(PAIR, S, 16 * i); /* @wait */
+}
+
+/*   fault --chip a5: error deadlock @wait "mode 4 flag 3" fix:"in another mode" */
+CASE(pair_wait_for_mode_2_set, CV_MIX, 1) {
+    if (cv_is_cube()) SIGNAL(SIDES, FIX, 3);
+    if (cv_is_vector()) t->fault ? AWAIT(PAIR, V, 3) : AWAIT(SIDES, V, 3); /* @wait */
+}
+
+/* One signal comes at first. It goes to the wait that was issued first, whichever pipe has it.
+ *   fault --chip a5: error deadlock @cube @second fix:"wait for each other"
+ */
+CASE(two_pipes_wait_on_one_id, CV_MIX_1_1, 1) {
+    if (cv_is_cube()) {
+        cv_cross_wait(2);
+        SIGNAL(SIDES, FIX, 0);
+        cv_cross_wait(1); /* @cube */
+        SIGNAL(SIDES, FIX, 0);
+        return;
+    }
+    t->fault ? AWAIT(SIDES, V, 0) : AWAIT(SIDES, MTE2, 0);
+    t->fault ? AWAIT(SIDES, MTE2, 0) : AWAIT(SIDES, V, 0); /* @second */
+    SIGNAL(SIDES, MTE3, 2);
+    SIGNAL(SIDES, MTE2, 1);
 }
 
 /* Only mode 4 can pass on a scalar store with no flag to another pipe first.
