@@ -57,16 +57,18 @@ typedef struct cv_site {
 
 /* ---- Copies ---- */
 
-/* Whole blocks: GM to UB or L1, UB or L1 to GM, UB to UB. */
+/* Whole blocks: GM to UB or L1, UB to GM or UB; on a2 L1 to GM; on a5 UB to L1 and back. */
 typedef struct cv_copy_fields {
     cv_ref dst, src;
     int64_t bursts, burst_blocks;
     int64_t src_gap_blocks, dst_gap_blocks;
+    CV_ADDED_ int64_t sub_block; /* L1 to UB: the vector core that gets them */
 } cv_copy_fields;
 
 /* Any number of elements between GM and UB. In UB each burst takes whole blocks. A load writes the
  * left padding, the data, and then the right padding up to the end of the block. With neither
- * padding the rest of the block gets copies of the burst's first element. Gaps are not written. */
+ * padding the rest of the block gets copies of the burst's first element. Gaps are not written.
+ * a5 also loads L1 in this way, and lets a load's gm_gap_bytes go down to -burst_bytes. */
 typedef struct cv_copy_pad_fields {
     cv_ref dst, src;
     int64_t bursts, burst_bytes;
@@ -74,6 +76,8 @@ typedef struct cv_copy_pad_fields {
     int64_t left_elements, right_elements; /* at most 32 bytes each */
     bool pad;                              /* load the core's pad register with pad_value first */
     double pad_value;
+    CV_ADDED_ bool constant_pad; /* a5: fill from the pad register even with neither padding */
+    bool compact; /* a5: the bursts are packed on chip, and only the last is filled up */
 } cv_copy_pad_fields;
 
 /* Row-major GM to NZ in L1. The last block of each row is filled with zeros. On a5 a vector core
@@ -90,7 +94,7 @@ typedef struct cv_nd2nz_fields {
     CV_ADDED_ bool transpose;
 } cv_nd2nz_fields;
 
-/* A constant into L1, where a unit is a block, or into L0A or L0B, where it is a fractal. */
+/* A constant into L1, where a unit is a block, or on a2 into L0A or L0B, where it is a fractal. */
 typedef struct cv_fill_fields {
     cv_ref dst;
     double value;
@@ -108,7 +112,8 @@ typedef struct cv_l1_to_l0_fields {
     bool transpose;
 } cv_l1_to_l0_fields;
 
-/* Whole fractals, one a repeat: L1 or GM to L0A or L0B, or GM to L1. */
+/* Whole fractals, one a repeat: L1 to L0A or L0B, GM to L1, or on a2 GM to L0A or L0B. a5 ignores
+ * dst_gap_fractals on the way to L0. */
 typedef struct cv_load2d_fields {
     cv_ref dst, src;
     int64_t repeats, src_stride_fractals;
@@ -116,22 +121,56 @@ typedef struct cv_load2d_fields {
     bool transpose; /* within each fractal; 16-bit types from L1 only */
 } cv_load2d_fields;
 
-/* Transposed squares, one a repeat, L1 to L0A or L0B. A square is one fractal of a 16-bit type,
- * two fractals of an 8-bit type one above the other, or two of a 32-bit type side by side. */
+/* a5: a rectangle of an NZ tile, L1 to L0A or L0B, or GM to L1. The result is NZ too. Each stride
+ * runs from one column of fractals to the next. */
+typedef struct cv_load2d_v2_fields {
+    cv_ref dst, src;
+    int64_t row_fractals, col_blocks;
+    int64_t src_stride_fractals, dst_stride_fractals; /* the first may be negative */
+    int64_t start_row_fractal, start_col_block;
+    /* As a whole, from L1 only. It must be whole squares: row_fractals a multiple of 4 for 4 bits
+     * and of 2 for 8 bits, and col_blocks even for 32 bits. */
+    bool transpose;
+} cv_load2d_v2_fields;
+
+/* a5: the e8m0 scales of an operand of Mmad. A block holds two scales for each of 16 rows of a, or
+ * columns of b, so it covers 64 elements along k. Each stride runs from 16 rows to the next 16, and
+ * Mmad takes dst_stride_blocks to be k / 64. */
+typedef struct cv_load_scales_fields {
+    cv_ref dst; /* the operand in L0A or L0B that they belong to, which is not written */
+    cv_ref src;
+    int64_t row_fractals, k_blocks;
+    int64_t src_stride_blocks, dst_stride_blocks;
+    int64_t start_row_fractal, start_k_block;
+} cv_load_scales_fields;
+
+/* Transposed squares, one a repeat, L1 to L0B or on a2 L0A. A square is one fractal of a 16-bit
+ * type, two fractals of an 8-bit type one above the other, or two of a 32-bit type side by side. */
 typedef struct cv_load_transposed_fields {
     cv_ref dst, src;
     int64_t repeats, src_stride_squares;
     int64_t start_square;
     int64_t dst_gap_fractals;   /* between the first fractals of two squares */
     int64_t piece_gap_fractals; /* between the two fractals of one square */
+    /* a5, for 8 and 16 bits: a source in single fractals, in place of the two fields in squares */
+    CV_ADDED_ int64_t src_stride_fractals;
+    int64_t start_fractal, src_piece_gap_fractals;
 } cv_load_transposed_fields;
 
-/* L1 to the bias table. A unit is 64 bytes of the source. Half is widened to float. */
+/* L1 to the bias table. A unit is 64 bytes on a2. On a5 it is 32, and burst_units must be even. A
+ * burst is measured in the source: half, and on a5 bf16, is then widened to float. */
 typedef struct cv_load_bias_fields {
     cv_ref dst, src;
     int64_t bursts, burst_units;
     int64_t src_gap_blocks, dst_gap_units;
 } cv_load_bias_fields;
+
+/* L1 to FB: uint64 parameter words for Fixpipe, on its pipe. A unit is 128 bytes, or 64 on a5. */
+typedef struct cv_load_quant_fields {
+    cv_ref dst, src;
+    int64_t bursts, burst_units;
+    int64_t src_gap_blocks, dst_gap_units;
+} cv_load_quant_fields;
 
 /* Each 512 bytes of L0C have a bit, which can order Mmad and Fixpipe in place of flags. Mmad waits
  * for it to be empty, and Fixpipe for it to be full. */
@@ -268,12 +307,14 @@ typedef enum cv_overflow {
     CV_OVERFLOW_WRAP      /* integers keep the low bits of a finite value */
 } cv_overflow;
 
-/* Integers saturate, and NaN becomes 0. Float to float rounds to a whole number. */
+/* Float to float rounds to a whole number. e4m3 and e5m2 are reached only by CV_ROUND_EVEN, and
+ * hif8 only by CV_ROUND_AWAY or CV_ROUND_HYBRID. */
 typedef struct cv_cast_fields {
     cv_ref dst, src;
     cv_round round;
     cv_extent extent;
     double scale; /* int32 to half multiplies by it, and has no other form */
+    CV_ADDED_ cv_overflow overflow;
 } cv_cast_fields;
 
 typedef enum cv_reduce_op { CV_REDUCE_SUM, CV_REDUCE_MAX, CV_REDUCE_MIN } cv_reduce_op;
@@ -285,7 +326,8 @@ typedef enum cv_reduce_order {
     CV_INDEX_ONLY
 } cv_reduce_order;
 
-/* The repeat stride of dst counts the results of one repeat, and is 1 unless given. */
+/* The repeat stride of dst counts the results of one repeat, and is 1 unless given. A block or pair
+ * that is all masked off writes nothing on a2, and on a5 0 or an infinity. */
 typedef struct cv_reduce_fields {
     cv_ref dst, src;
     cv_reduce_op op;
@@ -302,8 +344,8 @@ typedef struct cv_brcb_fields {
 
 typedef enum cv_relation { CV_LT, CV_LE, CV_GT, CV_GE, CV_EQ, CV_NE } cv_relation;
 
-/* One bit a lane, lowest first, packed densely. No mask applies, so a count must be whole repeats.
- */
+/* One bit a lane, lowest first, packed densely. A count must be whole repeats. The mask applies
+ * only to repeats on a5, where a disabled lane gives 0. */
 typedef struct cv_compare_fields {
     cv_ref dst, src0, src1;
     cv_relation relation;
@@ -386,7 +428,10 @@ typedef struct cv_call_fields {
     X(CV_OP_CALL, call)                                                                            \
     X(CV_OP_SCATTER, scatter)                                                                      \
     X(CV_OP_SORT32, sort32)                                                                        \
-    X(CV_OP_MERGE, merge)
+    X(CV_OP_MERGE, merge)                                                                          \
+    X(CV_OP_LOAD2D_V2, load2d_v2)                                                                  \
+    X(CV_OP_LOAD_SCALES, load_scales)                                                              \
+    X(CV_OP_LOAD_QUANT, load_quant)
 
 typedef enum cv_opcode { CV_INSTRUCTIONS_(CV_ENUMERATOR_) } cv_opcode;
 

@@ -78,6 +78,15 @@ CV_API cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride
 #define cv_load2d(d, s, n, ...)                                                                    \
     CV_ISSUE_(CV_OP_LOAD2D, load2d, .dst = (d), .src = (s), .repeats = (n),                        \
               .src_stride_fractals = __VA_ARGS__)
+/* cv_load2d_v2(dst, src, row_fractals, col_blocks, src_stride_fractals, dst_stride_fractals, ...)
+ */
+#define cv_load2d_v2(d, s, r, c, p, ...)                                                           \
+    CV_ISSUE_(CV_OP_LOAD2D_V2, load2d_v2, .dst = (d), .src = (s), .row_fractals = (r),             \
+              .col_blocks = (c), .src_stride_fractals = (p), .dst_stride_fractals = __VA_ARGS__)
+/* cv_load_scales(dst, src, row_fractals, k_blocks, src_stride_blocks, dst_stride_blocks, ...) */
+#define cv_load_scales(d, s, r, k, p, ...)                                                         \
+    CV_ISSUE_(CV_OP_LOAD_SCALES, load_scales, .dst = (d), .src = (s), .row_fractals = (r),         \
+              .k_blocks = (k), .src_stride_blocks = (p), .dst_stride_blocks = __VA_ARGS__)
 /* cv_load_transposed(dst, src, repeats, src_stride_squares, ...) */
 #define cv_load_transposed(d, s, n, ...)                                                           \
     CV_ISSUE_(CV_OP_LOAD_TRANSPOSED, load_transposed, .dst = (d), .src = (s), .repeats = (n),      \
@@ -85,6 +94,10 @@ CV_API cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride
 /* cv_load_bias(dst, src, bursts, burst_units, ...) */
 #define cv_load_bias(d, s, n, ...)                                                                 \
     CV_ISSUE_(CV_OP_LOAD_BIAS, load_bias, .dst = (d), .src = (s), .bursts = (n),                   \
+              .burst_units = __VA_ARGS__)
+/* cv_load_quant(dst, src, bursts, burst_units, ...) */
+#define cv_load_quant(d, s, n, ...)                                                                \
+    CV_ISSUE_(CV_OP_LOAD_QUANT, load_quant, .dst = (d), .src = (s), .bursts = (n),                 \
               .burst_units = __VA_ARGS__)
 /* cv_mmad(dst, a, b, m, n, k, ...) */
 #define cv_mmad(d, left, right, rows, cols, ...)                                                   \
@@ -97,6 +110,19 @@ CV_API cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride
 /* cv_l1_to_l0(dst, src, rows, cols, ...) */
 #define cv_l1_to_l0(d, s, r, ...)                                                                  \
     CV_ISSUE_(CV_OP_L1_TO_L0, l1_to_l0, .dst = (d), .src = (s), .rows = (r), .cols = __VA_ARGS__)
+
+/* Fixpipe's parameter word for results of this type. Only int8 and uint8 take the offset, which
+ * runs from -256 to 255. */
+static inline uint64_t cv_quant_word(cv_dtype dtype, float scale, int offset) {
+    uint32_t bits;
+    __builtin_memcpy(&bits, &scale, sizeof bits);
+    return (bits & 0xFFFFE000) | (uint64_t)(offset & 511) << 37 |
+           (uint64_t)(dtype == CV_INT8) << 46;
+}
+
+/* Loads this core's pad register, which cv_copy_pad of that type fills from. */
+#define cv_set_pad(dtype, value) cv_set_pad_at(CV_HERE, dtype, value)
+CV_API void cv_set_pad_at(cv_site site, cv_dtype dtype, double value);
 
 /* Every later store to GM from this core's MTE3 or FIX combines with what is there. */
 typedef enum cv_atomic { CV_ATOMIC_OFF, CV_ATOMIC_ADD, CV_ATOMIC_MAX, CV_ATOMIC_MIN } cv_atomic;

@@ -113,6 +113,13 @@ void cv_set_atomic_at(cv_site site, cv_atomic mode) {
     if (!core_set_atomic(core_state(core), mode, core_fault(core))) core_refuse(core, site);
 }
 
+void cv_set_pad_at(cv_site site, cv_dtype dtype, double value) {
+    Core *core = calling_core(site);
+    if (!core) return;
+    core_begin_step(core, site);
+    if (!core_set_pad(core_state(core), dtype, value, core_fault(core))) core_refuse(core, site);
+}
+
 void cv_set_mask_at(cv_site site, uint64_t high, uint64_t low) {
     Core *core = calling_core(site);
     if (!core) return;

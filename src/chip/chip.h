@@ -25,9 +25,12 @@ typedef enum Transfer {
     TRANSFER_ND2NZ,
     TRANSFER_FILL, /* has no source: its paths run from a memory to itself */
     TRANSFER_FRACTALS,
+    TRANSFER_RECTANGLE,
     TRANSFER_OPERAND,
     TRANSFER_TRANSPOSED,
+    TRANSFER_SCALES,
     TRANSFER_BIAS,
+    TRANSFER_QUANT,
     TRANSFER_FIXPIPE,
 } Transfer;
 
@@ -45,6 +48,8 @@ typedef enum Limit {
     LIMIT_32_BITS,
     LIMIT_BURSTS,
     LIMIT_BURST_BYTES,
+    LIMIT_GM_GAP,
+    LIMIT_UB_GAP,
     LIMIT_ND_COLUMNS,
     LIMIT_ND_PITCH,
     LIMIT_NZ_EXTENT,
@@ -79,8 +84,12 @@ typedef struct Architecture {
     bool has_dn;              /* column-major matrices, into L1 and out of L0C */
     bool l1_takes_any_result; /* otherwise only NZ, of less than 32 bits */
     bool quant_shifts;        /* a parameter word can shift an int32 before scaling it */
+    bool has_pad_modes;       /* compact, constant_pad, and gaps that overlap the bursts */
+    bool has_2d_v2;           /* the older 2D load is made from it, and loses its gap */
+    bool emulates_vectors; /* instructions on UB are functions on registers, and differ a little */
     int hf32_fraction_bits;
-    Dtypes dtypes, mmad_dtypes, mx_dtypes;
+    int bias_unit_bytes, quant_unit_bytes;
+    Dtypes dtypes, mmad_dtypes, mx_dtypes, bias_dtypes;
     Dtypes quant_targets[DTYPE_COUNT];
     Dtypes cast_targets[DTYPE_COUNT];
 } Architecture;

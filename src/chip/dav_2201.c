@@ -25,6 +25,7 @@ static const Path paths[] = {
     {TRANSFER_TRANSPOSED, CV_L1, CV_L0A, SIDE_CUBE, CV_PIPE_MTE1},
     {TRANSFER_TRANSPOSED, CV_L1, CV_L0B, SIDE_CUBE, CV_PIPE_MTE1},
     {TRANSFER_BIAS, CV_L1, CV_BT, SIDE_CUBE, CV_PIPE_MTE1},
+    {TRANSFER_QUANT, CV_L1, CV_FB, SIDE_CUBE, CV_PIPE_FIX},
     {TRANSFER_FIXPIPE, CV_L0C, CV_GM, SIDE_CUBE, CV_PIPE_FIX},
     {TRANSFER_FIXPIPE, CV_L0C, CV_L1, SIDE_CUBE, CV_PIPE_FIX},
 };
@@ -46,6 +47,8 @@ const Architecture dav_2201 = {
         [LIMIT_32_BITS] = UINT32_MAX,
         [LIMIT_BURSTS] = 4095,
         [LIMIT_BURST_BYTES] = (1 << 21) - 1,
+        [LIMIT_GM_GAP] = UINT32_MAX,
+        [LIMIT_UB_GAP] = UINT32_MAX,
         [LIMIT_ND_COLUMNS] = UINT16_MAX,
         [LIMIT_ND_PITCH] = UINT16_MAX,
         [LIMIT_NZ_EXTENT] = 16384,
@@ -84,8 +87,11 @@ const Architecture dav_2201 = {
     .ordered_mmad_tiles = 10,
     .quant_shifts = true,
     .hf32_fraction_bits = 11,
+    .bias_unit_bytes = 64,
+    .quant_unit_bytes = 128,
     .dtypes = REAL_DTYPES | INTEGER_DTYPES,
     .mmad_dtypes = REAL_DTYPES | DTYPE(CV_INT8),
+    .bias_dtypes = DTYPE(CV_HALF) | DTYPE(CV_FLOAT),
     .quant_targets = {
         [CV_FLOAT] = DTYPE(CV_INT8) | DTYPE(CV_UINT8),
         [CV_INT32] = DTYPE(CV_INT8) | DTYPE(CV_UINT8) | DTYPE(CV_HALF),

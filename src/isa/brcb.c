@@ -7,7 +7,7 @@ static const Field fields[] = {OPERAND(dst), OPERAND(src), COUNT(repeats, 8_BITS
 static bool decode(Decoder *decoder) {
     Operand *dst = &decoder->work->operands[DST];
     Operand *src = &decoder->work->operands[SRC];
-    return need_dtype(decoder, dst, DTYPES_16_BIT | DTYPES_32_BIT) &&
+    return need_lane_dtype(decoder, dst, DTYPES_16_BIT | DTYPES_32_BIT) &&
            need_same_dtype(decoder, dst, src) &&
            take_whole_repeats(decoder, decoder->work->fields.brcb.repeats, dst->dtype) &&
            take_strides(decoder, dst, LIMIT_16_BITS, LIMIT_16_BITS) &&

@@ -6,11 +6,31 @@
 
 #define FIELDS cv_cast_fields
 static const Field fields[] = {
-    OPERAND(dst), OPERAND(src), CHOICE(round, CV_ROUND_ODD), EXTENT, NUMBER(scale), END_OF_FIELDS,
+    OPERAND(dst),  OPERAND(src),  CHOICE(round, CV_ROUND_HYBRID),
+    EXTENT,        NUMBER(scale), CHOICE(overflow, CV_OVERFLOW_WRAP),
+    END_OF_FIELDS,
 };
 
 static bool is_scaled(const Work *work) {
     return work->operands[SRC].dtype == CV_INT32 && work->operands[DST].dtype == CV_HALF;
+}
+
+static bool decode_modes(Decoder *decoder, cv_dtype to, cv_dtype from) {
+    const FIELDS *f = &decoder->work->fields.cast;
+    const char *rule = NULL;
+    if (to == CV_HIF8 && f->round != CV_ROUND_AWAY && f->round != CV_ROUND_HYBRID)
+        rule = "a cast to hif8 rounds with CV_ROUND_AWAY or CV_ROUND_HYBRID";
+    else if ((to == CV_E4M3 || to == CV_E5M2) && f->round != CV_ROUND_EVEN)
+        rule = "a cast to e4m3 or e5m2 rounds with CV_ROUND_EVEN";
+    else if (f->round == CV_ROUND_ODD && (from != CV_FLOAT || to != CV_HALF))
+        rule = "only float to half can round to odd";
+    else if (f->round == CV_ROUND_HYBRID && to != CV_HIF8)
+        rule = "only hif8 has hybrid rounding";
+    else if (f->overflow == CV_OVERFLOW_WRAP && !dtype_is_integer(to))
+        rule = "only a cast to an integer can wrap";
+    else if (f->overflow == CV_OVERFLOW_SATURATE && to == CV_FLOAT)
+        rule = "a cast to float cannot saturate";
+    return !rule || refuse(decoder, CODE_INVALID_ARGUMENT, "%s", rule);
 }
 
 static bool decode_dtypes(Decoder *decoder) {
@@ -27,8 +47,7 @@ static bool decode_dtypes(Decoder *decoder) {
             fault_hint(decoder->fault, "cast to %s first", dtype_name(between));
         return false;
     }
-    if (f->round == CV_ROUND_ODD && (from != CV_FLOAT || to != CV_HALF))
-        return refuse(decoder, CODE_INVALID_ARGUMENT, "only float to half can round to odd");
+    if (!decode_modes(decoder, to, from)) return false;
     if (is_scaled(decoder->work) != (f->scale != 0))
         return refuse(decoder, CODE_INVALID_ARGUMENT,
                       "int32 to half needs a scale, and no other cast takes one");
@@ -43,12 +62,14 @@ static bool decode(Decoder *decoder) {
         !take_strides(decoder, &o[DST], LIMIT_16_BITS, LIMIT_8_BITS) ||
         !take_strides(decoder, &o[SRC], LIMIT_16_BITS, LIMIT_8_BITS))
         return false;
-    if (o[DST].dtype != CV_INT4 && o[SRC].dtype != CV_INT4) return true;
+    cv_dtype narrowest = o[widest == o[DST].dtype ? SRC : DST].dtype;
+    if (dtype_bits(narrowest) != 4) return true;
     FOR_EACH_PASS (pass, work) {
         uint64_t split =
             (pass->mask[0] ^ pass->mask[0] >> 1) | (pass->mask[1] ^ pass->mask[1] >> 1);
         if (split & 0x5555555555555555)
-            return refuse(decoder, CODE_MISALIGNED, "the count or mask splits a byte of two int4");
+            return refuse(decoder, CODE_MISALIGNED, "the count or mask splits a byte of two %s",
+                          dtype_name(narrowest));
     }
     return true;
 }
@@ -58,20 +79,30 @@ static void footprint(const Work *work, AccessList *list) {
     add_lanes(list, work, &work->operands[DST], ACCESS_WRITE);
 }
 
+/* Gives a half. */
+static uint64_t scaled_value(const Work *work, uint64_t bits) {
+    double product =
+        (double)value_to_int(CV_INT32, bits) * half_to_float((uint16_t)work->scalar_bits);
+    value_from_double(CV_HALF, __builtin_isnan(product) ? bits_float(CANONICAL_NAN) : product,
+                      &bits);
+    return cast_value(CV_HALF, CV_FLOAT, float_bits(half_to_float((uint16_t)bits)), CV_ROUND_EVEN,
+                      work->fields.cast.overflow);
+}
+
 static void convert_lanes(const Work *work, const Compute *compute, uint8_t *dst,
                           const uint8_t *src, int64_t count) {
-    if (!is_scaled(work)) {
-        compute->convert(dst, work->operands[DST].dtype, src, work->operands[SRC].dtype, count,
-                         work->fields.cast.round);
+    const FIELDS *f = &work->fields.cast;
+    cv_dtype to = work->operands[DST].dtype;
+    cv_dtype from = work->operands[SRC].dtype;
+    if (!is_scaled(work) && !f->overflow) {
+        compute->convert(dst, to, src, from, count, f->round);
         return;
     }
-    double scale = half_to_float((uint16_t)work->scalar_bits);
     for (int64_t i = 0; i < count; i++) {
-        double product = (double)value_to_int(CV_INT32, element_get(src, CV_INT32, i)) * scale;
-        uint64_t bits;
-        value_from_double(CV_HALF, __builtin_isnan(product) ? bits_float(CANONICAL_NAN) : product,
-                          &bits);
-        element_put(dst, CV_HALF, i, bits);
+        uint64_t bits = element_get(src, from, i);
+        element_put(dst, to, i,
+                    is_scaled(work) ? scaled_value(work, bits)
+                                    : cast_value(to, from, bits, f->round, f->overflow));
     }
 }
 

@@ -1,4 +1,5 @@
-/* Comparisons into packed bits. They work on whole repeats and ignore the mask. */
+/* Comparisons into packed bits. They write whole repeats, and only an emulated one reads the mask.
+ */
 #include "isa/lanes.h"
 
 #define FIELDS cv_compare_fields
@@ -17,6 +18,10 @@ enum { SRC0 = 1, SRC1 };
 
 static bool decode_extent(Decoder *decoder, cv_extent extent, cv_dtype dtype) {
     int64_t lanes = REPEAT_BYTES / dtype_bytes(dtype);
+    if (!extent.counted && decoder->architecture->emulates_vectors)
+        return decoder->state->modes.counting
+                   ? refuse(decoder, CODE_UNSUPPORTED, "counter mode is not modelled here")
+                   : take_extent(decoder, extent, dtype);
     if (!extent.counted)
         return need_range(decoder, NULL, "repeats", extent.n, 0,
                           decoder->architecture->limits[LIMIT_8_BITS]) &&
@@ -35,21 +40,18 @@ static bool decode(Decoder *decoder) {
     o[DST].loosely_aligned = true;
     if (!need_one_of(decoder, &o[SRC1], f->use_scalar) ||
         !need_dtype(decoder, &o[DST], DTYPES_8_BIT) ||
-        !need_dtype(decoder, &o[SRC0], HALF_OR_FLOAT | DTYPE(CV_INT32) | DTYPE(CV_INT16)) ||
+        !need_lane_dtype(decoder, &o[SRC0], HALF_OR_FLOAT | DTYPE(CV_INT32) | DTYPE(CV_INT16)) ||
         !decode_extent(decoder, f->extent, o[SRC0].dtype) ||
         !take_dense(decoder, &o[DST], work->sweep.lanes / 8) ||
         !take_strides(decoder, &o[SRC0], f->use_scalar ? LIMIT_16_BITS : LIMIT_8_BITS,
                       LIMIT_8_BITS))
         return false;
     /* easyasc offers these on a2, and public kernels use them. */
-    work->doubtful =
-        !dtype_is_real(o[SRC0].dtype) && (o[SRC0].dtype != CV_INT32 || f->relation != CV_EQ);
-    if (work->doubtful) {
-        refuse(decoder, CODE_INVALID_ARGUMENT,
-               "of integers, the vendor's manual lets %s compare only int32, and only for equality",
-               decoder->state->platform->chip->name);
-        fault_hint(decoder->fault, "cast to float first, or check the result on a card");
-    }
+    if (!decoder->architecture->emulates_vectors && !dtype_is_real(o[SRC0].dtype) &&
+        (o[SRC0].dtype != CV_INT32 || f->relation != CV_EQ))
+        doubt(decoder, "cast to float first, or check the result on a card",
+              "of integers, the vendor's manual lets %s compare only int32, and only for equality",
+              decoder->state->platform->chip->name);
     if (f->use_scalar) return take_scalar(decoder, o[SRC0].dtype, f->scalar);
     return need_same_dtype(decoder, &o[SRC0], &o[SRC1]) &&
            take_strides(decoder, &o[SRC1], LIMIT_8_BITS, LIMIT_8_BITS);
@@ -88,7 +90,7 @@ static void compare_repeat(uint8_t *bits, const Work *work, const Compute *compu
 static void effect(const Work *work, Executor *executor) {
     const Operand *o = work->operands;
     const Pass *pass = work->sweep.passes;
-    float a[64], b[64];
+    float a[64] = {0}, b[64] = {0};
     Spans a_spans, b_spans;
     find_spans(&a_spans, pass, &o[SRC0]);
     if (o[SRC1].buffer)
@@ -98,8 +100,10 @@ static void effect(const Work *work, Executor *executor) {
     FOR_EACH_REPEAT (repeat, pass) {
         read_spans(a, &a_spans, &o[SRC0], repeat);
         if (o[SRC1].buffer) read_spans(b, &b_spans, &o[SRC1], repeat);
-        compare_repeat(o[DST].stream.at + repeat * o[DST].stream.repeat_pitch_bytes, work,
-                       executor->compute, a, b);
+        uint8_t *bits = o[DST].stream.at + repeat * o[DST].stream.repeat_pitch_bytes;
+        compare_repeat(bits, work, executor->compute, a, b);
+        for (int64_t i = 0; !pass->full && i < work->sweep.lanes / 8; i++)
+            bits[i] &= (uint8_t)(pass->mask[i / 8] >> i % 8 * 8);
     }
 }
 

@@ -9,8 +9,20 @@ static const Field fields[] = {
     COUNT(burst_blocks, 16_BITS),
     COUNT(src_gap_blocks, 16_BITS),
     COUNT(dst_gap_blocks, 16_BITS),
+    COUNT(sub_block, 8_BITS),
     END_OF_FIELDS,
 };
+
+static bool decode_sub_block(Decoder *decoder) {
+    Operand *operands = decoder->work->operands;
+    int64_t sub_block = decoder->work->fields.copy.sub_block;
+    if (operands[SRC].memory != CV_L1 || operands[DST].memory != CV_UB)
+        return !sub_block ||
+               refuse(decoder, CODE_INVALID_ARGUMENT, "sub_block is for a copy from L1 to UB");
+    if (decoder->state->second_ub) return take_sub_block(decoder, &operands[DST], sub_block);
+    refuse(decoder, CODE_NO_SUCH_PATH, "L1 reaches UB only in a block with two vector cores");
+    return fault_hint(decoder->fault, "launch with CV_MIX");
+}
 
 static bool decode(Decoder *decoder) {
     Operand *operands = decoder->work->operands;
@@ -18,7 +30,7 @@ static bool decode(Decoder *decoder) {
         if (operands[i].memory == CV_GM)
             operands[i].alignment_bytes = max64(1, dtype_bytes(operands[i].dtype));
     return take_path(decoder, TRANSFER_BLOCKS, &operands[SRC]) &&
-           need_same_dtype(decoder, &operands[DST], &operands[SRC]);
+           need_same_dtype(decoder, &operands[DST], &operands[SRC]) && decode_sub_block(decoder);
 }
 
 static void footprint(const Work *work, AccessList *list) {

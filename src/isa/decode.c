@@ -35,6 +35,29 @@ bool need_feature(Decoder *decoder, bool used, bool present, const char *field) 
     return fault_hint(decoder->fault, "leave the field out, or choose a chip that has it");
 }
 
+bool need_multiple_of(Decoder *decoder, const char *what, const char *field, int64_t value,
+                      int64_t unit) {
+    if (value % unit == 0) return true;
+    refuse(decoder, CODE_MISALIGNED, "%s needs %s to be a multiple of %lld, not %lld", what, field,
+           (long long)unit, (long long)value);
+    return fault_hint(decoder->fault, "round %s up", field);
+}
+
+bool need_near(Decoder *decoder, int64_t distance) {
+    return !too_far(distance) ||
+           refuse(decoder, CODE_OUT_OF_BOUNDS, "the strides reach far past any memory");
+}
+
+bool doubt(Decoder *decoder, const char *hint, const char *format, ...) {
+    fault_set(decoder->fault, CODE_INVALID_ARGUMENT, "%s: ", decoder->work->name);
+    va_list args;
+    va_start(args, format);
+    text_add_v(&decoder->fault->message, format, args);
+    va_end(args);
+    fault_hint(decoder->fault, "%s", hint);
+    return decoder->work->doubtful = true;
+}
+
 bool need_side(Decoder *decoder, Side side) {
     if (decoder->state->side == side) return true;
     refuse(decoder, CODE_NO_SUCH_PATH, "this is work for a %s core, and a %s core issued it",
@@ -99,6 +122,12 @@ bool hint_route(Fault *fault, cv_memory from, cv_memory to) {
                       "data moves GM to UB to GM, or GM to L1 to L0A and L0B, and L0C to GM or L1");
 }
 
+bool hint_route_on(Fault *fault, const Architecture *architecture, cv_memory from, cv_memory to) {
+    if (!architecture->sides_share_memory) return hint_route(fault, from, to);
+    return fault_hint(fault, "data moves between GM and UB, from either to L1, from L1 to L0A, L0B "
+                             "and UB, and from L0C to GM, L1 and UB");
+}
+
 static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
     static const char *const issuers[] = {
         [TRANSFER_BLOCKS] = "copy",
@@ -108,6 +137,9 @@ static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
         [TRANSFER_FRACTALS] = "load2d",
         [TRANSFER_OPERAND] = "l1_to_l0",
         [TRANSFER_TRANSPOSED] = "load_transposed",
+        [TRANSFER_RECTANGLE] = "load2d_v2",
+        [TRANSFER_SCALES] = "load_scales",
+        [TRANSFER_QUANT] = "load_quant",
         [TRANSFER_BIAS] = "load_bias",
         [TRANSFER_FIXPIPE] = "fixpipe",
     };
@@ -118,18 +150,20 @@ static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
     if (transfer == TRANSFER_FILL) {
         refuse(decoder, CODE_NO_SUCH_PATH, "%s cannot fill %s (%s)", chip, to,
                buffer_name(decoder, dst));
-        return fault_hint(decoder->fault, "fill UB with dup");
+        return fault_hint(decoder->fault, dst->memory == CV_UB
+                                              ? "fill UB with dup"
+                                              : "fill a buffer in L1, and load it from there");
     }
     for (Transfer other = 0; other < COUNT_OF(issuers); other++) {
         if (!issuers[other] || !find_path(decoder->architecture, other, src->memory, dst->memory))
             continue;
-        refuse(decoder, CODE_NO_SUCH_PATH, "this instruction cannot move %s (%s) to %s (%s)", from,
-               buffer_name(decoder, src), to, buffer_name(decoder, dst));
+        refuse(decoder, CODE_NO_SUCH_PATH, "on %s this instruction cannot move %s (%s) to %s (%s)",
+               chip, from, buffer_name(decoder, src), to, buffer_name(decoder, dst));
         return fault_hint(decoder->fault, "use %s", issuers[other]);
     }
     refuse(decoder, CODE_NO_SUCH_PATH, "%s has no path from %s (%s) to %s (%s)", chip, from,
            buffer_name(decoder, src), to, buffer_name(decoder, dst));
-    return hint_route(decoder->fault, src->memory, dst->memory);
+    return hint_route_on(decoder->fault, decoder->architecture, src->memory, dst->memory);
 }
 
 static bool need_reach(Decoder *decoder, const Operand *operand) {

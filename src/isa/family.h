@@ -39,6 +39,12 @@ bool need_range(Decoder *decoder, const char *role, const char *field, int64_t v
                 int64_t lowest, int64_t highest);
 /* For a field that only some chips have. */
 bool need_feature(Decoder *decoder, bool used, bool present, const char *field);
+bool need_multiple_of(Decoder *decoder, const char *what, const char *field, int64_t value,
+                      int64_t unit);
+/* For a product of wide fields, which could overflow as a count of bytes. */
+bool need_near(Decoder *decoder, int64_t distance);
+/* Leaves a warning, and gives true: the instruction still runs. */
+bool doubt(Decoder *decoder, const char *hint, const char *format, ...) PRINTF_LIKE(3, 4);
 bool need_side(Decoder *decoder, Side side);
 bool need_memory(Decoder *decoder, const Operand *operand, cv_memory memory);
 bool need_dtype(Decoder *decoder, const Operand *operand, Dtypes allowed);

@@ -27,14 +27,6 @@ static const Field fields[] = {
     END_OF_FIELDS,
 };
 
-static bool need_multiple_of(Decoder *decoder, const char *what, const char *field, int64_t value,
-                             int64_t unit) {
-    if (value % unit == 0) return true;
-    refuse(decoder, CODE_MISALIGNED, "%s needs %s to be a multiple of %lld, not %lld", what, field,
-           (long long)unit, (long long)value);
-    return fault_hint(decoder->fault, "round %s up", field);
-}
-
 static bool decode_nz(Decoder *decoder) {
     const FIELDS *f = &decoder->work->fields.fixpipe;
     Operand *dst = &decoder->work->operands[DST];

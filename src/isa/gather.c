@@ -22,7 +22,7 @@ static bool decode(Decoder *decoder) {
     Work *work = decoder->work;
     Operand *o = work->operands;
     Operand *lanes = &o[scatters(work) ? SRC : DST];
-    return need_dtype(decoder, &o[DST], DTYPES_16_BIT | DTYPES_32_BIT) &&
+    return need_lane_dtype(decoder, &o[DST], DTYPES_16_BIT | DTYPES_32_BIT) &&
            need_same_dtype(decoder, &o[DST], &o[SRC]) &&
            need_dtype(decoder, &o[OFFSETS], DTYPE(CV_UINT32) | DTYPE(CV_INT32)) &&
            take_extent(decoder, work->fields.gather.extent, o[DST].dtype) &&

@@ -177,6 +177,8 @@ const Family *isa_family(cv_opcode opcode);
 bool isa_decode(Work *work, CoreState *state, Fault *fault);
 
 /* Says how data can get between two memories that no path joins. Gives false. */
+bool hint_route_on(Fault *fault, const Architecture *architecture, cv_memory from, cv_memory to);
+/* The same where the cube and the vector cores share no memory. */
 bool hint_route(Fault *fault, cv_memory from, cv_memory to);
 
 /* Resolves a reference that is not a field of an instruction. */

@@ -70,6 +70,15 @@ bool take_dense(Decoder *decoder, Operand *operand, int64_t repeat_pitch_bytes) 
     return need_memory(decoder, operand, CV_UB);
 }
 
+bool need_lane_dtype(Decoder *decoder, const Operand *operand, Dtypes modelled) {
+    Dtypes wider = (REAL_DTYPES | INTEGER_DTYPES) & WHOLE_BYTE_DTYPES & ~modelled;
+    if (!decoder->architecture->emulates_vectors || !(DTYPE(operand->dtype) & wider))
+        return need_dtype(decoder, operand, modelled);
+    refuse(decoder, CODE_UNSUPPORTED, "%s is not modelled in this instruction",
+           dtype_name(operand->dtype));
+    return fault_hint(decoder->fault, "compute it in registers, or cast the values");
+}
+
 bool need_one_of(Decoder *decoder, const Operand *source, bool use_scalar) {
     if (!source->buffer == use_scalar) return true;
     return refuse(decoder, CODE_INVALID_ARGUMENT,

@@ -19,6 +19,8 @@ bool take_whole_repeats(Decoder *decoder, int64_t repeats, cv_dtype widest);
 bool take_strides(Decoder *decoder, Operand *operand, Limit block_limit, Limit repeat_limit);
 /* The same for an operand that has no stride fields. */
 bool take_dense(Decoder *decoder, Operand *operand, int64_t repeat_pitch_bytes);
+/* As need_dtype, but where the chip takes more types than are modelled, those are unsupported. */
+bool need_lane_dtype(Decoder *decoder, const Operand *operand, Dtypes modelled);
 /* Checks that a tensor source is given if and only if the scalar is not. */
 bool need_one_of(Decoder *decoder, const Operand *source, bool use_scalar);
 

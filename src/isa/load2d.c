@@ -13,13 +13,31 @@ static const Field fields[] = {
     END_OF_FIELDS,
 };
 
+/* Where this load is made from the newer one, the vendor's manual and headers disagree on it. This
+ * follows the manual. */
+static bool decode_as_v2(Decoder *decoder) {
+    FIELDS *f = &decoder->work->fields.load2d;
+    if (!decoder->architecture->has_2d_v2 || decoder->work->operands[SRC].memory != CV_L1)
+        return true;
+    const char *chip = decoder->state->platform->chip->name;
+    bool had_gap = f->dst_gap_fractals && f->repeats > 1;
+    f->dst_gap_fractals = 0;
+    if (had_gap)
+        return doubt(decoder, "use load2d_v2",
+                     "by the vendor's manual %s ignores dst_gap_fractals, as this run does", chip);
+    return !f->start_fractal || (f->src_stride_fractals == 1 && !f->transpose) ||
+           doubt(decoder, "move src itself, or use load2d_v2",
+                 "the vendor's headers for %s do not take start_fractal as its manual does", chip);
+}
+
 static bool decode(Decoder *decoder) {
     const Operand *dst = &decoder->work->operands[DST];
     const Operand *src = &decoder->work->operands[SRC];
     bool transpose = decoder->work->fields.load2d.transpose;
     return take_path(decoder, TRANSFER_FRACTALS, src) && need_same_dtype(decoder, dst, src) &&
            (!transpose ||
-            (need_memory(decoder, src, CV_L1) && need_dtype(decoder, src, DTYPES_16_BIT)));
+            (need_memory(decoder, src, CV_L1) && need_dtype(decoder, src, DTYPES_16_BIT))) &&
+           decode_as_v2(decoder);
 }
 
 static void footprint(const Work *work, AccessList *list) {

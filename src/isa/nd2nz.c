@@ -42,8 +42,7 @@ static bool decode(Decoder *decoder) {
     const int64_t *limits = decoder->architecture->limits;
     f->matrices = max64(f->matrices, 1);
     f->dst_row_stride_blocks = max64(f->dst_row_stride_blocks, 1);
-    if (too_far(source_lines(f) * f->src_pitch_elements))
-        return refuse(decoder, CODE_OUT_OF_BOUNDS, "the source's extent overflows");
+    if (!need_near(decoder, source_lines(f) * f->src_pitch_elements)) return false;
     /* The manual rules out a stride of 0, which is harmless where it is never taken. */
     return take_path(decoder, TRANSFER_ND2NZ, src) && need_same_dtype(decoder, dst, src) &&
            need_dtype(decoder, dst, DTYPES_8_BIT | DTYPES_16_BIT | DTYPES_32_BIT) &&

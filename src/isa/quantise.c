@@ -28,10 +28,9 @@ static bool decode_word(Decoder *decoder) {
         return fault_hint(decoder->fault, "make the word with cv_quant_word");
     }
     if (!(DTYPE(to) & INTEGER_BYTES) || word_is_signed(word) == (to == CV_INT8)) return true;
-    refuse(decoder, CODE_INVALID_ARGUMENT, "dst is %s, but bit 46 of quant_word clamps to %s",
-           dtype_name(to), word_is_signed(word) ? "int8" : "uint8");
-    fault_hint(decoder->fault, "give cv_quant_word the type of dst");
-    return decoder->work->doubtful = true;
+    return doubt(decoder, "give cv_quant_word the type of dst",
+                 "dst is %s, but bit 46 of quant_word clamps to %s", dtype_name(to),
+                 word_is_signed(word) ? "int8" : "uint8");
 }
 
 static bool decode_quantisation(Decoder *decoder) {

@@ -1,8 +1,8 @@
 /* Sums, maxima and minima over each repeat, block or pair of lanes.
  *
  * The chip folds neighbouring pairs, level by level, and rounds to the element's type at each.
- * Disabled lanes take the neutral value, and a group with no enabled lane writes nothing. Several
- * repeats are folded together, so that the upper levels still fill the host's vectors.
+ * Disabled lanes take the neutral value, and a group with no enabled lane writes that or nothing.
+ * Several repeats are folded together, so that the upper levels still fill the host's vectors.
  */
 #include "isa/lanes.h"
 
@@ -39,7 +39,8 @@ static int64_t result_lanes(const Work *work) {
 /* The pass as dst sees it: a lane for each result. */
 static Pass result_pass(const Work *work, const Pass *pass) {
     Pass results = {.first = pass->first, .repeats = pass->repeats};
-    if (pass->full || work->fields.reduce.scope == CV_PER_REPEAT) {
+    if (pass->full || work->fields.reduce.scope == CV_PER_REPEAT ||
+        work->architecture->emulates_vectors) {
         results.mask[0] = UINT64_MAX >> (64 - result_lanes(work));
         return results;
     }
@@ -59,7 +60,7 @@ static bool decode(Decoder *decoder) {
     if (f->order != CV_VALUE_ONLY && (f->scope != CV_PER_REPEAT || f->op == CV_REDUCE_SUM))
         return refuse(decoder, CODE_INVALID_ARGUMENT,
                       "only the maximum or minimum of a repeat has an index");
-    if (!need_dtype(decoder, src, HALF_OR_FLOAT) || !need_same_dtype(decoder, dst, src) ||
+    if (!need_lane_dtype(decoder, src, HALF_OR_FLOAT) || !need_same_dtype(decoder, dst, src) ||
         !take_extent(decoder, f->extent, src->dtype) ||
         !take_strides(decoder, src, LIMIT_16_BITS, LIMIT_16_BITS))
         return false;

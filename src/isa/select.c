@@ -26,7 +26,7 @@ static bool decode(Decoder *decoder) {
     if (f->first_of_src1 && f->use_scalar)
         return refuse(decoder, CODE_INVALID_ARGUMENT, "first_of_src1 needs two tensor sources");
     if (!need_one_of(decoder, &o[SRC1], f->use_scalar) ||
-        !need_dtype(decoder, &o[DST], HALF_OR_FLOAT) ||
+        !need_lane_dtype(decoder, &o[DST], HALF_OR_FLOAT) ||
         !take_extent(decoder, f->extent, o[DST].dtype) ||
         !take_dense(decoder, &o[BITS], f->same_bits ? 0 : work->sweep.lanes / 8))
         return false;

@@ -45,12 +45,12 @@ static bool decode_dtypes(Decoder *decoder) {
     const Operand *o = decoder->work->operands;
     const Compute *compute = decoder->state->platform->compute;
     if (op == CV_MOVE) {
-        if (!need_dtype(decoder, &o[DST], DTYPES_16_BIT | DTYPES_32_BIT)) return false;
+        if (!need_lane_dtype(decoder, &o[DST], DTYPES_16_BIT | DTYPES_32_BIT)) return false;
     } else if (!compute->lanewise[o[DST].dtype][op]) {
         Dtypes allowed = 0;
         for (cv_dtype dtype = 1; dtype_is_valid(dtype); dtype++)
             if (compute->lanewise[dtype][op]) allowed |= DTYPE(dtype);
-        return allowed ? need_dtype(decoder, &o[DST], allowed)
+        return allowed ? need_lane_dtype(decoder, &o[DST], allowed)
                        : refuse(decoder, CODE_INVALID_ARGUMENT,
                                 "it exists only for the registers of a5");
     }

@@ -38,6 +38,23 @@ bool core_set_atomic(CoreState *state, cv_atomic mode, Fault *fault) {
     return true;
 }
 
+bool core_set_pad(CoreState *state, cv_dtype dtype, double value, Fault *fault) {
+    const Platform *platform = state->platform;
+    if (!dtype_is_valid(dtype) || !(platform->architecture->dtypes & DTYPE(dtype)) ||
+        dtype_bits(dtype) < 8)
+        return fault_set(fault, CODE_INVALID_ARGUMENT, "%s cannot pad with %s",
+                         platform->chip->name, dtype_name(dtype));
+    if (value != 0 && dtype_bits(dtype) == 64)
+        return fault_set(fault, CODE_INVALID_ARGUMENT, "64-bit types pad only with 0");
+    uint64_t bits;
+    if (!value_from_double(dtype, value, &bits))
+        return fault_set(fault, CODE_FIELD_RANGE, "the pad value %.17g is not a value of %s", value,
+                         dtype_name(dtype));
+    state->modes.pad_bits = bits;
+    state->modes.pad_is_set = true;
+    return true;
+}
+
 bool core_check_ref(const CoreState *state, const cv_ref *ref, const char *role, Fault *fault) {
     if (ref->buffer == 0) return fault_set(fault, CODE_INVALID_ARGUMENT, "%s is missing", role);
     if (ref->launch != state->platform->launch || ref->buffer < 0 ||

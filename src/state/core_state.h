@@ -16,6 +16,7 @@ typedef struct Modes {
     bool counting;
     cv_atomic atomic;
     uint64_t pad_bits;
+    bool pad_is_set;
 } Modes;
 
 /* One word of a mask. */
@@ -74,6 +75,7 @@ bool core_check_ref(const CoreState *state, const cv_ref *ref, const char *role,
 void core_set_mask(CoreState *state, uint64_t high, uint64_t low);
 bool core_set_mask_count(CoreState *state, int64_t elements, Fault *fault);
 bool core_set_atomic(CoreState *state, cv_atomic mode, Fault *fault);
+bool core_set_pad(CoreState *state, cv_dtype dtype, double value, Fault *fault);
 
 typedef struct Allocation {
     const char *name;

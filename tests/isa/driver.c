@@ -4,11 +4,13 @@
  *   option NAME VALUE                access STEP PIPE MEMORY KIND START RUN [COUNT PITCH]...
  *   image MEMORY BYTES, the bytes    loaded VALUE
  *   step LINE (see steps.h)          finding CODE SEVERITY MESSAGE
- *   run cube|vector                  image MEMORY BYTES, the bytes
+ *   run cube|vector|mix [CORE]       image MEMORY BYTES, the bytes
  *                                    status NUMBER
  *
  * An image is one buffer at the bottom of its memory. If anything above it has changed, the whole
- * memory comes back. With an argument, the program lists the instructions' fields instead.
+ * memory comes back. In a mixed launch one core runs the steps, counting from the cube as 0, and
+ * UB1 is the UB of the second vector core. With an argument, the program lists the instructions'
+ * fields instead.
  */
 #include "steps.h"
 
@@ -24,17 +26,33 @@ typedef struct {
     int64_t size;
 } Image;
 
-static Image images[MEMORY_COUNT];
+enum { SECOND_UB = MEMORY_COUNT, IMAGE_COUNT };
+
+static Image images[IMAGE_COUNT];
 static cv_ref buffers[MEMORY_COUNT];
 static char steps[MOST_STEPS][LINE_BYTES];
-static int step_count, running_step;
+static int step_count, running_step, running_core;
+
+static const char *image_name(int image) {
+    return image == SECOND_UB ? "UB1" : memory_name((cv_memory)image);
+}
+
+/* NULL if the launch has no such memory. */
+static Memory *image_memory(Group *group, int image) {
+    bool in_ub = image == CV_UB || image == SECOND_UB;
+    int index = in_ub ? (group->core_count > 1) + (image == SECOND_UB) : 0;
+    if (index >= group->core_count) return NULL;
+    return group->cores[index].state.memories[in_ub ? CV_UB : image];
+}
 
 static void print_accesses(Core *core, int slot, const Event *event) {
-    (void)core, (void)slot;
+    (void)slot;
     for (const Access *at = event->accesses; at < event->accesses + event->count; at++) {
+        const Operand *operand = at->operand;
+        bool second = operand->second_ub || (operand->memory == CV_UB && core->index == 2);
         printf("access %d %d %s %d %lld %lld", running_step, (int)event->work->pipe,
-               memory_name(at->operand->memory), (int)at->kind, (long long)at->bytes.start,
-               (long long)at->bytes.run_bytes);
+               image_name(second ? SECOND_UB : (int)operand->memory), (int)at->kind,
+               (long long)at->bytes.start, (long long)at->bytes.run_bytes);
         for (int i = 0; i < at->bytes.rank; i++)
             printf(" %lld %lld", (long long)at->bytes.strides[i].count,
                    (long long)at->bytes.strides[i].pitch_bytes);
@@ -56,25 +74,28 @@ static void take_back(Image *image, const Memory *memory) {
 
 static void kernel(const void *args) {
     (void)args;
-    /* A launch has no way to take an observer, and with one core nothing else reads the list. */
+    if (current_core()->index != running_core) return;
+    /* A launch has no way to take an observer, and with one block nothing else reads the list. */
     static const Observer printer = {.declared = print_accesses};
     MachineConfig *config = &current_core()->group->machine->config;
     config->observers[config->observer_count++] = &printer;
 
-    Memory **memories = core_state(current_core())->memories;
-    for (cv_memory m = CV_UB; (int)m < MEMORY_COUNT; m++) {
+    Group *group = current_core()->group;
+    for (int m = CV_UB; m < IMAGE_COUNT; m++) {
         if (!images[m].bytes) continue;
-        buffers[m] = cv_alloc(memory_name(m), m, CV_UINT8, images[m].size);
-        if (!memories[m]) continue;
-        memcpy(memories[m]->bytes, images[m].bytes, (size_t)images[m].size);
-        memories[m]->stale_bytes = images[m].size;
+        if (m <= CV_FB) buffers[m] = cv_alloc(image_name(m), m, CV_UINT8, images[m].size);
+        Memory *memory = image_memory(group, m);
+        if (!memory) continue;
+        memcpy(memory->bytes, images[m].bytes, (size_t)images[m].size);
+        memory->stale_bytes = images[m].size;
     }
     for (running_step = 0; running_step < step_count; running_step++) {
         step_run(steps[running_step], (cv_site){"step", running_step + 1}, buffers);
         cv_barrier(CV_PIPE_ALL);
     }
-    for (cv_memory m = CV_UB; (int)m < MEMORY_COUNT; m++)
-        if (images[m].bytes && memories[m]) take_back(&images[m], memories[m]);
+    for (int m = CV_UB; m < IMAGE_COUNT; m++)
+        if (images[m].bytes && image_memory(group, m))
+            take_back(&images[m], image_memory(group, m));
 }
 
 static void run(cv_launch *launch, cv_cores cores) {
@@ -86,9 +107,9 @@ static void run(cv_launch *launch, cv_cores cores) {
     const cv_finding *finding;
     for (size_t i = 0; (finding = cv_launch_finding(launch, i)); i++)
         printf("finding %s %s %s\n", finding->code, finding->severity, finding->message);
-    for (cv_memory m = CV_GM; (int)m < MEMORY_COUNT; m++) {
+    for (int m = CV_GM; m < IMAGE_COUNT; m++) {
         if (!images[m].bytes) continue;
-        printf("image %s %lld\n", memory_name(m), (long long)images[m].size);
+        printf("image %s %lld\n", image_name(m), (long long)images[m].size);
         fwrite(images[m].bytes, 1, (size_t)images[m].size, stdout);
         free(images[m].bytes);
         images[m] = (Image){0};
@@ -122,10 +143,11 @@ int main(int argc, char **argv) {
         if (!strcmp(command, "option")) {
             cv_launch_set(launch, name, rest);
         } else if (!strcmp(command, "image") && rest) {
-            read_image(&images[memory_named(name)], rest);
+            read_image(&images[strcmp(name, "UB1") ? (int)memory_named(name) : SECOND_UB], rest);
         } else {
             require(!strcmp(command, "run"), command);
-            run(launch, strcmp(name, "cube") ? CV_VECTOR : CV_CUBE);
+            running_core = rest ? (int)strtol(rest, NULL, 10) : 0;
+            run(launch, rest ? CV_MIX : strcmp(name, "cube") ? CV_VECTOR : CV_CUBE);
             cv_launch_free(launch);
             launch = cv_launch_new("test");
         }

@@ -2,15 +2,19 @@
 
 import ml_dtypes
 import numpy as np
+from isa_codes import FP4, VALUES, sample_codes
 
 TYPES = {"half": np.float16, "bf16": ml_dtypes.bfloat16, "float": np.float32}
 REALS = tuple(TYPES)
 TYPES |= {f"{u}int{n}": np.dtype(f"{u}int{n}") for n in (8, 16, 32, 64) for u in ("", "u")}
 ROUNDS = ("even", "away", "floor", "ceil", "trunc", "odd")
+MODES = (*ROUNDS, "hybrid")
+NIBBLES = ("int4", *FP4)
+STORAGE = TYPES | dict.fromkeys(VALUES, np.uint8)
 
 
 def size(dtype):
-    return 0.5 if dtype == "int4" else np.dtype(TYPES[dtype]).itemsize
+    return 0.5 if dtype in NIBBLES else np.dtype(STORAGE[dtype]).itemsize
 
 
 def bits(values):
@@ -69,6 +73,8 @@ def extreme(a, b, largest):
 
 def samples(rng, dtype, count, tame=False):
     """Ordinary values, any bits, and the format's edges. Tame ones keep long sums finite."""
+    if dtype in VALUES:
+        return sample_codes(rng, dtype, count, tame)
     kind = TYPES.get(dtype, np.uint8)
     noise = np.frombuffer(rng.bytes(count * np.dtype(kind).itemsize), kind)
     if dtype in REALS:

@@ -16,8 +16,9 @@ from isa_model import Model, Ref, Step
 
 PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX")
 SIZES = {"GM": 1 << 16, "UB": 1 << 15, "L1": 1 << 16, "L0A": 1 << 15, "L0B": 1 << 15}
-SIZES |= {"L0C": 1 << 16, "BT": 1 << 10}
+SIZES |= {"L0C": 1 << 16, "BT": 1 << 10, "FB": 1 << 11}
 ALIGNMENTS = {"GM": 32, "UB": 32, "L1": 32, "L0A": 512, "L0B": 512, "L0C": 64, "BT": 64}
+ALIGNMENTS |= {"FB": 128}
 OK, KERNEL_ERROR, UNSUPPORTED = range(3)
 
 
@@ -90,14 +91,15 @@ class Engine:
         assert same, f"portable and avx2 differ on {steps}"
         return first
 
-    def check(self, *steps, seed=0, tame=False, **given_images):
+    def check(self, *steps, seed=0, tame=False, chip="a2", side=None, warns=False, **given_images):
         """Memories hold samples of the type of their first operand, unless they are given."""
         images = images_for(steps, seed, tame)
         images |= {memory: image.view(np.uint8) for memory, image in given_images.items()}
-        reply = self.run(steps, images)
-        assert (reply.status, reply.findings) == (OK, []), steps
+        reply = self.run(steps, images, side, {"chip": chip})
+        severities = [line.split()[1] for line in reply.findings]
+        assert (reply.status, severities) == (OK, ["warning"] * warns), (steps, reply.findings)
 
-        model = Model(images)
+        model = Model(images, chip)
         for index, step in enumerate(steps):
             model.step = index
             getattr(isa_cube if hasattr(isa_cube, step.name) else isa_vector, step.name)(
@@ -131,8 +133,16 @@ def images_for(steps, seed=0, tame=False):
     images = {}
     for ref in (x for step in steps for x in step.values() if isinstance(x, Ref)):
         start = (seed * 131 + len(images) * 1009) % 8192 * 8
-        images.setdefault(ref.memory, pool(ref.dtype, tame)[start : start + SIZES[ref.memory]])
+        size_bytes = SIZES[ref.memory.replace("UB1", "UB")]
+        images.setdefault(ref.memory, pool(ref.dtype, tame)[start : start + size_bytes])
     return images
+
+
+def refusal(engine, *steps, chip="a5", side=None):
+    """The finding that stops a program before it has touched anything."""
+    reply = engine.run(steps, images_for(steps), side, {"chip": chip})
+    assert reply.status != OK and not reply.accesses, steps
+    return reply.findings[0]
 
 
 class Draw:
@@ -170,8 +180,8 @@ class Draw:
         return ref
 
     def extent(self, *dtypes):
-        """The steps that set the mask, and the extent's fields. Pairs of int4 stay together."""
-        lanes, grain = int(256 / max(map(size, dtypes))), 2 if "int4" in dtypes else 1
+        """The steps that set the mask, and the extent's fields. Pairs of nibbles stay together."""
+        lanes, grain = int(256 / max(map(size, dtypes))), 2 if min(map(size, dtypes)) < 1 else 1
         mode = self.of("bits", "counted", "counter", "first", "full")
         count = self(1, 5 * lanes // grain) * grain
         mask = (1 << count % lanes) - 1

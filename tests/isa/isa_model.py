@@ -4,7 +4,8 @@ from collections import defaultdict
 from typing import NamedTuple
 
 import numpy as np
-from isa_formats import REALS, TYPES, bits, convert, extreme, size
+from isa_codes import FP4, VALUES
+from isa_formats import NIBBLES, REALS, STORAGE, TYPES, bits, convert, extreme, size
 
 READ, WRITE = range(2)  # the atomic modes follow
 ALL_LANES = 2**128 - 1
@@ -50,14 +51,15 @@ def cdiv(a, b):
 
 
 def element_bytes(ref, offsets):
-    starts = ref.offset + np.asarray(offsets).astype(np.int64)
+    starts = ref.offset + (np.asarray(offsets) // 1).astype(np.int64)
     return starts[..., None] + np.arange(max(1, size(ref.dtype)))
 
 
 class Model:
-    """Offsets are arrays of byte counts from the operand. An int4 may lie at half a byte."""
+    """Offsets are arrays of byte counts from the operand. A nibble may lie at half a byte."""
 
-    def __init__(self, images):
+    def __init__(self, images, chip):
+        self.a5 = chip == "a5"
         self.images = {memory: image.copy() for memory, image in images.items()}
         self.touched = defaultdict(list)  # by step, pipe, memory and kind
         self.loose = []
@@ -74,18 +76,23 @@ class Model:
         raw = self.images[ref.memory][self.touch(ref, offsets, READ)]
         if ref.dtype == "int4":
             return np.where(offsets % 1, raw[..., 0], raw[..., 0] << 4).view(np.int8) >> 4
-        return np.ascontiguousarray(raw).view(TYPES[ref.dtype])[..., 0]
+        if ref.dtype in FP4:
+            return np.where(offsets % 1, raw[..., 0] >> 4, raw[..., 0] & 15)
+        return np.ascontiguousarray(raw).view(STORAGE[ref.dtype])[..., 0]
 
     def write(self, ref, offsets, values, computed=False, ulps=0):
         """The payload of a computed NaN is unspecified."""
         atomic = self.atomic if ref.memory == "GM" and self.pipe != "S" else 0
         at = self.touch(ref, offsets, WRITE + atomic)
         image = self.images[ref.memory]
-        if ref.dtype == "int4":
-            image[at[::2, 0]] = values[::2].view(np.uint8) & 15 | values[1::2].view(np.uint8) << 4
+        if ref.dtype in NIBBLES:
+            for shift in (0, 4):
+                chosen = offsets % 1 * 8 == shift
+                where, nibbles = at[..., 0][chosen], values[chosen].view(np.uint8) & 15
+                image[where] = image[where] & 0xF0 >> shift | nibbles << shift
             return
         values = np.broadcast_to(values, at.shape[:-1])
-        assert values.dtype == TYPES[ref.dtype]
+        assert values.dtype == STORAGE[ref.dtype]
         if atomic:
             values = combine(
                 np.ascontiguousarray(image[at]).view(values.dtype)[..., 0],
@@ -94,7 +101,7 @@ class Model:
                 atomic,
             )
         image[at] = np.ascontiguousarray(values[..., None]).view(np.uint8)
-        if (computed or atomic) and ref.dtype in REALS:
+        if (computed or atomic) and ref.dtype in (*REALS, *VALUES):
             self.loose.append((ref, at, ulps))
 
     def undefine(self, ref, offsets):
@@ -105,7 +112,10 @@ class Model:
         for ref, at, ulps in self.loose:
             at = at.reshape(-1, at.shape[-1])
             image, other = self.images[ref.memory], actual[ref.memory]
-            if ulps is not None:
+            if ulps is not None and ref.dtype in VALUES:
+                a, b = (VALUES[ref.dtype][x[at[:, 0]]] for x in (image, other))
+                at = at[np.isnan(a) & np.isnan(b)]
+            elif ulps is not None:
                 a, b = (x[at].view(TYPES[ref.dtype])[:, 0] for x in (image, other))
                 near = abs(bits(a).astype(np.int64) - bits(b)) <= ulps
                 at = at[np.where(np.isnan(a), np.isnan(b), near & np.isfinite(a) & np.isfinite(b))]

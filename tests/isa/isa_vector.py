@@ -3,7 +3,8 @@
 import operator
 
 import numpy as np
-from isa_formats import REALS, ROUNDS, TYPES, bits, convert, extreme, size, whole
+from isa_codes import VALUES, encode, narrow
+from isa_formats import MODES, REALS, TYPES, bits, convert, extreme, size, whole
 from isa_model import ALL_LANES, cdiv
 
 # fmt: off
@@ -123,7 +124,11 @@ def cast(core, f):
     r = np.concatenate([np.full(len(lane), r) for r, lane in repeats])
     lane = np.concatenate([lane for _, lane in repeats])
     values = core.read(f.src, place(f.src, r, lane, lanes))
-    values = cast_values(values, f.dst.dtype, ROUNDS[f.round], f.scale)
+    values = VALUES[f.src.dtype][values] if f.src.dtype in VALUES else values
+    if f.dst.dtype in VALUES:
+        values = encode(narrow(values, f.dst.dtype, MODES[f.round]), f.dst.dtype)
+    else:
+        values = cast_values(values, f.dst.dtype, MODES[f.round], f.scale)
     core.write(f.dst, place(f.dst, r, lane, lanes), values, computed=True)
 
 
@@ -139,7 +144,7 @@ def reduce(core, f):
             a, b = tree[::2], tree[1::2]
             tree = a + b if f.op == SUM else extreme(a, b, f.op == MAX)
         at = r * unit * (f.dst.strides or (1, 1))[1]
-        live = np.unique(lane // group)
+        live = np.arange(lanes // group) if core.a5 else np.unique(lane // group)
         if f.order != INDEX_ONLY:
             core.write(f.dst, at + (live + (f.order == INDEX_VALUE)) * e, tree[live], computed=True)
         if f.order != VALUE_ONLY:
@@ -159,15 +164,17 @@ def brcb(core, f):
 
 
 def compare(core, f):
-    """It does not read the mask, and unlike the others its counted form does not reset it."""
+    """Only a5's repeats read the mask. Unlike the others, its counted form does not reset it."""
     core.pipe = "V"
     lanes = lanes_of(f.src0)
-    lane = np.arange(lanes)
-    for r in range(f.extent // lanes if f.counted else f.extent):
+    count = f.extent // lanes if f.counted else f.extent
+    repeats = [(r, np.arange(lanes)) for r in range(count)]
+    for r, lane in sweep(core, f, lanes) if core.a5 and not f.counted else repeats:
         a, b = (source(core, f, ref, f.src0.dtype, r, lane, lanes) for ref in (f.src0, f.src1))
-        holds = RELATIONS[f.relation](a, b) & ~np.isnan(a) & ~np.isnan(b)
+        holds = np.zeros(lanes, bool)
+        holds[lane] = RELATIONS[f.relation](a, b) & ~np.isnan(a) & ~np.isnan(b)
         packed = np.packbits(holds, bitorder="little")
-        core.write(f.dst.viewed("uint8"), (r * lanes + lane[::8]) // 8, packed)
+        core.write(f.dst.viewed("uint8"), r * lanes // 8 + np.arange(lanes // 8), packed)
 
 
 def select(core, f):

@@ -11,7 +11,7 @@
 typedef struct {
     cv_ref dst, src;
     int64_t high, low, elements, value;
-
+    double pad_value;
     int mode;
 } Arguments;
 
@@ -24,6 +24,7 @@ static const Field argument_fields[] = {
     COUNT(low, 32_BITS),
     COUNT(elements, 32_BITS),
     COUNT(value, 32_BITS),
+    NUMBER(pad_value),
 
     CHOICE(mode, CV_ATOMIC_MIN),
     END_OF_FIELDS,
@@ -36,6 +37,7 @@ void require(bool holds, const char *what) {
 }
 
 cv_memory memory_named(const char *name) {
+    if (!strcmp(name, "UB1")) return CV_UB;
     cv_memory memory = 0;
     while (strcmp(memory_name(memory), name) != 0) require((int)++memory < MEMORY_COUNT, name);
     return memory;
@@ -91,6 +93,8 @@ static void call(const char *name, cv_site site, const Arguments *a) {
         cv_set_mask_count_at(site, a->elements);
     else if (!strcmp(name, "set_atomic"))
         cv_set_atomic_at(site, (cv_atomic)a->mode);
+    else if (!strcmp(name, "set_pad"))
+        cv_set_pad_at(site, a->dst.dtype, a->pad_value);
     else if (!strcmp(name, "read_int"))
         printf("loaded %lld\n", (long long)cv_read_int_at(site, a->src));
     else if (!strcmp(name, "read_float"))
