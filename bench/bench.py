@@ -2,16 +2,18 @@
 
 import ctypes
 import importlib
+import runpy
 import statistics
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from workloads import Attention, D, load
 
-EXAMPLES = Path(__file__).resolve().parent.parent / "examples" / "a2"
+EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
 THREADS = 2
 ROUNDS = 31
 SHAPE = (3, 2048, 4096)
@@ -61,11 +63,12 @@ def bench_attention(library: ctypes.CDLL) -> None:
     show_ratio("attention, checked / unchecked", seconds["checked"], seconds["bare"], 1.15)
 
 
-def bench_python(library: ctypes.CDLL, build: Path) -> None:
-    sys.path[:0] = [str(next(build.glob("lib*/**/cubevec/python"))), str(EXAMPLES)]
-    cubevec, language, example = map(
-        importlib.import_module, ("cubevec", "cubevec.a2", "lookahead_attention")
-    )
+def example_kernel(chip: str) -> Any:
+    return runpy.run_path(str(EXAMPLES / chip / "lookahead_attention.py"))["lookahead_attention"]
+
+
+def bench_python(library: ctypes.CDLL) -> None:
+    cubevec, language = map(importlib.import_module, ("cubevec", "cubevec.a2"))
     problem = Attention.random(*SHAPE)
     out = problem.new_output()
     out.fill(0)
@@ -77,7 +80,7 @@ def bench_python(library: ctypes.CDLL, build: Path) -> None:
         )
         for array in tensors
     ]
-    kernel = example.lookahead_attention
+    kernel = example_kernel("a2")
     # A Python launch gives a new array that starts as a copy, so the C kernel is given one too.
     seconds = timed_in_turn(
         {
@@ -89,6 +92,30 @@ def bench_python(library: ctypes.CDLL, build: Path) -> None:
     show_ratio("attention, from Python / from C", seconds["python"], seconds["c"], 1.1)
     milliseconds = 1000 * statistics.median(seconds["trace"])
     show("ms to trace it", milliseconds, "", "under 50", milliseconds < 50)
+
+
+def bench_a5() -> None:
+    import torch
+
+    cubevec, work = map(importlib.import_module, ("cubevec", "a5_workloads"))
+    heads, s1, s2 = SHAPE
+    torch.manual_seed(0)
+    q, kv = (torch.randn(1, rows, D).to(torch.float8_e4m3fn) for rows in (heads * s1, s2))
+    out, kernel = torch.zeros(q.shape), example_kernel("a5")
+    rows, rounds = work.register_rows(), 2000
+    seconds = timed_in_turn(
+        {
+            "checked": lambda: cubevec.launch(kernel, q, kv, out, 1, heads * s1, s2, threads=THREADS, werror=True),
+            "torch": lambda: work.attention_with_torch(q.float(), kv.float()),
+            "loop": lambda: cubevec.launch(work.register_loop, rows, rounds, cores=1, werror=True),
+            "empty": lambda: cubevec.launch(work.register_loop, rows, 0, cores=1),
+        }
+    )
+    show_ratio("a5 attention, checked / PyTorch", seconds["checked"], seconds["torch"], 2)
+    operations = rounds * work.ROWS * work.OPERATIONS_PER_ROW
+    pairs = zip(seconds["loop"], seconds["empty"], strict=True)
+    low, middle, high = statistics.quantiles([(a - b) * 1e9 / operations for a, b in pairs])
+    show("ns for a register operation, checked", middle, f"({low:.1f} to {high:.1f})", "at most 25", middle <= 25)
 
 
 def bench_mmad(library: ctypes.CDLL) -> None:
@@ -137,6 +164,7 @@ def bench_memory(build: Path) -> None:
 
 def main() -> None:
     build = Path(sys.argv[1])
+    sys.path.insert(0, str(next(build.glob("lib*/**/cubevec/python"))))
     library = load(build)
     if sys.argv[2:3] == ["--memory"]:
         print_extra_memory(library, int(sys.argv[3]))
@@ -147,7 +175,8 @@ def main() -> None:
     )
     print(f"{SHAPE} on {THREADS} threads.")
     bench_attention(library)
-    bench_python(library, build)
+    bench_python(library)
+    bench_a5()
     bench_mmad(library)
     bench_memory(build)
 

@@ -135,7 +135,7 @@ CALLS = [
     name
     for name, value in sorted(vars(a2).items())
     if callable(value) and not isinstance(value, EnumMeta | Missing)
-    if name not in (*NOT_CALLS, *BLOCKS)
+    if name not in (*NOT_CALLS, *BLOCKS) and not name.startswith("_")
 ]
 OPERATORS = [operator.add, operator.sub, operator.mul, operator.truediv, operator.mod, operator.lt]
 OPERATORS += [operator.and_, operator.or_, operator.iadd, operator.ilshift, operator.eq]
