@@ -47,6 +47,9 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   set_source_files_properties(${avx2_sources} PROPERTIES COMPILE_OPTIONS "-mavx2;-mfma;-mf16c")
   add_compile_definitions(CUBEVEC_AVX2)
 endif()
+# Pairing neighbouring scalars into vectors stalls these on every call: the loads span two stores.
+file(GLOB scalar_sources src/registers/*.c src/check/register_race.c src/program/run_function.c)
+set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
 file(GLOB engine_sources CONFIGURE_DEPENDS ${layers})
 

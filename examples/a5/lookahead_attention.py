@@ -95,6 +95,9 @@ def lookahead_attention(q: GMTensor, kv: GMTensor, out: GMTensor, batches: Var, 
     published = VcMutex(1, src_end_pipe=Pipe.MTE3, dst_end_pipe=Pipe.FIX)
     multiplied = CvMutex(2, src_end_pipe=Pipe.FIX, dst_end_pipe=Pipe.V)
 
+    # auto_sync lets a load wait only for the product next to it, and not for the delayed one.
+    key_slots = TEvent(Pipe.MTE1, Pipe.MTE2, preset=True)
+
     queries = DBuff(DT.e4m3, [TILE, D], Position.L1)
     keys = TBuff(DT.e4m3, [TILE, D], Position.L1)
     l1p = DBuff(DT.e4m3, [TILE, TILE], Position.L1)
@@ -121,6 +124,7 @@ def lookahead_attention(q: GMTensor, kv: GMTensor, out: GMTensor, batches: Var, 
             for j in range(tiles + 1):
                 if j < tiles:
                     columns = Min(TILE, s2 - j * TILE)
+                    key_slots.wait()
                     keys[early] <<= kv[batch, j * TILE : j * TILE + columns, :]
                     matmul(l0c[turn], queries[task_turn], keys[early])
                     scored.lock()
@@ -143,6 +147,7 @@ def lookahead_attention(q: GMTensor, kv: GMTensor, out: GMTensor, batches: Var, 
                     published.wait()
                     depth = Min(TILE, s2 - (j - 1) * TILE)
                     matmul(l0c[turn], l1p[late], keys[late].T, k=depth)
+                    key_slots.set()
                     multiplied.lock()
                     products[late] <<= l0c[turn]
                     multiplied.ready()

@@ -24,6 +24,7 @@ typedef struct Past {
     int32_t line;
     uint32_t start, end;
     uint32_t load;      /* the loads begun before it */
+    uint32_t covered;   /* the bytes of its first block that it or its chain there touches */
     uint32_t before[2]; /* in its first and its last block */
 } Past;
 
@@ -65,7 +66,8 @@ static void barrier(Core *core, int slot, cv_accesses earlier, cv_accesses later
             recent->fenced[i / 2][i % 2] = recent->latest;
 }
 
-static void report(Core *core, const RegisterAccess *access, const Past *past, int past_kind) {
+__attribute__((noinline)) static void report(Core *core, const RegisterAccess *access,
+                                             const Past *past, int past_kind) {
     static const char *const nouns[] = {"load", "store"};
     cv_site site = {past->file, past->line};
     Finding *finding = core_report(
@@ -93,12 +95,21 @@ static void report(Core *core, const RegisterAccess *access, const Past *past, i
              past_kind ? "STORE" : "LOAD", access->write ? "STORE" : "LOAD");
 }
 
+/* A bit for each, of those in the block where they start. */
+static uint32_t bytes_in_block(uint32_t start, uint32_t end) {
+    return (uint32_t)(first_lanes(min64(end - start, BLOCK_BYTES)) << start % BLOCK_BYTES);
+}
+
 /* The latest access of a kind, after number `floor`, that touches these bytes of a block; or 0. */
-static uint32_t latest_touching(Recent *recent, int kind, uint32_t block, uint32_t start,
-                                uint32_t end, uint32_t floor) {
+static inline uint32_t latest_touching(Recent *recent, int kind, uint32_t block, uint32_t start,
+                                       uint32_t end, uint32_t floor) {
     uint32_t number = recent->last[kind * recent->blocks + block];
     start = (uint32_t)max64(start, block * BLOCK_BYTES);
     end = (uint32_t)min64(end, (block + 1) * BLOCK_BYTES);
+    const Past *head = past_of(recent, number);
+    if (number <= floor ||
+        (head->start / BLOCK_BYTES == block && !(head->covered & bytes_in_block(start, end))))
+        return 0;
     for (int steps = 0; number > floor && steps < LONGEST_CHAIN; steps++) {
         const Past *past = past_of(recent, number);
         if (past->start < end && start < past->end) return number;
@@ -156,10 +167,10 @@ static bool is_plainly_ordered(Recent *recent, const RegisterAccess *access, uin
 }
 
 /* What a partial access must link to. One with the same bytes hides the access before it. */
-static uint32_t link_for(Recent *recent, const Past *now, uint32_t number, int side) {
+static uint32_t link_for(Recent *recent, uint32_t start, uint32_t end, uint32_t number, int side) {
     const Past *past = past_of(recent, number);
     bool same = number > recent->first && number + REMEMBERED > recent->latest &&
-                past->start == now->start && past->end == now->end;
+                past->start == start && past->end == end;
     return same ? past->before[side] : number;
 }
 
@@ -179,21 +190,27 @@ static void accessed(Core *core, int slot, const RegisterAccess *access) {
 
     uint32_t *blocks = &recent->last[access->write * recent->blocks];
     uint32_t number = ++recent->latest;
-    Past now = {access->site.file,
-                access->reg,
-                access->site.line,
-                start,
-                end,
-                (uint32_t)access->loads_begun,
-                {0, 0}};
+    uint32_t covered = UINT32_MAX;
+    uint32_t before[2] = {0, 0};
     if (whole) {
-        for (uint32_t i = 0; i < REPEAT_BLOCKS; i++) (blocks + first)[i] = number;
+        for (size_t i = 0; i < REPEAT_BLOCKS; i++) (blocks + first)[i] = number;
     } else {
-        now.before[0] = link_for(recent, &now, blocks[first], 0);
-        now.before[1] = link_for(recent, &now, blocks[last], 1);
+        const Past *head = past_of(recent, blocks[first]);
+        covered = bytes_in_block(start, end);
+        if (blocks[first] > recent->first)
+            covered |= head->start / BLOCK_BYTES == first ? head->covered : UINT32_MAX;
+        before[0] = link_for(recent, start, end, blocks[first], 0);
+        before[1] = first == last ? before[0] : link_for(recent, start, end, blocks[last], 1);
         for (uint32_t block = first; block <= last; block += step) blocks[block] = number;
     }
-    *past_of(recent, number) = now;
+    *past_of(recent, number) = (Past){access->site.file,
+                                      access->reg,
+                                      access->site.line,
+                                      start,
+                                      end,
+                                      (uint32_t)access->loads_begun,
+                                      covered,
+                                      {before[0], before[1]}};
 }
 
 const Observer check_register_races = {

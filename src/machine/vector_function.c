@@ -9,9 +9,19 @@ static void declare(RegisterUnit *unit, cv_site site, const Access *access) {
     if (!core_declare(unit->machine_core, site, access)) core_abandon(unit->machine_core);
 }
 
-static void observe(RegisterUnit *unit, const RegisterAccess *access) {
-    Core *core = unit->machine_core;
+static void observe(Core *core, int slot, const RegisterAccess *access) {
+    (void)slot;
     NOTIFY(core->group->machine, register_access, core, access);
+}
+
+/* The usual single observer of these accesses is called directly. */
+static void choose_observer(RegisterUnit *unit, const MachineConfig *config) {
+    unit->observe = config->observer_count ? observe : NULL;
+    for (int slot = 0, found = 0; slot < config->observer_count; slot++) {
+        if (!config->observers[slot]->register_access) continue;
+        unit->observe = found++ ? observe : config->observers[slot]->register_access;
+        unit->observer_slot = slot;
+    }
 }
 
 static void observe_barrier(RegisterUnit *unit, cv_accesses earlier, cv_accesses later) {
@@ -48,7 +58,7 @@ static RegisterUnit *begin_function(Core *core, cv_site site) {
     unit->failed = false;
     unit->loads = unit->open_series = 0;
     unit->declare = declare;
-    unit->observe = core->group->machine->config.observer_count ? observe : NULL;
+    choose_observer(unit, &core->group->machine->config);
     unit->observe_barrier = observe_barrier;
     unit->machine_core = core;
     core->executor.call_ends = call_ends;

@@ -67,15 +67,6 @@ static void run_scalar(const Frame *frame, const Statement *statement) {
         scalar_compute(op, frame->program->registers.items[statement->r[0]].dtype, from, a, b);
 }
 
-static inline void run_quick_scalar(Cell *cells, const Statement *statement) {
-    uint64_t a = (uint64_t)cells[statement->r[1]].whole;
-    uint64_t b = (uint64_t)cells[statement->r[2]].whole; /* 0 for a copy */
-    uint64_t result = statement->op == SCALAR_MUL   ? a * b
-                      : statement->op == SCALAR_SUB ? a - b
-                                                    : a + b;
-    cells[statement->r[0]].whole = statement->index == CV_INT32 ? (int32_t)result : (int64_t)result;
-}
-
 static int64_t identity(const Frame *frame, int which) {
     const CoreIdentity *core = core_identity(frame->core);
     int64_t vector = frame->program->vector_only ? core->block : 2 * core->block + core->sub_block;
@@ -169,36 +160,27 @@ static void run_loop(Frame *frame, const Statement *statement) {
     }
 }
 
-Exit run_statements(Frame *frame, const Statement *list) {
-    for (const Statement *statement = list; statement; statement = statement->next) {
-        Exit left = WENT_ON;
-        switch (statement->kind) {
-        case DO_QUICK_SCALAR: run_quick_scalar(frame->cells, statement); break;
-        case DO_REGISTER: run_register_step(frame, statement); break;
-        case DO_FUNCTION: issue_function(frame, statement); break;
-        case DO_PRINT: run_print(frame, statement); break;
-        case DO_SCALAR: run_scalar(frame, statement); break;
-        case DO_IDENTITY:
-            frame->cells[statement->r[0]].whole = identity(frame, statement->op);
-            break;
-        case DO_LOAD:
-        case DO_STORE: run_access(frame, statement); break;
-        case DO_ISSUE: run_issue(frame, statement); break;
-        case DO_WITHIN: check_within(frame, statement); break;
-        case DO_REQUIRE: check_required(frame, statement); break;
-        case DO_MASK:
-        case DO_LANES: run_mask(frame, statement); break;
-        case DO_LOOP: run_loop(frame, statement); break;
-        case DO_IF:
-        case DO_REGION:
-            if (statement->kind == DO_REGION || frame->cells[statement->r[0]].whole)
-                left = run_statements(frame, statement->body);
-            break;
-        case DO_BREAK: return BROKE;
-        case DO_CONTINUE: return CONTINUED;
-        default: run_sync(frame, statement);
-        }
-        if (left != WENT_ON) return left;
+Exit run_statement(Frame *frame, const Statement *statement) {
+    switch (statement->kind) {
+    case DO_SCALAR: run_scalar(frame, statement); break;
+    case DO_IDENTITY: frame->cells[statement->r[0]].whole = identity(frame, statement->op); break;
+    case DO_LOAD:
+    case DO_STORE: run_access(frame, statement); break;
+    case DO_ISSUE: run_issue(frame, statement); break;
+    case DO_FUNCTION: issue_function(frame, statement); break;
+    case DO_PRINT: run_print(frame, statement); break;
+    case DO_WITHIN: check_within(frame, statement); break;
+    case DO_REQUIRE: check_required(frame, statement); break;
+    case DO_MASK:
+    case DO_LANES: run_mask(frame, statement); break;
+    case DO_LOOP: run_loop(frame, statement); break;
+    case DO_IF:
+        return frame->cells[statement->r[0]].whole ? run_statements(frame, statement->body)
+                                                   : WENT_ON;
+    case DO_REGION: return run_statements(frame, statement->body);
+    case DO_BREAK: return BROKE;
+    case DO_CONTINUE: return CONTINUED;
+    default: run_sync(frame, statement);
     }
     return WENT_ON;
 }

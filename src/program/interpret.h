@@ -23,11 +23,14 @@ typedef struct Frame {
 typedef enum { WENT_ON, BROKE, CONTINUED } Exit;
 
 Exit run_statements(Frame *frame, const Statement *list);
+/* Any but a quick scalar or a register's. */
+Exit run_statement(Frame *frame, const Statement *statement);
 void issue_function(const Frame *frame, const Statement *statement);
-void run_register_step(const Frame *frame, const Statement *statement);
+
 void run_print(const Frame *frame, const Statement *statement);
 
-static inline cv_ref resolve_place(const Frame *frame, const Place *place) {
+static inline __attribute__((always_inline)) cv_ref resolve_place(const Frame *frame,
+                                                                  const Place *place) {
     const Platform *platform = frame->platform;
     cv_ref ref = {.launch = platform->launch, .buffer = place->tensor, .dtype = place->dtype};
     if (!place->tensor) {

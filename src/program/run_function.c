@@ -38,7 +38,7 @@ void issue_function(const Frame *frame, const Statement *statement) {
 }
 
 /* An integer that an integer type cannot hold wraps, as in the C++ that easyasc generates. */
-static bool scalar_bits(const Frame *frame, const Statement *statement, uint64_t *bits) {
+static inline bool scalar_bits(const Frame *frame, const Statement *statement, uint64_t *bits) {
     Reg reg = statement->r[0];
     *bits = (uint64_t)frame->cells[reg].whole;
     return (dtype_is_integer(statement->step->dtype) && !cell_is_real(frame, reg)) ||
@@ -62,8 +62,7 @@ static void run_transfer(const Frame *frame, const Statement *statement, const c
     cv_ref at = resolve_place(frame, &step->place);
     int64_t stride = frame->cells[statement->r[0]].whole;
     switch (step->kind) {
-    case REG_LOAD: reg_load(unit, REGISTER(0), &at, (cv_load_mode)step->op); break;
-    case REG_STORE: reg_store(unit, &at, REGISTER(0), (cv_store_mode)step->op, mask); break;
+
     case REG_LOAD_BLOCKS: reg_load_blocks(unit, REGISTER(0), &at, stride, mask); break;
     case REG_STORE_BLOCKS: reg_store_blocks(unit, &at, REGISTER(0), stride, mask); break;
     case REG_GATHER: reg_gather(unit, REGISTER(0), &at, step->other, REGISTER(1), mask); break;
@@ -99,12 +98,14 @@ static void run_mask_step(const Frame *frame, const Statement *statement, const 
     }
 }
 
-void run_register_step(const Frame *frame, const Statement *statement) {
+static inline __attribute__((always_inline)) void run_register_step(const Frame *frame,
+                                                                    const Statement *statement) {
     const RegisterStep *step = statement->step;
     RegisterUnit *unit = frame->unit;
     const cv_mask *mask = step->mask ? (const cv_mask *)&frame->registers[step->mask] : NULL;
     cv_dtype dtype = step->dtype;
     uint64_t bits;
+    cv_ref at;
     unit->site = statement->site;
     switch (step->kind) {
     case REG_COMPUTE:
@@ -115,6 +116,14 @@ void run_register_step(const Frame *frame, const Statement *statement) {
         if (scalar_bits(frame, statement, &bits))
             reg_scalar(unit, (cv_vector_op)step->op, dtype, REGISTER(0), REGISTER(1), bits, mask,
                        0);
+        break;
+    case REG_LOAD:
+        at = resolve_place(frame, &step->place);
+        reg_load(unit, REGISTER(0), &at, (cv_load_mode)step->op);
+        break;
+    case REG_STORE:
+        at = resolve_place(frame, &step->place);
+        reg_store(unit, &at, REGISTER(0), (cv_store_mode)step->op, mask);
         break;
     case REG_ARANGE:
         reg_arange(unit, dtype, REGISTER(0), arange_start(frame, statement), step->op);
@@ -140,4 +149,28 @@ void run_register_step(const Frame *frame, const Statement *statement) {
     default: (step->kind >= REG_LOAD ? run_transfer : run_mask_step)(frame, statement, mask);
     }
     if (unit->failed) registers_refuse(unit);
+}
+
+static inline void run_quick_scalar(Cell *cells, const Statement *statement) {
+    uint64_t a = (uint64_t)cells[statement->r[1]].whole;
+    uint64_t b = (uint64_t)cells[statement->r[2]].whole; /* 0 for a copy */
+    uint64_t result = statement->op == SCALAR_MUL   ? a * b
+                      : statement->op == SCALAR_SUB ? a - b
+                                                    : a + b;
+    cells[statement->r[0]].whole = statement->index == CV_INT32 ? (int32_t)result : (int64_t)result;
+}
+
+/* The loop of the whole interpreter. It is here so that the quickest statements need no call. */
+Exit run_statements(Frame *frame, const Statement *list) {
+    for (const Statement *statement = list; statement; statement = statement->next) {
+        if (statement->kind == DO_QUICK_SCALAR) {
+            run_quick_scalar(frame->cells, statement);
+        } else if (statement->kind == DO_REGISTER) {
+            run_register_step(frame, statement);
+        } else {
+            Exit left = run_statement(frame, statement);
+            if (left != WENT_ON) return left;
+        }
+    }
+    return WENT_ON;
 }

@@ -7,8 +7,9 @@
 static const char *const names[] = {CV_VECTOR_OPS_(NAME)};
 
 bool reg_take_scalar(RegisterUnit *unit, cv_dtype dtype, double value, uint64_t *bits) {
-    if (dtype == CV_FLOAT) {
-        *bits = float_bits((float)value);
+    float near = (float)value;
+    if (dtype == CV_FLOAT || (dtype == CV_HALF && near == value)) { /* the usual ones, quickly */
+        *bits = dtype == CV_FLOAT ? float_bits(near) : float_to_half(near);
         return true;
     }
     return unit_need_dtype(unit, "an operation with a scalar", dtype, WHOLE_BYTE_DTYPES) &&
@@ -17,7 +18,7 @@ bool reg_take_scalar(RegisterUnit *unit, cv_dtype dtype, double value, uint64_t 
                         dtype_name(dtype)));
 }
 
-static bool refuse_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype) {
+RARE static bool refuse_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype) {
     Dtypes allowed = 0;
     for (cv_dtype each = 1; dtype_is_valid(each); each++)
         if (unit->routines->arithmetic[each][op]) allowed |= DTYPE(each);
@@ -36,7 +37,7 @@ static bool check_options(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, u
                        names[op], dtype_name(dtype));
 }
 
-static bool check_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, unsigned options) {
+HOT bool check_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, unsigned options) {
     if (!unit_need_choice(unit, "operation", op, VECTOR_OP_COUNT - 1)) return false;
     bool exists = dtype_is_valid(dtype) && (op == CV_MOVE || unit->routines->arithmetic[dtype][op]);
     if (!exists)
@@ -45,26 +46,30 @@ static bool check_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype,
     return !options || check_options(unit, op, dtype, options);
 }
 
-static void run_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
-                          const cv_reg *a, const cv_reg *b, const cv_mask *mask, unsigned options) {
+RARE static void run_merging(const RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+                             const cv_reg *a, const cv_reg *b, const cv_mask *mask) {
+    Lanes result;
+    if (op != CV_MOVE) unit->routines->arithmetic[dtype][op](result.bytes, a->bytes, b->bytes);
+    choose_lanes(unit, dst->bytes, mask, lane_bytes(dtype), op == CV_MOVE ? a->bytes : result.bytes,
+                 dst->bytes);
+    dst->loads_ |= a->loads_ | b->loads_ | mask_loads(mask);
+}
+
+HOT void run_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+                       const cv_reg *a, const cv_reg *b, const cv_mask *mask, unsigned options) {
+    if (options & CV_MERGE_LANES) {
+        run_merging(unit, op, dtype, dst, a, b, mask);
+        return;
+    }
     const RegisterRoutines *routines = unit->routines;
     RegisterRoutine *routine = routines->flushing[dtype][op];
     if (!routine || (options & CV_KEEP_SUBNORMALS)) routine = routines->arithmetic[dtype][op];
-    uint64_t loads = a->loads_ | b->loads_;
-    if (options & CV_MERGE_LANES) {
-        Lanes result;
-        if (op != CV_MOVE) routine(result.bytes, a->bytes, b->bytes);
-        choose_lanes(unit, dst->bytes, mask, lane_bytes(dtype),
-                     op == CV_MOVE ? a->bytes : result.bytes, dst->bytes);
-        dst->loads_ |= loads | mask_loads(mask);
-        return;
-    }
+    dst->loads_ = a->loads_ | b->loads_ | (vector_op_reads_dst(op) ? dst->loads_ : 0);
     if (op == CV_MOVE)
         routines->copy(dst->bytes, a->bytes);
     else
         routine(dst->bytes, a->bytes, b->bytes);
-    finish_lanes(unit, dst, mask, lane_bytes(dtype),
-                 vector_op_reads_dst(op) ? loads | dst->loads_ : loads);
+    if (mask) finish_lanes(unit, dst, mask, lane_bytes(dtype), dst->loads_);
 }
 
 void reg_compute(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst, const cv_reg *a,
@@ -112,7 +117,7 @@ static void number_lanes(const RegisterUnit *unit, cv_reg *dst, cv_dtype dtype, 
 #define SIXTY_FOUR(n) SIXTEEN(n), SIXTEEN((n) + 16), SIXTEEN((n) + 32), SIXTEEN((n) + 48)
         SIXTY_FOUR(0), SIXTY_FOUR(64), SIXTY_FOUR(128), SIXTY_FOUR(192)}};
     int64_t bytes = lane_bytes(dtype);
-    int64_t lanes = REGISTER_BYTES / bytes;
+    int64_t lanes = lanes_of(dtype);
     uint8_t numbers[REGISTER_BYTES];
     uint8_t flip = (uint8_t)(falling ? lanes - 1 : 0);
     for (int i = 0; i < REGISTER_BYTES; i++) numbers[i] = counting.bytes[i] ^ flip;

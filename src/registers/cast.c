@@ -2,6 +2,8 @@
  * of packed arrays. */
 #include "registers/unit.h"
 
+#include "numeric/real.h"
+
 static bool check_types(RegisterUnit *unit, cv_dtype to, cv_dtype from) {
     if (!unit_need_dtype(unit, "cast", to, ALL_DTYPES) ||
         !unit_need_dtype(unit, "cast", from, ALL_DTYPES))
@@ -33,11 +35,35 @@ static bool check_modes(RegisterUnit *unit, cv_dtype to, cv_dtype from, cv_round
     return !rule || unit_refuse(unit, CODE_INVALID_ARGUMENT, "cast: %s", rule);
 }
 
+/* Floats within the finite range of the type, and 0 for a NaN. */
+static const uint8_t *clamped(const RegisterUnit *unit, Lanes *dst, const uint8_t *src,
+                              cv_dtype to) {
+    static const float largest[DTYPE_COUNT] = {[CV_HALF] = 65504,
+                                               [CV_BF16] = 0x1.FEp127F,
+                                               [CV_E4M3] = 448,
+                                               [CV_E5M2] = 57344,
+                                               [CV_HIF8] = 32768};
+    const RegisterRoutines *routines = unit->routines;
+    Lanes other;
+    routines->relate[CV_FLOAT](other.bytes, src, src, CV_EQ);
+    routines->arithmetic[CV_UINT32][CV_AND](dst->bytes, src, other.bytes);
+    for (int side = 0; side < 2; side++) {
+        routines->fill(other.bytes,
+                       repeated_lane(float_bits(side ? -largest[to] : largest[to]), 4));
+        routines->arithmetic[CV_FLOAT][side ? CV_MAX : CV_MIN](dst->bytes, dst->bytes, other.bytes);
+    }
+    return dst->bytes;
+}
+
 static void convert_lanes(const RegisterUnit *unit, uint8_t *dst, cv_dtype to, const uint8_t *src,
                           cv_dtype from, int64_t count, cv_round round, cv_overflow overflow) {
     bool usual = overflow != (dtype_is_integer(to) ? CV_OVERFLOW_WRAP : CV_OVERFLOW_SATURATE);
     if (usual) {
         unit->compute->convert(dst, to, src, from, count, round);
+        return;
+    }
+    if (from == CV_FLOAT && to != CV_FLOAT && !dtype_is_integer(to) && round != CV_ROUND_HYBRID) {
+        unit->compute->convert(dst, to, clamped(unit, &(Lanes){0}, src, to), from, count, round);
         return;
     }
     for (int64_t i = 0; i < count; i++)
@@ -55,7 +81,7 @@ void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const
     cv_dtype narrow = widens ? from : to;
     cv_dtype wide = widens ? to : from;
     int64_t narrow_bytes = lane_bytes(narrow);
-    int64_t slots = dtype_bits(wide) / dtype_bits(narrow);
+    int64_t slots = dtype_bits(wide) >> __builtin_ctzll((uint64_t)dtype_bits(narrow));
     int64_t wide_bytes = slots * narrow_bytes;
     if (slot < 0 || slot >= slots) {
         unit_refuse(unit, CODE_INVALID_ARGUMENT,
@@ -63,9 +89,10 @@ void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const
                     dtype_name(to), (long long)slots - 1, (long long)slot);
         return;
     }
-    int64_t count = REGISTER_BYTES / dtype_bytes(wide);
+    int64_t count = lanes_of(wide);
     uint64_t loads = src->loads_;
-    Lanes packed = zero_lanes;
+    Lanes packed;
+    if (dtype_bits(to) == 4) packed = zero_lanes; /* each element is put into half a byte */
     cv_mask shifted;
     if (widens) {
         unit->routines->pick(packed.bytes, src->bytes, narrow_bytes, wide_bytes, slot);

@@ -36,7 +36,7 @@ int64_t mask_first(RegisterUnit *unit, cv_dtype dtype, cv_mask *dst, int64_t cou
     for (int i = 0; i < MASK_WORDS; i++)
         dst->bits[i] = first_lanes(count * bytes - 64 * i) & lane_starts(bytes);
     dst->loads_ = 0;
-    return max64(0, count - (REGISTER_BYTES >> __builtin_ctzll((uint64_t)bytes)));
+    return max64(0, count - lanes_of(dtype));
 }
 
 void mask_every(RegisterUnit *unit, cv_dtype dtype, cv_mask *dst, int64_t step) {

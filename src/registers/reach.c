@@ -26,21 +26,18 @@ bool unit_refuse_dtype(RegisterUnit *unit, const char *operation, cv_dtype dtype
     return fault_hint(unit->fault, "cast the values, or reinterpret the bytes");
 }
 
-bool reach_begin(RegisterUnit *unit, Reach *reach) {
-    const cv_ref *ref = reach->ref;
-    if (!core_check_ref(unit->state, ref, reach->write ? "dst" : "src", unit->fault)) {
-        unit->failed = true;
+bool reach_refuse(RegisterUnit *unit, const Reach *reach) {
+    unit->failed = true;
+    if (!core_check_ref(unit->state, reach->ref, reach->write ? "dst" : "src", unit->fault))
         return false;
-    }
-    reach->buffer = core_buffer(unit->state, ref->buffer);
-    if (reach->buffer->memory != CV_UB)
+    const Buffer *buffer = core_buffer(unit->state, reach->ref->buffer);
+    if (buffer->memory != CV_UB)
         return unit_refuse(unit, CODE_NO_SUCH_PATH, "a register reaches only UB, and %s is in %s",
-                           reach->buffer->name, memory_name(reach->buffer->memory));
-    return !(ref->traits & REF_STRIDED) ||
-           unit_refuse(unit, CODE_INVALID_ARGUMENT, "a register's access takes no repeat strides");
+                           buffer->name, memory_name(buffer->memory));
+    return unit_refuse(unit, CODE_INVALID_ARGUMENT, "a register's access takes no repeat strides");
 }
 
-static void declare_runs(RegisterUnit *unit, const Series *series) {
+RARE static void declare_runs(RegisterUnit *unit, const Series *series) {
     Operand operand;
     isa_operand(&operand, unit->state, &series->ref, series->write ? "dst" : "src", unit->fault);
     operand.alignment_bytes = series->alignment_bytes;
@@ -52,7 +49,7 @@ static void declare_runs(RegisterUnit *unit, const Series *series) {
 }
 
 /* Adds the open run to the closed ones, after declaring those if it does not continue them. */
-static void close_run(RegisterUnit *unit, Series *series) {
+HOT void close_run(RegisterUnit *unit, Series *series) {
     int64_t bytes = series->open_end - series->open_start;
     int64_t distance = series->open_start - series->start;
     Stride *runs = &series->runs;
@@ -75,81 +72,75 @@ void registers_flush(RegisterUnit *unit) {
     }
 }
 
-static Series new_series(const RegisterUnit *unit, const Reach *reach, int64_t start, int64_t bytes,
-                         Stride blocks) {
-    return (Series){.site = unit->site,
+static Series new_series(const Reach *reach, const RegisterAccess *access) {
+    int64_t start = access->address - access->buffer->address;
+    return (Series){.site = access->site,
                     .ref = *reach->ref,
                     .alignment_bytes = 1,
-                    .write = reach->write,
-                    .blocks = blocks,
+                    .write = access->write,
+                    .blocks = {access->count, access->pitch_bytes},
                     .open_start = start,
-                    .open_end = start + bytes};
+                    .open_end = start + access->bytes};
 }
 
-static Series *series_for(RegisterUnit *unit, const Reach *reach, int64_t start, int64_t bytes,
-                          Stride blocks) {
-    unsigned slot =
-        (unsigned)unit->site.line * 2 + (unsigned)reach->ref->buffer * 16 + reach->write;
-    for (int tries = 0; tries < MOST_SERIES; tries++, slot += 7) {
-        Series *series = &unit->series[slot %= MOST_SERIES];
-        if (!(unit->open_series >> slot & 1)) {
-            unit->open_series |= 1ULL << slot;
-            *series = new_series(unit, reach, start, bytes, blocks);
-            return series;
-        }
-        if (series->site.line == unit->site.line && series->site.file == unit->site.file &&
-            series->ref.buffer == reach->ref->buffer && series->write == reach->write &&
-            series->blocks.count == blocks.count &&
-            series->blocks.pitch_bytes == blocks.pitch_bytes)
-            return series;
+HOT unsigned usual_slot(const Reach *reach, const RegisterAccess *access) {
+    return ((unsigned)access->site.line * 2 + (unsigned)reach->ref->buffer * 16 + access->write) %
+           MOST_SERIES;
+}
+
+HOT bool continues(const RegisterUnit *unit, unsigned slot, const Reach *reach,
+                   const RegisterAccess *access) {
+    const Series *series = &unit->series[slot];
+    return (unit->open_series >> slot & 1) && series->site.line == access->site.line &&
+           series->site.file == access->site.file && series->ref.buffer == reach->ref->buffer &&
+           series->write == access->write && series->blocks.count == access->count &&
+           series->blocks.pitch_bytes == access->pitch_bytes;
+}
+
+RARE static unsigned find_slot(RegisterUnit *unit, const Reach *reach,
+                               const RegisterAccess *access) {
+    for (unsigned slot = usual_slot(reach, access), tries = 1;;
+         slot = (slot + 7) % MOST_SERIES, tries++) {
+        if (continues(unit, slot, reach, access)) return slot;
+        if (tries == MOST_SERIES) registers_flush(unit);
+        if (unit->open_series >> slot & 1) continue;
+        unit->open_series |= 1ULL << slot;
+        unit->series[slot] = new_series(reach, access);
+        return slot;
     }
-    registers_flush(unit);
-    return series_for(unit, reach, start, bytes, blocks);
 }
 
-static void watch(RegisterUnit *unit, const Reach *reach, int64_t start, int64_t bytes,
-                  Stride blocks) {
-    const Buffer *buffer = reach->buffer;
+void reach_watch(RegisterUnit *unit, const Reach *reach, RegisterAccess *access) {
+    int64_t start = access->address - access->buffer->address;
+    int64_t room = access->buffer->bytes - start;
     /* Lanes past the end of the buffer are the kernel's to mask off. */
-    if (reach->may_overrun && start < buffer->bytes) {
-        bytes = min64(bytes, buffer->bytes - start);
-        if (blocks.pitch_bytes)
-            blocks.count = min64(blocks.count, ceil_div(buffer->bytes - start, blocks.pitch_bytes));
+    if (reach->may_overrun && room > 0) {
+        access->bytes = min64(access->bytes, room);
+        if (access->pitch_bytes)
+            access->count = min64(access->count, ceil_div(room, access->pitch_bytes));
     }
-    Series *series = series_for(unit, reach, start, bytes, blocks);
+    unsigned slot = usual_slot(reach, access);
+    Series *series =
+        &unit->series[continues(unit, slot, reach, access) ? slot : find_slot(unit, reach, access)];
     if (reach->ref->offset_bytes & (reach->alignment_bytes - 1)) {
         series->ref = *reach->ref;
         series->alignment_bytes = reach->alignment_bytes;
     }
-    if (start > series->open_end || start + bytes < series->open_start) {
+    if (start > series->open_end || start + access->bytes < series->open_start) {
         close_run(unit, series);
         series->open_start = series->open_end = start;
     }
     series->open_start = min64(series->open_start, start);
-    series->open_end = max64(series->open_end, start + bytes);
-    unit->observe(unit, &(RegisterAccess){unit->site, buffer, buffer->address + start, bytes,
-                                          blocks.count, blocks.pitch_bytes, reach->write,
-                                          reach->reg, unit->loads, reach->made_from});
+    series->open_end = max64(series->open_end, start + access->bytes);
+    unit->observe(unit->machine_core, unit->observer_slot, access);
 }
 
-static void declare_outside(RegisterUnit *unit, const Reach *reach, int64_t start, int64_t bytes,
-                            Stride blocks) {
+/* The machine reports it, and stops the core. */
+void reach_outside(RegisterUnit *unit, const Reach *reach, const RegisterAccess *access) {
     registers_flush(unit);
-    Series alone = new_series(unit, reach, start, bytes, blocks);
+    Series alone = new_series(reach, access);
     close_run(unit, &alone);
     declare_runs(unit, &alone);
-}
-
-uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
-                    Stride runs) {
-    Memory *ub = unit->state->memories[CV_UB];
-    int64_t start = reach->ref->offset_bytes + offset_bytes;
-    int64_t address = reach->buffer->address + start;
-    int64_t end = address + (runs.count - 1) * runs.pitch_bytes + bytes;
-    if (address < 0 || end > ub->capacity_bytes) declare_outside(unit, reach, start, bytes, runs);
-    if (reach->write && end > ub->stale_bytes) ub->stale_bytes = end;
-    if (unit->observe) watch(unit, reach, start, bytes, runs);
-    return ub->bytes + address;
 }
 
 void reg_barrier(RegisterUnit *unit, cv_accesses earlier, cv_accesses later) {

@@ -21,7 +21,7 @@ static void fold_reals(const RegisterUnit *unit, uint8_t *dst, const uint8_t *sr
         memcpy(dst, values, sizeof(float));
         return;
     }
-    int64_t lanes = REGISTER_BYTES / dtype_bytes(dtype);
+    int64_t lanes = lanes_of(dtype);
     if (dtype == CV_HALF)
         unit->compute->convert(values, CV_FLOAT, src, CV_HALF, lanes, CV_ROUND_EVEN);
     else
@@ -110,7 +110,7 @@ void reg_reduce(RegisterUnit *unit, cv_reduce_op op, cv_reduce_scope scope, cv_d
     unit->routines->fill(dst->bytes, 0);
     int64_t results = scope == CV_PER_REPEAT  ? 1
                       : scope == CV_PER_BLOCK ? REPEAT_BLOCKS
-                                              : REGISTER_BYTES / bytes / 2;
+                                              : lanes_of(dtype) / 2;
     if (dtype_is_real(dtype))
         fold_reals(unit, dst->bytes, values, op, dtype, results);
     else

@@ -37,6 +37,7 @@ typedef struct Series {
 } Series;
 
 enum { MOST_SERIES = 64 };
+struct Core;
 
 typedef struct RegisterUnit {
     const Compute *compute;
@@ -48,9 +49,11 @@ typedef struct RegisterUnit {
     uint64_t loads;
     /* Shows an access to the machine, which stops the core if it cannot be made. */
     void (*declare)(struct RegisterUnit *unit, cv_site site, const Access *access);
-    void (*observe)(struct RegisterUnit *unit, const RegisterAccess *access); /* may be NULL */
+    void (*observe)(struct Core *core, int slot,
+                    const RegisterAccess *access); /* NULL with no checks */
+    int observer_slot;
     void (*observe_barrier)(struct RegisterUnit *unit, cv_accesses earlier, cv_accesses later);
-    void *machine_core;
+    struct Core *machine_core;
     uint64_t open_series; /* a bit for each that is in use */
     Series series[MOST_SERIES];
 } RegisterUnit;

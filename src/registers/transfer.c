@@ -3,13 +3,13 @@
 
 enum { HALF_BYTES = REGISTER_BYTES / 2, MASK_BYTES = 32 };
 
-static bool begin_load(RegisterUnit *unit, Reach *reach, const cv_ref *src, const void *reg) {
+HOT bool begin_load(RegisterUnit *unit, Reach *reach, const cv_ref *src, const void *reg) {
     *reach = (Reach){.ref = src, .alignment_bytes = BLOCK_BYTES, .may_overrun = true, .reg = reg};
     return unit_need_given(unit, reg) && reach_begin(unit, reach);
 }
 
-static bool begin_store(RegisterUnit *unit, Reach *reach, const cv_ref *dst, const void *reg,
-                        uint64_t made_from) {
+HOT bool begin_store(RegisterUnit *unit, Reach *reach, const cv_ref *dst, const void *reg,
+                     uint64_t made_from) {
     *reach = (Reach){.ref = dst,
                      .alignment_bytes = BLOCK_BYTES,
                      .write = true,
@@ -19,7 +19,7 @@ static bool begin_store(RegisterUnit *unit, Reach *reach, const cv_ref *dst, con
 }
 
 /* `widths` is a sum of the sizes of the elements that the mode has. */
-static bool need_width(RegisterUnit *unit, const char *mode, cv_dtype dtype, int64_t widths) {
+HOT bool need_width(RegisterUnit *unit, const char *mode, cv_dtype dtype, int64_t widths) {
     return (lane_bytes(dtype) & widths) ||
            unit_refuse(unit, CODE_INVALID_ARGUMENT, "there is no %s of %s", mode,
                        dtype_name(dtype));
@@ -106,7 +106,7 @@ static bool need_stride(RegisterUnit *unit, int64_t stride_blocks) {
 static uint8_t *reach_blocks(RegisterUnit *unit, const Reach *reach, int64_t pitch_bytes) {
     if (pitch_bytes <= BLOCK_BYTES)
         return reach_run(unit, reach, 0, pitch_bytes ? REGISTER_BYTES : BLOCK_BYTES);
-    return reach_runs(unit, reach, 0, BLOCK_BYTES, (Stride){REPEAT_BLOCKS, pitch_bytes});
+    return reach_runs(unit, reach, 0, BLOCK_BYTES, REPEAT_BLOCKS, pitch_bytes);
 }
 
 void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t stride_blocks,
@@ -161,15 +161,15 @@ static int64_t next_bit(const uint64_t bits[MASK_WORDS], int64_t at, int64_t end
 }
 
 /* Stores each run of enabled bytes from `first` to `end`, and the byte `first` at the offset. Of
- * every `ratio` bytes of the register, `packed` has one. */
+ * every 2^shift bytes of the register, `packed` has one. */
 static void store_enabled(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
                           const uint8_t *packed, const uint64_t bits[MASK_WORDS], int64_t first,
-                          int64_t end, int64_t ratio) {
+                          int64_t end, int shift) {
     for (int64_t at = next_bit(bits, first, end, true); at < end;) {
         int64_t stop = next_bit(bits, at, end, false);
-        int64_t bytes = (stop - at) / ratio;
-        memcpy(reach_run(unit, reach, offset_bytes + (at - first) / ratio, bytes),
-               packed + at / ratio, (size_t)bytes);
+        int64_t bytes = (stop - at) >> shift;
+        memcpy(reach_run(unit, reach, offset_bytes + ((at - first) >> shift), bytes),
+               packed + (at >> shift), (size_t)bytes);
         at = next_bit(bits, stop, end, true);
     }
 }
@@ -208,7 +208,7 @@ void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_stor
     uint64_t bits[MASK_WORDS];
     enabled_bytes(bits, mask, size << shift);
     store_enabled(unit, &reach, 0, shift ? packed.bytes : src->bytes, bits, 0, REGISTER_BYTES,
-                  1 << shift);
+                  shift);
 }
 
 void reg_store_pair(RegisterUnit *unit, const cv_ref *dst, const cv_reg *a, const cv_reg *b) {
@@ -236,7 +236,7 @@ void reg_store_blocks(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
     enabled_bytes(bits, mask, lane_bytes(dst->dtype));
     for (int64_t i = 0; i < REPEAT_BLOCKS; i++)
         store_enabled(unit, &reach, i * pitch, src->bytes, bits, i * BLOCK_BYTES,
-                      (i + 1) * BLOCK_BYTES, 1);
+                      (i + 1) * BLOCK_BYTES, 0);
 }
 
 /* The staged bytes go just before the reference, and never into an earlier block. */

@@ -14,8 +14,12 @@ extern const Lanes zero_lanes;
 
 /* ---- Refusing. Each gives false after it has set the fault. ---- */
 
-bool unit_refuse(RegisterUnit *unit, Code code, const char *format, ...) PRINTF_LIKE(3, 4);
-bool unit_refuse_dtype(RegisterUnit *unit, const char *operation, cv_dtype dtype, Dtypes allowed);
+#define RARE __attribute__((noinline))
+#define HOT static inline __attribute__((always_inline))
+
+RARE bool unit_refuse(RegisterUnit *unit, Code code, const char *format, ...) PRINTF_LIKE(3, 4);
+RARE bool unit_refuse_dtype(RegisterUnit *unit, const char *operation, cv_dtype dtype,
+                            Dtypes allowed);
 
 static inline bool unit_need_dtype(RegisterUnit *unit, const char *operation, cv_dtype dtype,
                                    Dtypes allowed) {
@@ -36,7 +40,11 @@ static inline bool unit_need_given(RegisterUnit *unit, bool all_given) {
 /* ---- Lanes and masks ---- */
 
 /* Two 4-bit elements move as one lane. */
-static inline int64_t lane_bytes(cv_dtype dtype) { return (dtype_bits(dtype) + 7) / 8; }
+static inline int64_t lane_bytes(cv_dtype dtype) { return (dtype_bits(dtype) + 7) >> 3; }
+
+static inline int64_t lanes_of(cv_dtype dtype) {
+    return REGISTER_BYTES >> __builtin_ctzll((uint64_t)lane_bytes(dtype));
+}
 
 /* The bits of one word of a mask that stand for lanes of this width. */
 static inline uint64_t lane_starts(int64_t bytes) {
@@ -79,8 +87,8 @@ static inline void choose_lanes(const RegisterUnit *unit, uint8_t *dst, const cv
 }
 
 /* Ends an operation whose whole result is in dst. */
-static inline void finish_lanes(const RegisterUnit *unit, cv_reg *dst, const cv_mask *mask,
-                                int64_t bytes, uint64_t loads) {
+HOT void finish_lanes(const RegisterUnit *unit, cv_reg *dst, const cv_mask *mask, int64_t bytes,
+                      uint64_t loads) {
     if (!mask_is_full(mask, bytes))
         choose_lanes(unit, dst->bytes, mask, bytes, dst->bytes, zero_lanes.bytes);
     dst->loads_ = loads | mask_loads(mask);
@@ -103,14 +111,39 @@ typedef struct Reach {
     const Buffer *buffer; /* set by reach_begin */
 } Reach;
 
-bool reach_begin(RegisterUnit *unit, Reach *reach);
-/* Checks a part of it, and gives that part's address. Several runs must each be one block. */
-uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
-                    Stride runs);
+RARE bool reach_refuse(RegisterUnit *unit, const Reach *reach);
 
-static inline uint8_t *reach_run(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
-                                 int64_t bytes) {
-    return reach_runs(unit, reach, offset_bytes, bytes, (Stride){1, 0});
+HOT bool reach_begin(RegisterUnit *unit, Reach *reach) {
+    if (!core_ref_is_sound(unit->state, reach->ref) || (reach->ref->traits & REF_STRIDED))
+        return reach_refuse(unit, reach);
+    reach->buffer = core_buffer(unit->state, reach->ref->buffer);
+    return reach->buffer->memory == CV_UB || reach_refuse(unit, reach);
+}
+
+RARE void reach_outside(RegisterUnit *unit, const Reach *reach, const RegisterAccess *access);
+void reach_watch(RegisterUnit *unit, const Reach *reach, RegisterAccess *access);
+
+/* Checks a part of it, and gives that part's address. Several runs must each be one block. */
+HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
+                        int64_t count, int64_t pitch_bytes) {
+    Memory *ub = unit->state->memories[CV_UB];
+    int64_t address = reach->buffer->address + reach->ref->offset_bytes + offset_bytes;
+    int64_t end = address + (count - 1) * pitch_bytes + bytes;
+    bool outside = address < 0 || end > ub->capacity_bytes;
+    if (outside || unit->observe) {
+        RegisterAccess access = {unit->site,  reach->buffer,   address,      bytes,
+                                 count,       pitch_bytes,     reach->write, reach->reg,
+                                 unit->loads, reach->made_from};
+        if (outside) reach_outside(unit, reach, &access);
+        reach_watch(unit, reach, &access);
+    }
+    if (reach->write && end > ub->stale_bytes) ub->stale_bytes = end;
+    return ub->bytes + address;
+}
+
+HOT uint8_t *reach_run(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
+                       int64_t bytes) {
+    return reach_runs(unit, reach, offset_bytes, bytes, 1, 0);
 }
 
 /* Ends a load. Gives its bit, for the register that it filled. */

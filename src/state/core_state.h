@@ -68,6 +68,14 @@ static inline const Buffer *core_buffer(const CoreState *state, int32_t number) 
                              : &state->buffers.items[number - tensors - 1];
 }
 
+/* What core_check_ref gives, quickly and with no reason. */
+static inline bool core_ref_is_sound(const CoreState *state, const cv_ref *ref) {
+    uint32_t unsound = REF_TOO_FAR | REF_HALF_BYTE | REF_BAD_SLOT | REF_FROM_CUBE << !state->side;
+    return ref->launch == state->platform->launch && ref->buffer > 0 &&
+           ref->buffer <= core_buffer_count(state) && !(ref->traits & unsound) &&
+           dtype_is_valid(ref->dtype) && !too_far(ref->offset_bytes);
+}
+
 /* Whether the reference names a buffer of this core. `role` is its name in the message. */
 bool core_check_ref(const CoreState *state, const cv_ref *ref, const char *role, Fault *fault);
 

@@ -1,0 +1,569 @@
+"""The register language of a5: its functions, its operators, and what it refuses.
+
+The unit's own numerics are tested through its C calls. Here the values are small and whole, and
+what matters is that each spelling reaches the right operation with the right operands.
+"""
+
+import numpy as np
+import pytest
+from kernels import errors, run, same, ub, whole
+from ml_dtypes import bfloat16, float8_e4m3fn, float8_e5m2
+
+import cubevec
+from cubevec.a5 import *
+from cubevec.simulator import SimulatorConfig
+
+
+def staged(work, *arrays):
+    function = vf(work)
+
+    @kernel(mode="vec")
+    def body(*tensors):
+        tiles = [ub(1, a.size, dtype=t.dtype) for a, t in zip(arrays, tensors, strict=True)]
+        if GetVecIdx() == 0:
+            with auto_sync():
+                for tile, tensor in zip(tiles, tensors, strict=True):
+                    tile <<= tensor
+                function(*tiles)
+                tensors[0][:] <<= tiles[0]
+        return tensors[0]
+
+    return body
+
+
+def after(work, *arrays, warnings=()):
+    """What the first array's tile holds after the vector function `work`."""
+    return run(staged(work, *arrays), *arrays, warnings=warnings)
+
+
+def loaded(tile):
+    reg = Reg(tile.dtype)
+    reg <<= tile
+    return reg
+
+
+def value_of(make, *arrays, dtype=None):
+    """Of the register that `make` gives, or the expression, for registers that hold the arrays."""
+    dtype = np.dtype(dtype or arrays[0].dtype)
+
+    def work(out, *tiles):
+        result = Reg(out.dtype)
+        result <<= make(*map(loaded, tiles))
+        out <<= result
+
+    return after(work, np.zeros(256 // dtype.itemsize, dtype), *arrays)
+
+
+def into(function, dtype=None):
+    """The function form as something that gives its destination."""
+
+    def make(*sources):
+        dst = Reg(dtype or sources[0].dtype)
+        dst <<= 3
+        function(dst, *sources)
+        return dst
+
+    return make
+
+
+X, Y = whole(64), whole(64, seed=1)
+POWERS = (2.0 ** (np.arange(64) % 5 * 2)).astype(np.float32)
+I, J = whole(64, dtype=np.int32), whole(64, dtype=np.int32, seed=1)  # noqa: E741
+LANE = np.arange(64)
+
+
+def first(*values):
+    return np.pad(np.hstack(values), (0, 64 - np.hstack(values).size))
+
+
+def index(lane):
+    return np.int32(lane).view(np.float32)
+
+
+# fmt: off
+FUNCTIONS = [
+    (add, (X, Y), X + Y), (sub, (X, Y), X - Y), (mul, (X, Y), X * Y),
+    (div, (X, POWERS), X / POWERS),
+    (vmax, (X, Y), np.maximum(X, Y)), (vmin, (I, J), np.minimum(I, J)), (vand, (I, J), I & J),
+    (vor, (I, J), I | J), (vxor, (I, J), I ^ J), (prelu, (X, Y), np.where(X < 0, X * Y, X)),
+    (muladddst, (X, Y), X * Y + 3), (abs, (X,), np.abs(X)), (relu, (X,), X.clip(0)),
+    (sqrt, (POWERS,), POWERS**0.5), (log2, (POWERS,), np.log2(POWERS)), (neg, (I,), -I),
+    (vnot, (I,), ~I), (vcopy, (X,), X), (dup, (X,), np.full(64, X[0])),
+    (cadd, (X,), first(X.sum())), (cmax, (X,), first(X.max(), index(X.argmax()))),
+    (cmin, (X,), first(X.min(), index(X.argmin()))), (cpadd, (X,), first(X[::2] + X[1::2])),
+    (cgadd, (X,), first(X.reshape(8, 8).sum(1))), (cgmax, (X,), first(X.reshape(8, 8).max(1))),
+    (cgmin, (X,), first(X.reshape(8, 8).min(1))), (gather, (X, I + 4), X[I + 4]),
+]
+WITH_SCALAR = [
+    (adds, X, 1.5, X + 1.5), (muls, I, -3, I * -3), (vmaxs, X, 1, X.clip(1)),
+    (vmins, I, 1, np.minimum(I, 1)), (lrelu, X, 0.25, np.where(X < 0, X / 4, X)),
+    (shiftls, I, 2, I << 2), (shiftrs, I, 1, I >> 1), (axpy, X, 2.0, 2 * X + 3),
+]
+EXPRESSIONS = [
+    (lambda a, b: a + b * a - b, X + Y * X - Y),
+    (lambda a, b: (a + 1) * (2 - b), (X + 1) * (2 - Y)),
+    (lambda a, b: 3 * a - 1 + Var(0.5), 3 * X - 0.5), (lambda a, b: -a / 4, -X / 4),
+    (lambda a, b: a / 3.0, X * np.float32(1 / 3)),
+    (lambda a, b: 6 / (b.abs() + 1), 6 / (np.abs(Y) + 1)),
+    (lambda a, b: a.vmax(b).vmins(2.0), np.maximum(X, Y).clip(None, 2)),
+    (lambda a, b: maximum(0.0, minimum(a, b)), np.minimum(X, Y).clip(0)),
+    (lambda a, b: (a * b).cadd().dup(), np.full(64, X @ Y)), (lambda a, b: a, X),
+    (lambda a, b: 1.5, np.full(64, 1.5)), (lambda a, b: Var(7), np.full(64, 7)),
+    (lambda a, b: (a > b) * (a + b), (X > Y) * (X + Y)), (lambda a, b: a * (b <= 0), X * (Y <= 0)),
+    (lambda a, b: (a < 0).select(b, a), np.where(X < 0, Y, X)),
+    (lambda a, b: ((a >= 1) & ~(b == 2) | (a != b) ^ (b < 0)).select(a, 9.0),
+     np.where((X >= 1) & ~(Y == 2) | (X != Y) ^ (Y < 0), X, 9)),
+    (lambda a, b: (a > 0) * (a < 3).select(a, b), (X > 0) * np.where(X < 3, X, Y)),
+    (lambda a, b: (a / 2).astype(DT.int, CastConfig(RoundMode.FLOOR)).cast(), np.floor(X / 2)),
+    (lambda a, b: (a.reinterpret(DT.int) & 0x7FFFFFFF).astype(DT.float),
+     np.abs(X).view(np.int32).astype(np.float32)),
+]
+# fmt: on
+
+
+@pytest.mark.parametrize(("function", "sources", "expected"), FUNCTIONS)
+def test_functions(function, sources, expected):
+    same(value_of(into(function), *sources), expected)
+
+
+@pytest.mark.parametrize(("function", "source", "scalar", "expected"), WITH_SCALAR)
+@pytest.mark.parametrize("form", [lambda x: x, Var])
+def test_functions_with_a_scalar(function, source, scalar, expected, form):
+    same(value_of(into(lambda dst, a: function(dst, a, form(scalar))), source), expected)
+
+
+@pytest.mark.parametrize(
+    ("function", "reference"),
+    [
+        (exp, np.exp),
+        (ln, np.log),
+        (log, np.log),
+        (log10, np.log10),
+        (lambda dst, a: expsub(dst, a, a.reinterpret(DT.float)), np.ones_like),
+    ],
+)
+def test_transcendental_functions(function, reference):
+    x = np.abs(X) + 2
+    np.testing.assert_allclose(value_of(into(function), x), reference(x.astype(float)), rtol=1.2e-7)
+
+
+def test_expsub_of_halves_takes_the_even_lanes():
+    a, b = whole(128, dtype=np.float16), whole(128, dtype=np.float16, seed=1)
+    got = value_of(into(expsub, DT.float), a, b, dtype=np.float32)
+    np.testing.assert_allclose(got, np.exp((a - b)[::2].astype(float)), rtol=1.2e-7)
+
+
+@pytest.mark.parametrize(("make", "expected"), EXPRESSIONS)
+def test_expressions(make, expected):
+    same(value_of(make, X, Y), expected)
+
+
+def test_integers_divide_and_keep_all_their_bits():
+    same(value_of(lambda a: a / 3, I), np.trunc(I / 3))
+    big = np.arange(32, dtype=np.int64)
+    same(value_of(lambda a: a + (2**62 + 1), big), big + (2**62 + 1))
+
+
+def flags_of(make):
+    """The float lanes that the mask enables."""
+
+    def work(out):
+        one = Reg(DT.float)
+        dup(one, 1.0, make())
+        out <<= one
+
+    return after(work, X).astype(bool)
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [
+        (MaskType.ALL, LANE >= 0),
+        (MaskType.NONE, LANE < 0),
+        (MaskType.LOWHALF, LANE < 32),
+        (MaskType.LOWQUAT, LANE < 16),
+        (MaskType.MULTI3, LANE % 3 == 0),
+        (MaskType.MULTI4, LANE % 4 == 0),
+    ]
+    + [(MaskType[f"LOWEST{n}"], n > LANE) for n in (1, 2, 3, 4, 8, 16, 32, 64, 128)],
+)
+def test_masks_start_from_a_pattern(mode, expected):
+    same(flags_of(lambda: MaskReg(DT.int, init_mode=mode)), expected)
+
+
+THIRDS, LOW = LANE % 3 == 0, LANE < 32
+
+
+@pytest.mark.parametrize(
+    ("operation", "expected"),
+    [
+        (lambda d, a, b: mask_and(d, a, b), THIRDS & LOW),
+        (lambda d, a, b: mask_or(d, a, b), THIRDS | LOW),
+        (lambda d, a, b: mask_xor(d, a, b, b), ~THIRDS & LOW),
+        (lambda d, a, b: mask_not(d, a), ~THIRDS),
+        (lambda d, a, b: mask_mov(d, a, b), THIRDS & LOW),
+        (lambda d, a, b: d.__ilshift__(a), THIRDS),
+        (lambda d, a, b: d.__ilshift__(5), LANE < 5),
+        (lambda d, a, b: mask_sel(d, a, d, b), THIRDS | ~LOW),
+        (lambda d, a, b: mask_pack(d, a), np.pad(THIRDS[::2], (0, 32))),
+        (lambda d, a, b: mask_pack(d, a, low_part=False), np.pad(THIRDS[::2], (32, 0))),
+        (lambda d, a, b: mask_unpack(d, a, False), np.kron(THIRDS[32:], [1, 0])),
+        (lambda d, a, b: mask_interleave(d, a, a, b), np.stack([THIRDS, LOW], 1).ravel()[:64]),
+        (lambda d, a, b: mask_deinterleave(a, d, a, b), np.hstack([THIRDS, LOW])[1::2]),
+    ],
+)
+def test_mask_operations(operation, expected):
+    def make():
+        masks = [MaskReg(DT.float, m) for m in (MaskType.ALL, MaskType.MULTI3, MaskType.LOWHALF)]
+        operation(*masks)
+        return masks[0]
+
+    same(flags_of(make), expected)
+
+
+def test_update_mask_counts_down_a_copy_of_its_argument():
+    @vf()
+    def mark(tile, count, value):
+        x, m = Reg(DT.float), MaskReg(DT.float)
+        x.fill(value)
+        for at in range(0, 192, 64):
+            m <<= count
+            tile[at] <<= m * x
+
+    @kernel(mode="vec")
+    def body(out):
+        tile, count = ub(2, 192), Var(70, DT.uint32)
+        if GetVecIdx() == 0:
+            with auto_sync():
+                mark(tile, count, 1)
+                mark(tile[1:2, :], count, value=2.0)
+                out <<= tile
+        return out
+
+    same(run(body, np.ones((2, 192), np.float32)), np.outer([1, 2], np.arange(192) < 70))
+
+
+def test_columns_are_masked_by_their_numbers():
+    """A causal mask: arange, an integer comparison, and that mask on floats."""
+
+    def work(scores):
+        lowest, numbers, row = Reg(DT.float), Reg(DT.int), Reg(DT.float)
+        keep = MaskReg(DT.int, init_mode=MaskType.NONE)
+        lowest <<= -1.0e30
+        for r in range(3):
+            base = Var(r * 128)
+            for c in range(2):
+                at = Var(base + c * 64)
+                row <<= scores[at]
+                numbers.arange(c * 64)
+                compare(keep, numbers, r * 40 + 1, CompareMode.LT)
+                select(row, row, lowest, mask=keep)
+                scores[at] <<= row
+
+    x = whole(3, 128)
+    same(after(work, x.ravel()), np.where(np.arange(128) <= [[0], [40], [80]], x, -1e30).ravel())
+
+
+def test_moving_lanes():
+    same(value_of(into(lambda dst, _: arange(dst, 5, increase=False)), I), 5 - LANE)
+    same(value_of(into(lambda dst, a: interleave(Reg(DT.float), dst, a, a)), X), X[32:].repeat(2))
+    same(value_of(into(lambda dst, a, b: deinterleave(dst, a, a, b)), X, Y), np.hstack([X, Y])[::2])
+    kept = value_of(into(lambda dst, a: gather_mask(dst, a, MaskReg(DT.float, MaskType.MULTI3))), X)
+    same(kept, first(X[::3]))
+
+
+H = (np.arange(256) - 99).astype(np.float16)
+BYTES = np.arange(256).astype(np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("name", "mode", "source", "expected"),
+    [
+        ("single", LoadDist.SINGLE_VALUE, H, H[:1].repeat(128)),
+        ("brcb", LoadDist.BRCB, H, H[:8].repeat(16)),
+        ("unpack", LoadDist.UNPACK, H, np.kron(H[:64], [1, 0])),
+        ("unpack4", LoadDist.UNPACK4, BYTES, np.kron(BYTES[:64], [1, 0, 0, 0])),
+        ("upsample", LoadDist.UPSAMPLE, H, H[:64].repeat(2)),
+        ("downsample", LoadDist.DOWNSAMPLE, H, H[::2]),
+    ],
+)
+@pytest.mark.parametrize("form", ["method", "function", "mode"])
+def test_load_modes(name, mode, source, expected, form):
+    def work(out, tile):
+        x = Reg(tile.dtype)
+        {
+            "method": lambda: x.__ilshift__(getattr(tile, name)()),
+            "function": lambda: getattr(micro, f"ub_to_reg_{name}")(x, tile),
+            "mode": lambda: ub_to_reg_continuous(x, tile, mode),
+        }[form]()
+        out <<= x
+
+    same(after(work, np.zeros(len(expected), source.dtype), source), expected)
+
+
+@pytest.mark.parametrize(
+    ("store", "written"),
+    [
+        (lambda t, x, m: t.__ilshift__(x.single_value()), BYTES[:1]),
+        (lambda t, x, m: reg_to_ub_single(t, x), BYTES[:1]),
+        (lambda t, x, m: t.__ilshift__(x.downsample()), BYTES[::2]),
+        (lambda t, x, m: reg_to_ub_downsample(t, x, m), BYTES[:64:2]),
+        (lambda t, x, m: t.__ilshift__(x.pack4()), BYTES[::4]),
+        (lambda t, x, m: reg_to_ub_pack4(t, x, m), BYTES[:64:4]),
+        (lambda t, x, m: reg_to_ub_normal(t, x, m), BYTES[:64]),
+        (lambda t, x, m: reg_to_ub_continuous(t, x, None, StoreDist.PACK4), BYTES[::4]),
+        (lambda t, x, m: reg_to_ub(t, x, 2, m), np.hstack([BYTES[:32], [77] * 32, BYTES[32:64]])),
+    ],
+)
+def test_store_modes(store, written):
+    def work(out, tile):
+        store(out, loaded(tile), MaskReg(DT.uint8, MaskType.LOWQUAT))
+
+    expected = np.pad(written, (0, 256 - len(written)), constant_values=77)
+    same(after(work, np.full(256, 77, np.uint8), BYTES), expected)
+
+
+def test_strided_and_indexed_transfers():
+    table = np.arange(256, dtype=np.float32)
+
+    def strided(out, tile):
+        x = Reg(DT.float)
+        ub_to_reg(x, tile, 3)
+        out <<= x
+
+    def indexed(out, tile):
+        x, places = Reg(DT.float), Reg(DT.int)
+        places.arange(0)
+        places <<= places * 3
+        x.ub_gather(tile, places)
+        arange(places, 63, False)
+        reg_to_ub_scatter(out, x, places.reinterpret(DT.uint32))
+
+    same(after(strided, X, table), table.reshape(-1, 8)[:24:3].ravel())
+    same(after(indexed, X, table), table[:192:3][::-1])
+
+
+@pytest.mark.parametrize("narrow", [np.float16, bfloat16, float8_e4m3fn, float8_e5m2])
+def test_a_list_casts_on_its_way_to_and_from_a_narrower_tensor(narrow):
+    def work(dst, src):
+        regs = RegList(DT.float, 3)
+        regs <<= src
+        dst <<= regs
+
+    x = np.random.default_rng(0).standard_normal(192, np.float32)
+    rounded = after(work, np.zeros(192, narrow), x)
+    assert rounded.tobytes() == x.astype(narrow).tobytes()
+    same(after(work, x, rounded), rounded.astype(np.float32))
+
+
+@pytest.mark.parametrize("layout", RegLayout)
+def test_a_cast_fills_one_slot(layout):
+    def narrowed(dst, a):
+        cast(dst, a, CastConfig(reg_layout=layout, name="config"), MaskReg(DT.e5m2))
+
+    got = value_of(into(narrowed, DT.e5m2), X, dtype=float8_e5m2).astype(np.float32)
+    same(got, np.kron(X, np.eye(4)[list(RegLayout).index(layout)]))
+
+
+def test_a_cast_saturates_when_asked_and_hif8_rounds_away():
+    x = np.resize(np.float32([1000, -np.inf, np.nan, 2]), 64)
+    clamped = value_of(lambda a: a.astype(DT.e4m3, CastConfig(saturate=True)).cast(), x)
+    same(clamped, np.resize([448, -448, 0, 2], 64))
+    same(value_of(lambda a: a.astype(DT.e4m3).cast(), x), np.resize([np.nan] * 3 + [2], 64))
+    # Between 16 and 32 it has two bits of fraction, so 18 is a tie.
+    same(value_of(lambda a: (a * 9).astype(DT.hif8).cast(), np.full(64, 2, np.float32)), [20] * 64)
+
+
+@pytest.mark.parametrize("length", [1, 2, 3, 5])
+def test_lists(length):
+    def work(dst, src, scale):
+        regs, more, top = RegList(DT.float, length), RegList(DT.float, length), Reg(DT.float)
+        regs <<= src
+        more <<= regs * loaded(scale) + 1.0
+        more[0] <<= more[0] - 2
+        top <<= regs.cmax()
+        top <<= top.dup()
+        dst <<= more - top + regs * regs.cadd().dup()
+
+    x = whole(length, 64)
+    expected = x * Y + 1 - x.max() + x * x.sum()
+    expected[0] -= 2
+    same(after(work, x.ravel(), x.ravel(), Y), expected.ravel())
+
+
+def running_sum(barrier):
+    def work(dst, src):
+        before, row = Reg(DT.float), Reg(DT.float)
+        for r in range(1, 4):
+            if barrier:
+                vf_barrier(VfPipe.STORE, VfPipe.LOAD)
+            before <<= dst[r * 64 - 64]
+            row <<= src[r * 64]
+            row <<= row + before
+            dst[r * 64] <<= row
+
+    return work
+
+
+def test_a_load_after_a_store_needs_a_barrier():
+    x = whole(4, 64)
+    same(after(running_sum(True), x.ravel(), x.ravel()), x.cumsum(0).ravel())
+    result = cubevec.launch(staged(running_sum(False), x, x), x.ravel(), x.ravel(), cores=1)
+    (found,) = result.findings
+    assert (found.code, found.severity) == ("race", "warning")
+    assert found.sites[1].line - found.sites[0].line == 3
+    assert "vf_barrier(VfPipe.STORE, VfPipe.LOAD)" in found.hint
+
+
+def test_functions_nest_and_loops_can_be_left():
+    @vf()
+    def double(x):
+        x <<= x * 2
+
+    @func()
+    def add_one(x):
+        x <<= x + 1
+
+    def work(tile):
+        x = loaded(tile)
+        for i in range(100):
+            if i == 3:
+                break
+            double(x)
+            add_one(x)
+        tile <<= x
+
+    same(after(work, X), X * 8 + 7)
+
+
+def test_registers_start_as_fresh_memory():
+    def work(out):
+        out <<= Reg(DT.float)
+
+    body = staged(work, X)
+    assert np.isnan(cubevec.launch(body, X, fill="nan").outputs[0]).all()
+    same(run(body, X), 0 * X)
+
+
+def test_an_endless_function_can_be_stopped():
+    def work(tile):
+        x = Reg(DT.float)
+        for _ in range(2**62):
+            x <<= x + 1
+
+    body = staged(work, X)
+    body._simulator_config = SimulatorConfig(execution_timeout_s=0.05)
+    assert "execution_timeout_s" in errors(body, X)[0].message
+
+
+def test_an_expression_with_no_destination_warns():
+    def work(tile):
+        loaded(tile).exp() + 1
+
+    after(work, X, warnings={"invalid-argument"})
+
+
+@pytest.mark.parametrize(
+    ("mistake", "code", "words"),
+    [
+        (
+            lambda t, x: add(x, x, Reg(DT.half)),
+            "invalid-argument",
+            "dst is float, but src2 is half",
+        ),
+        (
+            lambda t, x: add(x, x, t),
+            "invalid-argument",
+            "src2 must be a Reg or a number, not a Tensor",
+        ),
+        (lambda t, x: exp(x, x, x), "invalid-argument", "mask must be a MaskReg"),
+        (
+            lambda t, x: exp(*[Reg(DT.int)] * 2),
+            "invalid-argument",
+            "exp does not take registers of int32",
+        ),
+        (lambda t, x: adds(*[Reg(DT.int)] * 2, 0.5), "field-range", "0.5 is not a value of int32"),
+        (
+            lambda t, x: cast(Reg(DT.e4m3), Reg(DT.half)),
+            "invalid-argument",
+            "no cast from half to e4m3",
+        ),
+        (
+            lambda t, x: cast(Reg(DT.e4m3), x, CastConfig(RoundMode.FLOOR)),
+            "invalid-argument",
+            "e4m3",
+        ),
+        (
+            lambda t, x: cast(Reg(DT.half), x, CastConfig(reg_layout=RegLayout.TWO)),
+            "invalid-argument",
+            "slots 0 to 1",
+        ),
+        (lambda t, x: ub_to_reg(Reg(DT.half), t), "invalid-argument", "the register is half"),
+        (
+            lambda t, x: x.__ilshift__(t.upsample()),
+            "invalid-argument",
+            "no upsampling load of float",
+        ),
+        (lambda t, x: x.__ilshift__(t[1]), "misaligned", "starts at byte 4"),
+        (lambda t, x: t[8].__ilshift__(x), "out-of-bounds", "32 bytes past the end"),
+        (lambda t, x: x.__ilshift__(t[64]), "out-of-bounds", "past the end"),
+        (lambda t, x: x.__ilshift__(t[-8]), "out-of-bounds", "leaves UB"),
+        (lambda t, x: reg_to_ub(t, x, -1), "field-range", "block stride"),
+        (lambda t, x: x.__ilshift__(Tensor(DT.float, [16, 16])), "no-such-path", "must be in UB"),
+        (lambda t, x: update_mask(MaskReg(DT.float), -1), "field-range", "count is -1"),
+        (
+            lambda t, x: vf_barrier(VfPipe.LOAD, VfPipe.LOAD),
+            "invalid-argument",
+            "from stores to loads",
+        ),
+        (lambda t, x: bar_all(), "invalid-argument", "before or after it"),
+        (lambda t, x: t.__ilshift__(t), "invalid-argument", "before or after it"),
+        (lambda t, x: Var().GetValueFrom(t), "invalid-argument", "before or after it"),
+        (lambda t, x: Var(0, DT.e4m3), "invalid-argument", "a scalar cannot be e4m3"),
+    ],
+)
+def test_a_mistake_is_a_finding_at_its_line(mistake, code, words):
+    def work(tile):
+        mistake(tile, Reg(DT.float))
+
+    found = errors(staged(work, X), X)[0]
+    assert found.code == code
+    assert found.sites[0].line in {line for *_, line in mistake.__code__.co_lines()}
+    assert words in found.message
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda t, x: bool(x > 0), "cannot test a register"),
+        (lambda t, x: x.__iadd__(1), "r <<= r + x"),
+        (lambda t, x: x.__ilshift__(RegList(DT.float, 2)), "whole RegList"),
+        (lambda t, x: RegList(DT.float, 2) + RegList(DT.float, 3), "2 and 3"),
+        (lambda t, x: RegList(DT.float, 2)[Var(0)], "unroll"),
+        (lambda t, x: Reg(DT.half).__ilshift__(x + 1), ".cast()"),
+        (lambda t, x: cast(x, x, RoundMode.FLOOR), "CastConfig"),
+    ],
+)
+def test_python_refuses(mistake, words):
+    def work(tile):
+        mistake(tile, Reg(DT.float))
+
+    with pytest.raises((TypeError, ValueError)) as caught:
+        after(work, X)
+    assert words in str(caught.value)
+
+
+def test_nothing_leaves_a_function_but_its_stores():
+    kept = []
+    make, use = vf(lambda: kept.append(Reg(DT.float))), vf(lambda: exp(kept[-1], kept[-1]))
+    assert "do not outlive" in errors(kernel(lambda: make() or use()))[0].message
+    assert "only inside a @vf" in errors(kernel(lambda: Reg(DT.float)))[0].message
+
+    @kernel()
+    def assigning():
+        outer = Var(0)
+        vf(lambda: outer.__iadd__(1))()
+
+    assert "Var of its caller" in errors(assigning)[0].message
+    with pytest.raises(TypeError, match="can only store to UB"):
+        run(kernel(lambda: vf(lambda: 1)()))
