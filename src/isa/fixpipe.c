@@ -36,6 +36,8 @@ static bool decode_nz(Decoder *decoder) {
                       f->transpose ? "cannot be transposed" : "takes one matrix");
     if (f->channel_split && (dst->memory != CV_GM || dst->dtype != CV_FLOAT))
         return refuse(decoder, CODE_INVALID_ARGUMENT, "channel_split is for float to GM");
+    if (f->channel_split && f->unit_flag)
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "channel_split takes no unit_flag");
     return need_multiple_of(decoder, "NZ output", "n", f->n, f->channel_split ? 8 : 16);
 }
 

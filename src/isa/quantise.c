@@ -65,40 +65,59 @@ bool take_conversion(Decoder *decoder) {
     return fault_hint(decoder->fault, "set quant, and give it quant_word or quant_words");
 }
 
+/* What the fields fix for every value. */
+typedef struct {
+    bool from_float, shifts, relu;
+} Scaling;
+
 /* The value as the multiplier gets it. */
-static float quant_input(const Work *work, const uint8_t *at, uint64_t word) {
-    uint32_t bits;
-    memcpy(&bits, at, sizeof bits);
-    if (work->operands[SRC].dtype == CV_FLOAT) return bits_float(bits);
-    int64_t value = (int32_t)bits;
-    int shift = work->architecture->quant_shifts ? word_shift(word) : 0;
-    if (shift) value = max64(INT16_MIN, min64(INT16_MAX, floor_div(value, 1LL << shift)));
-    return (float)value;
+static inline float quant_input(Scaling scaling, uint32_t bits, uint64_t word) {
+    if (scaling.from_float) return bits_float(bits);
+    int shift = scaling.shifts ? word_shift(word) : 0;
+    if (!shift) return (float)(int32_t)bits;
+    return (float)max64(INT16_MIN, min64(INT16_MAX, (int32_t)bits >> shift));
 }
 
 /* The product is rounded and clamped to 9 bits before the offset is added. */
-static uint8_t quantise_to_byte(float product, uint64_t word) {
-    float clamped = is_nan(product) ? 0 : product < -256 ? -256 : product > 255 ? 255 : product;
-    float rounded = clamped + 0x1.8p23F - 0x1.8p23F;
+static inline uint8_t quantise_to_byte(float product, uint64_t word) {
+    float clamped = is_nan(product) ? 0 : product;
+    clamped = clamped > -256 ? clamped : -256;
+    clamped = clamped < 255 ? clamped : 255;
+    int64_t rounded = (int32_t)(clamped + 0x1.8p23F - 0x1.8p23F);
     int64_t lowest = word_is_signed(word) ? INT8_MIN : 0;
-    return (uint8_t)max64(lowest, min64(lowest + UINT8_MAX, (int64_t)rounded + word_offset(word)));
+    return (uint8_t)max64(lowest, min64(lowest + UINT8_MAX, rounded + word_offset(word)));
 }
 
-/* Leaves floats in place of the values, unless the results are integers. */
-static void scale_results(const Work *work, const Results *results, uint8_t *integers) {
+/* Values that share one word. They become floats in place, unless the results are integers. */
+static inline void scale_values(Scaling scaling, uint8_t *values, uint8_t *integers, int64_t first,
+                                int64_t end, uint64_t word) {
+    const float scales[] = {word_scale(word), scaling.relu ? 0 : word_scale(word)};
+    for (int64_t i = first; i < end; i++) {
+        uint32_t bits;
+        memcpy(&bits, values + 4 * i, sizeof bits);
+        float x = quant_input(scaling, bits, word);
+        float product = canonical(x * scales[x < 0]);
+        if (integers)
+            integers[i] = quantise_to_byte(product, word);
+        else
+            memcpy(values + 4 * i, &product, sizeof product);
+    }
+}
+
+static void scale_results(const Work *work, Results results, uint8_t *integers) {
     const cv_fixpipe_fields *f = &work->fields.fixpipe;
-    const Operand *words = &work->operands[QUANT_WORDS];
-    uint64_t word = f->quant_word;
-    for (int64_t i = 0; i < results->count;) {
-        for (int64_t j = 0; j < results->width; j++, i++) {
-            if (words->buffer) memcpy(&word, words->stream.at + (results->column + j) * 8, 8);
-            float x = quant_input(work, results->values + 4 * i, word);
-            /* ReLU gives negative inputs a scale of 0. */
-            float product = canonical(x * (f->relu && x < 0 ? 0 : word_scale(word)));
-            if (integers)
-                integers[i] = quantise_to_byte(product, word);
-            else
-                memcpy(results->values + 4 * i, &product, sizeof product);
+    Scaling scaling = {work->operands[SRC].dtype == CV_FLOAT, work->architecture->quant_shifts,
+                       f->relu};
+    if (!work->operands[QUANT_WORDS].buffer) {
+        scale_values(scaling, results.values, integers, 0, results.count, f->quant_word);
+        return;
+    }
+    const uint8_t *words = work->operands[QUANT_WORDS].stream.at + results.column * 8;
+    for (int64_t i = 0; i < results.count;) {
+        for (int64_t j = 0; j < results.width; j++, i++) {
+            uint64_t word;
+            memcpy(&word, words + j * 8, sizeof word);
+            scale_values(scaling, results.values, integers, i, i + 1, word);
         }
     }
 }
@@ -109,7 +128,7 @@ const uint8_t *convert_results(const Work *work, const Compute *compute, const R
     cv_dtype from = work->operands[SRC].dtype;
     cv_dtype to = work->operands[DST].dtype;
     if (f->quant) {
-        scale_results(work, results, dtype_is_integer(to) ? narrow : NULL);
+        scale_results(work, *results, dtype_is_integer(to) ? narrow : NULL);
         if (dtype_is_integer(to)) return narrow;
         from = CV_FLOAT;
     } else if (f->relu) {

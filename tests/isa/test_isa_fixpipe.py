@@ -149,6 +149,7 @@ REFUSED = [
     ("a5", tile("UB", n=12), "misaligned", "n to be a multiple of 8"),
     ("a5", tile("L1", "half", m=8, transpose=True), "misaligned", "m to be a multiple of 16"),
     ("a5", tile("UB", nz=True, channel_split=True), "invalid-argument", "float to GM"),
+    ("a5", tile("GM", nz=True, channel_split=True, unit_flag=3), "invalid-argument", "unit_flag"),
     ("a5", tile("GM", nz=True, transpose=True), "invalid-argument", "cannot be transposed"),
     ("a5", tile("GM", src_row_stride=2), "invalid-argument", "needs transpose"),
     ("a5", tile("GM", src_row_stride=2, transpose=True, unit_flag=3),

@@ -79,8 +79,11 @@ static void pack_coded_a(float *to, const Matmul *job, int64_t blocks, int64_t c
         const uint8_t *from = matmul_a_block(job, row, 0);
         for (int64_t block = 0; block < blocks; block++, from += job->a_k_pitch_bytes) {
             codes_to_halves(halves, BLOCK_BYTES, from, book);
-            for (int64_t i = 0; i < c0; i += 8, to += 8)
-                _mm256_store_ps(to, load_halves(halves + 2 * i));
+            for (const uint8_t *at = halves; at < halves + 2 * c0; at += 64, to += 32) {
+                UNROLLED for (int64_t i = 0; i < 4; i++) {
+                    _mm256_store_ps(to + 8 * i, load_halves(at + 16 * i));
+                }
+            }
         }
     }
 }
