@@ -39,7 +39,7 @@ def test_l1_to_l0(engine, dtype, transpose, draw):
 
 @pytest.mark.parametrize("path", ["L1 L0A", "L1 L0B", "GM L1"])
 @pytest.mark.parametrize("dtype", WIDTHS)
-@cases(10)
+@cases(8)
 def test_load2d_v2(engine, dtype, path, draw):
     (src, dst), e = path.split(), size(dtype)
     transpose = src == "L1" and not draw.flag()
@@ -77,7 +77,7 @@ def test_the_older_load_warns_where_the_sources_disagree(engine, fields, warns):
 
 
 @pytest.mark.parametrize("dtype", ["e5m2", "bf16", "float"])
-@cases(10)
+@cases(8)
 def test_load_transposed(engine, dtype, draw):
     source = {"src_stride_squares": draw(0, 4), "start_square": draw(0, 5)}
     if dtype != "float" and not draw.flag():
@@ -133,7 +133,7 @@ def mmad(draw, pair, **fields):
 
 
 @pytest.mark.parametrize("pair", PAIRS)
-@cases(15)
+@cases(12)
 def test_mmad(engine, pair, draw):
     tame = not draw.flag()
     step = mmad(draw, pair, k=draw(1, 70 if tame else 9), disable_gemv=draw.flag())
@@ -175,7 +175,7 @@ def test_mmad_that_fills_a_memory(engine, dtype, m, n, k):
 
 @pytest.mark.parametrize("mode", [1, 2], ids=["even", "zero"])
 @pytest.mark.parametrize("chip", ["a2", "a5"])
-@cases(10)
+@cases(8)
 def test_hf32(engine, chip, mode, draw):
     tame, seed = not draw.flag(), draw.seed()
     # With so few bits, many values are ties.

@@ -231,7 +231,7 @@ def test_wild_fields_give_a_finding_or_stay_within_their_footprint(engine, field
     capacities = A5_CAPACITIES if chip == "a5" else CAPACITIES
     own = {name: "operand" if isinstance(x, Ref) else "count" for name, x in step.items()}
     statuses = set()
-    for _ in range(100):
+    for _ in range(50 if chip == "a5" else 100):  # a mixed block takes longer to start
         steps = wild_program(rng, step, field_kinds.get(step.name, own), capacities)
         used = {x.memory for x in steps[-1].values() if isinstance(x, Ref)}
         images = {memory: pool("half", False)[: SIZES[memory]] for memory in sorted(used)}

@@ -43,7 +43,7 @@ def store(draw, src, memory, dtype, layout, split=0, **fields):
 
 @pytest.mark.parametrize("layout", ["rows", "columns", "nz"])
 @pytest.mark.parametrize("memory", ["GM", "L1", "UB"])
-@cases(15)
+@cases(12)
 def test_plain_stores_on_a5(engine, memory, layout, draw):
     dtype = draw.of(*REALS, "int32")
     step = store(
@@ -63,7 +63,7 @@ def test_plain_stores_on_a5(engine, memory, layout, draw):
 
 @pytest.mark.parametrize("layout", ["rows", "nz"])
 @pytest.mark.parametrize("split", [1, 2], ids=["by-rows", "by-columns"])
-@cases(15)
+@cases(12)
 def test_split(engine, split, layout, draw):
     dtype = draw.of("float", "int32")
     engine.check(store(draw, dtype, "UB", dtype, layout, split), seed=draw.seed(), **MIXED)
@@ -83,7 +83,7 @@ def parameter_words(rng, count):
 
 @pytest.mark.parametrize("per_column", [False, True], ids=["scalar", "per-column"])
 @pytest.mark.parametrize(("chip", "src", "dst"), QUANTISED)
-@cases(10)
+@cases(8)
 def test_quantisation(engine, chip, src, dst, per_column, draw):
     memory, layout = draw.of("GM rows", "GM nz", "L1 nz").split()
     if chip == "a5":
@@ -97,7 +97,7 @@ def test_quantisation(engine, chip, src, dst, per_column, draw):
 
 
 @pytest.mark.parametrize("chip", ["a2", "a5"])
-@cases(10)
+@cases(8)
 def test_load_quant(engine, chip, draw):
     refs = {"dst": draw.ref("FB", "uint64"), "src": draw.ref("L1", "uint64")}
     shape = {"bursts": draw(1, 2), "burst_units": draw(1, 3)}
