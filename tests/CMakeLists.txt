@@ -1,4 +1,5 @@
 add_subdirectory(unit)
 add_subdirectory(isa)
+add_subdirectory(registers)
 add_subdirectory(checks)
 add_subdirectory(api)

@@ -1,0 +1,184 @@
+/* Each AVX2 register routine and logarithm against its portable twin, and the quick conversions of
+ * both against convert_value, bit for bit. */
+#include "unit.h"
+
+#include "compute/compute.h"
+#include "numeric/real.h"
+
+enum { ARENA = 4 * REGISTER_BYTES + BLOCK_BYTES, BATCH = 4096 };
+
+static const Compute *tables[2];
+static const RegisterRoutines *routines[2];
+static _Alignas(64) uint8_t arenas[2][ARENA];
+
+#define FOR_BOTH(t) for (int t = 0; (t) < 2; (t)++) /* NOLINT(bugprone-macro-parentheses) */
+#define SAME() (memcmp(arenas[0], arenas[1], ARENA) == 0)
+
+static uint64_t random_word(void) { return (uint64_t)random_bits() << 32 | random_bits(); }
+
+static uint64_t sample(cv_dtype dtype, bool tame) {
+    static const float edges[] = {
+        0,         1,         1.5F,      65504,    0x1p-14F,        0x1p-24F,
+        0x1p-126F, 0x1p-133F, 0x1p-149F, 1 / 0.0F, 0x1.fffffep127F, 0 / 0.0F};
+    uint64_t bits = random_word();
+    int64_t kind = tame ? 0 : between(0, 3);
+    if (kind == 1) return bits;
+    if (!dtype_is_real(dtype))
+        return kind ? (uint64_t)between(-2, 66) : (1ULL << (dtype_bits(dtype) - 1)) - bits % 2;
+    double value = kind ? edges[between(0, 11)] : random_bits() * 0x1p-29;
+    value_from_double(dtype, bits & 1 ? value : -value, &bits);
+    return kind == 3 ? bits + (uint64_t)between(-1, 1) : bits;
+}
+
+/* Gives where the registers start. */
+static int64_t fill(cv_dtype dtype, bool tame) {
+    int64_t skew = between(0, 1) * between(0, BLOCK_BYTES - 1);
+    for (int64_t i = 0; i < 4 * REGISTER_BYTES / dtype_bytes(dtype); i++)
+        element_put(arenas[0] + skew, dtype, i, sample(dtype, tame));
+    memcpy(arenas[1], arenas[0], ARENA);
+    return skew;
+}
+
+static uint8_t *reg(int t, int64_t skew, int64_t number) {
+    return arenas[t] + skew + number * REGISTER_BYTES;
+}
+
+static void check_operation(RegisterRoutine *const twins[2], cv_dtype dtype, int op) {
+    CHECK(!twins[0] == !twins[1], "op %d of %s", op, dtype_name(dtype));
+    for (int round = 0; round < 90 && twins[0]; round++) {
+        int64_t skew = fill(dtype, round % 10 == 0);
+        int64_t second = vector_op_sources((cv_vector_op)op) - 1;
+        FOR_BOTH(t) twins[t](reg(t, skew, round % 3), reg(t, skew, 0), reg(t, skew, second));
+        CHECK(SAME(), "op %d of %s, round %d", op, dtype_name(dtype), round);
+    }
+}
+
+/* Every 16-bit value, or floats at even steps. */
+static void check_sweep(RegisterRoutine *const twins[2], cv_dtype dtype, int op) {
+    if (!twins[0] || !dtype_is_real(dtype) || vector_op_sources((cv_vector_op)op) != 1) return;
+    for (uint64_t bits = 0; bits >> dtype_bits(dtype) == 0;) {
+        for (int64_t i = 0; i < REGISTER_BYTES / dtype_bytes(dtype); i++) {
+            FOR_BOTH(t) element_put(arenas[t], dtype, i, bits);
+            bits += dtype == CV_FLOAT ? 8191 : 1;
+        }
+        FOR_BOTH(t) twins[t](arenas[t], arenas[t], arenas[t]);
+        CHECK(SAME(), "op %d of %s below %#llx", op, dtype_name(dtype), (unsigned long long)bits);
+    }
+}
+
+static void check_relations(cv_dtype dtype) {
+    CHECK(!routines[0]->relate[dtype] == !routines[1]->relate[dtype], "%s", dtype_name(dtype));
+    for (int round = 0; round < 120 && routines[0]->relate[dtype]; round++) {
+        int64_t skew = fill(dtype, false);
+        FOR_BOTH(t)
+        routines[t]->relate[dtype](reg(t, skew, 2), reg(t, skew, 0), reg(t, skew, 1),
+                                   (cv_relation)(round % (CV_NE + 1)));
+        CHECK(SAME(), "%s, round %d", dtype_name(dtype), round);
+    }
+}
+
+static void check_bytes(int round) {
+    int64_t skew = fill(CV_UINT8, false);
+    uint64_t bits[MASK_WORDS] = {random_word(), random_word(), random_word(), random_word()};
+    uint64_t signs[2][MASK_WORDS];
+    FOR_BOTH(t) {
+        routines[t]->signs(signs[t], reg(t, skew, 0));
+        routines[t]->blend(reg(t, skew, round % 3), bits, reg(t, skew, 0), reg(t, skew, 1));
+        if (round % 2)
+            routines[t]->copy(reg(t, skew, 3), reg(t, skew, 1));
+        else
+            routines[t]->fill(reg(t, skew, 3), bits[0]);
+    }
+    CHECK(SAME() && !memcmp(signs[0], signs[1], sizeof signs[0]), "round %d", round);
+}
+
+static void check_moves(int64_t narrow_bytes, int64_t ratio, int64_t slot) {
+    int64_t skew = fill(CV_UINT64, false);
+    int64_t wide_bytes = narrow_bytes * ratio;
+    FOR_BOTH(t) {
+        routines[t]->pick(reg(t, skew, 1), reg(t, skew, 0), narrow_bytes, wide_bytes, slot);
+        if (wide_bytes <= 8)
+            routines[t]->spread(reg(t, skew, 2), reg(t, skew, 0), narrow_bytes, wide_bytes, slot);
+        routines[t]->weave(reg(t, skew, 3), reg(t, skew, 0), reg(t, skew, 1), narrow_bytes);
+    }
+    CHECK(SAME(), "%d of %d bytes, slot %d", (int)narrow_bytes, (int)wide_bytes, (int)slot);
+}
+
+static void check_fold(int round) {
+    int64_t skew = fill(CV_FLOAT, true);
+    for (int64_t i = round % 5 ? between(0, 2) : 200; i > 0; i--)
+        element_put(arenas[0] + skew, CV_FLOAT, between(0, 63),
+                    round % 5 ? sample(CV_FLOAT, false) : random_bits() & 0x80000000);
+    uint32_t results[2];
+    FOR_BOTH(t)
+    results[t] = float_bits(routines[t]->fold_floats(arenas[0] + skew, (cv_reduce_op)(round % 3)));
+    CHECK(results[0] == results[1], "round %d: %#x and %#x", round, results[0], results[1]);
+}
+
+static void check_logarithm_in_memory(void) {
+    for (uint64_t bits = 0; bits <= UINT32_MAX;) {
+        for (int i = 0; i < REPEAT_BYTES / 4; i++, bits += 8191)
+            FOR_BOTH(t) element_put(arenas[t], CV_FLOAT, i, bits);
+        FOR_BOTH(t) {
+            Stream all = {arenas[t], BLOCK_BYTES, REPEAT_BYTES};
+            tables[t]->lanewise[CV_FLOAT][CV_LN](&(Lanewise){all, all, all, 1});
+        }
+        CHECK(SAME(), "below %#llx", (unsigned long long)bits);
+    }
+}
+
+/* Any top bits, then zeros, and a step to either side: every tie and boundary has that form. */
+static uint32_t near_tie(int64_t number) {
+    int64_t zeros = number / 3 < 1 << 14 ? 18 : between(0, 23);
+    uint32_t top = zeros == 18 ? (uint32_t)(number / 3) : random_bits();
+    return (top << zeros) + (uint32_t)(number % 3) - 1;
+}
+
+static void check_conversion(cv_dtype to, cv_dtype from, cv_round round) {
+    static uint32_t words[BATCH], results[BATCH];
+    for (int64_t first = 0; first < 48 * BATCH; first += BATCH) {
+        int64_t count = first < 12 * BATCH ? BATCH : BATCH - between(0, 7);
+        for (int64_t i = 0; i < count; i++) words[i] = near_tie(first + i);
+        if (first >= 12 * BATCH) words[0] = 0x3EFFFFFF; /* the float below a half */
+        FOR_BOTH(t) {
+            tables[t]->convert(results, to, words, from, count, round);
+            for (int64_t i = 0; i < count; i++)
+                CHECK(element_get(results, to, i) == convert_value(to, from, words[i], round),
+                      "%s: %#x from %s to %s in mode %d", tables[t]->name, words[i],
+                      dtype_name(from), dtype_name(to), (int)round);
+        }
+    }
+}
+
+int main(void) {
+    tables[0] = compute_named("portable");
+    tables[1] = compute_named("auto");
+    FOR_BOTH(t) routines[t] = &tables[t]->registers;
+    check_conversion(CV_E4M3, CV_FLOAT, CV_ROUND_EVEN);
+    check_conversion(CV_E5M2, CV_FLOAT, CV_ROUND_EVEN);
+    for (cv_round round = CV_ROUND_EVEN; round <= CV_ROUND_TRUNC; round++) {
+        check_conversion(CV_INT32, CV_FLOAT, round);
+        check_conversion(CV_FLOAT, CV_INT32, round);
+    }
+    if (tables[0] == tables[1]) return puts("this CPU has only the portable routines"), 0;
+    for (cv_dtype dtype = 1; dtype_is_valid(dtype); dtype++) {
+        check_relations(dtype);
+        for (int op = 0; op < VECTOR_OP_COUNT; op++) {
+            RegisterRoutine *twins[2][2];
+            FOR_BOTH(t) {
+                twins[0][t] = routines[t]->arithmetic[dtype][op];
+                twins[1][t] = routines[t]->flushing[dtype][op];
+            }
+            for (int form = 0; form < 2; form++) {
+                check_operation(twins[form], dtype, op);
+                check_sweep(twins[form], dtype, op);
+            }
+        }
+    }
+    for (int round = 0; round < 600; round++) check_bytes(round), check_fold(round);
+    for (int64_t bytes = 1; bytes <= 8; bytes *= 2)
+        for (int64_t ratio = 2; ratio <= (bytes == 1 ? 4 : 2); ratio *= 2)
+            for (int64_t slot = 0; slot < ratio; slot++) check_moves(bytes, ratio, slot);
+    check_logarithm_in_memory();
+    return 0;
+}
