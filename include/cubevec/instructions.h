@@ -303,7 +303,7 @@ typedef enum cv_round {
  * saturates, in every mode. */
 typedef enum cv_overflow {
     CV_OVERFLOW_DEFAULT,  /* integers saturate; reals give an infinity, or e4m3 a NaN */
-    CV_OVERFLOW_SATURATE, /* reals narrower than float saturate too, and take a NaN as 0 */
+    CV_OVERFLOW_SATURATE, /* a real with a smaller range saturates too, and takes a NaN as 0 */
     CV_OVERFLOW_WRAP      /* integers keep the low bits of a finite value */
 } cv_overflow;
 

@@ -25,14 +25,14 @@ extern "C" {
 /* A function may read `bytes` and `bits`, to print them. The other members are private. */
 typedef struct cv_reg {
     uint8_t bytes[256] __attribute__((aligned(32)));
-    uint64_t loads_, reserved_[7];
+    uint64_t follows_, reserved_[7];
 } cv_reg;
 
 /* One bit for each byte of a register. A lane is enabled by the bit of its first byte, so a mask
  * made for one width means something else at another. */
 typedef struct cv_mask {
     uint64_t bits[4];
-    uint64_t loads_, reserved_[7];
+    uint64_t follows_, reserved_[7];
 } cv_mask;
 
 typedef enum cv_part { CV_PART_LOW, CV_PART_HIGH } cv_part;
@@ -80,8 +80,9 @@ CV_API void cv_reg_cast_at(cv_site site, cv_dtype to, cv_reg *dst, cv_dtype from
                            int64_t slot, cv_round round, cv_overflow overflow, const cv_mask *mask);
 
 /* The results fill the first lanes, and zeros the rest. The maximum or minimum of the register is
- * followed by the number of its first lane, as an integer of the same width. Sums of 16-bit
- * integers have 32 bits. A disabled lane counts as 0, or as the lowest or the highest value. */
+ * followed by the number of its first enabled lane, or 0, as an integer of the same width. Sums of
+ * 16-bit integers have 32 bits. A disabled lane counts as 0, or as the lowest or the highest value.
+ */
 #define cv_reg_reduce(...) cv_reg_reduce_at(CV_HERE, __VA_ARGS__)
 CV_API void cv_reg_reduce_at(cv_site site, cv_reduce_op op, cv_reduce_scope scope, cv_dtype dtype,
                              cv_reg *dst, const cv_reg *src, const cv_mask *mask);
@@ -200,7 +201,7 @@ CV_API void cv_reg_store_blocks_at(cv_site site, cv_ref dst, const cv_reg *src,
  * one ended, or with cv_reg_store_rest, which is given that place too. */
 typedef struct cv_staged {
     uint8_t bytes_[32];
-    uint64_t loads_, count_, reserved_[2];
+    uint64_t follows_, count_, reserved_[2];
 } cv_staged;
 
 #define cv_reg_store_unaligned(...) cv_reg_store_unaligned_at(CV_HERE, __VA_ARGS__)

@@ -1,10 +1,12 @@
 /* race, inside one vector function, where the chip orders two accesses to UB only by a barrier or
- * through registers: they use the same one, or the store's value is made from the load's.
- *
+ * through registers: they use the same one, or the later needs a value that the earlier loaded.
  * It is a warning, because the vendor's compiler assigns the real registers and may add barriers.
  *
- * Each block of UB names its latest load and its latest store, in a ring of recent accesses. An
- * access that covers part of a block links to the one before it there.
+ * Order passes along chains, so each access has a set of the 64 before it that it follows, and a
+ * load leaves its set with the register. A bit that has gone stale there can only hide a race.
+ *
+ * Each block of UB names its latest load and its latest store, in a ring of recent runs of bytes. A
+ * run that covers part of a block links to the one before it there.
  */
 #include "check/checks.h"
 
@@ -15,26 +17,41 @@
 #include <stdlib.h>
 
 enum { LOAD, STORE };
-/* An access so far back counts as finished, and so does a load 64 loads back. */
-enum { REMEMBERED = 2048, LONGEST_CHAIN = 32, RECENT_LOADS = 64 };
+enum { WINDOW = 64, REMEMBERED = 2048, LONGEST_CHAIN = 32 };
 
 typedef struct Past {
     const char *file;
-    const void *reg;
+    const void *registers[2];
+    uint64_t follows;
     int32_t line;
+    uint32_t access; /* its number in the function; one access may have many runs */
     uint32_t start, end;
-    uint32_t load;      /* the loads begun before it */
     uint32_t covered;   /* the bytes of its first block that it or its chain there touches */
     uint32_t before[2]; /* in its first and its last block */
 } Past;
 
 typedef struct Recent {
-    uint32_t latest, first; /* the numbers of accesses, which rise from function to function */
-    uint32_t fenced[2][2];  /* by the earlier and the later kind: the latest before a barrier */
+    uint32_t latest, first; /* the numbers of runs, which rise from function to function */
+    uint32_t barrier;       /* the latest run before any barrier */
+    uint32_t access;        /* of the latest run */
+    uint64_t behind[2];     /* by kind: what its accesses so far follow, and they themselves */
+    uint64_t fence[2];      /* by kind: what barriers make its later accesses follow */
     Past ring[REMEMBERED];
     int64_t blocks;
     uint32_t last[]; /* by kind and block */
 } Recent;
+
+/* The bytes of an access, and the blocks that they are in. */
+typedef struct {
+    uint32_t start, end, first, last, step;
+    bool whole; /* one aligned register */
+} Extent;
+
+/* The latest runs of one kind that touch an access. One of 512 bytes can lie in 17 blocks. */
+typedef struct {
+    int count;
+    uint32_t numbers[2 * REPEAT_BLOCKS + 1];
+} Touching;
 
 static Past *past_of(Recent *recent, uint32_t number) {
     return &recent->ring[(number - recent->first) % REMEMBERED];
@@ -45,8 +62,9 @@ static void forget(Recent *recent) {
         recent->latest = 0;
         memset(recent->last, 0, 2 * (size_t)recent->blocks * sizeof *recent->last);
     }
-    recent->first = recent->latest;
-    for (int i = 0; i < 4; i++) recent->fenced[i / 2][i % 2] = recent->latest;
+    recent->first = recent->barrier = recent->latest;
+    recent->access = 0;
+    for (int kind = 0; kind < 2; kind++) recent->behind[kind] = recent->fence[kind] = 0;
 }
 
 static void starting(Core *core, int slot, const Event *event) {
@@ -61,14 +79,15 @@ static void starting(Core *core, int slot, const Event *event) {
 
 static void barrier(Core *core, int slot, cv_accesses earlier, cv_accesses later) {
     Recent *recent = core->group->observed[slot];
+    recent->barrier = recent->latest;
     for (int i = 0; i < 4; i++)
         if ((earlier >> i / 2 & 1) && (later >> i % 2 & 1))
-            recent->fenced[i / 2][i % 2] = recent->latest;
+            recent->fence[i % 2] |= recent->behind[i / 2];
 }
 
 __attribute__((noinline)) static void report(Core *core, const RegisterAccess *access,
-                                             const Past *past, int past_kind) {
-    static const char *const nouns[] = {"load", "store"};
+                                             const Extent *extent, const Past *past,
+                                             int past_kind) {
     cv_site site = {past->file, past->line};
     Finding *finding = core_report(
         core, core->running->step,
@@ -78,14 +97,12 @@ __attribute__((noinline)) static void report(Core *core, const RegisterAccess *a
     const Buffer *buffer = access->buffer;
     text_add(&finding->message, "in a vector function, a %s %s can overtake an earlier %s",
              access->write ? "store to" : "load from", buffer_label(buffer).chars,
-             nouns[past_kind]);
-    const char *format = "%s bytes %lld..%lld";
-    int64_t start = access->address - buffer->address;
-    finding_add_site(
-        finding, access->site, core_name(core).chars, CV_PIPE_V, format,
-        access->write ? "writes" : "reads", (long long)start,
-        (long long)(start + (access->count - 1) * access->pitch_bytes + access->bytes));
-    finding_add_site(finding, site, core_name(core).chars, CV_PIPE_V, format,
+             past_kind ? "store" : "load");
+    finding_add_site(finding, access->site, core_name(core).chars, CV_PIPE_V, "%s bytes %lld..%lld",
+                     access->write ? "writes" : "reads",
+                     (long long)(extent->start - buffer->address),
+                     (long long)(extent->end - buffer->address));
+    finding_add_site(finding, site, core_name(core).chars, CV_PIPE_V, "%s bytes %lld..%lld",
                      past_kind ? "writes" : "reads", (long long)(past->start - buffer->address),
                      (long long)(past->end - buffer->address));
     text_add(&finding->note,
@@ -95,122 +112,157 @@ __attribute__((noinline)) static void report(Core *core, const RegisterAccess *a
              past_kind ? "STORE" : "LOAD", access->write ? "STORE" : "LOAD");
 }
 
+/* ---- Finding the runs that an access touches ---- */
+
 /* A bit for each, of those in the block where they start. */
 static uint32_t bytes_in_block(uint32_t start, uint32_t end) {
     return (uint32_t)(first_lanes(min64(end - start, BLOCK_BYTES)) << start % BLOCK_BYTES);
 }
 
-/* The latest access of a kind, after number `floor`, that touches these bytes of a block; or 0. */
-static inline uint32_t latest_touching(Recent *recent, int kind, uint32_t block, uint32_t start,
-                                       uint32_t end, uint32_t floor) {
-    uint32_t number = recent->last[kind * recent->blocks + block];
-    start = (uint32_t)max64(start, block * BLOCK_BYTES);
-    end = (uint32_t)min64(end, (block + 1) * BLOCK_BYTES);
-    const Past *head = past_of(recent, number);
-    if (number <= floor ||
-        (head->start / BLOCK_BYTES == block && !(head->covered & bytes_in_block(start, end))))
+/* Follows a block's chain from a run after `floor`. Gives 0 if none touches the extent. */
+static uint32_t latest_touching(Recent *recent, uint32_t number, uint32_t block,
+                                const Extent *extent, uint32_t floor) {
+    uint32_t start = (uint32_t)max64(extent->start, block * BLOCK_BYTES);
+    uint32_t end = (uint32_t)min64(extent->end, (block + 1) * BLOCK_BYTES);
+    const Past *past = past_of(recent, number);
+    if (past->start / BLOCK_BYTES == block && !(past->covered & bytes_in_block(start, end)))
         return 0;
-    for (int steps = 0; number > floor && steps < LONGEST_CHAIN; steps++) {
-        const Past *past = past_of(recent, number);
+    for (int steps = 0; number > floor && steps < LONGEST_CHAIN;
+         steps++, past = past_of(recent, number)) {
         if (past->start < end && start < past->end) return number;
         number = past->before[past->start / BLOCK_BYTES != block];
     }
     return 0;
 }
 
-static bool feeds(const Past *load, const RegisterAccess *store) {
-    return load->reg == store->reg || (store->made_from >> load->load % RECENT_LOADS & 1) ||
-           (uint32_t)store->loads_begun - load->load > RECENT_LOADS;
-}
-
-/* Gives whether it found a race in this block. */
-static bool judge_block(Core *core, Recent *recent, const RegisterAccess *access, uint32_t block,
-                        uint32_t start, uint32_t end) {
-    uint32_t oldest = (uint32_t)max64(recent->first, (int64_t)recent->latest + 1 - REMEMBERED);
-    uint32_t store = latest_touching(recent, STORE, block, start, end,
-                                     (uint32_t)max64(oldest, recent->fenced[STORE][access->write]));
-    if (access->write) {
-        uint32_t load = latest_touching(recent, LOAD, block, start, end, oldest);
-        if (load > max64(store, recent->fenced[LOAD][STORE]) &&
-            !feeds(past_of(recent, load), access)) {
-            report(core, access, past_of(recent, load), LOAD);
-            return true;
-        }
-        /* The two stores are ordered through a load between them, or that load was reported. */
-        bool after_loads =
-            access->made_from || recent->fenced[LOAD][STORE] > recent->fenced[STORE][LOAD];
-        if (load > store || (after_loads && store <= recent->fenced[STORE][LOAD])) return false;
+static inline void find_touching(Touching *found, Recent *recent, int kind, const Extent *extent) {
+    const uint32_t *numbers = &recent->last[kind * recent->blocks];
+    uint32_t floor = (uint32_t)max64(recent->first, (int64_t)recent->latest + 1 - REMEMBERED);
+    found->count = 0;
+    if (extent->whole) { /* usually one run, or none, has all its blocks */
+        const uint32_t *own = numbers + extent->first;
+        uint32_t differing = 0;
+        for (size_t i = 0; i < REPEAT_BLOCKS; i++) differing |= own[i] ^ own[0];
+        found->numbers[0] = own[0];
+        found->count = !differing && own[0] > floor;
+        if (!differing) return;
     }
-    if (!store || past_of(recent, store)->reg == access->reg) return false;
-    report(core, access, past_of(recent, store), STORE);
-    return true;
-}
-
-/* Whether the usual cases settle a whole register: no store to its blocks is pending, and for a
- * store neither is any load, or one of just those blocks feeds it. */
-static bool is_plainly_ordered(Recent *recent, const RegisterAccess *access, uint32_t block) {
-    const uint32_t *loads = &recent->last[block];
-    const uint32_t *stores = loads + recent->blocks;
-    int32_t fence = (int32_t)recent->fenced[STORE][access->write];
-    int32_t pending = 0;
-    for (int i = 0; i < REPEAT_BLOCKS; i++) pending |= fence - (int32_t)stores[i];
-    if (pending < 0 || !access->write) return pending >= 0;
-    uint32_t differing = 0;
-    fence = (int32_t)recent->fenced[LOAD][STORE];
-    for (int i = 0; i < REPEAT_BLOCKS; i++) {
-        pending |= fence - (int32_t)loads[i];
-        differing |= loads[i] ^ loads[0];
+    for (uint32_t block = extent->first; block <= extent->last; block += extent->step) {
+        if (numbers[block] <= floor) continue;
+        uint32_t number = latest_touching(recent, numbers[block], block, extent, floor);
+        if (number && (!found->count || number != found->numbers[found->count - 1]))
+            found->numbers[found->count++] = number;
     }
-    const Past *load = past_of(recent, loads[0]);
-    return pending >= 0 || (!differing && load->start == access->address &&
-                            load->end == load->start + REGISTER_BYTES && feeds(load, access));
 }
 
-/* What a partial access must link to. One with the same bytes hides the access before it. */
-static uint32_t link_for(Recent *recent, uint32_t start, uint32_t end, uint32_t number, int side) {
+/* What a partial run must link to. One with the same bytes hides the run before it. */
+static uint32_t link_for(Recent *recent, const Extent *extent, uint32_t number, int side) {
     const Past *past = past_of(recent, number);
     bool same = number > recent->first && number + REMEMBERED > recent->latest &&
-                past->start == start && past->end == end;
+                past->start == extent->start && past->end == extent->end;
     return same ? past->before[side] : number;
+}
+
+static inline void remember(Recent *recent, const RegisterAccess *access, const Extent *extent) {
+    uint32_t *numbers = &recent->last[access->write * recent->blocks];
+    uint32_t number = ++recent->latest;
+    uint32_t covered = UINT32_MAX;
+    uint32_t before[2] = {0, 0};
+    if (extent->whole) {
+        for (size_t i = 0; i < REPEAT_BLOCKS; i++) (numbers + extent->first)[i] = number;
+    } else {
+        uint32_t head = numbers[extent->first];
+        covered = bytes_in_block(extent->start, extent->end);
+        if (head > recent->first)
+            covered |= past_of(recent, head)->start / BLOCK_BYTES == extent->first
+                           ? past_of(recent, head)->covered
+                           : UINT32_MAX;
+        before[0] = link_for(recent, extent, head, 0);
+        before[1] = extent->first == extent->last
+                        ? before[0]
+                        : link_for(recent, extent, numbers[extent->last], 1);
+        for (uint32_t block = extent->first; block <= extent->last; block += extent->step)
+            numbers[block] = number;
+    }
+    *past_of(recent, number) =
+        (Past){access->site.file,     {access->registers[0], access->registers[1]},
+               *access->follows,      access->site.line,
+               access->number,        extent->start,
+               extent->end,           covered,
+               {before[0], before[1]}};
+}
+
+/* ---- Judging ---- */
+
+static bool share_register(const Past *past, const RegisterAccess *access) {
+    for (int i = 0; i < 4; i++)
+        if (past->registers[i / 2] == access->registers[i % 2]) return true;
+    return false;
+}
+
+/* Further back than the window, only a store that a plain load follows with no barrier between. */
+static bool is_unordered(Recent *recent, uint32_t number, const RegisterAccess *access,
+                         bool needs_values) {
+    const Past *past = past_of(recent, number);
+    if (access->number - past->access < WINDOW)
+        return !(*access->follows >> past->access % WINDOW & 1);
+    return !access->write && !needs_values && number > recent->barrier &&
+           !share_register(past, access);
+}
+
+/* The bits of the accesses up to this one stand for new ones now. */
+static void advance(Recent *recent, uint32_t access) {
+    uint64_t reused = first_lanes(access - recent->access);
+    unsigned first = (recent->access + 1) % WINDOW;
+    reused = reused << first | reused >> (WINDOW - first) % WINDOW;
+    for (int kind = 0; kind < 2; kind++) {
+        recent->behind[kind] &= ~reused;
+        recent->fence[kind] &= ~reused;
+    }
+    recent->access = access;
 }
 
 static void accessed(Core *core, int slot, const RegisterAccess *access) {
     Recent *recent = core->group->observed[slot];
     if (recent->latest > INT32_MAX) forget(recent);
+    advance(recent, access->number);
     uint32_t start = (uint32_t)access->address;
     uint32_t end = start + (uint32_t)((access->count - 1) * access->pitch_bytes + access->bytes);
-    uint32_t first = start / BLOCK_BYTES;
-    uint32_t last = (end - 1) / BLOCK_BYTES;
-    uint32_t step = access->count > 1 ? (uint32_t)access->pitch_bytes / BLOCK_BYTES : 1;
-    bool whole = access->bytes == REGISTER_BYTES && start % BLOCK_BYTES == 0;
-    if (!whole || !is_plainly_ordered(recent, access, first))
-        for (uint32_t block = first;
-             block <= last && !judge_block(core, recent, access, block, start, end);)
-            block += step;
+    Extent extent = {start,
+                     end,
+                     start / BLOCK_BYTES,
+                     (end - 1) / BLOCK_BYTES,
+                     access->count > 1 ? (uint32_t)access->pitch_bytes / BLOCK_BYTES : 1,
+                     access->bytes == REGISTER_BYTES && start % BLOCK_BYTES == 0};
+    Touching touching[2];
+    touching[LOAD].count = 0;
+    if (access->write) find_touching(&touching[LOAD], recent, LOAD, &extent);
+    find_touching(&touching[STORE], recent, STORE, &extent);
 
-    uint32_t *blocks = &recent->last[access->write * recent->blocks];
-    uint32_t number = ++recent->latest;
-    uint32_t covered = UINT32_MAX;
-    uint32_t before[2] = {0, 0};
-    if (whole) {
-        for (size_t i = 0; i < REPEAT_BLOCKS; i++) (blocks + first)[i] = number;
-    } else {
-        const Past *head = past_of(recent, blocks[first]);
-        covered = bytes_in_block(start, end);
-        if (blocks[first] > recent->first)
-            covered |= head->start / BLOCK_BYTES == first ? head->covered : UINT32_MAX;
-        before[0] = link_for(recent, start, end, blocks[first], 0);
-        before[1] = first == last ? before[0] : link_for(recent, start, end, blocks[last], 1);
-        for (uint32_t block = first; block <= last; block += step) blocks[block] = number;
+    uint64_t own = 1ULL << access->number % WINDOW;
+    bool needs_values = *access->follows & ~own;
+    uint64_t follows = *access->follows | recent->fence[access->write] | own;
+    for (int kind = 0; kind < 2; kind++) {
+        for (int i = 0; i < touching[kind].count; i++) {
+            const Past *past = past_of(recent, touching[kind].numbers[i]);
+            if (access->number - past->access < WINDOW && share_register(past, access))
+                follows |= past->follows;
+        }
     }
-    *past_of(recent, number) = (Past){access->site.file,
-                                      access->reg,
-                                      access->site.line,
-                                      start,
-                                      end,
-                                      (uint32_t)access->loads_begun,
-                                      covered,
-                                      {before[0], before[1]}};
+    *access->follows = follows;
+    recent->behind[access->write] |= follows;
+
+    for (int kind = 0; kind < 2; kind++) {
+        for (int i = 0; i < touching[kind].count; i++) {
+            uint32_t number = touching[kind].numbers[i];
+            /* A load that came between two stores has been judged against the first. */
+            bool judged =
+                kind == STORE && touching[LOAD].count == 1 && touching[LOAD].numbers[0] > number;
+            if (!judged && is_unordered(recent, number, access, needs_values))
+                report(core, access, &extent, past_of(recent, number), kind);
+        }
+    }
+    remember(recent, access, &extent);
 }
 
 const Observer check_register_races = {

@@ -15,39 +15,40 @@ static bool is_scaled(const Work *work) {
     return work->operands[SRC].dtype == CV_INT32 && work->operands[DST].dtype == CV_HALF;
 }
 
-static bool decode_modes(Decoder *decoder, cv_dtype to, cv_dtype from) {
-    const FIELDS *f = &decoder->work->fields.cast;
-    const char *rule = NULL;
-    if (to == CV_HIF8 && f->round != CV_ROUND_AWAY && f->round != CV_ROUND_HYBRID)
-        rule = "a cast to hif8 rounds with CV_ROUND_AWAY or CV_ROUND_HYBRID";
-    else if ((to == CV_E4M3 || to == CV_E5M2) && f->round != CV_ROUND_EVEN)
-        rule = "a cast to e4m3 or e5m2 rounds with CV_ROUND_EVEN";
-    else if (f->round == CV_ROUND_ODD && (from != CV_FLOAT || to != CV_HALF))
-        rule = "only float to half can round to odd";
-    else if (f->round == CV_ROUND_HYBRID && to != CV_HIF8)
-        rule = "only hif8 has hybrid rounding";
-    else if (f->overflow == CV_OVERFLOW_WRAP && !dtype_is_integer(to))
-        rule = "only a cast to an integer can wrap";
-    else if (f->overflow == CV_OVERFLOW_SATURATE && to == CV_FLOAT)
-        rule = "a cast to float cannot saturate";
-    return !rule || refuse(decoder, CODE_INVALID_ARGUMENT, "%s", rule);
+const char *cast_mode_rule(cv_dtype to, cv_dtype from, cv_round round, cv_overflow overflow) {
+    if (to == CV_HIF8 && round != CV_ROUND_AWAY && round != CV_ROUND_HYBRID)
+        return "a cast to hif8 rounds ties away from zero, or by hybrid rounding";
+    if ((to == CV_E4M3 || to == CV_E5M2) && round != CV_ROUND_EVEN)
+        return "a cast to e4m3 or e5m2 rounds only to even";
+    if (round == CV_ROUND_ODD && (from != CV_FLOAT || to != CV_HALF))
+        return "only float to half can round to odd";
+    if (round == CV_ROUND_HYBRID && to != CV_HIF8) return "only hif8 has hybrid rounding";
+    if (overflow == CV_OVERFLOW_WRAP && !dtype_is_integer(to))
+        return "only a cast to an integer can wrap";
+    return overflow == CV_OVERFLOW_SATURATE && to == CV_FLOAT ? "a cast to float cannot saturate"
+                                                              : NULL;
+}
+
+bool hint_cast_route(Fault *fault, const Architecture *architecture, cv_dtype to, cv_dtype from) {
+    static const cv_dtype usual[] = {CV_FLOAT, CV_HALF, CV_BF16, CV_INT32, CV_INT16};
+    const Dtypes *targets = architecture->cast_targets;
+    for (const cv_dtype *via = usual; via < usual + COUNT_OF(usual) && to != from; via++)
+        if (targets[from] & DTYPE(*via) && targets[*via] & DTYPE(to) && *via != from && *via != to)
+            return fault_hint(fault, "cast to %s first", dtype_name(*via));
+    return false;
 }
 
 static bool decode_dtypes(Decoder *decoder) {
     const FIELDS *f = &decoder->work->fields.cast;
     cv_dtype to = decoder->work->operands[DST].dtype;
     cv_dtype from = decoder->work->operands[SRC].dtype;
-    const Dtypes *targets = decoder->architecture->cast_targets;
-    if (!(targets[from] & DTYPE(to))) {
+    if (!(decoder->architecture->cast_targets[from] & DTYPE(to))) {
         refuse(decoder, CODE_INVALID_ARGUMENT, "%s has no cast from %s to %s",
                decoder->state->platform->chip->name, dtype_name(from), dtype_name(to));
-        cv_dtype between =
-            targets[from] & DTYPE(CV_FLOAT) && targets[CV_FLOAT] & DTYPE(to) ? CV_FLOAT : CV_HALF;
-        if (from != to && targets[from] & DTYPE(between) && targets[between] & DTYPE(to))
-            fault_hint(decoder->fault, "cast to %s first", dtype_name(between));
-        return false;
+        return hint_cast_route(decoder->fault, decoder->architecture, to, from);
     }
-    if (!decode_modes(decoder, to, from)) return false;
+    const char *rule = cast_mode_rule(to, from, f->round, f->overflow);
+    if (rule) return refuse(decoder, CODE_INVALID_ARGUMENT, "%s", rule);
     if (is_scaled(decoder->work) != (f->scale != 0))
         return refuse(decoder, CODE_INVALID_ARGUMENT,
                       "int32 to half needs a scale, and no other cast takes one");

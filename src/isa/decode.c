@@ -114,18 +114,16 @@ bool take_unit_flag(Decoder *decoder, cv_unit_flag unit_flag) {
            refuse(decoder, CODE_INVALID_ARGUMENT, "unit_flag is 0, 2 or 3, not 1");
 }
 
-bool hint_route(Fault *fault, cv_memory from, cv_memory to) {
+bool hint_route(Fault *fault, const Architecture *architecture, cv_memory from, cv_memory to) {
+    if (architecture->sides_share_memory)
+        return fault_hint(fault,
+                          "data moves between GM and UB, from either to L1, from L1 to L0A, L0B "
+                          "and UB, and from L0C to GM, L1 and UB");
     if (from != CV_GM && to != CV_GM && (from == CV_UB) != (to == CV_UB))
         return fault_hint(fault, "store it to a workspace in GM, hand that over with a mutex, and "
                                  "load it on the other core");
     return fault_hint(fault,
                       "data moves GM to UB to GM, or GM to L1 to L0A and L0B, and L0C to GM or L1");
-}
-
-bool hint_route_on(Fault *fault, const Architecture *architecture, cv_memory from, cv_memory to) {
-    if (!architecture->sides_share_memory) return hint_route(fault, from, to);
-    return fault_hint(fault, "data moves between GM and UB, from either to L1, from L1 to L0A, L0B "
-                             "and UB, and from L0C to GM, L1 and UB");
 }
 
 static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
@@ -163,7 +161,7 @@ static bool no_path(Decoder *decoder, Transfer transfer, const Operand *src) {
     }
     refuse(decoder, CODE_NO_SUCH_PATH, "%s has no path from %s (%s) to %s (%s)", chip, from,
            buffer_name(decoder, src), to, buffer_name(decoder, dst));
-    return hint_route_on(decoder->fault, decoder->architecture, src->memory, dst->memory);
+    return hint_route(decoder->fault, decoder->architecture, src->memory, dst->memory);
 }
 
 static bool need_reach(Decoder *decoder, const Operand *operand) {

@@ -177,9 +177,11 @@ const Family *isa_family(cv_opcode opcode);
 bool isa_decode(Work *work, CoreState *state, Fault *fault);
 
 /* Says how data can get between two memories that no path joins. Gives false. */
-bool hint_route_on(Fault *fault, const Architecture *architecture, cv_memory from, cv_memory to);
-/* The same where the cube and the vector cores share no memory. */
-bool hint_route(Fault *fault, cv_memory from, cv_memory to);
+bool hint_route(Fault *fault, const Architecture *architecture, cv_memory from, cv_memory to);
+/* The same for two types that no cast joins. */
+bool hint_cast_route(Fault *fault, const Architecture *architecture, cv_dtype to, cv_dtype from);
+/* The rule that a cast with these modes breaks, or NULL. */
+const char *cast_mode_rule(cv_dtype to, cv_dtype from, cv_round round, cv_overflow overflow);
 
 /* Resolves a reference that is not a field of an instruction. */
 bool isa_operand(Operand *operand, const CoreState *state, const cv_ref *ref, const char *role,

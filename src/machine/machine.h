@@ -81,8 +81,9 @@ void core_warn(Core *core, cv_site site);
 /* The group ends here. */
 _Noreturn void core_stop(Core *core, cv_site site);
 
-/* Begins something that the program issues. Does not return if the group must stop. The functions
- * below call it themselves. */
+/* Does not return if the group must stop. A long loop that issues nothing calls it. */
+void core_poll(Core *core);
+/* Polls, and begins something that the program issues. The functions below call it themselves. */
 void core_begin_step(Core *core, cv_site site);
 
 /* Fill the fields of core_draft, then issue them. Gives the value of a scalar load. */

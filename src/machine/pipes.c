@@ -11,11 +11,15 @@
 /* Where the chip's depth is not published, a depth that it certainly does not have. */
 enum { DEEPEST_QUEUE = 4096, MOST_TOKENS = 1 << 20 };
 
-void core_begin_step(Core *core, cv_site site) {
+void core_poll(Core *core) {
     Machine *machine = core->group->machine;
     if (core->group->block > atomic_load_explicit(&machine->last_block, memory_order_relaxed) ||
         atomic_load_explicit(machine->config.cancelled, memory_order_relaxed))
         core_abandon(core);
+}
+
+void core_begin_step(Core *core, cv_site site) {
+    core_poll(core);
     if (core->running) {
         fault_set(&core->fault, CODE_INVALID_ARGUMENT,
                   "a called function cannot issue instructions");

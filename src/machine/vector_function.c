@@ -56,7 +56,8 @@ static RegisterUnit *begin_function(Core *core, cv_site site) {
     unit->state = &core->state;
     unit->fault = &core->fault;
     unit->failed = false;
-    unit->loads = unit->open_series = 0;
+    unit->accesses = 0;
+    unit->open_series = 0;
     unit->declare = declare;
     choose_observer(unit, &core->group->machine->config);
     unit->observe_barrier = observe_barrier;
@@ -77,13 +78,6 @@ void registers_refuse(RegisterUnit *unit) {
     unit->failed = false;
     report_fault(core, unit->site, CV_PIPE_V, core->running->step, "");
     core_skip_or_stop(core);
-}
-
-void core_poll(Core *core) {
-    Machine *machine = core->group->machine;
-    if (core->group->block > atomic_load_explicit(&machine->last_block, memory_order_relaxed) ||
-        atomic_load_explicit(machine->config.cancelled, memory_order_relaxed))
-        core_abandon(core);
 }
 
 uint8_t core_fill(const Core *core) { return core->group->machine->config.fill; }

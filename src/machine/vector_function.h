@@ -11,7 +11,5 @@ RegisterUnit *core_registers(Core *core, cv_site site);
 void registers_refuse(RegisterUnit *unit);
 /* The byte that fresh memory holds. */
 uint8_t core_fill(const Core *core);
-/* Does not return if the group must stop. A function that may loop for long calls it. */
-void core_poll(Core *core);
 
 #endif

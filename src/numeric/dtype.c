@@ -155,7 +155,10 @@ static uint64_t pack_int(cv_dtype dtype, Exact x, cv_round round, bool wraps) {
 uint64_t cast_value(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round,
                     cv_overflow overflow) {
     Exact x = unpack(from, bits);
-    bool saturates = overflow == CV_OVERFLOW_SATURATE && to != CV_FLOAT;
+    /* The chip has the mode only where the target's range is the smaller. */
+    bool narrows =
+        (from == CV_FLOAT && to != CV_FLOAT) || (from == CV_BF16 && to == CV_HALF) || to == CV_HIF8;
+    bool saturates = overflow == CV_OVERFLOW_SATURATE && narrows;
     if (dtype_is_integer(to)) {
         bool widens = dtype_is_integer(from) && dtype_bits(to) > dtype_bits(from);
         return pack_int(to, x, round, overflow == CV_OVERFLOW_WRAP && !widens);

@@ -23,7 +23,7 @@ typedef uint32_t Dtypes;
 #define CODED_DTYPES (FP8_DTYPES | FP4_DTYPES)
 #define ALL_DTYPES (DTYPE(DTYPE_COUNT) - 2)
 
-static inline bool dtype_is_valid(cv_dtype dtype) { return dtype > 0 && (int)dtype < DTYPE_COUNT; }
+static inline bool dtype_is_valid(cv_dtype dtype) { return (unsigned)dtype - 1 < DTYPE_COUNT - 1; }
 static inline bool dtype_is_integer(cv_dtype dtype) { return DTYPE(dtype) & INTEGER_DTYPES; }
 /* One that has arithmetic. The formats of 8 and 4 bits are only cast, and multiplied by the cube.
  */

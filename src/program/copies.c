@@ -111,7 +111,7 @@ static void lower_transfer(Call *call) {
     fault_set(&program->fault, CODE_NO_SUCH_PATH, "on %s there is no <<= from %s (%s) to %s (%s)",
               program->platform.chip->name, memory_name(from), name_of(program, &call->given[1]),
               memory_name(to), name_of(program, &call->given[0]));
-    hint_route(&program->fault, from, to);
+    hint_route(&program->fault, program->platform.architecture, from, to);
     fail_as_set(program);
 }
 

@@ -18,7 +18,7 @@ static void run_function(const void *arguments) {
         frame->cells[function->captured[i]] = payload->captured[i];
     for (int i = 1; i <= function->register_count; i++) {
         memset(frame->registers[i].bytes, core_fill(frame->core), REGISTER_BYTES);
-        frame->registers[i].loads_ = 0;
+        frame->registers[i].follows_ = 0;
     }
     frame->unit = core_registers(frame->core, payload->statement->site);
     run_statements(frame, payload->statement->body);

@@ -52,7 +52,7 @@ RARE static void run_merging(const RegisterUnit *unit, cv_vector_op op, cv_dtype
     if (op != CV_MOVE) unit->routines->arithmetic[dtype][op](result.bytes, a->bytes, b->bytes);
     choose_lanes(unit, dst->bytes, mask, lane_bytes(dtype), op == CV_MOVE ? a->bytes : result.bytes,
                  dst->bytes);
-    dst->loads_ |= a->loads_ | b->loads_ | mask_loads(mask);
+    dst->follows_ |= a->follows_ | b->follows_ | mask_follows(mask);
 }
 
 HOT void run_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
@@ -64,12 +64,12 @@ HOT void run_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_r
     const RegisterRoutines *routines = unit->routines;
     RegisterRoutine *routine = routines->flushing[dtype][op];
     if (!routine || (options & CV_KEEP_SUBNORMALS)) routine = routines->arithmetic[dtype][op];
-    dst->loads_ = a->loads_ | b->loads_ | (vector_op_reads_dst(op) ? dst->loads_ : 0);
+    dst->follows_ = a->follows_ | b->follows_ | (vector_op_reads_dst(op) ? dst->follows_ : 0);
     if (op == CV_MOVE)
         routines->copy(dst->bytes, a->bytes);
     else
         routine(dst->bytes, a->bytes, b->bytes);
-    if (mask) finish_lanes(unit, dst, mask, lane_bytes(dtype), dst->loads_);
+    if (mask) finish_lanes(unit, dst, mask, lane_bytes(dtype), dst->follows_);
 }
 
 void reg_compute(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst, const cv_reg *a,
@@ -102,7 +102,7 @@ void reg_scalar(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst
         return;
     }
     cv_reg scalar;
-    scalar.loads_ = 0;
+    scalar.follows_ = 0;
     unit->routines->fill(scalar.bytes, word);
     run_operation(unit, op, dtype, dst, op == CV_MOVE ? &scalar : a, &scalar, mask, options);
 }
@@ -135,7 +135,7 @@ static void number_lanes(const RegisterUnit *unit, cv_reg *dst, cv_dtype dtype, 
         else
             unit->compute->convert(dst->bytes, CV_HALF, values, CV_FLOAT, lanes, CV_ROUND_EVEN);
     }
-    dst->loads_ = 0;
+    dst->follows_ = 0;
 }
 
 void reg_arange(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, double start, bool falling) {

@@ -15,18 +15,7 @@ static bool check_types(RegisterUnit *unit, cv_dtype to, cv_dtype from) {
         return true;
     unit_refuse(unit, CODE_INVALID_ARGUMENT, "registers have no cast from %s to %s",
                 dtype_name(from), dtype_name(to));
-    static const cv_dtype usual[] = {CV_FLOAT, CV_HALF, CV_BF16, CV_INT32, CV_INT16};
-    for (size_t i = 0; i < COUNT_OF(usual) && to != from; i++)
-        if (targets[from] & DTYPE(usual[i]) && targets[usual[i]] & DTYPE(to) && usual[i] != from &&
-            usual[i] != to)
-            return fault_hint(unit->fault, "cast to %s first", dtype_name(usual[i]));
-    return false;
-}
-
-static const char *cast_mode_rule(cv_dtype to, cv_dtype from, cv_round round,
-                                  cv_overflow overflow) {
-    (void)to, (void)from, (void)round, (void)overflow;
-    return NULL;
+    return hint_cast_route(unit->fault, unit->state->platform->architecture, to, from);
 }
 
 static bool check_modes(RegisterUnit *unit, cv_dtype to, cv_dtype from, cv_round round,
@@ -62,7 +51,7 @@ static void convert_lanes(const RegisterUnit *unit, uint8_t *dst, cv_dtype to, c
         unit->compute->convert(dst, to, src, from, count, round);
         return;
     }
-    if (from == CV_FLOAT && to != CV_FLOAT && !dtype_is_integer(to) && round != CV_ROUND_HYBRID) {
+    if (from == CV_FLOAT && !dtype_is_integer(to) && round != CV_ROUND_HYBRID) {
         unit->compute->convert(dst, to, clamped(unit, &(Lanes){0}, src, to), from, count, round);
         return;
     }
@@ -90,7 +79,7 @@ void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const
         return;
     }
     int64_t count = lanes_of(wide);
-    uint64_t loads = src->loads_;
+    uint64_t follows = src->follows_;
     Lanes packed;
     if (dtype_bits(to) == 4) packed = zero_lanes; /* each element is put into half a byte */
     cv_mask shifted;
@@ -98,7 +87,7 @@ void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const
         unit->routines->pick(packed.bytes, src->bytes, narrow_bytes, wide_bytes, slot);
         convert_lanes(unit, dst->bytes, to, packed.bytes, from, count, round, overflow);
         if (mask) {
-            shifted.loads_ = mask->loads_;
+            shifted.follows_ = mask->follows_;
             for (int i = 0; i < MASK_WORDS; i++)
                 shifted.bits[i] = mask->bits[i] >> slot * narrow_bytes;
             mask = &shifted;
@@ -110,5 +99,5 @@ void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const
         else
             unit->routines->spread(dst->bytes, packed.bytes, narrow_bytes, wide_bytes, slot);
     }
-    finish_lanes(unit, dst, mask, wide_bytes, loads);
+    finish_lanes(unit, dst, mask, wide_bytes, follows);
 }

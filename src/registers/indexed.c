@@ -16,7 +16,7 @@ static int64_t begin_indexed(RegisterUnit *unit, Reach *reach, cv_dtype index_dt
     return unit_need_dtype(unit, "this index", index_dtype, allowed) ? bytes : 0;
 }
 
-static uint8_t *reach_element(RegisterUnit *unit, const Reach *reach, cv_dtype index_dtype,
+static uint8_t *reach_element(RegisterUnit *unit, Reach *reach, cv_dtype index_dtype,
                               const cv_reg *index, int64_t lane) {
     int64_t size = dtype_bytes(reach->ref->dtype);
     uint64_t element = element_get(index->bytes, index_dtype, lane);
@@ -29,13 +29,14 @@ void reg_gather(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_dtype ind
     Reach reach = {.ref = src, .alignment_bytes = BLOCK_BYTES, .reg = dst};
     int64_t bytes = begin_indexed(unit, &reach, index_dtype, index);
     if (!bytes) return;
+    reach.follows = index->follows_ | mask_follows(mask);
     Lanes result = zero_lanes;
     for (int64_t lane = 0, at = 0; at < REGISTER_BYTES; lane++, at += bytes)
         if (mask_has(mask, at))
             memcpy(result.bytes + at, reach_element(unit, &reach, index_dtype, index, lane),
                    (size_t)dtype_bytes(src->dtype));
     unit->routines->copy(dst->bytes, result.bytes);
-    dst->loads_ = count_load(unit) | index->loads_ | mask_loads(mask);
+    dst->follows_ = reach.follows;
 }
 
 void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dtype index_dtype,
@@ -43,7 +44,7 @@ void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dt
     Reach reach = {.ref = dst, .alignment_bytes = BLOCK_BYTES, .write = true, .reg = src};
     int64_t bytes = begin_indexed(unit, &reach, index_dtype, index);
     if (!bytes) return;
-    reach.made_from = src->loads_ | index->loads_ | mask_loads(mask);
+    reach.follows = src->follows_ | index->follows_ | mask_follows(mask);
     for (int64_t lane = 0, at = 0; at < REGISTER_BYTES; lane++, at += bytes)
         if (mask_has(mask, at))
             memcpy(reach_element(unit, &reach, index_dtype, index, lane), src->bytes + at,
@@ -54,6 +55,7 @@ void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const
                        const cv_mask *mask) {
     Reach reach = {.ref = src, .alignment_bytes = BLOCK_BYTES, .reg = dst};
     if (!unit_need_given(unit, dst && offsets) || !reach_begin(unit, &reach)) return;
+    reach.follows = offsets->follows_ | mask_follows(mask);
     Lanes result = zero_lanes;
     for (int64_t i = 0; i < REPEAT_BLOCKS; i++) {
         if (!mask_has(mask, 4 * i)) continue;
@@ -68,5 +70,5 @@ void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const
                BLOCK_BYTES);
     }
     unit->routines->copy(dst->bytes, result.bytes);
-    dst->loads_ = count_load(unit) | offsets->loads_ | mask_loads(mask);
+    dst->follows_ = reach.follows;
 }

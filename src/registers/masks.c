@@ -16,7 +16,7 @@ void reg_compare(RegisterUnit *unit, cv_relation relation, cv_dtype dtype, cv_ma
     unit->routines->signs(bits, related.bytes);
     for (int i = 0; i < MASK_WORDS; i++)
         dst->bits[i] = bits[i] & lane_starts(dtype_bytes(dtype)) & mask_word(mask, i);
-    dst->loads_ = a->loads_ | b->loads_ | mask_loads(mask);
+    dst->follows_ = a->follows_ | b->follows_ | mask_follows(mask);
 }
 
 void reg_compare_scalar(RegisterUnit *unit, cv_relation relation, cv_dtype dtype, cv_mask *dst,
@@ -35,7 +35,7 @@ int64_t mask_first(RegisterUnit *unit, cv_dtype dtype, cv_mask *dst, int64_t cou
     int64_t bytes = lane_bytes(dtype);
     for (int i = 0; i < MASK_WORDS; i++)
         dst->bits[i] = first_lanes(count * bytes - 64 * i) & lane_starts(bytes);
-    dst->loads_ = 0;
+    dst->follows_ = 0;
     return max64(0, count - lanes_of(dtype));
 }
 
@@ -69,7 +69,7 @@ void mask_logic(RegisterUnit *unit, cv_vector_op op, cv_mask *dst, const cv_mask
                                                        : x & y) &
                        mask_word(mask, i);
     }
-    dst->loads_ = a->loads_ | mask_loads(b) | mask_loads(mask);
+    dst->follows_ = a->follows_ | mask_follows(b) | mask_follows(mask);
 }
 
 void mask_select(RegisterUnit *unit, cv_mask *dst, const cv_mask *a, const cv_mask *b,
@@ -77,7 +77,7 @@ void mask_select(RegisterUnit *unit, cv_mask *dst, const cv_mask *a, const cv_ma
     if (!unit_need_given(unit, dst && a && b)) return;
     for (int i = 0; i < MASK_WORDS; i++)
         dst->bits[i] = (a->bits[i] & mask_word(mask, i)) | (b->bits[i] & ~mask_word(mask, i));
-    dst->loads_ = a->loads_ | b->loads_ | mask_loads(mask);
+    dst->follows_ = a->follows_ | b->follows_ | mask_follows(mask);
 }
 
 /* As bytes of all ones or zeros, a mask moves as a register does. */
@@ -95,7 +95,7 @@ void mask_interleave(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_mask *
     if (unit->failed) return;
     unit->routines->signs(dst0->bits, expanded[0].bytes);
     unit->routines->signs(dst1->bits, expanded[1].bytes);
-    dst0->loads_ = dst1->loads_ = expanded[0].loads_;
+    dst0->follows_ = dst1->follows_ = expanded[0].follows_;
 }
 
 /* Groups of 1, 2, 4, 8, 16 and 32 bits, with as many zeros above each. */
@@ -117,7 +117,7 @@ uint64_t spread_bits(uint32_t bits) {
 void mask_pack(RegisterUnit *unit, bool inverse, cv_mask *dst, const cv_mask *src, cv_part part) {
     if (!unit_need_given(unit, dst && src) || !unit_need_choice(unit, "part", part, CV_PART_HIGH))
         return;
-    cv_mask result = {.loads_ = src->loads_};
+    cv_mask result = {.follows_ = src->follows_};
     for (int i = 0; i < MASK_WORDS; i++) {
         int word = 2 * (int)part + i / 2;
         if (inverse)

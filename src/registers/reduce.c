@@ -106,7 +106,7 @@ void reg_reduce(RegisterUnit *unit, cv_reduce_op op, cv_reduce_scope scope, cv_d
         unit->routines->copy(own.bytes, src->bytes);
         values = own.bytes;
     }
-    dst->loads_ = src->loads_ | mask_loads(mask);
+    dst->follows_ = src->follows_ | mask_follows(mask);
     unit->routines->fill(dst->bytes, 0);
     int64_t results = scope == CV_PER_REPEAT  ? 1
                       : scope == CV_PER_BLOCK ? REPEAT_BLOCKS

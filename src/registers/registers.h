@@ -19,9 +19,11 @@ typedef struct RegisterAccess {
     int64_t address, bytes;
     int64_t count, pitch_bytes;
     bool write;
-    const void *reg; /* that it fills or stores */
-    /* Loads are numbered. A value has a bit, by that number modulo 64, for each that it is from. */
-    uint64_t loads_begun, made_from;
+    const void *registers[2]; /* that it fills or stores; the same twice if there is one */
+    uint32_t number;          /* of the load or store that it is a part of, from 1 */
+    /* A tag that passes from a load to its register, through all that is computed from that, and on
+     * to the accesses that use the result. An observer may add bits. */
+    uint64_t *follows;
 } RegisterAccess;
 
 /* The accesses of one line to one buffer: evenly spaced runs, and then one that can still grow. */
@@ -46,7 +48,7 @@ typedef struct RegisterUnit {
     cv_site site;
     Fault *fault;
     bool failed;
-    uint64_t loads;
+    uint32_t accesses;
     /* Shows an access to the machine, which stops the core if it cannot be made. */
     void (*declare)(struct RegisterUnit *unit, cv_site site, const Access *access);
     void (*observe)(struct Core *core, int slot,

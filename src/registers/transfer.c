@@ -9,12 +9,9 @@ HOT bool begin_load(RegisterUnit *unit, Reach *reach, const cv_ref *src, const v
 }
 
 HOT bool begin_store(RegisterUnit *unit, Reach *reach, const cv_ref *dst, const void *reg,
-                     uint64_t made_from) {
-    *reach = (Reach){.ref = dst,
-                     .alignment_bytes = BLOCK_BYTES,
-                     .write = true,
-                     .reg = reg,
-                     .made_from = made_from};
+                     uint64_t follows) {
+    *reach = (Reach){
+        .ref = dst, .alignment_bytes = BLOCK_BYTES, .write = true, .reg = reg, .follows = follows};
     return unit_need_given(unit, reg) && reach_begin(unit, reach);
 }
 
@@ -84,16 +81,17 @@ void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode m
     case CV_LOAD_UNPACK4: routines->spread(dst->bytes, from, size, 4 * size, 0); break;
     default: routines->copy(dst->bytes, from);
     }
-    dst->loads_ = count_load(unit);
+    dst->follows_ = reach.follows;
 }
 
 void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref *src) {
     Reach reach;
     if (!unit_need_given(unit, dst1) || !begin_load(unit, &reach, src, dst0)) return;
+    reach.second_reg = dst1;
     const uint8_t *from = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
     pick_from_two(unit, dst0->bytes, from, lane_bytes(src->dtype), 0);
     pick_from_two(unit, dst1->bytes, from, lane_bytes(src->dtype), 1);
-    dst0->loads_ = dst1->loads_ = count_load(unit);
+    dst0->follows_ = dst1->follows_ = reach.follows;
 }
 
 static bool need_stride(RegisterUnit *unit, int64_t stride_blocks) {
@@ -103,7 +101,7 @@ static bool need_stride(RegisterUnit *unit, int64_t stride_blocks) {
 }
 
 /* All eight blocks at once. */
-static uint8_t *reach_blocks(RegisterUnit *unit, const Reach *reach, int64_t pitch_bytes) {
+static uint8_t *reach_blocks(RegisterUnit *unit, Reach *reach, int64_t pitch_bytes) {
     if (pitch_bytes <= BLOCK_BYTES)
         return reach_run(unit, reach, 0, pitch_bytes ? REGISTER_BYTES : BLOCK_BYTES);
     return reach_runs(unit, reach, 0, BLOCK_BYTES, REPEAT_BLOCKS, pitch_bytes);
@@ -113,6 +111,7 @@ void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t
                      const cv_mask *mask) {
     Reach reach;
     if (!need_stride(unit, stride_blocks) || !begin_load(unit, &reach, src, dst)) return;
+    reach.follows = mask_follows(mask);
     int64_t size = lane_bytes(src->dtype);
     int64_t pitch = stride_blocks * BLOCK_BYTES;
     if (mask_is_full(mask, size)) {
@@ -126,7 +125,7 @@ void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t
                    BLOCK_BYTES);
         }
     }
-    dst->loads_ = count_load(unit) | mask_loads(mask);
+    dst->follows_ = reach.follows;
 }
 
 void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode mode) {
@@ -146,7 +145,7 @@ void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode
                        : mode == CV_LOAD_UPSAMPLE
                            ? 3 * spread_bits((uint32_t)(words[i / 2] >> i % 2 * 32))
                            : even_bits(words[2 * i]) | (uint64_t)even_bits(words[2 * i + 1]) << 32;
-    dst->loads_ = count_load(unit);
+    dst->follows_ = reach.follows;
 }
 
 /* ---- Stores ---- */
@@ -162,7 +161,7 @@ static int64_t next_bit(const uint64_t bits[MASK_WORDS], int64_t at, int64_t end
 
 /* Stores each run of enabled bytes from `first` to `end`, and the byte `first` at the offset. Of
  * every 2^shift bytes of the register, `packed` has one. */
-static void store_enabled(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
+static void store_enabled(RegisterUnit *unit, Reach *reach, int64_t offset_bytes,
                           const uint8_t *packed, const uint64_t bits[MASK_WORDS], int64_t first,
                           int64_t end, int shift) {
     for (int64_t at = next_bit(bits, first, end, true); at < end;) {
@@ -178,7 +177,7 @@ void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_stor
                const cv_mask *mask) {
     Reach reach;
     if (!unit_need_choice(unit, "mode of a store", mode, CV_STORE_PACK4) ||
-        !begin_store(unit, &reach, dst, src, src ? src->loads_ | mask_loads(mask) : 0))
+        !begin_store(unit, &reach, dst, src, src ? src->follows_ | mask_follows(mask) : 0))
         return;
     int64_t size = lane_bytes(dst->dtype);
     if (mode == CV_STORE_FIRST) {
@@ -213,8 +212,10 @@ void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_stor
 
 void reg_store_pair(RegisterUnit *unit, const cv_ref *dst, const cv_reg *a, const cv_reg *b) {
     Reach reach;
-    if (!unit_need_given(unit, a && b) || !begin_store(unit, &reach, dst, a, a->loads_ | b->loads_))
+    if (!unit_need_given(unit, a && b) ||
+        !begin_store(unit, &reach, dst, a, a->follows_ | b->follows_))
         return;
+    reach.second_reg = b;
     uint8_t *to = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
     for (int64_t at = 0; at < REGISTER_BYTES; at += HALF_BYTES)
         unit->routines->weave(to + 2 * at, a->bytes + at, b->bytes + at, lane_bytes(dst->dtype));
@@ -224,7 +225,7 @@ void reg_store_blocks(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
                       int64_t stride_blocks, const cv_mask *mask) {
     Reach reach;
     if (!need_stride(unit, stride_blocks) ||
-        !begin_store(unit, &reach, dst, src, src ? src->loads_ | mask_loads(mask) : 0))
+        !begin_store(unit, &reach, dst, src, src ? src->follows_ | mask_follows(mask) : 0))
         return;
     int64_t pitch = stride_blocks * BLOCK_BYTES;
     if (mask_is_full(mask, lane_bytes(dst->dtype))) {
@@ -251,16 +252,19 @@ static void store_staged(RegisterUnit *unit, Reach *reach, const uint8_t *values
     int64_t waiting = all ? 0 : min64(before + bytes, (into_block + bytes) % BLOCK_BYTES);
     int64_t stored = before + bytes - waiting;
     reach->alignment_bytes = lane_bytes(reach->ref->dtype);
-    staged->loads_ = reach->made_from |= staged->loads_;
+    reach->follows |= staged->follows_;
+    reach->second_reg = staged;
     if (stored) memcpy(reach_run(unit, reach, -before, stored), joined, (size_t)stored);
     memcpy(staged->bytes_, joined + stored, (size_t)waiting);
     staged->count_ = (uint64_t)waiting;
+    staged->follows_ = reach->follows;
 }
 
 void reg_store_unaligned(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, int64_t elements,
                          cv_staged *staged) {
     Reach reach;
-    if (!unit_need_given(unit, src && staged) || !begin_store(unit, &reach, dst, src, src->loads_))
+    if (!unit_need_given(unit, src && staged) ||
+        !begin_store(unit, &reach, dst, src, src->follows_))
         return;
     int64_t lanes = REGISTER_BYTES / lane_bytes(dst->dtype);
     if (elements < 0 || elements > lanes)
@@ -279,7 +283,7 @@ void reg_store_rest(RegisterUnit *unit, const cv_ref *end, cv_staged *staged) {
 
 void mask_store(RegisterUnit *unit, const cv_ref *dst, const cv_mask *src, cv_store_mode mode) {
     Reach reach;
-    if (!begin_store(unit, &reach, dst, src, mask_loads(src))) return;
+    if (!begin_store(unit, &reach, dst, src, mask_follows(src))) return;
     if (mode != CV_STORE_NORMAL && mode != CV_STORE_PACK) {
         unit_refuse(unit, CODE_INVALID_ARGUMENT, "a mask is stored as it is, or packed");
         return;

@@ -70,7 +70,7 @@ static inline bool mask_has(const cv_mask *mask, int64_t bit) {
     return !mask || (mask->bits[bit / 64] >> bit % 64 & 1);
 }
 
-static inline uint64_t mask_loads(const cv_mask *mask) { return mask ? mask->loads_ : 0; }
+static inline uint64_t mask_follows(const cv_mask *mask) { return mask ? mask->follows_ : 0; }
 
 /* A bit for every byte of each enabled lane. */
 static inline void enabled_bytes(uint64_t bits[MASK_WORDS], const cv_mask *mask, int64_t bytes) {
@@ -88,10 +88,10 @@ static inline void choose_lanes(const RegisterUnit *unit, uint8_t *dst, const cv
 
 /* Ends an operation whose whole result is in dst. */
 HOT void finish_lanes(const RegisterUnit *unit, cv_reg *dst, const cv_mask *mask, int64_t bytes,
-                      uint64_t loads) {
+                      uint64_t follows) {
     if (!mask_is_full(mask, bytes))
         choose_lanes(unit, dst->bytes, mask, bytes, dst->bytes, zero_lanes.bytes);
-    dst->loads_ = loads | mask_loads(mask);
+    dst->follows_ = follows | mask_follows(mask);
 }
 
 /* The even bits of a word, packed; and the low 32 bits, at the even places. */
@@ -106,8 +106,8 @@ typedef struct Reach {
     int64_t alignment_bytes;
     bool write;
     bool may_overrun; /* a load of more lanes than the kernel may want */
-    const void *reg;
-    uint64_t made_from;
+    const void *reg, *second_reg;
+    uint64_t follows;
     const Buffer *buffer; /* set by reach_begin */
 } Reach;
 
@@ -116,6 +116,7 @@ RARE bool reach_refuse(RegisterUnit *unit, const Reach *reach);
 HOT bool reach_begin(RegisterUnit *unit, Reach *reach) {
     if (!core_ref_is_sound(unit->state, reach->ref) || (reach->ref->traits & REF_STRIDED))
         return reach_refuse(unit, reach);
+    unit->accesses++;
     reach->buffer = core_buffer(unit->state, reach->ref->buffer);
     return reach->buffer->memory == CV_UB || reach_refuse(unit, reach);
 }
@@ -124,16 +125,19 @@ RARE void reach_outside(RegisterUnit *unit, const Reach *reach, const RegisterAc
 void reach_watch(RegisterUnit *unit, const Reach *reach, RegisterAccess *access);
 
 /* Checks a part of it, and gives that part's address. Several runs must each be one block. */
-HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
+HOT uint8_t *reach_runs(RegisterUnit *unit, Reach *reach, int64_t offset_bytes, int64_t bytes,
                         int64_t count, int64_t pitch_bytes) {
     Memory *ub = unit->state->memories[CV_UB];
     int64_t address = reach->buffer->address + reach->ref->offset_bytes + offset_bytes;
     int64_t end = address + (count - 1) * pitch_bytes + bytes;
     bool outside = address < 0 || end > ub->capacity_bytes;
     if (outside || unit->observe) {
-        RegisterAccess access = {unit->site,  reach->buffer,   address,      bytes,
-                                 count,       pitch_bytes,     reach->write, reach->reg,
-                                 unit->loads, reach->made_from};
+        RegisterAccess access = {
+            unit->site,     reach->buffer,
+            address,        bytes,
+            count,          pitch_bytes,
+            reach->write,   {reach->reg, reach->second_reg ? reach->second_reg : reach->reg},
+            unit->accesses, &reach->follows};
         if (outside) reach_outside(unit, reach, &access);
         reach_watch(unit, reach, &access);
     }
@@ -141,12 +145,8 @@ HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_b
     return ub->bytes + address;
 }
 
-HOT uint8_t *reach_run(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
-                       int64_t bytes) {
+HOT uint8_t *reach_run(RegisterUnit *unit, Reach *reach, int64_t offset_bytes, int64_t bytes) {
     return reach_runs(unit, reach, offset_bytes, bytes, 1, 0);
 }
-
-/* Ends a load. Gives its bit, for the register that it filled. */
-static inline uint64_t count_load(RegisterUnit *unit) { return 1ULL << unit->loads++ % 64; }
 
 #endif

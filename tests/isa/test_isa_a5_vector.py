@@ -151,7 +151,9 @@ def test_casts_between_reals(engine, pair, mode):
     src, dst = pair.split()
     values, expected = inputs(src), convert(inputs(src), dst, mode)
     assert_same(values, cast(engine, values, src, dst, mode), expected)
-    assert_same(values, cast(engine, values, src, dst, mode, SATURATE), saturated(expected))
+    # The manual's table of boundary values keeps infinities and NaNs from half to bf16.
+    expected = expected if pair == "half bf16" else saturated(expected)
+    assert_same(values, cast(engine, values, src, dst, mode, SATURATE), expected)
 
 
 def test_a_scaled_cast_saturates(engine):
@@ -200,8 +202,8 @@ BF16 = Ref("UB", "bf16")
 REFUSED = [
     ("a2", convert_step("float", "e4m3"), "invalid-argument", "a2 has no cast"),
     ("a5", convert_step("half", "e4m3"), "invalid-argument", "a5 has no cast"),
-    ("a5", convert_step("float", "e5m2", "trunc"), "invalid-argument", "CV_ROUND_EVEN"),
-    ("a5", convert_step("float", "hif8"), "invalid-argument", "CV_ROUND_AWAY"),
+    ("a5", convert_step("float", "e5m2", "trunc"), "invalid-argument", "rounds only to even"),
+    ("a5", convert_step("float", "hif8"), "invalid-argument", "away from zero"),
     ("a5", convert_step("float", "half", "hybrid"), "invalid-argument", "only hif8"),
     ("a5", convert_step("bf16", "e2m1", "odd"), "invalid-argument", "odd"),
     ("a5", convert_step("float", "half", overflow=WRAP), "invalid-argument", "can wrap"),

@@ -7,6 +7,7 @@ INLINE __m256 load_lanes(const uint8_t *at, cv_dtype dtype) {
     return dtype == CV_HALF ? load_halves(at) : widen_bf16(load_half_block(at));
 }
 
+/* A product of halves is exact in float, so their sum is rounded to odd there. */
 INLINE __m256 fused(__m256 a, __m256 b, __m256 c, cv_dtype dtype) {
     if (dtype != CV_HALF) return _mm256_fmadd_ps(a, b, c);
     __m256 p = _mm256_mul_ps(a, b);

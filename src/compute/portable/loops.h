@@ -9,7 +9,9 @@
 LANE(int8)
 LANE(uint8)
 LANE(int16)
-LANE(uint16) LANE(int32) LANE(uint32) LANE(int64) LANE(uint64) typedef float
+LANE(uint16)
+LANE(int32)
+LANE(uint32) LANE(int64) LANE(uint64) typedef float
     __attribute__((may_alias, aligned(1))) Lane_float;
 
 /* Declares `i`. A lane depends on no other, even if the destination is a source. */
@@ -164,14 +166,13 @@ static void add_register_loops(RegisterRoutines *table) {
 
 /* The operations on reals that a5 has, for each folder to define in its own way. */
 /* clang-format off */
-#define BF16_OPS(X, type)                                                                          \
-    X(ADD, type) X(SUB, type) X(MUL, type) X(MAX, type) X(MIN, type) X(MUL_ADD_DST, type)          \
-    X(MUL_DST_ADD, type)
+#define BF16_OPS(X, type) X(ADD, type) X(SUB, type) X(MUL, type) X(MAX, type) X(MIN, type)
+#define FUSED_OPS(X, type) X(MUL_ADD_DST, type) X(MUL_DST_ADD, type)
 #define FLUSHING_OPS(X, type)                                                                      \
     X(DIV, type) X(EXP, type) X(SQRT, type) X(LN, type) X(LOG2, type) X(LOG10, type)
 #define REGISTER_REAL_OPS(X, type)                                                                 \
     BF16_OPS(X, type) FLUSHING_OPS(X, type) X(LEAKY_RELU, type) X(ABS, type) X(NEG, type)          \
-    X(RELU, type) X(ABS_SUB, type)
+    X(RELU, type) X(ABS_SUB, type) FUSED_OPS(X, type)
 #define REAL_ROUTINES(X)                                                                           \
     BF16_OPS(X, BF16) REGISTER_REAL_OPS(X, HALF) REGISTER_REAL_OPS(X, FLOAT) X(EXP_SUB, FLOAT)
 #define FLUSHING_ROUTINES(X) FLUSHING_OPS(X, HALF) FLUSHING_OPS(X, FLOAT) X(EXP_SUB, FLOAT)

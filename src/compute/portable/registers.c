@@ -6,20 +6,24 @@ INLINE float lane_value(const uint8_t *lanes, cv_dtype dtype, size_t i) {
     return (dtype == CV_HALF ? half_to_float : bf16_to_float)(IN(uint16, lanes)[i]);
 }
 
-/* a * b + c for halves, as a float that rounds to the same half as the exact result. The product
- * is exact, and the sum is rounded to odd. */
-static float fused_halves(float a, float b, float c) {
-    float p = a * b;
-    float sum = p + c;
-    float part = sum - p;
-    float lost = (p - (sum - part)) + (c - part);
-    if (!(lost < 0 || lost > 0)) return sum;
-    return bits_float((float_bits(sum) - ((float_bits(sum) ^ float_bits(lost)) >> 31)) | 1);
+/* a * b + c, rounded once. For the 16-bit types the product is exact in double, and the sum is
+ * rounded to odd there, which the last rounding cannot tell from the exact sum. */
+INLINE float fused(float a, float b, float c, cv_dtype dtype) {
+    if (dtype == CV_FLOAT) return fmaf(a, b, c);
+    double p = (double)a * b;
+    double sum = p + c;
+    double part = sum - p;
+    double lost = (p - (sum - part)) + (c - part);
+    uint64_t bits;
+    memcpy(&bits, &sum, sizeof bits);
+    if ((lost < 0 || lost > 0) && !(bits & 1)) sum = nextafter(sum, copysign(INFINITY, lost));
+    value_from_double(dtype, sum, &bits);
+    return (dtype == CV_HALF ? half_to_float : bf16_to_float)((uint16_t)bits);
 }
 
 INLINE float register_op(cv_vector_op op, cv_dtype dtype, float a, float b, float dst) {
-    if (op == CV_MUL_ADD_DST) return dtype == CV_HALF ? fused_halves(a, b, dst) : fmaf(a, b, dst);
-    if (op == CV_MUL_DST_ADD) return dtype == CV_HALF ? fused_halves(a, dst, b) : fmaf(a, dst, b);
+    if (op == CV_MUL_ADD_DST) return fused(a, b, dst, dtype);
+    if (op == CV_MUL_DST_ADD) return fused(a, dst, b, dtype);
     return real_op(op, a, b, dst, false);
 }
 
@@ -44,6 +48,7 @@ INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vecto
 
 REAL_ROUTINES(DEFINE_REAL)
 FLUSHING_ROUTINES(DEFINE_FLUSHING)
+FUSED_OPS(DEFINE_REAL, BF16)
 
 #define EACH_BYTE 0x0101010101010101ULL
 
@@ -76,6 +81,7 @@ void portable_add_registers(RegisterRoutines *table) {
     add_register_loops(table);
     REAL_ROUTINES(ENTER_REAL)
     FLUSHING_ROUTINES(ENTER_FLUSHING)
+    FUSED_OPS(ENTER_REAL, BF16)
     table->signs = signs;
     table->blend = blend;
     table->copy = copy;
