@@ -304,7 +304,7 @@ typedef enum cv_round {
 typedef enum cv_overflow {
     CV_OVERFLOW_DEFAULT,  /* integers saturate; reals give an infinity, or e4m3 a NaN */
     CV_OVERFLOW_SATURATE, /* a real with a smaller range saturates too, and takes a NaN as 0 */
-    CV_OVERFLOW_WRAP      /* integers keep the low bits of a finite value */
+    CV_OVERFLOW_WRAP      /* integers keep the low bits of a finite value, unless they widen */
 } cv_overflow;
 
 /* Float to float rounds to a whole number. e4m3 and e5m2 are reached only by CV_ROUND_EVEN, and

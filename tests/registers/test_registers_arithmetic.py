@@ -9,12 +9,7 @@ from registers_model import *
 
 
 def pairs(table):
-    return [
-        (op, dtype)
-        for op, dtypes in table.items()
-        for dtype in dtypes
-        if dtype != "bf16" or "dst" not in op
-    ]
+    return [(op, dtype) for op, dtypes in table.items() for dtype in dtypes]
 
 
 def scalars(rng, dtype):
@@ -109,7 +104,7 @@ def test_function_over_its_range(unit, rng, op, dtype, options):
     check(unit, op, dtype, a, a, None, None, options)
 
 
-@pytest.mark.parametrize("dtype", IEEE)
+@pytest.mark.parametrize("dtype", REALS)
 @pytest.mark.parametrize("op", ["mul_add_dst", "mul_dst_add"])
 def test_multiply_add_rounds_once(unit, rng, op, dtype):
     """A product that is a tie, with an addend too small for a float to hold beside it."""

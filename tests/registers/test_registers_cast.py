@@ -7,7 +7,10 @@ from isa_formats import TYPES, samples, size
 from registers_harness import *
 from registers_model import *
 
-OVERFLOWS = ("default", "saturate", "wrap")
+
+def overflows(to):
+    """Only an integer can wrap, and float has no saturating form."""
+    return ("default", "saturate", "wrap")[: 3 if "int" in to else 1 if to == "float" else 2]
 
 
 def around(values):
@@ -62,7 +65,7 @@ def check(unit, source, to, dst, src, slot, mode, overflow, mask):
 def test_values(unit, rng, source, to):
     src = sources(rng, source, to)
     for mode in roundings(source, to):
-        for overflow in OVERFLOWS[:: 2 if to in REALS and (source, to) not in SATURATING else 1]:
+        for overflow in overflows(to):
             for slot in range(2 if size(source) == 2 and size(to) == 4 else 1):
                 check(unit, source, to, src, src, slot, mode, overflow, None)
 

@@ -188,6 +188,19 @@ def warnings_of(unit, order):
     return {tuple(site["line"] for site in finding["sites"]) for finding in result.findings}
 
 
+@pytest.mark.parametrize(("length", "functions"), [(6, 300), (14, 200), (150, 6)])
+def test_ordered_functions_are_silent(unit, rng, length, functions):
+    for _ in range(functions):
+        order = random_function(rng, length, racy=False)
+        assert not warnings_of(unit, order), order.listing()
+
+
+def test_every_warning_is_a_race(unit, rng):
+    for _ in range(200):
+        order = random_function(rng, int(rng.integers(3, 14)), racy=True)
+        assert not warnings_of(unit, order) - order.races, order.listing()
+
+
 def test_race_with_the_latest_access_of_a_block_is_found(unit, rng):
     total = 0
     for _ in range(200):

@@ -7,7 +7,7 @@ from registers_model import *
 
 UB = np.arange(1024).astype(np.uint8)
 OPTIONS = [{}, {"check": "none"}, {"keep_going": "on"}, {"check": "none", "keep_going": "on"}]
-WILD = (1000, 2**31 - 1)
+WILD = (-1, 1000, 2**31 - 1, -(2**31))
 FAR = (2**20, -32, 2**40, -(2**40), 2**63 - 32, -(2**63))
 A, B, C, D = (Reg(np.zeros(64, np.uint32)) for _ in range(4))
 M, N, P, Q = (Mask(np.ones(256, bool)) for _ in range(4))
@@ -219,7 +219,7 @@ def test_bad_field(unit, step, code, words):
     refused(unit, step, code, words)
 
 
-@pytest.mark.parametrize("op", [op for op in ENUMS["cv_vector_op"] if op != "mul_dst_add"])
+@pytest.mark.parametrize("op", ENUMS["cv_vector_op"])
 def test_type_that_an_operation_lacks(unit, op):
     for dtype in sorted(set(DTYPES) - set((UNARY | BINARY).get(op, ()))) * (op != "move"):
         step = ("reg_compute", op, dtype, A, B, C if op in BINARY else None, None, 0)
@@ -231,6 +231,16 @@ def test_cast_that_registers_lack(unit, source):
     for to in (to for to in DTYPES if (source, to) not in CAST_PAIRS):
         step = ("reg_cast", to, A, source, B, 0, "round_even", "overflow_default", None)
         refused(unit, step, "invalid-argument", f"{source} to {to}", [{}])
+
+
+def test_rounding_that_a_cast_lacks(unit):
+    """Where nothing can be lost, the common modes mean nothing and do no harm."""
+    for source, to in CAST_PAIRS:
+        strict = to in ("hif8", "e4m3", "e5m2")
+        modes = {"odd", "hybrid", *(("even", "away", "floor", "ceil", "trunc") if strict else ())}
+        for mode in sorted(modes - set(roundings(source, to))):
+            step = ("reg_cast", to, A, source, B, 0, f"round_{mode}", "overflow_default", None)
+            refused(unit, step, "invalid-argument", "round", [{}])
 
 
 def test_type_that_a_mode_lacks(unit):

@@ -70,7 +70,7 @@ INLINE uint64_t whole_op(cv_vector_op op, cv_dtype dtype, int64_t a, int64_t b, 
     case CV_ADD_RELU: return (x + y) & sign ? 0 : x + y;
     case CV_SUB_RELU: return (x - y) & sign ? 0 : x - y;
     case CV_MUL_ADD_DST: return x * y + (uint64_t)dst;
-    case CV_MUL_DST_ADD: return x * (uint64_t)dst + y;
+
     case CV_SHIFT_LEFT: /* the chip keeps a sign bit where it is */
         if (y > bits) return 0;
         return is_signed ? (x << y / 2 << (y + 1) / 2 & (sign - 1)) | (x & sign)

@@ -11,8 +11,8 @@ LANE(uint8)
 LANE(int16)
 LANE(uint16)
 LANE(int32)
-LANE(uint32) LANE(int64) LANE(uint64) typedef float
-    __attribute__((may_alias, aligned(1))) Lane_float;
+LANE(uint32)
+LANE(int64) LANE(uint64) typedef float __attribute__((may_alias, aligned(1))) Lane_float;
 
 /* Declares `i`. A lane depends on no other, even if the destination is a source. */
 #ifdef __clang__
@@ -34,7 +34,7 @@ LANE(uint32) LANE(int64) LANE(uint64) typedef float
     X(SHIFT_LEFT, __VA_ARGS__) X(SHIFT_RIGHT, __VA_ARGS__)
 #define WORD_OPS(X, ...)                                                                           \
     BYTE_OPS(X, __VA_ARGS__) X(MUL, __VA_ARGS__) X(DIV, __VA_ARGS__)                               \
-    X(MUL_ADD_DST, __VA_ARGS__) X(MUL_DST_ADD, __VA_ARGS__)
+    X(MUL_ADD_DST, __VA_ARGS__)
 #define SIGN_OPS(X, ...) X(ABS, __VA_ARGS__) X(NEG, __VA_ARGS__)
 #define WHOLE_ROUTINES(X)                                                                          \
     BYTE_OPS(X, INT8, int8) BYTE_OPS(X, UINT8, uint8) WORD_OPS(X, INT16, int16)                    \
