@@ -3,8 +3,8 @@
 bool traced_begin(Traced *traced, bool vector_only) {
     cv_launch *launch = traced->launch;
     if (launch->broken) return false;
-    traced->program =
-        program_new(launch->options.chip, cv_launch_max_blocks(launch, CV_MIX), vector_only);
+    traced->program = program_new(launch->options.chip, launch->options.compute,
+                                  cv_launch_max_blocks(launch, CV_MIX), vector_only);
     return traced->program;
 }
 

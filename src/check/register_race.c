@@ -2,8 +2,9 @@
  * through registers: they use the same one, or the later needs a value that the earlier loaded.
  * It is a warning, because the vendor's compiler assigns the real registers and may add barriers.
  *
- * Order passes along chains, so each access has a set of the 64 before it that it follows, and a
- * load leaves its set with the register. A bit that has gone stale there can only hide a race.
+ * Order passes along chains, so each access has a set of the 64 before it that it follows. A
+ * register's bit for a load further back than that stands for a later one, which can only hide a
+ * race.
  *
  * Each block of UB names its latest load and its latest store, in a ring of recent runs of bytes. A
  * run that covers part of a block links to the one before it there.
@@ -16,13 +17,12 @@
 
 #include <stdlib.h>
 
-enum { LOAD, STORE };
-enum { WINDOW = 64, REMEMBERED = 2048, LONGEST_CHAIN = 32 };
+enum { LOAD = LOGGED_LOAD, STORE = LOGGED_STORE };
+enum { WINDOW = 64, REMEMBERED = 2048, LONGEST_CHAIN = 32, CLEAN_LOGS = 1024 };
 
 typedef struct Past {
     const char *file;
     const void *registers[2];
-    uint64_t follows;
     int32_t line;
     uint32_t access; /* its number in the function; one access may have many runs */
     uint32_t start, end;
@@ -31,11 +31,14 @@ typedef struct Past {
 } Past;
 
 typedef struct Recent {
-    uint32_t latest, first; /* the numbers of runs, which rise from function to function */
-    uint32_t barrier;       /* the latest run before any barrier */
-    uint32_t access;        /* of the latest run */
-    uint64_t behind[2];     /* by kind: what its accesses so far follow, and they themselves */
-    uint64_t fence[2];      /* by kind: what barriers make its later accesses follow */
+    uint32_t latest, first;     /* the numbers of runs, which rise from function to function */
+    uint32_t barrier;           /* the latest run before any barrier */
+    uint32_t access;            /* of the latest run */
+    uint64_t behind[2];         /* by kind: what its accesses so far follow, and they themselves */
+    uint64_t fence[2];          /* by kind: what barriers make its later accesses follow */
+    uint64_t follows[WINDOW];   /* of the latest accesses */
+    uint64_t clean[CLEAN_LOGS]; /* the hashes of logs that had no race */
+    bool raced;
     Past ring[REMEMBERED];
     int64_t blocks;
     uint32_t last[]; /* by kind and block */
@@ -64,6 +67,7 @@ static void forget(Recent *recent) {
     }
     recent->first = recent->barrier = recent->latest;
     recent->access = 0;
+    memset(recent->follows, 0, sizeof recent->follows);
     for (int kind = 0; kind < 2; kind++) recent->behind[kind] = recent->fence[kind] = 0;
 }
 
@@ -77,8 +81,7 @@ static void starting(Core *core, int slot, const Event *event) {
     forget(*own);
 }
 
-static void barrier(Core *core, int slot, cv_accesses earlier, cv_accesses later) {
-    Recent *recent = core->group->observed[slot];
+static void pass_barrier(Recent *recent, int32_t earlier, int32_t later) {
     recent->barrier = recent->latest;
     for (int i = 0; i < 4; i++)
         if ((earlier >> i / 2 & 1) && (later >> i % 2 & 1))
@@ -89,17 +92,18 @@ __attribute__((noinline)) static void report(Core *core, const RegisterAccess *a
                                              const Extent *extent, const Past *past,
                                              int past_kind) {
     cv_site site = {past->file, past->line};
+    cv_site own_site = {access->file, access->line};
     Finding *finding = core_report(
         core, core->running->step,
         (FindingKey){
-            CODE_RACE, SEVERITY_WARNING, -2 - 2 * past_kind - access->write, {access->site, site}});
+            CODE_RACE, SEVERITY_WARNING, -2 - 2 * past_kind - access->kind, {own_site, site}});
     if (!finding) return;
-    const Buffer *buffer = access->buffer;
+    const Buffer *buffer = core_buffer(&core->state, access->buffer);
     text_add(&finding->message, "in a vector function, a %s %s can overtake an earlier %s",
-             access->write ? "store to" : "load from", buffer_label(buffer).chars,
+             access->kind ? "store to" : "load from", buffer_label(buffer).chars,
              past_kind ? "store" : "load");
-    finding_add_site(finding, access->site, core_name(core).chars, CV_PIPE_V, "%s bytes %lld..%lld",
-                     access->write ? "writes" : "reads",
+    finding_add_site(finding, own_site, core_name(core).chars, CV_PIPE_V, "%s bytes %lld..%lld",
+                     access->kind ? "writes" : "reads",
                      (long long)(extent->start - buffer->address),
                      (long long)(extent->end - buffer->address));
     finding_add_site(finding, site, core_name(core).chars, CV_PIPE_V, "%s bytes %lld..%lld",
@@ -109,7 +113,7 @@ __attribute__((noinline)) static void report(Core *core, const RegisterAccess *a
              "only a barrier or a register orders accesses there, and neither joins these two");
     text_add(&finding->hint,
              "put vf_barrier(VfPipe.%s, VfPipe.%s), or in C cv_reg_barrier, between the two",
-             past_kind ? "STORE" : "LOAD", access->write ? "STORE" : "LOAD");
+             past_kind ? "STORE" : "LOAD", access->kind ? "STORE" : "LOAD");
 }
 
 /* ---- Finding the runs that an access touches ---- */
@@ -164,7 +168,7 @@ static uint32_t link_for(Recent *recent, const Extent *extent, uint32_t number, 
 }
 
 static inline void remember(Recent *recent, const RegisterAccess *access, const Extent *extent) {
-    uint32_t *numbers = &recent->last[access->write * recent->blocks];
+    uint32_t *numbers = &recent->last[access->kind * recent->blocks];
     uint32_t number = ++recent->latest;
     uint32_t covered = UINT32_MAX;
     uint32_t before[2] = {0, 0};
@@ -184,12 +188,10 @@ static inline void remember(Recent *recent, const RegisterAccess *access, const 
         for (uint32_t block = extent->first; block <= extent->last; block += extent->step)
             numbers[block] = number;
     }
-    *past_of(recent, number) =
-        (Past){access->site.file,     {access->registers[0], access->registers[1]},
-               *access->follows,      access->site.line,
-               access->number,        extent->start,
-               extent->end,           covered,
-               {before[0], before[1]}};
+    *past_of(recent, number) = (Past){access->file,  {access->registers[0], access->registers[1]},
+                                      access->line,  access->number,
+                                      extent->start, extent->end,
+                                      covered,       {before[0], before[1]}};
 }
 
 /* ---- Judging ---- */
@@ -202,19 +204,29 @@ static bool share_register(const Past *past, const RegisterAccess *access) {
 
 /* Further back than the window, only a store that a plain load follows with no barrier between. */
 static bool is_unordered(Recent *recent, uint32_t number, const RegisterAccess *access,
-                         bool needs_values) {
+                         uint64_t follows) {
     const Past *past = past_of(recent, number);
-    if (access->number - past->access < WINDOW)
-        return !(*access->follows >> past->access % WINDOW & 1);
-    return !access->write && !needs_values && number > recent->barrier &&
+    if (access->number - past->access < WINDOW) return !(follows >> past->access % WINDOW & 1);
+    return access->kind == LOAD && !access->needs && number > recent->barrier &&
            !share_register(past, access);
+}
+
+/* The bits of the accesses after one, up to another. */
+static uint64_t bits_between(uint32_t after, uint32_t last) {
+    uint64_t bits = first_lanes(last - after);
+    unsigned first = (after + 1) % WINDOW;
+    return bits << first | bits >> (WINDOW - first) % WINDOW;
+}
+
+/* What an earlier access of the window follows, without the bits that stand for later ones now. */
+static uint64_t followed_by(const Recent *recent, uint32_t access) {
+    return recent->follows[access % WINDOW] & ~bits_between(access, recent->access);
 }
 
 /* The bits of the accesses up to this one stand for new ones now. */
 static void advance(Recent *recent, uint32_t access) {
-    uint64_t reused = first_lanes(access - recent->access);
-    unsigned first = (recent->access + 1) % WINDOW;
-    reused = reused << first | reused >> (WINDOW - first) % WINDOW;
+    uint64_t reused = bits_between(recent->access, access);
+    for (uint64_t left = reused; left; left &= left - 1) recent->follows[__builtin_ctzll(left)] = 0;
     for (int kind = 0; kind < 2; kind++) {
         recent->behind[kind] &= ~reused;
         recent->fence[kind] &= ~reused;
@@ -222,52 +234,90 @@ static void advance(Recent *recent, uint32_t access) {
     recent->access = access;
 }
 
-static void accessed(Core *core, int slot, const RegisterAccess *access) {
-    Recent *recent = core->group->observed[slot];
-    if (recent->latest > INT32_MAX) forget(recent);
-    advance(recent, access->number);
+static Extent extent_of(const RegisterAccess *access) {
     uint32_t start = (uint32_t)access->address;
     uint32_t end = start + (uint32_t)((access->count - 1) * access->pitch_bytes + access->bytes);
-    Extent extent = {start,
-                     end,
-                     start / BLOCK_BYTES,
-                     (end - 1) / BLOCK_BYTES,
-                     access->count > 1 ? (uint32_t)access->pitch_bytes / BLOCK_BYTES : 1,
-                     access->bytes == REGISTER_BYTES && start % BLOCK_BYTES == 0};
-    Touching touching[2];
-    touching[LOAD].count = 0;
-    if (access->write) find_touching(&touching[LOAD], recent, LOAD, &extent);
-    find_touching(&touching[STORE], recent, STORE, &extent);
+    return (Extent){start,
+                    end,
+                    start / BLOCK_BYTES,
+                    (end - 1) / BLOCK_BYTES,
+                    access->count > 1 ? (uint32_t)access->pitch_bytes / BLOCK_BYTES : 1,
+                    access->bytes == REGISTER_BYTES && start % BLOCK_BYTES == 0};
+}
 
-    uint64_t own = 1ULL << access->number % WINDOW;
-    bool needs_values = *access->follows & ~own;
-    uint64_t follows = *access->follows | recent->fence[access->write] | own;
+/* Finds the runs that one conflicts with, and adds what it follows to its access's set. */
+static void place_run(Recent *recent, const RegisterAccess *access, const Extent *extent,
+                      Touching touching[2]) {
+    touching[LOAD].count = 0;
+    if (access->kind == STORE) find_touching(&touching[LOAD], recent, LOAD, extent);
+    find_touching(&touching[STORE], recent, STORE, extent);
+    uint64_t follows = recent->fence[access->kind] | 1ULL << access->number % WINDOW;
+    for (uint64_t left = access->needs & ~follows; left; left &= ~follows) {
+        uint32_t bit = (uint32_t)__builtin_ctzll(left);
+        follows |=
+            1ULL << bit | followed_by(recent, access->number - (access->number - bit) % WINDOW);
+    }
     for (int kind = 0; kind < 2; kind++) {
         for (int i = 0; i < touching[kind].count; i++) {
             const Past *past = past_of(recent, touching[kind].numbers[i]);
             if (access->number - past->access < WINDOW && share_register(past, access))
-                follows |= past->follows;
+                follows |= followed_by(recent, past->access);
         }
     }
-    *access->follows = follows;
-    recent->behind[access->write] |= follows;
+    recent->follows[access->number % WINDOW] |= follows;
+    recent->behind[access->kind] |= follows;
+}
 
+static void judge_run(Core *core, Recent *recent, const RegisterAccess *access) {
+    Extent extent = extent_of(access);
+    Touching touching[2];
+    place_run(recent, access, &extent, touching);
     for (int kind = 0; kind < 2; kind++) {
         for (int i = 0; i < touching[kind].count; i++) {
             uint32_t number = touching[kind].numbers[i];
             /* A load that came between two stores has been judged against the first. */
             bool judged =
                 kind == STORE && touching[LOAD].count == 1 && touching[LOAD].numbers[0] > number;
-            if (!judged && is_unordered(recent, number, access, needs_values))
-                report(core, access, &extent, past_of(recent, number), kind);
+            if (judged ||
+                !is_unordered(recent, number, access, recent->follows[access->number % WINDOW]))
+                continue;
+            recent->raced = true;
+            report(core, access, &extent, past_of(recent, number), kind);
         }
     }
     remember(recent, access, &extent);
 }
 
+/* Any run of an access may order the whole of it. Gives the run after its last. */
+static const RegisterAccess *judge_access(Core *core, Recent *recent, const RegisterAccess *first,
+                                          const RegisterAccess *end) {
+    if (recent->latest > INT32_MAX) forget(recent);
+    advance(recent, first->number);
+    const RegisterAccess *next = first + 1;
+    for (; next < end && next->number == first->number; next++) {
+        Extent extent = extent_of(next);
+        Touching touching[2];
+        place_run(recent, next, &extent, touching);
+    }
+    for (; first < next; first++) judge_run(core, recent, first);
+    return next;
+}
+
+static void judge_log(Core *core, int slot, const RegisterLog *log) {
+    Recent *recent = core->group->observed[slot];
+    uint64_t *clean = &recent->clean[log->hash / 2 % CLEAN_LOGS];
+    if (log->hash && *clean == log->hash) return;
+    recent->raced = false;
+    for (const RegisterAccess *at = log->accesses, *end = at + log->count; at < end;) {
+        if (at->kind == LOGGED_BARRIER) {
+            pass_barrier(recent, at->pitch_bytes % 4, at->pitch_bytes / 4);
+            at++;
+        } else {
+            at = judge_access(core, recent, at, end);
+        }
+    }
+    if (log->hash && !recent->raced) *clean = log->hash;
+}
+
 const Observer check_register_races = {
-    .starting = starting,
-    .register_access = accessed,
-    .register_barrier = barrier,
-    .free_group = free,
-};
+    .starting = starting, .register_log = judge_log, .free_group = free};

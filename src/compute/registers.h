@@ -33,8 +33,11 @@ typedef struct RegisterRoutines {
                    int64_t slot);
     /* A register from the lanes of half a register at a and half a register at b, in turn. */
     void (*weave)(uint8_t *dst, const uint8_t *a, const uint8_t *b, int64_t lane_bytes);
-    /* 64 floats, as a tree of adjacent pairs. */
-    float (*fold_floats)(const uint8_t *src, cv_reduce_op op);
+    /* Shortcuts, which may be NULL, for what the register unit otherwise builds from the rest of
+     * the table: casts by their two types, in slot 0 and to even; lane 0 of 32 bits to all; and the
+     * reductions of a whole register of floats. */
+    RegisterRoutine *casts[DTYPE_COUNT][DTYPE_COUNT];
+    RegisterRoutine *broadcast_word, *reduce_floats[CV_REDUCE_MIN + 1];
 } RegisterRoutines;
 
 #endif

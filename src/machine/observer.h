@@ -18,7 +18,7 @@ typedef struct Event {
     bool midway; /* the effect declared them as it went, so they are not all that it touches */
 } Event;
 
-struct RegisterAccess;
+struct RegisterLog;
 
 struct Observer {
     bool compares_groups; /* it needs digests, and what pipes know of other groups */
@@ -31,9 +31,8 @@ struct Observer {
     void (*starting)(Core *core, int slot, const Event *event); /* its pipe has reached it */
     void (*finished)(Core *core, int slot, const Event *event); /* the executor has its digest */
 
-    /* Inside a vector function. The hooks above see its accesses too, merged, and later. */
-    void (*register_access)(Core *core, int slot, const struct RegisterAccess *access);
-    void (*register_barrier)(Core *core, int slot, cv_accesses earlier, cv_accesses later);
+    /* The next accesses of a vector function, one by one. The hooks above then see them merged. */
+    void (*register_log)(Core *core, int slot, const struct RegisterLog *log);
 
     void (*setting_flag)(Core *core, int slot, cv_site site,
                          FlagId flag); /* before it is counted */

@@ -9,29 +9,14 @@ static void declare(RegisterUnit *unit, cv_site site, const Access *access) {
     if (!core_declare(unit->machine_core, site, access)) core_abandon(unit->machine_core);
 }
 
-static void observe(Core *core, int slot, const RegisterAccess *access) {
-    (void)slot;
-    NOTIFY(core->group->machine, register_access, core, access);
-}
-
-/* The usual single observer of these accesses is called directly. */
-static void choose_observer(RegisterUnit *unit, const MachineConfig *config) {
-    unit->observe = config->observer_count ? observe : NULL;
-    for (int slot = 0, found = 0; slot < config->observer_count; slot++) {
-        if (!config->observers[slot]->register_access) continue;
-        unit->observe = found++ ? observe : config->observers[slot]->register_access;
-        unit->observer_slot = slot;
-    }
-}
-
-static void observe_barrier(RegisterUnit *unit, cv_accesses earlier, cv_accesses later) {
+static void observe(RegisterUnit *unit, const RegisterLog *log) {
     Core *core = unit->machine_core;
-    NOTIFY(core->group->machine, register_barrier, core, earlier, later);
+    NOTIFY(core->group->machine, register_log, core, log);
 }
 
 static void call_ends(Executor *executor) {
     executor->call_ends = NULL;
-    registers_flush(executor->registers);
+    registers_flush(executor->registers, true);
 }
 
 static RegisterUnit *begin_function(Core *core, cv_site site) {
@@ -49,7 +34,10 @@ static RegisterUnit *begin_function(Core *core, cv_site site) {
         core_stop(core, site);
     }
     RegisterUnit *unit = core->executor.registers;
-    if (!unit) unit = core->executor.registers = calloc(1, sizeof *unit);
+    if (!unit) { /* the log and the summaries are written before they are read */
+        unit = core->executor.registers = malloc(sizeof *unit);
+        if (unit) memset(unit, 0, offsetof(RegisterUnit, log));
+    }
     if (!unit) core_out_of_memory(core);
     unit->compute = platform->compute;
     unit->routines = &platform->compute->registers;
@@ -57,10 +45,12 @@ static RegisterUnit *begin_function(Core *core, cv_site site) {
     unit->fault = &core->fault;
     unit->failed = false;
     unit->accesses = 0;
-    unit->open_series = 0;
+    unit->logged = 0;
+    unit->flushed = false;
+    unit->ub = core->state.memories[CV_UB];
     unit->declare = declare;
-    choose_observer(unit, &core->group->machine->config);
-    unit->observe_barrier = observe_barrier;
+    unit->logs = core->group->machine->config.observer_count;
+    unit->observe = observe;
     unit->machine_core = core;
     core->executor.call_ends = call_ends;
     return unit;

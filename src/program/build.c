@@ -42,7 +42,7 @@ const char *program_format(Program *program, const char *format, ...) {
     return adopt(program, text.chars);
 }
 
-Program *program_new(const Chip *chip, int64_t cubes, bool vector_only) {
+Program *program_new(const Chip *chip, const Compute *compute, int64_t cubes, bool vector_only) {
     Program *program = calloc(1, sizeof *program);
     Register *none = program ? VEC_PUSH(&program->registers) : NULL;
     if (!none) {
@@ -50,7 +50,8 @@ Program *program_new(const Chip *chip, int64_t cubes, bool vector_only) {
         return NULL;
     }
     *none = (Register){.dtype = CV_INT64, .fixed = true, .literal = true, .known = true};
-    program->platform = (Platform){.chip = chip, .architecture = chip->architecture};
+    program->platform =
+        (Platform){.chip = chip, .architecture = chip->architecture, .compute = compute};
     program->allocator.platform = &program->platform;
     program->cubes = cubes;
     program->vector_only = vector_only;

@@ -1,6 +1,8 @@
 /* Vector functions, their registers, and the operations between those. */
 #include "program/functions.h"
 
+#include "registers/registers.h"
+
 enum { MOST_REGISTERS = 4096 };
 
 static void lower_function(Call *call) {
@@ -70,8 +72,33 @@ const VectorRegister *new_vector_register(Program *program, cv_dtype dtype, bool
     return reg;
 }
 
+static RegisterRoutine *routine_for(const RegisterRoutines *routines, const RegisterStep *step) {
+    switch (step->kind) {
+    case REG_COMPUTE:
+    case REG_SCALAR: {
+        cv_vector_op op = (cv_vector_op)step->op;
+        bool plain =
+            !vector_op_reads_dst(op) && (step->kind == REG_COMPUTE || step->dtype == CV_FLOAT);
+        return plain ? reg_arithmetic_routine(routines, op, step->dtype) : NULL;
+    }
+    case REG_CAST:
+        return reg_cast_routine(routines, step->dtype, step->other, step->mode, (cv_round)step->op,
+                                step->overflow);
+    case REG_REDUCE:
+        return reg_reduce_routine(routines, (cv_reduce_op)step->op, (cv_reduce_scope)step->mode,
+                                  step->dtype);
+    case REG_BROADCAST: return reg_broadcast_routine(routines, step->dtype, CV_PART_LOW);
+    default: return NULL;
+    }
+}
+
 Statement *emit_bare_step(Program *program, RegisterStep step) {
     open_function(program);
+    step.routine = step.mask ? NULL : routine_for(&program->platform.compute->registers, &step);
+    const Register *offset = register_of(program, step.place.offset_bytes);
+    step.scale = offset->base ? offset->scale : 1;
+    step.displacement = offset->displacement;
+    if (offset->base) step.place.offset_bytes = offset->base;
     Statement *statement = emit(program, DO_REGISTER, ON_VECTOR);
     statement->step = program_alloc(program, sizeof step);
     *statement->step = step;

@@ -153,7 +153,8 @@ static void run_loop(Frame *frame, const Statement *statement) {
     }
     for (*variable = frame->cells[statement->r[1]].whole;
          step > 0 ? *variable < stop : *variable > stop;) {
-        core_poll(frame->core); /* so that a loop of scalars can be cancelled */
+        if (++frame->passes % 64 == 0)
+            core_poll(frame->core); /* a loop of scalars can be cancelled too */
         if (run_statements(frame, statement->body) == BROKE ||
             __builtin_add_overflow(*variable, step, variable))
             return;

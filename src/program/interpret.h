@@ -11,13 +11,14 @@ typedef struct Frame {
     Core *core;
     const Platform *platform;
     Cell *cells;
+    unsigned passes; /* of its loops */
     /* Outside a function: */
     Runtime *runtime;
     cv_event *events;
     struct Frame *function; /* in memory that lasts until pipe V is empty */
     /* Inside one: */
     RegisterUnit *unit;
-    cv_reg *registers; /* a mask takes the place of one */
+    cv_reg *registers; /* a mask takes the place of one, and a scalar operand that of the first */
 } Frame;
 
 typedef enum { WENT_ON, BROKE, CONTINUED } Exit;
@@ -29,8 +30,8 @@ void issue_function(const Frame *frame, const Statement *statement);
 
 void run_print(const Frame *frame, const Statement *statement);
 
-static inline __attribute__((always_inline)) cv_ref resolve_place(const Frame *frame,
-                                                                  const Place *place) {
+static inline __attribute__((always_inline)) cv_ref place_at(const Frame *frame, const Place *place,
+                                                             int64_t offset_bytes) {
     const Platform *platform = frame->platform;
     cv_ref ref = {.launch = platform->launch, .buffer = place->tensor, .dtype = place->dtype};
     if (!place->tensor) {
@@ -42,7 +43,11 @@ static inline __attribute__((always_inline)) cv_ref resolve_place(const Frame *f
     if (place->block_stride)
         ref = ref_strided(ref, frame->cells[place->block_stride].whole,
                           frame->cells[place->repeat_stride].whole);
-    return ref_moved_bytes(ref, frame->cells[place->offset_bytes].whole);
+    return ref_moved_bytes(ref, offset_bytes);
+}
+
+static inline cv_ref resolve_place(const Frame *frame, const Place *place) {
+    return place_at(frame, place, frame->cells[place->offset_bytes].whole);
 }
 
 static inline bool cell_is_real(const Frame *frame, Reg reg) {

@@ -25,7 +25,10 @@ typedef struct Register {
     Cell value;
     bool is_condition;
     bool settled; /* a lowering's own result, which nothing assigns to */
-    int32_t arm;  /* for a Var: the arm that made it */
+    /* If `base` is set, it is base * scale + displacement, and that one is settled too. */
+    Reg base;
+    int64_t scale, displacement;
+    int32_t arm; /* for a Var: the arm that made it */
 } Register;
 
 /* X(constant, name) */
@@ -138,8 +141,11 @@ typedef struct RegisterStep {
     cv_dtype dtype, other; /* the other is a cast's source's, or an index's */
     int op, mode;
     cv_overflow overflow;
-    int32_t slots[4], mask; /* 0 for none */
+    int32_t slots[4], mask;   /* 0 for none */
+    RegisterRoutine *routine; /* if one does the whole step */
     Place place;
+    int64_t scale,
+        displacement; /* the place's offset is so many times its register, and so much more */
 } RegisterStep;
 
 /* ---- Statements ---- */
@@ -186,7 +192,8 @@ typedef enum StatementKind {
     DO_QUICK_SCALAR, /* a DO_SCALAR after the split, whose result has type `index` */
     DO_FUNCTION,
     DO_REGISTER,
-    DO_PRINT, /* a word: `text`, r0, or the register of `step` */
+    DO_ROUTINE, /* a DO_REGISTER after the split, whose step has a routine */
+    DO_PRINT,   /* a word: `text`, r0, or the register of `step` */
 } StatementKind;
 
 enum { IDENTITY_CUBE, IDENTITY_VECTOR, IDENTITY_SUB_BLOCK };

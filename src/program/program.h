@@ -49,7 +49,7 @@ typedef struct Argument {
 enum { MOST_ARGUMENTS = 32 };
 
 /* NULL if there is no memory. */
-Program *program_new(const Chip *chip, int64_t cubes, bool vector_only);
+Program *program_new(const Chip *chip, const Compute *compute, int64_t cubes, bool vector_only);
 void program_free(Program *program);
 
 /* After one of these two has given false, the program is spoilt, and both keep giving false. */

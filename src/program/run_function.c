@@ -2,7 +2,7 @@
  * issued with a copy of those that it reads, and has cells of its own. */
 #include "program/interpret.h"
 
-#include "base/math.h"
+#include "numeric/real.h"
 
 typedef struct {
     Frame *frame;
@@ -53,13 +53,20 @@ static double arange_start(const Frame *frame, const Statement *statement) {
     return step->dtype == CV_INT8 && start < INT8_MIN ? start + 256 : start;
 }
 
+static inline __attribute__((always_inline)) cv_ref step_place(const Frame *frame,
+                                                               const RegisterStep *step) {
+    uint64_t offset = (uint64_t)frame->cells[step->place.offset_bytes].whole;
+    return place_at(frame, &step->place,
+                    (int64_t)(offset * (uint64_t)step->scale + (uint64_t)step->displacement));
+}
+
 #define REGISTER(i) (&frame->registers[step->slots[i]])
 #define MASK(i) ((cv_mask *)REGISTER(i))
 
 static void run_transfer(const Frame *frame, const Statement *statement, const cv_mask *mask) {
     const RegisterStep *step = statement->step;
     RegisterUnit *unit = frame->unit;
-    cv_ref at = resolve_place(frame, &step->place);
+    cv_ref at = step_place(frame, step);
     int64_t stride = frame->cells[statement->r[0]].whole;
     switch (step->kind) {
 
@@ -98,6 +105,13 @@ static void run_mask_step(const Frame *frame, const Statement *statement, const 
     }
 }
 
+static inline void run_with_float(const Frame *frame, const RegisterStep *step, float value) {
+    cv_reg *scalar = &frame->registers[0];
+    frame->unit->routines->fill(scalar->bytes, float_bits(value) * 0x100000001);
+    scalar->follows_ = 0;
+    reg_run_routine(step->routine, REGISTER(0), REGISTER(1), scalar);
+}
+
 static inline __attribute__((always_inline)) void run_register_step(const Frame *frame,
                                                                     const Statement *statement) {
     const RegisterStep *step = statement->step;
@@ -113,16 +127,18 @@ static inline __attribute__((always_inline)) void run_register_step(const Frame 
                     step->slots[2] ? REGISTER(2) : NULL, mask, 0);
         break;
     case REG_SCALAR:
-        if (scalar_bits(frame, statement, &bits))
+        if (step->routine)
+            run_with_float(frame, step, (float)cell_number(frame, statement->r[0]));
+        else if (scalar_bits(frame, statement, &bits))
             reg_scalar(unit, (cv_vector_op)step->op, dtype, REGISTER(0), REGISTER(1), bits, mask,
                        0);
         break;
     case REG_LOAD:
-        at = resolve_place(frame, &step->place);
+        at = step_place(frame, step);
         reg_load(unit, REGISTER(0), &at, (cv_load_mode)step->op);
         break;
     case REG_STORE:
-        at = resolve_place(frame, &step->place);
+        at = step_place(frame, step);
         reg_store(unit, &at, REGISTER(0), (cv_store_mode)step->op, mask);
         break;
     case REG_ARANGE:
@@ -163,7 +179,11 @@ static inline void run_quick_scalar(Cell *cells, const Statement *statement) {
 /* The loop of the whole interpreter. It is here so that the quickest statements need no call. */
 Exit run_statements(Frame *frame, const Statement *list) {
     for (const Statement *statement = list; statement; statement = statement->next) {
-        if (statement->kind == DO_QUICK_SCALAR) {
+        if (statement->kind == DO_ROUTINE) {
+            const RegisterStep *step = statement->step;
+            reg_run_routine(step->routine, REGISTER(0), REGISTER(1),
+                            REGISTER(step->slots[2] ? 2 : 1));
+        } else if (statement->kind == DO_QUICK_SCALAR) {
             run_quick_scalar(frame->cells, statement);
         } else if (statement->kind == DO_REGISTER) {
             run_register_step(frame, statement);

@@ -56,17 +56,29 @@ static Reg derive(Program *program, ScalarOp op, cv_dtype to, cv_dtype from, Reg
     return reg;
 }
 
-/* Whether op(a, b) is just a, and can share its register. */
-static bool changes_nothing(const Program *program, ScalarOp op, Reg a, Reg b) {
-    const Register *x = register_of(program, a);
-    return x->settled && !x->fixed && x->dtype == CV_INT64 &&
-           (op == SCALAR_ADD || op == SCALAR_MUL) && is_literal(program, b, op == SCALAR_MUL);
+/* op(a, b), if a is settled and b a constant that it can be scaled or moved by; or else 0. */
+static Reg linear(Program *program, ScalarOp op, Reg a, Reg b) {
+    Register x = *register_of(program, a);
+    Register y = *register_of(program, b);
+    if (!x.settled || x.fixed || x.dtype != CV_INT64 || !y.fixed ||
+        (op != SCALAR_ADD && op != SCALAR_MUL))
+        return 0;
+    if (y.value.whole == (op == SCALAR_MUL)) return a;
+    Reg result = derive(program, op, CV_INT64, CV_INT64, a, b, false);
+    Register *made = register_of(program, result);
+    Cell scale = {x.base ? x.scale : 1};
+    made->base = x.base ? x.base : a;
+    made->scale =
+        (op == SCALAR_MUL ? scalar_compute(op, CV_INT64, CV_INT64, scale, y.value) : scale).whole;
+    made->displacement =
+        scalar_compute(op, CV_INT64, CV_INT64, (Cell){x.displacement}, y.value).whole;
+    return result;
 }
 
 Reg calculate(Program *program, ScalarOp op, Reg a, Reg b) {
-    if (changes_nothing(program, op, a, b)) return a;
-    if (changes_nothing(program, op, b, a)) return b;
-    return derive(program, op, CV_INT64, CV_INT64, a, b, false);
+    Reg result = linear(program, op, a, b);
+    if (!result) result = linear(program, op, b, a);
+    return result ? result : derive(program, op, CV_INT64, CV_INT64, a, b, false);
 }
 
 Reg calculate_with(Program *program, ScalarOp op, Reg a, int64_t b) {

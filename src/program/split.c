@@ -88,6 +88,8 @@ static Statement *copy_kept(Split *split, Statement *list) {
         Statement *copy = *tail = new_statement(program, statement->kind, statement->site);
         *copy = *statement;
         copy->next = NULL;
+        if (copy->kind == DO_REGISTER && copy->step->routine && copy->step->kind != REG_SCALAR)
+            copy->kind = DO_ROUTINE;
         cv_dtype result = register_of(program, copy->r[0])->dtype;
         if (copy->kind == DO_SCALAR &&
             scalar_is_quick((ScalarOp)copy->op, result, (cv_dtype)copy->index)) {

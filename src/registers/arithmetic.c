@@ -62,8 +62,8 @@ HOT void run_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_r
         return;
     }
     const RegisterRoutines *routines = unit->routines;
-    RegisterRoutine *routine = routines->flushing[dtype][op];
-    if (!routine || (options & CV_KEEP_SUBNORMALS)) routine = routines->arithmetic[dtype][op];
+    RegisterRoutine *routine =
+        options ? routines->arithmetic[dtype][op] : reg_arithmetic_routine(routines, op, dtype);
     dst->follows_ = a->follows_ | b->follows_ | (vector_op_reads_dst(op) ? dst->follows_ : 0);
     if (op == CV_MOVE)
         routines->copy(dst->bytes, a->bytes);

@@ -66,6 +66,14 @@ void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const
         !unit_need_choice(unit, "overflow", overflow, CV_OVERFLOW_WRAP) ||
         !check_modes(unit, to, from, round, overflow))
         return;
+    RegisterRoutine *routine =
+        !mask_is_full(mask, 4) ? NULL
+                               : reg_cast_routine(unit->routines, to, from, slot, round, overflow);
+    if (routine) {
+        reg_run_routine(routine, dst, src, src);
+        dst->follows_ |= mask_follows(mask);
+        return;
+    }
     bool widens = dtype_bits(to) > dtype_bits(from);
     cv_dtype narrow = widens ? from : to;
     cv_dtype wide = widens ? to : from;

@@ -1,54 +1,74 @@
-/* Gather and scatter between a register and UB. Each enabled lane is an access of its own. */
+/* Gather and scatter between a register and UB. */
 #include "registers/unit.h"
 
 /* Past any memory, and small enough to add to an offset. */
 #define FARTHEST_INDEX (1ULL << 40)
 
-/* Gives the width of a lane of data, or 0 after a fault. */
-static int64_t begin_indexed(RegisterUnit *unit, Reach *reach, cv_dtype index_dtype,
-                             const cv_reg *index) {
+static bool begin_indexed(RegisterUnit *unit, Reach *reach, cv_dtype index_dtype,
+                          const cv_reg *index) {
     if (!unit_need_given(unit, reach->reg && index) || !reach_begin(unit, reach) ||
         !unit_need_dtype(unit, "an indexed access", reach->ref->dtype, WHOLE_BYTE_DTYPES))
-        return 0;
+        return false;
     int64_t bytes = max64(2, dtype_bytes(reach->ref->dtype));
     Dtypes allowed =
         bytes == 2 ? DTYPE(CV_UINT16) : DTYPE(CV_UINT32) | (bytes == 8 ? DTYPE(CV_UINT64) : 0);
-    return unit_need_dtype(unit, "this index", index_dtype, allowed) ? bytes : 0;
+    return unit_need_dtype(unit, "this index", index_dtype, allowed);
 }
 
-static uint8_t *reach_element(RegisterUnit *unit, Reach *reach, cv_dtype index_dtype,
-                              const cv_reg *index, int64_t lane) {
-    int64_t size = dtype_bytes(reach->ref->dtype);
-    uint64_t element = element_get(index->bytes, index_dtype, lane);
-    return reach_run(unit, reach,
-                     (int64_t)(element < FARTHEST_INDEX ? element : FARTHEST_INDEX) * size, size);
+/* Moves each enabled lane. Lanes with consecutive indices make one run. */
+HOT void move_lanes(RegisterUnit *unit, const Reach *reach, uint8_t *lanes, int64_t size,
+                    cv_dtype index_dtype, const cv_reg *index, const cv_mask *mask) {
+    int64_t bytes = max64(size, 2);
+    int64_t offsets[REGISTER_BYTES / 2];
+    int64_t count = REGISTER_BYTES / bytes;
+    for (int64_t lane = 0; lane < count; lane++) {
+        uint64_t element = 0;
+        if (index_dtype == CV_UINT64)
+            memcpy(&element, index->bytes + 8 * lane, 8);
+        else
+            memcpy(&element, index->bytes + min64(bytes, 4) * lane, (size_t)min64(bytes, 4));
+        offsets[lane] = (int64_t)(element < FARTHEST_INDEX ? element : FARTHEST_INDEX) * size;
+    }
+    for (int64_t lane = 0, end; lane < count; lane = end) {
+        end = lane + 1;
+        if (!mask_has(mask, lane * bytes)) continue;
+        while (end < count && offsets[end] == offsets[end - 1] + size &&
+               mask_has(mask, end * bytes))
+            end++;
+        uint8_t *at = reach_run(unit, reach, offsets[lane], (end - lane) * size);
+        for (; lane < end; lane++, at += size)
+            memcpy(reach->write ? at : lanes + lane * bytes,
+                   reach->write ? lanes + lane * bytes : at, (size_t)size);
+    }
+}
+
+static void move_indexed(RegisterUnit *unit, const Reach *reach, uint8_t *lanes,
+                         cv_dtype index_dtype, const cv_reg *index, const cv_mask *mask) {
+    switch (dtype_bytes(reach->ref->dtype)) {
+    case 1: move_lanes(unit, reach, lanes, 1, index_dtype, index, mask); break;
+    case 2: move_lanes(unit, reach, lanes, 2, index_dtype, index, mask); break;
+    case 4: move_lanes(unit, reach, lanes, 4, index_dtype, index, mask); break;
+    default: move_lanes(unit, reach, lanes, 8, index_dtype, index, mask);
+    }
 }
 
 void reg_gather(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_dtype index_dtype,
                 const cv_reg *index, const cv_mask *mask) {
     Reach reach = {.ref = src, .alignment_bytes = BLOCK_BYTES, .reg = dst};
-    int64_t bytes = begin_indexed(unit, &reach, index_dtype, index);
-    if (!bytes) return;
+    if (!begin_indexed(unit, &reach, index_dtype, index)) return;
     reach.follows = index->follows_ | mask_follows(mask);
     Lanes result = zero_lanes;
-    for (int64_t lane = 0, at = 0; at < REGISTER_BYTES; lane++, at += bytes)
-        if (mask_has(mask, at))
-            memcpy(result.bytes + at, reach_element(unit, &reach, index_dtype, index, lane),
-                   (size_t)dtype_bytes(src->dtype));
+    move_indexed(unit, &reach, result.bytes, index_dtype, index, mask);
     unit->routines->copy(dst->bytes, result.bytes);
-    dst->follows_ = reach.follows;
+    dst->follows_ = reach.follows | own_bit(unit);
 }
 
 void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dtype index_dtype,
                  const cv_reg *index, const cv_mask *mask) {
     Reach reach = {.ref = dst, .alignment_bytes = BLOCK_BYTES, .write = true, .reg = src};
-    int64_t bytes = begin_indexed(unit, &reach, index_dtype, index);
-    if (!bytes) return;
+    if (!begin_indexed(unit, &reach, index_dtype, index)) return;
     reach.follows = src->follows_ | index->follows_ | mask_follows(mask);
-    for (int64_t lane = 0, at = 0; at < REGISTER_BYTES; lane++, at += bytes)
-        if (mask_has(mask, at))
-            memcpy(reach_element(unit, &reach, index_dtype, index, lane), src->bytes + at,
-                   (size_t)dtype_bytes(dst->dtype));
+    move_indexed(unit, &reach, (uint8_t *)src->bytes, index_dtype, index, mask);
 }
 
 void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const cv_reg *offsets,
@@ -70,5 +90,5 @@ void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const
                BLOCK_BYTES);
     }
     unit->routines->copy(dst->bytes, result.bytes);
-    dst->follows_ = reach.follows;
+    dst->follows_ = reach.follows | own_bit(unit);
 }

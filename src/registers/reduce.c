@@ -16,11 +16,6 @@ static uint64_t neutral_bits(cv_reduce_op op, cv_dtype dtype) {
 static void fold_reals(const RegisterUnit *unit, uint8_t *dst, const uint8_t *src, cv_reduce_op op,
                        cv_dtype dtype, int64_t results) {
     float values[REGISTER_BYTES / 2];
-    if (dtype == CV_FLOAT && results == 1) {
-        values[0] = unit->routines->fold_floats(src, op);
-        memcpy(dst, values, sizeof(float));
-        return;
-    }
     int64_t lanes = lanes_of(dtype);
     if (dtype == CV_HALF)
         unit->compute->convert(values, CV_FLOAT, src, CV_HALF, lanes, CV_ROUND_EVEN);
@@ -96,6 +91,12 @@ void reg_reduce(RegisterUnit *unit, cv_reduce_op op, cv_reduce_scope scope, cv_d
                 cv_reg *dst, const cv_reg *src, const cv_mask *mask) {
     if (!check_reduction(unit, op, scope, dtype) || !unit_need_given(unit, dst && src)) return;
     int64_t bytes = dtype_bytes(dtype);
+    RegisterRoutine *routine = reg_reduce_routine(unit->routines, op, scope, dtype);
+    if (routine && mask_is_full(mask, bytes)) {
+        reg_run_routine(routine, dst, src, src);
+        dst->follows_ |= mask_follows(mask);
+        return;
+    }
     const uint8_t *values = src->bytes;
     Lanes own;
     if (!mask_is_full(mask, bytes)) {

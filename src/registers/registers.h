@@ -5,63 +5,107 @@
  *
  *   arithmetic.c  cast.c  reduce.c  shuffle.c  masks.c   between registers
  *   transfer.c  indexed.c                                to and from UB
- *   reach.c                                              checks those accesses, and merges them
+ *   reach.c  merge.c                                     checks and logs those accesses; merges
+ * them
  */
 #ifndef REGISTERS_REGISTERS_H
 #define REGISTERS_REGISTERS_H
 
 #include "isa/isa.h"
 
-/* One run of bytes of UB, or of whole blocks at a stride. */
+enum { LOGGED_LOAD, LOGGED_STORE, LOGGED_BARRIER };
+
+/* One run of bytes of UB, or several whole blocks at a stride; or a barrier. */
 typedef struct RegisterAccess {
-    cv_site site;
-    const Buffer *buffer;
-    int64_t address, bytes;
-    int64_t count, pitch_bytes;
-    bool write;
+    const char *file;
     const void *registers[2]; /* that it fills or stores; the same twice if there is one */
-    uint32_t number;          /* of the load or store that it is a part of, from 1 */
-    /* A tag that passes from a load to its register, through all that is computed from that, and on
-     * to the accesses that use the result. An observer may add bits. */
-    uint64_t *follows;
+    /* A bit, by its number modulo 64, for each load whose value it needs. A register's `follows_`
+     * carries these from the loads through all that is computed from them. */
+    uint64_t needs;
+    int32_t line, buffer;
+    int32_t address;
+    uint16_t bytes;
+    uint8_t count, kind;
+    int32_t pitch_bytes; /* for a barrier: its earlier cv_accesses, and 4 times its later */
+    uint32_t number;     /* of the load or store that it is a part of, from 1 */
+    int64_t tile;
 } RegisterAccess;
 
-/* The accesses of one line to one buffer: evenly spaced runs, and then one that can still grow. */
-typedef struct Series {
-    cv_site site;
-    cv_ref ref; /* a misaligned one, if there was any */
-    int64_t alignment_bytes;
-    bool write;
-    Stride blocks; /* that each run is repeated along */
-    int64_t start, bytes;
-    Stride runs;
-    int64_t open_start, open_end;
-} Series;
+typedef struct RegisterLog {
+    const RegisterAccess *accesses;
+    int count;
+    uint64_t hash; /* equal for equal logs, if it is a whole function's; otherwise 0 */
+} RegisterLog;
 
-enum { MOST_SERIES = 64 };
-struct Core;
+enum { MOST_LOGGED = 4096, MOST_MERGED = 24, MOST_SUMMARIES = 32 };
+
+typedef struct Merged {
+    int first; /* its first access in the log */
+    Footprint bytes;
+} Merged;
+
+typedef struct Summary {
+    int count;
+    Merged merged[MOST_MERGED];
+} Summary;
 
 typedef struct RegisterUnit {
     const Compute *compute;
     const RegisterRoutines *routines;
     const CoreState *state;
+    Memory *ub;
     cv_site site;
     Fault *fault;
     bool failed;
+    bool logs;    /* something observes its accesses */
+    bool flushed; /* since the function began */
     uint32_t accesses;
+    int logged;
     /* Shows an access to the machine, which stops the core if it cannot be made. */
     void (*declare)(struct RegisterUnit *unit, cv_site site, const Access *access);
-    void (*observe)(struct Core *core, int slot,
-                    const RegisterAccess *access); /* NULL with no checks */
-    int observer_slot;
-    void (*observe_barrier)(struct RegisterUnit *unit, cv_accesses earlier, cv_accesses later);
-    struct Core *machine_core;
-    uint64_t open_series; /* a bit for each that is in use */
-    Series series[MOST_SERIES];
+    void (*observe)(struct RegisterUnit *unit, const RegisterLog *log);
+    void *machine_core;
+    size_t summaries_made;
+    uint64_t summary_hashes[MOST_SUMMARIES];
+    RegisterAccess log[MOST_LOGGED];
+    Summary summaries[MOST_SUMMARIES];
 } RegisterUnit;
 
-/* Declares the accesses that are still being merged. */
-void registers_flush(RegisterUnit *unit);
+/* Hands on the logged accesses. */
+void registers_flush(RegisterUnit *unit, bool ends_function);
+
+/* The routines that do a whole operation with no mask and no options; NULL where there is none. A
+ * caller that repeats an operation may look one up once, and run it with reg_run_routine. */
+static inline RegisterRoutine *reg_arithmetic_routine(const RegisterRoutines *routines,
+                                                      cv_vector_op op, cv_dtype dtype) {
+    return routines->flushing[dtype][op] ? routines->flushing[dtype][op]
+                                         : routines->arithmetic[dtype][op];
+}
+
+static inline RegisterRoutine *reg_cast_routine(const RegisterRoutines *routines, cv_dtype to,
+                                                cv_dtype from, int64_t slot, cv_round round,
+                                                cv_overflow overflow) {
+    return !slot && round == CV_ROUND_EVEN && overflow == CV_OVERFLOW_DEFAULT
+               ? routines->casts[to][from]
+               : NULL;
+}
+
+static inline RegisterRoutine *reg_reduce_routine(const RegisterRoutines *routines, cv_reduce_op op,
+                                                  cv_reduce_scope scope, cv_dtype dtype) {
+    return scope == CV_PER_REPEAT && dtype == CV_FLOAT ? routines->reduce_floats[op] : NULL;
+}
+
+static inline RegisterRoutine *reg_broadcast_routine(const RegisterRoutines *routines,
+                                                     cv_dtype dtype, cv_part part) {
+    return dtype_bits(dtype) == 32 && part == CV_PART_LOW ? routines->broadcast_word : NULL;
+}
+
+/* For an operation that does not read dst. */
+static inline void reg_run_routine(RegisterRoutine *routine, cv_reg *dst, const cv_reg *a,
+                                   const cv_reg *b) {
+    dst->follows_ = a->follows_ | b->follows_;
+    routine(dst->bytes, a->bytes, b->bytes);
+}
 
 /* An operation's scalar as a value of the type. Gives false after a fault. */
 bool reg_take_scalar(RegisterUnit *unit, cv_dtype dtype, double value, uint64_t *bits);

@@ -17,7 +17,7 @@ HOT bool begin_store(RegisterUnit *unit, Reach *reach, const cv_ref *dst, const 
 
 /* `widths` is a sum of the sizes of the elements that the mode has. */
 HOT bool need_width(RegisterUnit *unit, const char *mode, cv_dtype dtype, int64_t widths) {
-    return (lane_bytes(dtype) & widths) ||
+    return widths == (1 | 2 | 4 | 8) || (lane_bytes(dtype) & widths) ||
            unit_refuse(unit, CODE_INVALID_ARGUMENT, "there is no %s of %s", mode,
                        dtype_name(dtype));
 }
@@ -53,7 +53,7 @@ static void pick_from_two(const RegisterUnit *unit, uint8_t *dst, const uint8_t 
                              slot);
 }
 
-void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
+HOT void load_in_mode(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
     Reach reach;
     if (!unit_need_choice(unit, "mode of a load", mode, CV_LOAD_UNPACK4) ||
         !begin_load(unit, &reach, src, dst) ||
@@ -81,7 +81,17 @@ void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode m
     case CV_LOAD_UNPACK4: routines->spread(dst->bytes, from, size, 4 * size, 0); break;
     default: routines->copy(dst->bytes, from);
     }
-    dst->follows_ = reach.follows;
+    dst->follows_ = reach.follows | own_bit(unit);
+}
+
+/* The usual modes each get code of their own. */
+void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
+    if (mode == CV_LOAD_NORMAL)
+        load_in_mode(unit, dst, src, CV_LOAD_NORMAL);
+    else if (mode == CV_LOAD_FIRST)
+        load_in_mode(unit, dst, src, CV_LOAD_FIRST);
+    else
+        load_in_mode(unit, dst, src, mode);
 }
 
 void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref *src) {
@@ -91,7 +101,7 @@ void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref 
     const uint8_t *from = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
     pick_from_two(unit, dst0->bytes, from, lane_bytes(src->dtype), 0);
     pick_from_two(unit, dst1->bytes, from, lane_bytes(src->dtype), 1);
-    dst0->follows_ = dst1->follows_ = reach.follows;
+    dst0->follows_ = dst1->follows_ = reach.follows | own_bit(unit);
 }
 
 static bool need_stride(RegisterUnit *unit, int64_t stride_blocks) {
@@ -101,7 +111,7 @@ static bool need_stride(RegisterUnit *unit, int64_t stride_blocks) {
 }
 
 /* All eight blocks at once. */
-static uint8_t *reach_blocks(RegisterUnit *unit, Reach *reach, int64_t pitch_bytes) {
+static uint8_t *reach_blocks(RegisterUnit *unit, const Reach *reach, int64_t pitch_bytes) {
     if (pitch_bytes <= BLOCK_BYTES)
         return reach_run(unit, reach, 0, pitch_bytes ? REGISTER_BYTES : BLOCK_BYTES);
     return reach_runs(unit, reach, 0, BLOCK_BYTES, REPEAT_BLOCKS, pitch_bytes);
@@ -125,7 +135,7 @@ void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t
                    BLOCK_BYTES);
         }
     }
-    dst->follows_ = reach.follows;
+    dst->follows_ = reach.follows | own_bit(unit);
 }
 
 void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode mode) {
@@ -145,7 +155,7 @@ void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode
                        : mode == CV_LOAD_UPSAMPLE
                            ? 3 * spread_bits((uint32_t)(words[i / 2] >> i % 2 * 32))
                            : even_bits(words[2 * i]) | (uint64_t)even_bits(words[2 * i + 1]) << 32;
-    dst->follows_ = reach.follows;
+    dst->follows_ = reach.follows | own_bit(unit);
 }
 
 /* ---- Stores ---- */
@@ -161,7 +171,7 @@ static int64_t next_bit(const uint64_t bits[MASK_WORDS], int64_t at, int64_t end
 
 /* Stores each run of enabled bytes from `first` to `end`, and the byte `first` at the offset. Of
  * every 2^shift bytes of the register, `packed` has one. */
-static void store_enabled(RegisterUnit *unit, Reach *reach, int64_t offset_bytes,
+static void store_enabled(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
                           const uint8_t *packed, const uint64_t bits[MASK_WORDS], int64_t first,
                           int64_t end, int shift) {
     for (int64_t at = next_bit(bits, first, end, true); at < end;) {
@@ -173,8 +183,19 @@ static void store_enabled(RegisterUnit *unit, Reach *reach, int64_t offset_bytes
     }
 }
 
-void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
-               const cv_mask *mask) {
+RARE static void store_masked(RegisterUnit *unit, Reach reach, const cv_reg *src,
+                              const cv_mask *mask, int shift) {
+    int64_t size = lane_bytes(reach.ref->dtype);
+    Lanes packed;
+    if (shift) unit->routines->pick(packed.bytes, src->bytes, size, size << shift, 0);
+    uint64_t bits[MASK_WORDS];
+    enabled_bytes(bits, mask, size << shift);
+    store_enabled(unit, &reach, 0, shift ? packed.bytes : src->bytes, bits, 0, REGISTER_BYTES,
+                  shift);
+}
+
+HOT void store_in_mode(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
+                       const cv_mask *mask) {
     Reach reach;
     if (!unit_need_choice(unit, "mode of a store", mode, CV_STORE_PACK4) ||
         !begin_store(unit, &reach, dst, src, src ? src->follows_ | mask_follows(mask) : 0))
@@ -202,12 +223,17 @@ void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_stor
             unit->routines->copy(to, src->bytes);
         return;
     }
-    Lanes packed;
-    if (shift) unit->routines->pick(packed.bytes, src->bytes, size, size << shift, 0);
-    uint64_t bits[MASK_WORDS];
-    enabled_bytes(bits, mask, size << shift);
-    store_enabled(unit, &reach, 0, shift ? packed.bytes : src->bytes, bits, 0, REGISTER_BYTES,
-                  shift);
+    store_masked(unit, reach, src, mask, shift);
+}
+
+void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
+               const cv_mask *mask) {
+    if (mode == CV_STORE_NORMAL)
+        store_in_mode(unit, dst, src, CV_STORE_NORMAL, mask);
+    else if (mode == CV_STORE_FIRST)
+        store_in_mode(unit, dst, src, CV_STORE_FIRST, mask);
+    else
+        store_in_mode(unit, dst, src, mode, mask);
 }
 
 void reg_store_pair(RegisterUnit *unit, const cv_ref *dst, const cv_reg *a, const cv_reg *b) {
@@ -257,7 +283,7 @@ static void store_staged(RegisterUnit *unit, Reach *reach, const uint8_t *values
     if (stored) memcpy(reach_run(unit, reach, -before, stored), joined, (size_t)stored);
     memcpy(staged->bytes_, joined + stored, (size_t)waiting);
     staged->count_ = (uint64_t)waiting;
-    staged->follows_ = reach->follows;
+    staged->follows_ = reach->follows | own_bit(unit);
 }
 
 void reg_store_unaligned(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, int64_t elements,

@@ -113,39 +113,61 @@ typedef struct Reach {
 
 RARE bool reach_refuse(RegisterUnit *unit, const Reach *reach);
 
+/* For all the runs of one access, of which a lane may make one. */
+HOT void make_room_in_log(RegisterUnit *unit) {
+    if (unit->logged > MOST_LOGGED - REGISTER_BYTES) registers_flush(unit, false);
+}
+
 HOT bool reach_begin(RegisterUnit *unit, Reach *reach) {
     if (!core_ref_is_sound(unit->state, reach->ref) || (reach->ref->traits & REF_STRIDED))
         return reach_refuse(unit, reach);
     unit->accesses++;
+    make_room_in_log(unit);
     reach->buffer = core_buffer(unit->state, reach->ref->buffer);
     return reach->buffer->memory == CV_UB || reach_refuse(unit, reach);
 }
 
-RARE void reach_outside(RegisterUnit *unit, const Reach *reach, const RegisterAccess *access);
-void reach_watch(RegisterUnit *unit, const Reach *reach, RegisterAccess *access);
+void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Footprint *bytes,
+                       const cv_ref *ref, int64_t alignment_bytes);
+/* Shows the machine, at once, an access that is misaligned or outside UB. */
+RARE void reach_wrongly(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
+                        int64_t count, int64_t pitch_bytes);
 
 /* Checks a part of it, and gives that part's address. Several runs must each be one block. */
-HOT uint8_t *reach_runs(RegisterUnit *unit, Reach *reach, int64_t offset_bytes, int64_t bytes,
+HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
                         int64_t count, int64_t pitch_bytes) {
-    Memory *ub = unit->state->memories[CV_UB];
-    int64_t address = reach->buffer->address + reach->ref->offset_bytes + offset_bytes;
+    const cv_ref *ref = reach->ref;
+    Memory *ub = unit->ub;
+    int64_t address = reach->buffer->address + ref->offset_bytes + offset_bytes;
     int64_t end = address + (count - 1) * pitch_bytes + bytes;
-    bool outside = address < 0 || end > ub->capacity_bytes;
-    if (outside || unit->observe) {
-        RegisterAccess access = {
-            unit->site,     reach->buffer,
-            address,        bytes,
-            count,          pitch_bytes,
-            reach->write,   {reach->reg, reach->second_reg ? reach->second_reg : reach->reg},
-            unit->accesses, &reach->follows};
-        if (outside) reach_outside(unit, reach, &access);
-        reach_watch(unit, reach, &access);
-    }
+    if (address < 0 || end > ub->capacity_bytes)
+        reach_wrongly(unit, reach, offset_bytes, bytes, count, pitch_bytes);
     if (reach->write && end > ub->stale_bytes) ub->stale_bytes = end;
+    if (!unit->logs) return ub->bytes + address;
+    /* Lanes past the end of the buffer are the kernel's to mask off. */
+    int64_t room = reach->buffer->bytes - ref->offset_bytes - offset_bytes;
+    if (reach->may_overrun && room > 0) {
+        bytes = min64(bytes, room);
+        if (pitch_bytes) count = min64(count, ceil_div(room, pitch_bytes));
+    }
+    if (ref->offset_bytes & (reach->alignment_bytes - 1))
+        reach_wrongly(unit, reach, offset_bytes, bytes, count, pitch_bytes);
+    unit->log[unit->logged++] = (RegisterAccess){
+        unit->site.file, {reach->reg, reach->second_reg ? reach->second_reg : reach->reg},
+        reach->follows,  unit->site.line,
+        ref->buffer,     (int32_t)address,
+        (uint16_t)bytes, (uint8_t)count,
+        reach->write,    (int32_t)pitch_bytes,
+        unit->accesses,  ref->traits & REF_HAS_TILE ? ref->tile : -1};
     return ub->bytes + address;
 }
 
-HOT uint8_t *reach_run(RegisterUnit *unit, Reach *reach, int64_t offset_bytes, int64_t bytes) {
+/* The bit of the access that has just begun, for the registers that it orders later ones through.
+ */
+static inline uint64_t own_bit(const RegisterUnit *unit) { return 1ULL << unit->accesses % 64; }
+
+HOT uint8_t *reach_run(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
+                       int64_t bytes) {
     return reach_runs(unit, reach, offset_bytes, bytes, 1, 0);
 }
 

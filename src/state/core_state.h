@@ -69,7 +69,8 @@ static inline const Buffer *core_buffer(const CoreState *state, int32_t number) 
 }
 
 /* What core_check_ref gives, quickly and with no reason. */
-static inline bool core_ref_is_sound(const CoreState *state, const cv_ref *ref) {
+static inline __attribute__((always_inline)) bool core_ref_is_sound(const CoreState *state,
+                                                                    const cv_ref *ref) {
     uint32_t unsound = REF_TOO_FAR | REF_HALF_BYTE | REF_BAD_SLOT | REF_FROM_CUBE << !state->side;
     return ref->launch == state->platform->launch && ref->buffer > 0 &&
            ref->buffer <= core_buffer_count(state) && !(ref->traits & unsound) &&

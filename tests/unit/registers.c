@@ -109,10 +109,13 @@ static void check_fold(int round) {
     for (int64_t i = round % 5 ? between(0, 2) : 200; i > 0; i--)
         element_put(arenas[0] + skew, CV_FLOAT, between(0, 63),
                     round % 5 ? sample(CV_FLOAT, false) : random_bits() & 0x80000000);
-    uint32_t results[2];
-    FOR_BOTH(t)
-    results[t] = float_bits(routines[t]->fold_floats(arenas[0] + skew, (cv_reduce_op)(round % 3)));
-    CHECK(results[0] == results[1], "round %d: %#x and %#x", round, results[0], results[1]);
+    cv_reduce_op op = (cv_reduce_op)(round % 3);
+    float values[64], got[64];
+    memcpy(values, arenas[0] + skew, sizeof values);
+    for (int64_t pairs = 32; pairs; pairs /= 2) tables[0]->fold_pairs(values, pairs, op, false);
+    routines[1]->reduce_floats[op]((uint8_t *)got, arenas[0] + skew, arenas[0] + skew);
+    CHECK(float_bits(got[0]) == float_bits(values[0]), "round %d: %a and %a", round, got[0],
+          values[0]);
 }
 
 static void check_logarithm_in_memory(void) {

@@ -25,23 +25,37 @@ INLINE __m256 power_of_two(__m256i n) {
     return _mm256_castsi256_ps(_mm256_slli_epi32(_mm256_add_epi32(n, _mm256_set1_epi32(127)), 23));
 }
 
-/* real_exp, step for step. Masked scores compute e^0 and drop it: an underflow is slow. */
-INLINE __m256 exp8(__m256 x) {
+/* real_exp, step for step, of up to four vectors. Their steps take turns, since each waits for the
+ * last. Masked scores compute e^0 and drop it: an underflow is slow. */
+INLINE void exp_vectors(__m256 *x, int count) {
+#define EACH UNROLLED for (int i = 0; i < count; i++)
     static const float series[] = EXP_SERIES;
-    __m256 vanishes = _mm256_cmp_ps(x, _mm256_set1_ps(EXP_LOWEST), _CMP_LT_OQ);
-    x = _mm256_min_ps(_mm256_set1_ps(EXP_HIGHEST), _mm256_andnot_ps(vanishes, x));
     __m256 rounder = _mm256_set1_ps(EXP_ROUNDER);
-    __m256 n = _mm256_sub_ps(_mm256_fmadd_ps(x, _mm256_set1_ps(EXP_LOG2_E), rounder), rounder);
-    __m256 r = _mm256_fmadd_ps(n, _mm256_set1_ps(-EXP_LN2_HIGH), x);
-    r = _mm256_fmadd_ps(n, _mm256_set1_ps(-EXP_LN2_LOW), r);
-    __m256 tail = _mm256_set1_ps(series[0]);
-    UNROLLED for (int i = 1; i < 6; i++) tail = _mm256_fmadd_ps(tail, r, _mm256_set1_ps(series[i]));
-    __m256 power = _mm256_add_ps(_mm256_fmadd_ps(tail, _mm256_mul_ps(r, r), r), _mm256_set1_ps(1));
-    __m256i whole = _mm256_cvtps_epi32(n);
-    __m256i first = _mm256_srai_epi32(whole, 1);
-    power = _mm256_mul_ps(power, power_of_two(first));
-    power = _mm256_mul_ps(power, power_of_two(_mm256_sub_epi32(whole, first)));
-    return _mm256_andnot_ps(vanishes, power);
+    __m256 vanishes[4], n[4], r[4], tail[4];
+    EACH vanishes[i] = _mm256_cmp_ps(x[i], _mm256_set1_ps(EXP_LOWEST), _CMP_LT_OQ);
+    EACH r[i] = _mm256_min_ps(_mm256_set1_ps(EXP_HIGHEST), _mm256_andnot_ps(vanishes[i], x[i]));
+    EACH n[i] = _mm256_sub_ps(_mm256_fmadd_ps(r[i], _mm256_set1_ps(EXP_LOG2_E), rounder), rounder);
+    EACH r[i] = _mm256_fmadd_ps(n[i], _mm256_set1_ps(-EXP_LN2_HIGH), r[i]);
+    EACH r[i] = _mm256_fmadd_ps(n[i], _mm256_set1_ps(-EXP_LN2_LOW), r[i]);
+    EACH tail[i] = _mm256_set1_ps(series[0]);
+    UNROLLED for (int term = 1; term < 6; term++) {
+        EACH tail[i] = _mm256_fmadd_ps(tail[i], r[i], _mm256_set1_ps(series[term]));
+    }
+    EACH x[i] =
+        _mm256_add_ps(_mm256_fmadd_ps(tail[i], _mm256_mul_ps(r[i], r[i]), r[i]), _mm256_set1_ps(1));
+    EACH {
+        __m256i whole = _mm256_cvtps_epi32(n[i]);
+        __m256i first = _mm256_srai_epi32(whole, 1);
+        x[i] = _mm256_mul_ps(x[i], power_of_two(first));
+        x[i] = _mm256_andnot_ps(vanishes[i],
+                                _mm256_mul_ps(x[i], power_of_two(_mm256_sub_epi32(whole, first))));
+    }
+#undef EACH
+}
+
+INLINE __m256 exp8(__m256 x) {
+    exp_vectors(&x, 1);
+    return x;
 }
 
 /* real_log of positive, finite values, step for step. */
@@ -98,7 +112,7 @@ INLINE __m256 real_op8(cv_vector_op op, __m256 a, __m256 b, __m256 dst, bool hal
     case CV_LN: return log8(a, 1);
     case CV_LOG2: return log8(a, M_LOG2E);
     case CV_LOG10: return log8(a, M_LOG10E);
-    case CV_EXP_SUB: return exp8(_mm256_sub_ps(a, b));
+
     case CV_ABS_SUB: return _mm256_and_ps(_mm256_sub_ps(a, b), splat_bits(0x7FFFFFFF));
     case CV_NEG: return _mm256_xor_ps(a, splat_bits(0x80000000));
     case CV_SQRT: return _mm256_sqrt_ps(a);

@@ -26,25 +26,49 @@ INLINE __m256 flushed(__m256 x, cv_dtype dtype) {
     return _mm256_xor_ps(x, _mm256_and_ps(tiny, size));
 }
 
+INLINE void store_lanes(uint8_t *at, __m256 x, cv_dtype dtype, bool flushes) {
+    x = canonical8(x);
+    if (flushes) x = flushed(dtype == CV_HALF ? round_to_half(x) : x, dtype);
+    if (dtype == CV_FLOAT)
+        _mm256_storeu_ps((void *)at, x);
+    else
+        _mm_storeu_si128((void *)at,
+                         dtype == CV_HALF ? to_halves(x) : narrow_to_bf16(x, CV_ROUND_EVEN));
+}
+
+/* An exponential cannot tell a subnormal source from zero. */
+INLINE void run_exponentials(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
+                             cv_dtype dtype, bool flushes) {
+    int64_t step = 8 * dtype_bytes(dtype);
+    for (int64_t at = 0; at < REGISTER_BYTES; at += 4 * step) {
+        __m256 x[4];
+        UNROLLED for (int64_t i = 0; i < 4; i++) {
+            x[i] = load_lanes(a + at + i * step, dtype);
+            if (op == CV_EXP_SUB) x[i] = _mm256_sub_ps(x[i], load_lanes(b + at + i * step, dtype));
+        }
+        exp_vectors(x, 4);
+        UNROLLED for (int64_t i = 0; i < 4; i++)
+            store_lanes(dst + at + i * step, x[i], dtype, flushes);
+    }
+}
+
 INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
                       cv_dtype dtype, bool flushes) {
-    /* An exponential cannot tell a subnormal from zero. */
-    bool flushes_sources = flushes && op != CV_EXP;
-#pragma GCC unroll 4
+    if (op == CV_EXP || op == CV_EXP_SUB) {
+        run_exponentials(dst, a, b, op, dtype, flushes);
+        return;
+    }
+#pragma GCC unroll 8
     for (int64_t at = 0; at < REGISTER_BYTES; at += 8 * dtype_bytes(dtype)) {
         __m256 x = load_lanes(a + at, dtype);
         __m256 y = load_lanes(b + at, dtype);
         __m256 old = load_lanes(dst + at, dtype);
-        if (flushes_sources) x = flushed(x, dtype), y = flushed(y, dtype);
-        x = canonical8(op == CV_MUL_ADD_DST   ? fused(x, y, old, dtype)
-                       : op == CV_MUL_DST_ADD ? fused(x, old, y, dtype)
-                                              : real_op8(op, x, y, old, false));
-        if (flushes) x = flushed(dtype == CV_HALF ? round_to_half(x) : x, dtype);
-        if (dtype == CV_FLOAT)
-            _mm256_storeu_ps((void *)(dst + at), x);
-        else
-            _mm_storeu_si128((void *)(dst + at),
-                             dtype == CV_HALF ? to_halves(x) : narrow_to_bf16(x, CV_ROUND_EVEN));
+        if (flushes) x = flushed(x, dtype), y = flushed(y, dtype);
+        store_lanes(dst + at,
+                    op == CV_MUL_ADD_DST   ? fused(x, y, old, dtype)
+                    : op == CV_MUL_DST_ADD ? fused(x, old, y, dtype)
+                                           : real_op8(op, x, y, old, false),
+                    dtype, flushes);
     }
 }
 
@@ -84,31 +108,6 @@ static void fill(uint8_t *dst, uint64_t word) {
                                    _mm256_set1_epi64x((int64_t)word));
 }
 
-/* The sums of four blocks. */
-INLINE __m128 block_sums(const __m256 *x) {
-    __m256 quads = _mm256_hadd_ps(_mm256_hadd_ps(x[0], x[1]), _mm256_hadd_ps(x[2], x[3]));
-    return _mm_add_ps(_mm256_castps256_ps128(quads), _mm256_extractf128_ps(quads, 1));
-}
-
-/* The order does not matter to a maximum or a minimum. */
-INLINE float extreme(__m256 *x, __m256 (*op)(__m256, __m256)) {
-    UNROLLED for (int i = 0; i < 4; i++) x[i] = op(x[i], x[i + 4]);
-    __m256 all = op(op(x[0], x[1]), op(x[2], x[3]));
-    all = op(all, _mm256_permute2f128_ps(all, all, 1));
-    all = op(all, _mm256_permute_ps(all, 0x4E));
-    return _mm256_cvtss_f32(op(all, _mm256_permute_ps(all, 0xB1)));
-}
-
-static float fold_floats(const uint8_t *src, cv_reduce_op op) {
-    __m256 x[REPEAT_BLOCKS];
-    EACH_BLOCK x[i] = load_floats(src + i * BLOCK_BYTES);
-    if (op != CV_REDUCE_SUM)
-        return canonical(op == CV_REDUCE_MAX ? extreme(x, max8) : extreme(x, min8));
-    __m128 sums = _mm_hadd_ps(block_sums(x), block_sums(x + 4));
-    sums = _mm_hadd_ps(sums, sums);
-    return canonical(_mm_cvtss_f32(_mm_hadd_ps(sums, sums)));
-}
-
 void avx2_add_registers(RegisterRoutines *table) {
     add_register_loops(table);
     REAL_ROUTINES(ENTER_REAL)
@@ -117,5 +116,5 @@ void avx2_add_registers(RegisterRoutines *table) {
     table->blend = blend;
     table->copy = copy;
     table->fill = fill;
-    table->fold_floats = fold_floats;
+    avx2_add_register_shortcuts(table);
 }

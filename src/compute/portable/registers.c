@@ -70,13 +70,6 @@ static void blend(uint8_t *dst, const uint64_t bits[MASK_WORDS], const uint8_t *
 static void copy(uint8_t *dst, const uint8_t *src) { memmove(dst, src, REGISTER_BYTES); }
 static void fill(uint8_t *dst, uint64_t word) { EACH_LANE(uint64) OUT(uint64, dst)[i] = word; }
 
-static float fold_floats(const uint8_t *src, cv_reduce_op op) {
-    float values[REGISTER_BYTES / 4];
-    memcpy(values, src, sizeof values);
-    for (int64_t pairs = 32; pairs; pairs /= 2) portable_fold_pairs(values, pairs, op, false);
-    return values[0];
-}
-
 void portable_add_registers(RegisterRoutines *table) {
     add_register_loops(table);
     REAL_ROUTINES(ENTER_REAL)
@@ -86,5 +79,4 @@ void portable_add_registers(RegisterRoutines *table) {
     table->blend = blend;
     table->copy = copy;
     table->fill = fill;
-    table->fold_floats = fold_floats;
 }
