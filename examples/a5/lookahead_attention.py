@@ -95,7 +95,7 @@ def lookahead_attention(q: GMTensor, kv: GMTensor, out: GMTensor, batches: Var, 
     published = VcMutex(1, src_end_pipe=Pipe.MTE3, dst_end_pipe=Pipe.FIX)
     multiplied = CvMutex(2, src_end_pipe=Pipe.FIX, dst_end_pipe=Pipe.V)
 
-    # auto_sync lets a load wait only for the product next to it, and not for the delayed one.
+    # auto_sync counts rounds, not slots. This event frees a slot after its delayed reader.
     key_slots = TEvent(Pipe.MTE1, Pipe.MTE2, preset=True)
 
     queries = DBuff(DT.e4m3, [TILE, D], Position.L1)

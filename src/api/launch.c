@@ -142,18 +142,23 @@ static cv_status refuse(cv_launch *launch, const Fault *fault, cv_site site) {
 }
 
 static void choose_observers(MachineConfig *config) {
-    static const struct {
-        Code code;
+    const Architecture *architecture = config->platform.architecture;
+    const struct {
         const Observer *observer;
-        bool for_registers;
+        Code code;
+        bool applies;
     } checks[] = {
-        {CODE_MISALIGNED, &check_alignment, false}, {CODE_OUT_OF_BOUNDS, &check_bounds, false},
-        {CODE_FLAG_MISUSE, &check_flags, false},    {CODE_RACE, &check_races, false},
-        {CODE_RACE, &check_register_races, true},
+        {&check_alignment, CODE_MISALIGNED, true},
+        {&check_bounds, CODE_OUT_OF_BOUNDS, true},
+        {&check_flags, CODE_FLAG_MISUSE, true},
+        {&check_races, CODE_RACE, true},
+        {&check_register_races, CODE_RACE, architecture->has_registers},
+        {&check_placement, CODE_INVALID_ARGUMENT,
+         architecture->sides_share_memory && config->cores >= CV_MIX},
     };
     for (size_t i = 0; i < COUNT_OF(checks); i++)
-        if (!filter_hides(config->filter, &(FindingKey){.code = checks[i].code}) &&
-            (!checks[i].for_registers || config->platform.architecture->has_registers))
+        if (checks[i].applies &&
+            !filter_hides(config->filter, &(FindingKey){.code = checks[i].code}))
             config->observers[config->observer_count++] = checks[i].observer;
 }
 

@@ -5,6 +5,7 @@
 
 #include "machine/machine.h"
 
-extern const Observer check_alignment, check_bounds, check_flags, check_races, check_register_races;
+extern const Observer check_alignment, check_bounds, check_flags, check_races, check_register_races,
+    check_placement;
 
 #endif

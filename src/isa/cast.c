@@ -33,7 +33,8 @@ bool hint_cast_route(Fault *fault, const Architecture *architecture, cv_dtype to
     static const cv_dtype usual[] = {CV_FLOAT, CV_HALF, CV_BF16, CV_INT32, CV_INT16};
     const Dtypes *targets = architecture->cast_targets;
     for (const cv_dtype *via = usual; via < usual + COUNT_OF(usual) && to != from; via++)
-        if (targets[from] & DTYPE(*via) && targets[*via] & DTYPE(to) && *via != from && *via != to)
+        if (targets[from] & DTYPE(*via) && targets[*via] & DTYPE(to) && *via != from &&
+            *via != to && (from != CV_INT32 || *via != CV_HALF))
             return fault_hint(fault, "cast to %s first", dtype_name(*via));
     return false;
 }

@@ -84,7 +84,8 @@ static bool decode_split(Decoder *decoder) {
                                                        : NULL;
     if (extra) {
         refuse(decoder, CODE_INVALID_ARGUMENT, "a split cannot be combined with %s", extra);
-        return fault_hint(decoder->fault, "store each half by itself, to its own sub_block");
+        return fault_hint(decoder->fault, "store the halves with two instructions, one for each "
+                                          "sub-block; in Python, with DualMode.SINGLE");
     }
     o[SECOND_DST] = o[DST];
     o[SECOND_DST].alignment_bytes = 1; /* one report is enough */

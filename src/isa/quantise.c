@@ -62,7 +62,9 @@ bool take_conversion(Decoder *decoder) {
     refuse(decoder, CODE_INVALID_ARGUMENT, "%s reaches %s%s%s only by quantisation",
            dtype_name(o[SRC].dtype), memory_name(o[DST].memory), allowed ? " as " : "",
            allowed ? dtype_name(o[DST].dtype) : "");
-    return fault_hint(decoder->fault, "set quant, and give it quant_word or quant_words");
+    return fault_hint(
+        decoder->fault,
+        "keep the result's type and cast it in UB; in C, set quant with quant_word or quant_words");
 }
 
 /* What the fields fix for every value. */

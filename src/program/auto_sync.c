@@ -12,6 +12,8 @@
  * Where easyasc puts the events of nested scopes is not documented. Here an open round ends before
  * an inner scope that looks after itself, and a new one covers the consumers after that. This
  * orders whatever separate events for the two scopes would, and a buffer that they share as well.
+ * Loads from L1 after such a scope get a round even if none was open, so that a delayed stage is
+ * safe with three slots, as easyasc's guide has it.
  */
 #include "program/build.h"
 
@@ -131,6 +133,7 @@ static void sync_scope(Syncing *syncing, Statement *scope) {
         if (role == BOTH) {
             end_round(&walk, last);
             sync_scope(syncing, statement);
+            if (syncing->pair->consumer == CV_PIPE_MTE1) walk.state = INTERRUPTED;
         } else if (role == PRODUCES && walk.state != PRODUCING) {
             end_round(&walk, last);
             begin_round(&walk, statement->site);

@@ -269,6 +269,19 @@ static const char *take(Program *program, Given *given, const Argument *argument
     }
 }
 
+static _Noreturn void refuse_argument(Program *program, const Given *given, char letter,
+                                      const Argument *argument) {
+    fault_set(&program->fault, CODE_INVALID_ARGUMENT, "%s: %.*s must be %s, not %s",
+              program->operation, name_length(given), given->name, expected(letter),
+              describe(program, argument));
+    if (letter == 'i' && argument->kind == ARGUMENT_REAL)
+        fault_hint(&program->fault, "between plain ints, / gives a float; write //");
+    if (letter == 'R' && argument->kind == ARGUMENT_TENSOR)
+        fault_hint(&program->fault,
+                   "a5 computes in registers: in a @vf function, load one with `reg <<= tensor`");
+    fail_as_set(program);
+}
+
 static void check_arguments(Call *call, const char *signature, const Argument *arguments,
                             int count) {
     static const Argument none = {ARGUMENT_NONE, 0, 0, NULL};
@@ -288,8 +301,7 @@ static void check_arguments(Call *call, const char *signature, const Argument *a
         Given *given = &call->given[i];
         *given = (Given){.name = name, .present = argument->kind != ARGUMENT_NONE};
         if (!strchr(take(program, given, argument), letter) && (given->present || !optional))
-            fail(program, CODE_INVALID_ARGUMENT, "%.*s must be %s, not %s", length, name,
-                 expected(letter), describe(program, argument));
+            refuse_argument(program, given, letter, argument);
         if (!repeats) word = name + length + (name[length] == ' ');
     }
     if (i < count) fail(program, CODE_INVALID_ARGUMENT, "it takes %d arguments, not %d", i, count);

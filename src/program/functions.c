@@ -232,6 +232,11 @@ static void lower_cast(Call *call) {
     static const char *const layouts[] = {"ZERO", "ONE", "TWO", "THREE"};
     const Given *g = call->given;
     cv_dtype to = g[0].vector->dtype;
+    if (to ==
+        g[1].vector->dtype) { /* the chip's cast within one type would round to whole numbers */
+        emit_step(call, (RegisterStep){REG_COMPUTE, to, .op = CV_MOVE});
+        return;
+    }
     bool rounds = g[2].present && strcmp(g[2].text, "NONE") != 0;
     emit_step(call, (RegisterStep){
                         REG_CAST, to, g[1].vector->dtype,

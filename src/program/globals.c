@@ -14,7 +14,8 @@ static int64_t stride_of(const GlobalView *view, int dimension) {
 
 static void need_untransposed(Program *program, const GlobalView *view) {
     if (view->transposed)
-        fail(program, CODE_UNSUPPORTED, "%s.T can only be loaded to L1 as it is; slice before .T",
+        fail(program, CODE_UNSUPPORTED,
+             "%s.T can only be loaded to L1, and not sliced, stored to or loaded to UB",
              tensor_name(program, view));
 }
 

@@ -7,7 +7,8 @@ typedef struct {
     Sides side;
     bool *needed; /* by register */
     bool changed;
-    bool has_work; /* of its own, without which it needs no flags or barriers either */
+    bool has_work;      /* of its own, without which it needs no flags or barriers either */
+    bool own_work_only; /* flags and barriers of both sides are left out so far */
 } Split;
 
 static void need(Split *split, Reg reg) { split->needed[reg] = true; }
@@ -55,9 +56,9 @@ static bool mark(Split *split, Statement *list, bool loop_is_kept) {
         default:
             if (statement->sides == ON_BOTH) {
                 /* In a kernel with no work at all, the vector cores print. */
-                wanted =
-                    split->has_work || (statement->kind == DO_PRINT && split->side == ON_VECTOR &&
-                                        !split->program->sides[SIDE_CUBE]);
+                bool prints_alone = statement->kind == DO_PRINT && split->side == ON_VECTOR &&
+                                    !split->program->sides[SIDE_CUBE];
+                wanted = !split->own_work_only && (split->has_work || prints_alone);
                 break;
             }
             split->changed |= !split->has_work;
@@ -102,12 +103,40 @@ static Statement *copy_kept(Split *split, Statement *list) {
     return first;
 }
 
-Statement *split_side(Program *program, Side side) {
-    Split split = {program, (Sides)(1 << side), program_alloc(program, program->registers.count),
-                   true, false};
-    while (split.changed) {
-        split.changed = false;
-        mark(&split, program->traced, false);
+static void mark_all(Split *split) {
+    for (split->changed = true; split->changed;) {
+        split->changed = false;
+        mark(split, split->program->traced, false);
     }
-    return copy_kept(&split, program->traced);
+}
+
+/* A marked GetSubBlockIdx, or NULL. */
+static const Statement *asks_sub_block(const Statement *list) {
+    const Statement *found = NULL;
+    for (; list && !found; list = list->next)
+        if (list->kept)
+            found = list->kind == DO_IDENTITY && list->op == IDENTITY_SUB_BLOCK
+                        ? list
+                        : asks_sub_block(list->body);
+    return found;
+}
+
+Statement *split_side(Program *program, Side side) {
+    Split split = {.program = program,
+                   .side = (Sides)(1 << side),
+                   .needed = program_alloc(program, program->registers.count),
+                   .own_work_only = true};
+    mark_all(&split);
+    const Statement *steering = side == SIDE_CUBE ? asks_sub_block(program->traced) : NULL;
+    split.own_work_only = false;
+    mark_all(&split);
+    Statement *first = copy_kept(&split, program->traced);
+    if (!steering) return first;
+    Statement *warning = new_statement(program, DO_REQUIRE, steering->site);
+    warning->op = true;
+    warning->text = "work of the cube depends on GetSubBlockIdx(), but a block has one cube core, "
+                    "and it is 0 there; "
+                    "write out the cube's work for each vector core";
+    warning->next = first;
+    return warning;
 }

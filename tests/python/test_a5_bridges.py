@@ -79,6 +79,14 @@ def test_a_split_that_the_chip_lacks_is_refused(move):
     }
 
 
+def test_the_cube_cannot_go_by_the_sub_block():
+    body = product_to_ub(
+        lambda t, c: l0c_to_ub(t, c, dual_mode=0, sub_block_id=GetSubBlockIdx()), 32, 64
+    )
+    (found,) = cubevec.launch(body, A, B, blank(2, 32, 64), cores=1).findings
+    assert (found.severity, "GetSubBlockIdx" in found.message) == ("warning", True)
+
+
 def published(publish, dtype, pack=None):
     """A 32 x 64 tile as the cube sees it, by a product with the identity."""
 

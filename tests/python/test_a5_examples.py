@@ -90,6 +90,7 @@ def test_an_example_is_clean_and_uses_no_stale_data(run, name, kind):
     assert_clean(run(name, SHAPES[name][kind]))
 
 
+NO_EVENT = "key_slots.wait()", "pass", "key_slots.set()", "pass"
 BOUNDARY = "stored.set()\n            stored.wait()\n\n            "
 
 # The example, the edits, and the code, words and lines of an error. Each twin is the example.
@@ -128,8 +129,8 @@ FAULTS = {
     "keys in two slots": (
         "lookahead_attention", ("keys = TBuff", "keys = DBuff"),
         "race", "keys", ["keys[early] <<=", "keys[late].T"]),
-    "keys that only auto_sync guards": (
-        "lookahead_attention", ("key_slots.wait()", "pass", "key_slots.set()", "pass"),
+    "keys in two slots that only auto_sync guards": (
+        "lookahead_attention", (*NO_EVENT, "keys = TBuff", "keys = DBuff"),
         "race", "keys", ["keys[early] <<=", "keys[late].T"]),
     "scores in one slot with more credits": (
         "lookahead_attention", ("0, src_end_pipe=Pipe.FIX, dst_end_pipe=Pipe.V",
@@ -183,6 +184,10 @@ def test_a_mistake_that_breaks_no_rule_fails_the_reference(run, name, edits):
     done = run(name, SHAPES[name]["reuse"], *edits, options="--cores 2")
     assert done.findings == []
     assert "assert error" in done.stderr
+
+
+def test_three_slots_are_enough_for_auto_sync_alone(run):
+    assert_clean(run("lookahead_attention", SHAPES["lookahead_attention"]["reuse"], *NO_EVENT))
 
 
 def test_the_output_is_made_of_half_probabilities_exactly(root):

@@ -391,6 +391,44 @@ def test_lists(length):
     same(after(work, x.ravel(), x.ravel(), Y), expected.ravel())
 
 
+@pytest.mark.parametrize(
+    ("make", "reference"),
+    [
+        (lambda regs: regs - regs[0], lambda x: x - x[0]),
+        (lambda regs: regs - regs[0].cmax().dup(), lambda x: x - x[0].max()),
+        (lambda regs: regs[0] + 1, lambda x: 0 * x + x[0] + 1),
+        (lambda regs: (regs[0] > 0) * (regs - 9), lambda x: (x[0] > 0) * (x - 9)),
+        (lambda regs: (regs > 0).select(regs, regs[0] * 2), lambda x: np.where(x > 0, x, x[0] * 2)),
+    ],
+)
+def test_a_list_is_read_before_it_is_written(make, reference):
+    def work(tile):
+        regs = RegList(DT.float, 3)
+        regs <<= tile
+        regs <<= make(regs)
+        tile <<= regs
+
+    x = whole(3, 64)
+    same(after(work, x.ravel()), reference(x).ravel())
+
+
+def test_a_cast_within_one_type_is_a_copy():
+    same(value_of(lambda a: (a / 8).astype(DT.float), X), X / 8)
+    same(value_of(lambda a: a.cast(), I), I)
+
+
+def test_storing_a_cast_unpacked_warns():
+    def storing(finish):
+        def work(dst, src):
+            dst <<= finish(loaded(src).cast())
+
+        return work
+
+    out = np.zeros(128, np.float16)
+    same(after(storing(lambda x: x), out, X, warnings={"invalid-argument"}), np.kron(X, [1, 0]))
+    same(after(storing(lambda x: x.downsample()), out, X)[:64], X)
+
+
 def running_sum(barrier):
     def work(dst, src):
         before, row = Reg(DT.float), Reg(DT.float)

@@ -158,7 +158,7 @@ def test_tensors_that_are_refused(torch):
         (x.to("meta"), "x must be a dense tensor on the CPU"),
         (x.to_sparse(), "x must be a dense tensor on the CPU"),
         (x.double(), "x is float64"),
-        (x.to(torch.float8_e4m3fn), "x is float8"),
+        (x.to(torch.float8_e4m3fnuz), "x is float8"),
     ]:
         with pytest.raises(TypeError, match=cause):
             run(bad, x, 1)

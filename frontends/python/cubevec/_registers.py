@@ -6,7 +6,7 @@ step. One with a RegList in it stands for a register's worth at each index of th
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
@@ -91,6 +91,7 @@ class Lanes(_Value, Storable):
     neg, vnot, vcopy, dup = map(_method, (micro.neg, micro.vnot, micro.vcopy, micro.dup))
     __neg__, __invert__, __abs__ = neg, vnot, abs
     vmax, vmin, vmaxs, vmins = map(_method, (micro.vmax, micro.vmin, micro.vmaxs, micro.vmins))
+    adds, muls = __add__, __mul__
     vand, vor, vxor, prelu = map(_method, (micro.vand, micro.vor, micro.vxor, micro.prelu))
     lrelu, shiftls, shiftrs = map(_method, (micro.lrelu, micro.shiftls, micro.shiftrs))
     cgadd, cgmax, cgmin, cpadd = map(_method, (micro.cgadd, micro.cgmax, micro.cgmin, micro.cpadd))
@@ -99,7 +100,7 @@ class Lanes(_Value, Storable):
 
     def astype(self, dtype: Datatype | None, cfg: micro.CastConfig | None = None) -> Formula:
         formula = Formula(lambda dst, src, mask: micro.cast(dst, src, cfg, mask), self)
-        formula.dtype = dtype
+        vars(formula).update(dtype=dtype, _cast_from=self.dtype)
         return formula
 
     def cast(self, cfg: micro.CastConfig | None = None) -> Formula:
@@ -117,14 +118,22 @@ class Lanes(_Value, Storable):
 
     def _store_to(self, tensor: Any, mode: StoreDist = StoreDist.NORMAL) -> None:
         """A list's registers go one after another. `mask * x` leaves the other lanes alone."""
-        for index in range(self._length or 1):
-            part = self._at(index)
-            with ExitStack() as stack:
-                mask = part._mask if isinstance(part, Formula) else None
-                flags = None if mask is None else stack.enter_context(_held(mask))
-                reg = stack.enter_context(_held(part, tensor.dtype))
-                step = _elements(reg, tensor, mode)
-                record("Tensor <<=", tensor[index * step] if index else tensor, reg, mode, flags)
+        if mode is StoreDist.NORMAL and self._narrows_to(tensor.dtype):
+            what = "a cast does not pack, so zeros are stored between its values; end it with "
+            record("warning", what + ".downsample() or .pack4(), or store the wide register")
+        with _shared_parts_held(self, ()) as source:
+            for index in range(self._length or 1):
+                part = source._at(index)
+                with ExitStack() as stack:
+                    mask = part._mask if isinstance(part, Formula) else None
+                    flags = None if mask is None else stack.enter_context(_held(mask))
+                    reg = stack.enter_context(_held(part, tensor.dtype))
+                    at = tensor[index * _elements(reg, tensor, mode)] if index else tensor
+                    record("Tensor <<=", at, reg, mode, flags)
+
+    def _narrows_to(self, dtype: Datatype) -> bool:
+        cast_from = getattr(self, "_cast_from", None)
+        return bool(cast_from and cast_from.size > (self.dtype or dtype).size)
 
 
 # What a mode moves, as a share of a register's bytes.
@@ -186,7 +195,8 @@ class _Step(_Value):
 
     def _at(self, index: int) -> Any:
         parts = (x._at(index) if isinstance(x, _Value) else x for x in self._sources)
-        return self._copy(_sources=tuple(parts), _length=0)
+        mask = None if self._mask is None else self._mask._at(index)
+        return self._copy(_sources=tuple(parts), _mask=mask, _length=0)
 
     def _record_into(self, dst: Reg | MaskReg) -> None:
         self._used()
@@ -223,17 +233,36 @@ def _held(value: Any, dtype: Datatype | None = None) -> Iterator[Any]:
     spare.append(hidden)
 
 
+@contextmanager
+def _shared_parts_held(value: Any, targets: Sequence[Reg]) -> Iterator[Any]:
+    """A list's expression, with what all its registers share worked out once, and so before any of
+    the targets is written."""
+
+    def rebuilt(part: Any) -> Any:
+        if isinstance(part, _Step) and part._length:
+            sources = tuple(map(rebuilt, part._sources))
+            return part._copy(_sources=sources, _mask=rebuilt(part._mask))
+        if isinstance(part, Reg) and any(part._bytes is target._bytes for target in targets):
+            part = Formula(micro.vcopy, part)
+        typed = isinstance(part, _Step) and part.dtype is not None
+        return stack.enter_context(_held(part)) if typed else part
+
+    with ExitStack() as stack:
+        yield rebuilt(value) if targets or value._length else value
+
+
 class Reg(Handled, Lanes):
     """256 bytes, which last until its @vf function returns."""
 
     def __init__(self, dtype: Datatype, name: str = "") -> None:
         self.dtype, self.name = dtype, name
+        self._bytes = object()  # shared with its reinterpretations
         self._adopt(record("Reg", dtype))
 
     def reinterpret(self, dtype: Datatype, name: str = "") -> Reg:
         """The same register, as another type."""
         alias = Reg.__new__(Reg)
-        alias.dtype, alias.name = dtype, name
+        alias.dtype, alias.name, alias._bytes = dtype, name, self._bytes
         alias._adopt(record("Reg.reinterpret", self, dtype))
         return alias
 
@@ -299,12 +328,14 @@ class RegList(Lanes):
     def __ilshift__(self, source: Any) -> RegList:
         if isinstance(source, _Value) and source._length not in (0, self._length):
             raise ValueError(f"a RegList of {self._length} cannot take one of {source._length}")
-        for index, reg in enumerate(self._registers):
-            part = source._at(index) if isinstance(source, _Value) else source
-            if index and not isinstance(source, _Value) and not is_number(source):
-                load = source if isinstance(source, Load) else Load(source, LoadDist.NORMAL)
-                part = Load(load.tensor[index * _elements(reg, load.tensor, load.mode)], load.mode)
-            reg.__ilshift__(part)
+        with _shared_parts_held(source, self._registers) as shared:
+            for index, reg in enumerate(self._registers):
+                part = shared._at(index) if isinstance(shared, _Value) else shared
+                if index and not isinstance(part, _Value) and not is_number(part):
+                    load = part if isinstance(part, Load) else Load(part, LoadDist.NORMAL)
+                    step = _elements(reg, load.tensor, load.mode)
+                    part = Load(load.tensor[index * step], load.mode)
+                reg.__ilshift__(part)
         return self
 
     def fill(self, value: Number) -> None:
@@ -329,7 +360,7 @@ class Flags(_Value):
     def _governing(self, step: _Step) -> Any:
         if isinstance(self, _Step):
             self._used()
-        step = step._copy(_mask=self)
+        step = step._copy(_mask=self, _length=step._length or self._length)
         if trace := current():
             trace.unused[step] = user_site()
         return step

@@ -85,3 +85,13 @@ CASE(vector_pipe_keeps_order, CV_VECTOR, 1) {
     if (!t->fault) cv_barrier(CV_PIPE_V);
     cv_add(UB("b"), a, a, cv_count(N)); /* @add */
 }
+
+/*   fault --chip a5: warning invalid-argument @fix @own "tile (UB) is at address 0 for the cube"
+ *       "at 32 for the vector core" fix:"in the same order on both"
+ */
+CASE(sides_allocate_in_another_order, CV_MIX_1_1, 1) {
+    if (t->fault && cv_is_vector()) cv_alloc("scratch", CV_UB, CV_FLOAT, 8);
+    cv_ref tile = cv_alloc("tile", CV_UB, CV_FLOAT, 256); /* @own */
+    if (cv_is_vector()) return;
+    cv_fixpipe(tile, cv_alloc("product", CV_L0C, CV_FLOAT, 256), 16, 16, 16, 16); /* @fix */
+}
