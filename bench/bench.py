@@ -105,7 +105,9 @@ def bench_a5() -> None:
     rows, rounds = work.register_rows(), 2000
     seconds = timed_in_turn(
         {
-            "checked": lambda: cubevec.launch(kernel, q, kv, out, 1, heads * s1, s2, threads=THREADS, werror=True),
+            "checked": lambda: cubevec.launch(
+                kernel, q, kv, out, 1, heads * s1, s2, threads=THREADS, werror=True
+            ),
             "torch": lambda: work.attention_with_torch(q.float(), kv.float()),
             "loop": lambda: cubevec.launch(work.register_loop, rows, rounds, cores=1, werror=True),
             "empty": lambda: cubevec.launch(work.register_loop, rows, 0, cores=1),
@@ -115,7 +117,13 @@ def bench_a5() -> None:
     operations = rounds * work.ROWS * work.OPERATIONS_PER_ROW
     pairs = zip(seconds["loop"], seconds["empty"], strict=True)
     low, middle, high = statistics.quantiles([(a - b) * 1e9 / operations for a, b in pairs])
-    show("ns for a register operation, checked", middle, f"({low:.1f} to {high:.1f})", "at most 25", middle <= 25)
+    show(
+        "ns for a register operation, checked",
+        middle,
+        f"({low:.1f} to {high:.1f})",
+        "at most 25",
+        middle <= 25,
+    )
 
 
 def bench_mmad(library: ctypes.CDLL) -> None:

@@ -17,6 +17,8 @@
 extern "C" {
 #endif
 
+/* Marks the first of the fields that were added to a struct together. It starts past the padding
+ * of the shorter struct, so the size that a caller passes says whether it has them. */
 #define CV_ADDED_ __attribute__((aligned(8)))
 
 typedef enum cv_memory {

@@ -11,7 +11,8 @@
  *     cv_reg_store(row, &x, CV_STORE_NORMAL, &tail);
  *
  * A NULL mask enables every lane. Disabled lanes of a result become zero, and a store skips them.
- * A destination may be one of the sources.
+ * A destination may be one of the sources. Like any local variable, a register holds garbage until
+ * it is written, so write one before you merge into it.
  */
 #ifndef CUBEVEC_REGISTERS_H
 #define CUBEVEC_REGISTERS_H
@@ -25,7 +26,7 @@ extern "C" {
 /* A function may read `bytes` and `bits`, to print them. The other members are private. */
 typedef struct cv_reg {
     uint8_t bytes[256] __attribute__((aligned(32)));
-    uint64_t follows_, reserved_[7];
+    uint64_t follows_, carries_, reserved_[6];
 } cv_reg;
 
 /* One bit for each byte of a register. A lane is enabled by the bit of its first byte, so a mask

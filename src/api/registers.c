@@ -5,174 +5,179 @@
 
 /* Runs a statement that uses `unit`, unless there is no kernel. */
 #define WITH_UNIT(statement)                                                                       \
-    Core *core = calling_core(site);                                                               \
-    if (core) {                                                                                    \
+    do {                                                                                           \
+        Core *core = calling_core(site);                                                           \
+        if (!core) break;                                                                          \
         RegisterUnit *unit = core_registers(core, site);                                           \
         statement;                                                                                 \
         if (unit->failed) registers_refuse(unit);                                                  \
-    }
+    } while (0)
 
 void cv_reg_compute_at(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
                        const cv_reg *src0, const cv_reg *src1, const cv_mask *mask,
                        unsigned options) {
-    WITH_UNIT(reg_compute(unit, op, dtype, dst, src0, src1, mask, options))
+    WITH_UNIT(reg_compute(unit, op, dtype, dst, src0, src1, mask, options));
 }
 
 void cv_reg_scalar_at(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
                       double scalar, const cv_mask *mask, unsigned options) {
     uint64_t bits;
     WITH_UNIT(if (reg_take_scalar(unit, dtype, scalar, &bits))
-                  reg_scalar(unit, op, dtype, dst, src, bits, mask, options))
+                  reg_scalar(unit, op, dtype, dst, src, bits, mask, options));
 }
 
 void cv_reg_dup_bits_at(cv_site site, cv_dtype dtype, cv_reg *dst, uint64_t bits) {
-    WITH_UNIT(reg_scalar(unit, CV_MOVE, dtype, dst, NULL, bits, NULL, 0))
+    WITH_UNIT(reg_scalar(unit, CV_MOVE, dtype, dst, NULL, bits, NULL, 0));
 }
 
 void cv_reg_arange_at(cv_site site, cv_dtype dtype, cv_reg *dst, double start, bool falling) {
-    WITH_UNIT(reg_arange(unit, dtype, dst, start, falling))
+    uint64_t bits;
+    WITH_UNIT(if (reg_take_scalar(unit, dtype, start, &bits))
+                  reg_arange(unit, dtype, dst, bits, falling));
 }
 
 void cv_reg_cast_at(cv_site site, cv_dtype to, cv_reg *dst, cv_dtype from, const cv_reg *src,
                     int64_t slot, cv_round round, cv_overflow overflow, const cv_mask *mask) {
-    WITH_UNIT(reg_cast(unit, to, dst, from, src, slot, round, overflow, mask))
+    WITH_UNIT(reg_cast(unit, to, dst, from, src, slot, round, overflow, mask));
 }
 
 void cv_reg_reduce_at(cv_site site, cv_reduce_op op, cv_reduce_scope scope, cv_dtype dtype,
                       cv_reg *dst, const cv_reg *src, const cv_mask *mask) {
-    WITH_UNIT(reg_reduce(unit, op, scope, dtype, dst, src, mask))
+    WITH_UNIT(reg_reduce(unit, op, scope, dtype, dst, src, mask));
 }
 
 void cv_reg_compare_at(cv_site site, cv_relation relation, cv_dtype dtype, cv_mask *dst,
                        const cv_reg *src0, const cv_reg *src1, const cv_mask *mask) {
-    WITH_UNIT(reg_compare(unit, relation, dtype, dst, src0, src1, mask))
+    WITH_UNIT(reg_compare(unit, relation, dtype, dst, src0, src1, mask));
 }
 
 void cv_reg_compare_scalar_at(cv_site site, cv_relation relation, cv_dtype dtype, cv_mask *dst,
                               const cv_reg *src, double scalar, const cv_mask *mask) {
     uint64_t bits;
     WITH_UNIT(if (reg_take_scalar(unit, dtype, scalar, &bits))
-                  reg_compare_scalar(unit, relation, dtype, dst, src, bits, mask))
+                  reg_compare_scalar(unit, relation, dtype, dst, src, bits, mask));
 }
 
 void cv_reg_select_at(cv_site site, cv_dtype dtype, cv_reg *dst, const cv_reg *src0,
                       const cv_reg *src1, const cv_mask *mask) {
-    WITH_UNIT(reg_select(unit, dtype, dst, src0, src1, mask))
+    WITH_UNIT(reg_select(unit, dtype, dst, src0, src1, mask));
 }
 
 void cv_reg_broadcast_at(cv_site site, cv_dtype dtype, cv_reg *dst, const cv_reg *src, cv_part part,
                          const cv_mask *mask) {
-    WITH_UNIT(reg_broadcast(unit, dtype, dst, src, part, mask))
+    WITH_UNIT(reg_broadcast(unit, dtype, dst, src, part, mask));
 }
 
 void cv_reg_interleave_at(cv_site site, bool inverse, cv_dtype dtype, cv_reg *dst0, cv_reg *dst1,
                           const cv_reg *src0, const cv_reg *src1) {
-    WITH_UNIT(reg_interleave(unit, inverse, dtype, dst0, dst1, src0, src1))
+    WITH_UNIT(reg_interleave(unit, inverse, dtype, dst0, dst1, src0, src1));
 }
 
 void cv_reg_pack_at(cv_site site, bool inverse, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
                     cv_part part) {
-    WITH_UNIT(reg_pack(unit, inverse, dtype, dst, src, part))
+    WITH_UNIT(reg_pack(unit, inverse, dtype, dst, src, part));
 }
 
 void cv_reg_permute_at(cv_site site, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
-                       const cv_reg *index){WITH_UNIT(reg_permute(unit, dtype, dst, src, index))}
+                       const cv_reg *index) {
+    WITH_UNIT(reg_permute(unit, dtype, dst, src, index));
+}
 
 int64_t cv_reg_squeeze_at(cv_site site, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
                           const cv_mask *mask) {
     int64_t result = 0;
-    WITH_UNIT(result = reg_squeeze(unit, dtype, dst, src, mask))
+    WITH_UNIT(result = reg_squeeze(unit, dtype, dst, src, mask));
     return result;
 }
 
 int64_t cv_mask_first_at(cv_site site, cv_dtype dtype, cv_mask *dst, int64_t count) {
     int64_t result = 0;
-    WITH_UNIT(result = mask_first(unit, dtype, dst, count))
+    WITH_UNIT(result = mask_first(unit, dtype, dst, count));
     return result;
 }
 
 void cv_mask_every_at(cv_site site, cv_dtype dtype, cv_mask *dst, int64_t step) {
-    WITH_UNIT(mask_every(unit, dtype, dst, step))
+    WITH_UNIT(mask_every(unit, dtype, dst, step));
 }
 
 void cv_mask_logic_at(cv_site site, cv_vector_op op, cv_mask *dst, const cv_mask *src0,
                       const cv_mask *src1, const cv_mask *mask) {
-    WITH_UNIT(mask_logic(unit, op, dst, src0, src1, mask))
+    WITH_UNIT(mask_logic(unit, op, dst, src0, src1, mask));
 }
 
 void cv_mask_select_at(cv_site site, cv_mask *dst, const cv_mask *src0, const cv_mask *src1,
                        const cv_mask *mask) {
-    WITH_UNIT(mask_select(unit, dst, src0, src1, mask))
+    WITH_UNIT(mask_select(unit, dst, src0, src1, mask));
 }
 
 void cv_mask_interleave_at(cv_site site, bool inverse, cv_dtype dtype, cv_mask *dst0, cv_mask *dst1,
                            const cv_mask *src0, const cv_mask *src1) {
-    WITH_UNIT(mask_interleave(unit, inverse, dtype, dst0, dst1, src0, src1))
+    WITH_UNIT(mask_interleave(unit, inverse, dtype, dst0, dst1, src0, src1));
 }
 
 void cv_mask_pack_at(cv_site site, bool inverse, cv_mask *dst, const cv_mask *src, cv_part part) {
-    WITH_UNIT(mask_pack(unit, inverse, dst, src, part))
+    WITH_UNIT(mask_pack(unit, inverse, dst, src, part));
 }
 
 void cv_reg_load_at(cv_site site, cv_reg *dst, cv_ref src, cv_load_mode mode) {
-    WITH_UNIT(reg_load(unit, dst, &src, mode))
+    WITH_UNIT(reg_load(unit, dst, &src, mode));
 }
 
 void cv_reg_store_at(cv_site site, cv_ref dst, const cv_reg *src, cv_store_mode mode,
                      const cv_mask *mask) {
-    WITH_UNIT(reg_store(unit, &dst, src, mode, mask))
+    WITH_UNIT(reg_store(unit, &dst, src, mode, mask));
 }
 
 void cv_reg_load_pair_at(cv_site site, cv_reg *dst0, cv_reg *dst1, cv_ref src) {
-    WITH_UNIT(reg_load_pair(unit, dst0, dst1, &src))
+    WITH_UNIT(reg_load_pair(unit, dst0, dst1, &src));
 }
 
 void cv_reg_store_pair_at(cv_site site, cv_ref dst, const cv_reg *src0, const cv_reg *src1) {
-    WITH_UNIT(reg_store_pair(unit, &dst, src0, src1))
+    WITH_UNIT(reg_store_pair(unit, &dst, src0, src1));
 }
 
 void cv_reg_load_blocks_at(cv_site site, cv_reg *dst, cv_ref src, int64_t stride_blocks,
                            const cv_mask *mask) {
-    WITH_UNIT(reg_load_blocks(unit, dst, &src, stride_blocks, mask))
+    WITH_UNIT(reg_load_blocks(unit, dst, &src, stride_blocks, mask));
 }
 
 void cv_reg_store_blocks_at(cv_site site, cv_ref dst, const cv_reg *src, int64_t stride_blocks,
                             const cv_mask *mask) {
-    WITH_UNIT(reg_store_blocks(unit, &dst, src, stride_blocks, mask))
+    WITH_UNIT(reg_store_blocks(unit, &dst, src, stride_blocks, mask));
 }
 
 void cv_reg_store_unaligned_at(cv_site site, cv_ref dst, const cv_reg *src, int64_t elements,
                                cv_staged *staged) {
-    WITH_UNIT(reg_store_unaligned(unit, &dst, src, elements, staged))
+    WITH_UNIT(reg_store_unaligned(unit, &dst, src, elements, staged));
 }
 
 void cv_reg_store_rest_at(cv_site site, cv_ref end, cv_staged *staged) {
-    WITH_UNIT(reg_store_rest(unit, &end, staged))
+    WITH_UNIT(reg_store_rest(unit, &end, staged));
 }
 
 void cv_reg_gather_at(cv_site site, cv_reg *dst, cv_ref src, cv_dtype index_dtype,
                       const cv_reg *index, const cv_mask *mask) {
-    WITH_UNIT(reg_gather(unit, dst, &src, index_dtype, index, mask))
+    WITH_UNIT(reg_gather(unit, dst, &src, index_dtype, index, mask));
 }
 
 void cv_reg_scatter_at(cv_site site, cv_ref dst, const cv_reg *src, cv_dtype index_dtype,
                        const cv_reg *index, const cv_mask *mask) {
-    WITH_UNIT(reg_scatter(unit, &dst, src, index_dtype, index, mask))
+    WITH_UNIT(reg_scatter(unit, &dst, src, index_dtype, index, mask));
 }
 
 void cv_reg_gather_blocks_at(cv_site site, cv_reg *dst, cv_ref src, const cv_reg *offsets,
                              const cv_mask *mask) {
-    WITH_UNIT(reg_gather_blocks(unit, dst, &src, offsets, mask))
+    WITH_UNIT(reg_gather_blocks(unit, dst, &src, offsets, mask));
 }
 
 void cv_mask_load_at(cv_site site, cv_mask *dst, cv_ref src, cv_load_mode mode) {
-    WITH_UNIT(mask_load(unit, dst, &src, mode))
+    WITH_UNIT(mask_load(unit, dst, &src, mode));
 }
 
 void cv_mask_store_at(cv_site site, cv_ref dst, const cv_mask *src, cv_store_mode mode) {
-    WITH_UNIT(mask_store(unit, &dst, src, mode))
+    WITH_UNIT(mask_store(unit, &dst, src, mode));
 }
 
 void cv_reg_barrier_at(cv_site site, cv_accesses earlier, cv_accesses later) {
-    WITH_UNIT(reg_barrier(unit, earlier, later))
+    WITH_UNIT(reg_barrier(unit, earlier, later));
 }

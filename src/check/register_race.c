@@ -196,6 +196,8 @@ static inline void remember(Recent *recent, const RegisterAccess *access, const 
 
 /* ---- Judging ---- */
 
+static bool overlap(const Past *a, const Past *b) { return a->start < b->end && b->start < a->end; }
+
 static bool share_register(const Past *past, const RegisterAccess *access) {
     for (int i = 0; i < 4; i++)
         if (past->registers[i / 2] == access->registers[i % 2]) return true;
@@ -277,7 +279,8 @@ static void judge_run(Core *core, Recent *recent, const RegisterAccess *access) 
             uint32_t number = touching[kind].numbers[i];
             /* A load that came between two stores has been judged against the first. */
             bool judged =
-                kind == STORE && touching[LOAD].count == 1 && touching[LOAD].numbers[0] > number;
+                kind == STORE && touching[LOAD].count == 1 && touching[LOAD].numbers[0] > number &&
+                overlap(past_of(recent, touching[LOAD].numbers[0]), past_of(recent, number));
             if (judged ||
                 !is_unordered(recent, number, access, recent->follows[access->number % WINDOW]))
                 continue;

@@ -46,6 +46,7 @@ static RegisterUnit *begin_function(Core *core, cv_site site) {
     unit->failed = false;
     unit->accesses = 0;
     unit->logged = 0;
+    unit->cuttable = unit->partly_used = 0;
     unit->flushed = false;
     unit->ub = core->state.memories[CV_UB];
     unit->declare = declare;

@@ -109,7 +109,7 @@ static uint64_t round_to_unit(Exact x, int unit_exponent, cv_round round) {
 
 static uint64_t pack_real(Real real, Exact x, cv_round round, bool saturates) {
     int bits_after_sign = real.exponent_bits + real.fraction_bits;
-    uint64_t sign = (uint64_t)x.negative << bits_after_sign;
+    uint64_t sign = x.negative ? 1ULL << bits_after_sign : 0;
     /* The first code past the finite ones. */
     uint64_t beyond = real.top == LIKE_IEEE ? low_bits(real.exponent_bits) << real.fraction_bits
                                             : low_bits(bits_after_sign) + (real.top == ALL_FINITE);

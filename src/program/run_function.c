@@ -18,7 +18,7 @@ static void run_function(const void *arguments) {
         frame->cells[function->captured[i]] = payload->captured[i];
     for (int i = 1; i <= function->register_count; i++) {
         memset(frame->registers[i].bytes, core_fill(frame->core), REGISTER_BYTES);
-        frame->registers[i].follows_ = 0;
+        frame->registers[i].follows_ = frame->registers[i].carries_ = 0;
     }
     frame->unit = core_registers(frame->core, payload->statement->site);
     run_statements(frame, payload->statement->body);
@@ -46,11 +46,15 @@ static inline bool scalar_bits(const Frame *frame, const Statement *statement, u
 }
 
 /* The language counts down from its start, and the chip down to it. */
-static double arange_start(const Frame *frame, const Statement *statement) {
+static bool arange_start(const Frame *frame, const Statement *statement, uint64_t *bits) {
     const RegisterStep *step = statement->step;
-    int64_t last = REGISTER_BYTES / dtype_bytes(step->dtype) - 1;
-    double start = cell_number(frame, statement->r[0]) - (step->op ? (double)last : 0);
-    return step->dtype == CV_INT8 && start < INT8_MIN ? start + 256 : start;
+    int64_t last = step->op ? REGISTER_BYTES / dtype_bytes(step->dtype) - 1 : 0;
+    if (!dtype_is_integer(step->dtype))
+        return reg_take_scalar(frame->unit, step->dtype,
+                               cell_number(frame, statement->r[0]) - (double)last, bits);
+    if (!scalar_bits(frame, statement, bits)) return false;
+    *bits -= (uint64_t)last;
+    return true;
 }
 
 static inline __attribute__((always_inline)) cv_ref step_place(const Frame *frame,
@@ -108,7 +112,7 @@ static void run_mask_step(const Frame *frame, const Statement *statement, const 
 static inline void run_with_float(const Frame *frame, const RegisterStep *step, float value) {
     cv_reg *scalar = &frame->registers[0];
     frame->unit->routines->fill(scalar->bytes, float_bits(value) * 0x100000001);
-    scalar->follows_ = 0;
+    scalar->follows_ = scalar->carries_ = 0;
     reg_run_routine(step->routine, REGISTER(0), REGISTER(1), scalar);
 }
 
@@ -142,7 +146,8 @@ static inline __attribute__((always_inline)) void run_register_step(const Frame 
         reg_store(unit, &at, REGISTER(0), (cv_store_mode)step->op, mask);
         break;
     case REG_ARANGE:
-        reg_arange(unit, dtype, REGISTER(0), arange_start(frame, statement), step->op);
+        if (arange_start(frame, statement, &bits))
+            reg_arange(unit, dtype, REGISTER(0), bits, step->op);
         break;
     case REG_CAST:
         reg_cast(unit, dtype, REGISTER(0), step->other, REGISTER(1), step->mode, (cv_round)step->op,
@@ -181,6 +186,7 @@ Exit run_statements(Frame *frame, const Statement *list) {
     for (const Statement *statement = list; statement; statement = statement->next) {
         if (statement->kind == DO_ROUTINE) {
             const RegisterStep *step = statement->step;
+            if (step->kind == REG_REDUCE) use_all_lanes(frame->unit, REGISTER(1)->carries_);
             reg_run_routine(step->routine, REGISTER(0), REGISTER(1),
                             REGISTER(step->slots[2] ? 2 : 1));
         } else if (statement->kind == DO_QUICK_SCALAR) {

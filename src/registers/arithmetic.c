@@ -46,12 +46,13 @@ HOT bool check_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, un
     return !options || check_options(unit, op, dtype, options);
 }
 
-RARE static void run_merging(const RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+RARE static void run_merging(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
                              const cv_reg *a, const cv_reg *b, const cv_mask *mask) {
     Lanes result;
     if (op != CV_MOVE) unit->routines->arithmetic[dtype][op](result.bytes, a->bytes, b->bytes);
     choose_lanes(unit, dst->bytes, mask, lane_bytes(dtype), op == CV_MOVE ? a->bytes : result.bytes,
                  dst->bytes);
+    use_lanes(unit, a->carries_ | b->carries_, mask, lane_bytes(dtype));
     dst->follows_ |= a->follows_ | b->follows_ | mask_follows(mask);
 }
 
@@ -64,12 +65,14 @@ HOT void run_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_r
     const RegisterRoutines *routines = unit->routines;
     RegisterRoutine *routine =
         options ? routines->arithmetic[dtype][op] : reg_arithmetic_routine(routines, op, dtype);
-    dst->follows_ = a->follows_ | b->follows_ | (vector_op_reads_dst(op) ? dst->follows_ : 0);
+    const cv_reg *third = vector_op_reads_dst(op) ? dst : a;
+    uint64_t follows = a->follows_ | b->follows_ | third->follows_;
+    uint64_t carries = a->carries_ | b->carries_ | third->carries_;
     if (op == CV_MOVE)
         routines->copy(dst->bytes, a->bytes);
     else
         routine(dst->bytes, a->bytes, b->bytes);
-    if (mask) finish_lanes(unit, dst, mask, lane_bytes(dtype), dst->follows_);
+    finish_lanes(unit, dst, mask, lane_bytes(dtype), follows, carries);
 }
 
 void reg_compute(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst, const cv_reg *a,
@@ -98,11 +101,11 @@ void reg_scalar(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst
     uint64_t word = repeated_lane(bits, lane_bytes(dtype));
     if (op == CV_MOVE && !options) {
         unit->routines->fill(dst->bytes, word);
-        finish_lanes(unit, dst, mask, lane_bytes(dtype), 0);
+        finish_lanes(unit, dst, mask, lane_bytes(dtype), 0, 0);
         return;
     }
     cv_reg scalar;
-    scalar.follows_ = 0;
+    scalar.follows_ = scalar.carries_ = 0;
     unit->routines->fill(scalar.bytes, word);
     run_operation(unit, op, dtype, dst, op == CV_MOVE ? &scalar : a, &scalar, mask, options);
 }
@@ -135,15 +138,15 @@ static void number_lanes(const RegisterUnit *unit, cv_reg *dst, cv_dtype dtype, 
         else
             unit->compute->convert(dst->bytes, CV_HALF, values, CV_FLOAT, lanes, CV_ROUND_EVEN);
     }
-    dst->follows_ = 0;
+    dst->follows_ = dst->carries_ = 0;
 }
 
-void reg_arange(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, double start, bool falling) {
-    uint64_t bits;
+void reg_arange(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, uint64_t start_bits,
+                bool falling) {
     if (!unit_need_dtype(unit, "arange", dtype,
                          HALF_OR_FLOAT | (SIGNED_DTYPES & WHOLE_BYTE_DTYPES)) ||
-        !unit_need_given(unit, dst) || !reg_take_scalar(unit, dtype, start, &bits))
+        !unit_need_given(unit, dst))
         return;
     number_lanes(unit, dst, dtype, falling);
-    reg_scalar(unit, CV_ADD, dtype, dst, dst, bits, NULL, 0);
+    reg_scalar(unit, CV_ADD, dtype, dst, dst, start_bits, NULL, 0);
 }

@@ -87,7 +87,7 @@ void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const
         return;
     }
     int64_t count = lanes_of(wide);
-    uint64_t follows = src->follows_;
+
     Lanes packed;
     if (dtype_bits(to) == 4) packed = zero_lanes; /* each element is put into half a byte */
     cv_mask shifted;
@@ -107,5 +107,5 @@ void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const
         else
             unit->routines->spread(dst->bytes, packed.bytes, narrow_bytes, wide_bytes, slot);
     }
-    finish_lanes(unit, dst, mask, wide_bytes, follows);
+    finish_lanes(unit, dst, mask, wide_bytes, src->follows_, src->carries_);
 }

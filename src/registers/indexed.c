@@ -57,10 +57,11 @@ void reg_gather(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_dtype ind
     Reach reach = {.ref = src, .alignment_bytes = BLOCK_BYTES, .reg = dst};
     if (!begin_indexed(unit, &reach, index_dtype, index)) return;
     reach.follows = index->follows_ | mask_follows(mask);
+    use_lanes(unit, index->carries_, mask, max64(2, dtype_bytes(src->dtype)));
     Lanes result = zero_lanes;
     move_indexed(unit, &reach, result.bytes, index_dtype, index, mask);
     unit->routines->copy(dst->bytes, result.bytes);
-    dst->follows_ = reach.follows | own_bit(unit);
+    finish_load(unit, dst, &reach, 0);
 }
 
 void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dtype index_dtype,
@@ -68,6 +69,7 @@ void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dt
     Reach reach = {.ref = dst, .alignment_bytes = BLOCK_BYTES, .write = true, .reg = src};
     if (!begin_indexed(unit, &reach, index_dtype, index)) return;
     reach.follows = src->follows_ | index->follows_ | mask_follows(mask);
+    use_lanes(unit, src->carries_ | index->carries_, mask, max64(2, dtype_bytes(dst->dtype)));
     move_indexed(unit, &reach, (uint8_t *)src->bytes, index_dtype, index, mask);
 }
 
@@ -76,6 +78,7 @@ void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const
     Reach reach = {.ref = src, .alignment_bytes = BLOCK_BYTES, .reg = dst};
     if (!unit_need_given(unit, dst && offsets) || !reach_begin(unit, &reach)) return;
     reach.follows = offsets->follows_ | mask_follows(mask);
+    use_first_bytes(unit, offsets->carries_, REPEAT_BLOCKS * dtype_bytes(CV_UINT32));
     Lanes result = zero_lanes;
     for (int64_t i = 0; i < REPEAT_BLOCKS; i++) {
         if (!mask_has(mask, 4 * i)) continue;
@@ -90,5 +93,5 @@ void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const
                BLOCK_BYTES);
     }
     unit->routines->copy(dst->bytes, result.bytes);
-    dst->follows_ = reach.follows | own_bit(unit);
+    finish_load(unit, dst, &reach, 0);
 }

@@ -10,6 +10,7 @@ void reg_compare(RegisterUnit *unit, cv_relation relation, cv_dtype dtype, cv_ma
         !unit_need_choice(unit, "relation", relation, CV_NE) ||
         !unit_need_given(unit, dst && a && b))
         return;
+    use_lanes(unit, a->carries_ | b->carries_, mask, dtype_bytes(dtype));
     Lanes related;
     uint64_t bits[MASK_WORDS];
     unit->routines->relate[dtype](related.bytes, a->bytes, b->bytes, relation);
@@ -88,7 +89,7 @@ void mask_interleave(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_mask *
     const cv_mask *sources[] = {a, b};
     for (int i = 0; i < 2; i++) {
         unit->routines->fill(expanded[i].bytes, UINT64_MAX);
-        finish_lanes(unit, &expanded[i], sources[i], 1, 0);
+        finish_lanes(unit, &expanded[i], sources[i], 1, 0, 0);
     }
     reg_interleave(unit, inverse, dtype, &expanded[0], &expanded[dst0 != dst1], &expanded[0],
                    &expanded[1]);

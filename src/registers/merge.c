@@ -138,6 +138,7 @@ static uint64_t hash_log(const RegisterUnit *unit) {
 
 void registers_flush(RegisterUnit *unit, bool ends_function) {
     if (!unit->logged) return;
+    cut_loads(unit, UINT64_MAX);
     uint64_t hash = hash_log(unit);
     unit->observe(
         unit, &(RegisterLog){unit->log, unit->logged, ends_function && !unit->flushed ? hash : 0});

@@ -91,6 +91,7 @@ void reg_reduce(RegisterUnit *unit, cv_reduce_op op, cv_reduce_scope scope, cv_d
                 cv_reg *dst, const cv_reg *src, const cv_mask *mask) {
     if (!check_reduction(unit, op, scope, dtype) || !unit_need_given(unit, dst && src)) return;
     int64_t bytes = dtype_bytes(dtype);
+    use_lanes(unit, src->carries_, mask, bytes);
     RegisterRoutine *routine = reg_reduce_routine(unit->routines, op, scope, dtype);
     if (routine && mask_is_full(mask, bytes)) {
         reg_run_routine(routine, dst, src, src);
@@ -108,6 +109,7 @@ void reg_reduce(RegisterUnit *unit, cv_reduce_op op, cv_reduce_scope scope, cv_d
         values = own.bytes;
     }
     dst->follows_ = src->follows_ | mask_follows(mask);
+    dst->carries_ = 0;
     unit->routines->fill(dst->bytes, 0);
     int64_t results = scope == CV_PER_REPEAT  ? 1
                       : scope == CV_PER_BLOCK ? REPEAT_BLOCKS

@@ -5,8 +5,7 @@
  *
  *   arithmetic.c  cast.c  reduce.c  shuffle.c  masks.c   between registers
  *   transfer.c  indexed.c                                to and from UB
- *   reach.c  merge.c                                     checks and logs those accesses; merges
- * them
+ *   reach.c  used_lanes.c  merge.c                       check, log and merge those accesses
  */
 #ifndef REGISTERS_REGISTERS_H
 #define REGISTERS_REGISTERS_H
@@ -61,6 +60,13 @@ typedef struct RegisterUnit {
     bool flushed; /* since the function began */
     uint32_t accesses;
     int logged;
+    /* By the bits of used_lanes.c: the loads that nothing has used whole, and those used in part.
+     */
+    uint64_t cuttable, partly_used;
+    struct {
+        uint16_t entry, bytes; /* in the log, and that it reads for a whole register */
+    } loads[64];
+    uint16_t used_bytes[64]; /* of the register */
     /* Shows an access to the machine, which stops the core if it cannot be made. */
     void (*declare)(struct RegisterUnit *unit, cv_site site, const Access *access);
     void (*observe)(struct RegisterUnit *unit, const RegisterLog *log);
@@ -100,12 +106,18 @@ static inline RegisterRoutine *reg_broadcast_routine(const RegisterRoutines *rou
     return dtype_bits(dtype) == 32 && part == CV_PART_LOW ? routines->broadcast_word : NULL;
 }
 
-/* For an operation that does not read dst. */
+/* For an operation that does not read dst. Before a reduction, call use_all_lanes. */
 static inline void reg_run_routine(RegisterRoutine *routine, cv_reg *dst, const cv_reg *a,
                                    const cv_reg *b) {
-    dst->follows_ = a->follows_ | b->follows_;
+    uint64_t follows = a->follows_ | b->follows_;
+    uint64_t carries = a->carries_ | b->carries_;
+    dst->follows_ = follows;
+    dst->carries_ = carries;
     routine(dst->bytes, a->bytes, b->bytes);
 }
+
+/* All lanes of these loads, a register's `carries_`, can reach a result. */
+static inline void use_all_lanes(RegisterUnit *unit, uint64_t loads) { unit->cuttable &= ~loads; }
 
 /* An operation's scalar as a value of the type. Gives false after a fault. */
 bool reg_take_scalar(RegisterUnit *unit, cv_dtype dtype, double value, uint64_t *bits);
@@ -114,7 +126,7 @@ void reg_compute(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *ds
                  const cv_reg *b, const cv_mask *mask, unsigned options);
 void reg_scalar(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst, const cv_reg *a,
                 uint64_t bits, const cv_mask *mask, unsigned options);
-void reg_arange(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, double start, bool falling);
+void reg_arange(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, uint64_t start_bits, bool falling);
 void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const cv_reg *src,
               int64_t slot, cv_round round, cv_overflow overflow, const cv_mask *mask);
 void reg_reduce(RegisterUnit *unit, cv_reduce_op op, cv_reduce_scope scope, cv_dtype dtype,

@@ -9,7 +9,10 @@ void reg_select(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *a
         !unit_need_given(unit, dst && a && b))
         return;
     choose_lanes(unit, dst->bytes, mask, lane_bytes(dtype), a->bytes, b->bytes);
+    bool whole = mask_is_full(mask, lane_bytes(dtype));
+    if (!whole) use_lanes(unit, a->carries_, mask, lane_bytes(dtype));
     dst->follows_ = a->follows_ | b->follows_ | mask_follows(mask);
+    dst->carries_ = whole ? a->carries_ : b->carries_;
 }
 
 void reg_broadcast(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *src, cv_part part,
@@ -21,7 +24,8 @@ void reg_broadcast(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg
     uint64_t word;
     memcpy(&word, src->bytes + (part ? REGISTER_BYTES - sizeof word : 0), sizeof word);
     unit->routines->fill(dst->bytes, repeated_lane(part ? word >> (64 - 8 * bytes) : word, bytes));
-    finish_lanes(unit, dst, mask, bytes, src->follows_);
+    if (part) use_all_lanes(unit, src->carries_);
+    finish_lanes(unit, dst, mask, bytes, src->follows_, src->carries_);
 }
 
 void reg_interleave(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_reg *dst0, cv_reg *dst1,
@@ -45,7 +49,9 @@ void reg_interleave(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_reg *ds
             routines->weave(results[i].bytes, a->bytes + i * HALF, b->bytes + i * HALF, bytes);
         }
     }
+    use_all_lanes(unit, a->carries_ | b->carries_);
     dst0->follows_ = dst1->follows_ = a->follows_ | b->follows_;
+    dst0->carries_ = dst1->carries_ = 0;
     routines->copy(dst0->bytes, results[0].bytes);
     routines->copy(dst1->bytes, results[1].bytes);
 }
@@ -68,7 +74,8 @@ void reg_pack(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_reg *dst, con
         unit->routines->pick(result.bytes + half, src->bytes, bytes / 2, bytes, 0);
     }
     unit->routines->copy(dst->bytes, result.bytes);
-    dst->follows_ = src->follows_;
+    use_all_lanes(unit, src->carries_);
+    finish_lanes(unit, dst, NULL, bytes, src->follows_, 0);
 }
 
 static inline void permute_lanes(uint8_t *dst, const uint8_t *src, const uint8_t *index,
@@ -89,7 +96,8 @@ void reg_permute(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *
     default: permute_lanes(result.bytes, src->bytes, index->bytes, 4);
     }
     unit->routines->copy(dst->bytes, result.bytes);
-    dst->follows_ = src->follows_ | index->follows_;
+    use_all_lanes(unit, src->carries_);
+    finish_lanes(unit, dst, NULL, 1, src->follows_ | index->follows_, index->carries_);
 }
 
 int64_t reg_squeeze(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
@@ -104,6 +112,7 @@ int64_t reg_squeeze(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_re
         for (uint64_t left = bits[word]; left; left &= left - 1)
             dst->bytes[kept++] = src->bytes[64 * word + __builtin_ctzll(left)];
     memset(dst->bytes + kept, 0, (size_t)(REGISTER_BYTES - kept));
-    dst->follows_ = src->follows_ | mask_follows(mask);
+    use_lanes(unit, src->carries_, mask, dtype_bytes(dtype));
+    finish_lanes(unit, dst, NULL, 1, src->follows_ | mask_follows(mask), 0);
     return kept / dtype_bytes(dtype);
 }

@@ -81,7 +81,7 @@ HOT void load_in_mode(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_loa
     case CV_LOAD_UNPACK4: routines->spread(dst->bytes, from, size, 4 * size, 0); break;
     default: routines->copy(dst->bytes, from);
     }
-    dst->follows_ = reach.follows | own_bit(unit);
+    finish_load(unit, dst, &reach, bytes > BLOCK_BYTES ? bytes : 0);
 }
 
 /* The usual modes each get code of their own. */
@@ -101,7 +101,8 @@ void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref 
     const uint8_t *from = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
     pick_from_two(unit, dst0->bytes, from, lane_bytes(src->dtype), 0);
     pick_from_two(unit, dst1->bytes, from, lane_bytes(src->dtype), 1);
-    dst0->follows_ = dst1->follows_ = reach.follows | own_bit(unit);
+    finish_load(unit, dst0, &reach, 2 * REGISTER_BYTES);
+    finish_load(unit, dst1, &reach, 2 * REGISTER_BYTES);
 }
 
 static bool need_stride(RegisterUnit *unit, int64_t stride_blocks) {
@@ -135,7 +136,7 @@ void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t
                    BLOCK_BYTES);
         }
     }
-    dst->follows_ = reach.follows | own_bit(unit);
+    finish_load(unit, dst, &reach, 0);
 }
 
 void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode mode) {
@@ -203,6 +204,7 @@ HOT void store_in_mode(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
     int64_t size = lane_bytes(dst->dtype);
     if (mode == CV_STORE_FIRST) {
         reach.alignment_bytes = size;
+        if (src->carries_ & unit->cuttable) use_first_bytes(unit, src->carries_, size);
         uint8_t *to = reach_run(unit, &reach, 0, size);
         if (size == 4)
             memcpy(to, src->bytes, 4); /* the usual size, with no call */
@@ -215,6 +217,7 @@ HOT void store_in_mode(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
         !need_width(unit, shift == 1 ? "store of every second lane" : "store of every fourth lane",
                     dst->dtype, shift == 1 ? 1 | 2 | 4 : 1))
         return;
+    use_lanes(unit, src->carries_, mask, size << shift);
     if (mask_is_full(mask, size << shift)) {
         uint8_t *to = reach_run(unit, &reach, 0, REGISTER_BYTES >> shift);
         if (shift)
@@ -242,6 +245,7 @@ void reg_store_pair(RegisterUnit *unit, const cv_ref *dst, const cv_reg *a, cons
         !begin_store(unit, &reach, dst, a, a->follows_ | b->follows_))
         return;
     reach.second_reg = b;
+    use_all_lanes(unit, a->carries_ | b->carries_);
     uint8_t *to = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
     for (int64_t at = 0; at < REGISTER_BYTES; at += HALF_BYTES)
         unit->routines->weave(to + 2 * at, a->bytes + at, b->bytes + at, lane_bytes(dst->dtype));
@@ -254,6 +258,7 @@ void reg_store_blocks(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
         !begin_store(unit, &reach, dst, src, src ? src->follows_ | mask_follows(mask) : 0))
         return;
     int64_t pitch = stride_blocks * BLOCK_BYTES;
+    use_lanes(unit, src->carries_, mask, lane_bytes(dst->dtype));
     if (mask_is_full(mask, lane_bytes(dst->dtype))) {
         unit->compute->copy_blocks(reach_blocks(unit, &reach, pitch), pitch, src->bytes,
                                    BLOCK_BYTES, REPEAT_BLOCKS);
@@ -293,12 +298,15 @@ void reg_store_unaligned(RegisterUnit *unit, const cv_ref *dst, const cv_reg *sr
         !begin_store(unit, &reach, dst, src, src->follows_))
         return;
     int64_t lanes = REGISTER_BYTES / lane_bytes(dst->dtype);
-    if (elements < 0 || elements > lanes)
+    if (elements < 0 || elements > lanes) {
         unit_refuse(unit, CODE_FIELD_RANGE,
                     "a register has %lld lanes of %s, so it cannot store %lld", (long long)lanes,
                     dtype_name(dst->dtype), (long long)elements);
-    else
-        store_staged(unit, &reach, src->bytes, elements * lane_bytes(dst->dtype), staged, false);
+        return;
+    }
+    int64_t bytes = elements * lane_bytes(dst->dtype);
+    use_first_bytes(unit, src->carries_, bytes);
+    store_staged(unit, &reach, src->bytes, bytes, staged, false);
 }
 
 void reg_store_rest(RegisterUnit *unit, const cv_ref *end, cv_staged *staged) {

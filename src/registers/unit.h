@@ -34,7 +34,8 @@ static inline bool unit_need_choice(RegisterUnit *unit, const char *what, unsign
 }
 
 static inline bool unit_need_given(RegisterUnit *unit, bool all_given) {
-    return all_given || unit_refuse(unit, CODE_INVALID_ARGUMENT, "a register is NULL");
+    if (!all_given) unit_refuse(unit, CODE_INVALID_ARGUMENT, "a register is NULL");
+    return all_given;
 }
 
 /* ---- Lanes and masks ---- */
@@ -86,12 +87,29 @@ static inline void choose_lanes(const RegisterUnit *unit, uint8_t *dst, const cv
     unit->routines->blend(dst, bits, chosen, rest);
 }
 
-/* Ends an operation whose whole result is in dst. */
-HOT void finish_lanes(const RegisterUnit *unit, cv_reg *dst, const cv_mask *mask, int64_t bytes,
-                      uint64_t follows) {
-    if (!mask_is_full(mask, bytes))
+/* ---- Which lanes of a load are used: see used_lanes.c ---- */
+
+void use_first_bytes(RegisterUnit *unit, uint64_t loads, int64_t bytes);
+void use_enabled_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, int64_t bytes);
+void cut_loads(RegisterUnit *unit, uint64_t loads);
+
+HOT void use_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, int64_t bytes) {
+    if (mask_is_full(mask, bytes))
+        use_all_lanes(unit, loads);
+    else if (loads & unit->cuttable)
+        use_enabled_lanes(unit, loads, mask, bytes);
+}
+
+/* Ends an operation whose whole result is in dst, lane for lane from what it carries. */
+HOT void finish_lanes(RegisterUnit *unit, cv_reg *dst, const cv_mask *mask, int64_t bytes,
+                      uint64_t follows, uint64_t carries) {
+    if (!mask_is_full(mask, bytes)) {
         choose_lanes(unit, dst->bytes, mask, bytes, dst->bytes, zero_lanes.bytes);
+        use_lanes(unit, carries, mask, bytes);
+        carries = 0;
+    }
     dst->follows_ = follows | mask_follows(mask);
+    dst->carries_ = carries;
 }
 
 /* The even bits of a word, packed; and the low 32 bits, at the even places. */
@@ -162,9 +180,20 @@ HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_b
     return ub->bytes + address;
 }
 
-/* The bit of the access that has just begun, for the registers that it orders later ones through.
- */
+/* The bit of the latest access, for the registers that it orders later ones through. */
 static inline uint64_t own_bit(const RegisterUnit *unit) { return 1ULL << unit->accesses % 64; }
+
+/* Ends a load. `even_bytes` is 0, or what its one run spreads evenly over the register. */
+HOT void finish_load(RegisterUnit *unit, cv_reg *dst, const Reach *reach, int64_t even_bytes) {
+    uint64_t bit = own_bit(unit);
+    dst->follows_ = reach->follows | bit;
+    dst->carries_ = even_bytes ? bit : 0;
+    if (!even_bytes || !unit->logs) return;
+    if (unit->partly_used & bit) cut_loads(unit, bit);
+    unit->cuttable |= bit;
+    unit->loads[unit->accesses % 64].entry = (uint16_t)(unit->logged - 1);
+    unit->loads[unit->accesses % 64].bytes = (uint16_t)even_bytes;
+}
 
 HOT uint8_t *reach_run(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
                        int64_t bytes) {

@@ -8,6 +8,7 @@ from registers_harness import *
 from registers_model import *
 
 UB = np.zeros(16384, np.uint8)
+SCRATCH = Reg()
 BARRIERS = [("stores", "loads"), ("loads", "stores"), ("stores", "stores")]
 BARRIERS += [("loads_and_stores", "loads_and_stores")]
 KINDS = {"loads": [False], "stores": [True], "loads_and_stores": [False, True]}
@@ -21,6 +22,12 @@ class Access:
     registers: list  # that it fills or stores
     guides: list  # its mask and its indices
     bytes: set
+
+
+def used_whole(access):
+    """Steps after which no mask can shorten a load."""
+    loaded = [r for r in access.registers if isinstance(r, Reg) and not access.write]
+    return [("reg_pack", False, "int32", SCRATCH, register, "part_low") for register in loaded]
 
 
 class Maker:
@@ -152,6 +159,7 @@ class Order:
         self.latest |= {byte // 32: line for byte in new.bytes}
         if not new.write:
             self.made_from |= dict.fromkeys(new.registers, self.follows[line])
+        self.steps += used_whole(new)
 
     def listing(self):
         names = {}
@@ -165,7 +173,7 @@ class Order:
 def random_function(rng, length, racy):
     """Unless it may race, it has a barrier only where an access needs one."""
     maker, order = Maker(rng, int(rng.integers(2, 6))), Order()
-    while len(order.steps) < length:
+    while sum(SCRATCH not in step for step in order.steps) < length:
         if rng.random() < 0.25:
             order.compute(*maker.computation())
             continue
@@ -231,6 +239,18 @@ def test_store_follows_a_load_from_long_before(unit):
         unit.clean([*steps, ("reg_store", Ref("float"), total, "store_normal", None)], ub=UB)
 
 
+def test_load_of_other_bytes_does_not_order_two_stores(unit):
+    a, b = Reg(), Reg()
+    steps = [
+        ("reg_dup_bits", "float", a, 0),
+        ("reg_store", Ref("float"), a, "store_first", None),
+        ("reg_load", b, Ref("float", 128), "load_first"),
+        ("reg_store", Ref("float"), b, "store_normal", None),
+    ]
+    (finding,) = unit.run(steps, UB).findings
+    assert [site["line"] for site in finding["sites"]] == [4, 2]
+
+
 @pytest.mark.parametrize(("lines", "functions"), [(1, 200), (3, 60), (90, 2)])
 def test_merged_footprints_are_exact(unit, rng, lines, functions):
     for _ in range(functions):
@@ -242,7 +262,11 @@ def test_merged_footprints_are_exact(unit, rng, lines, functions):
         for turn in range(rng.integers(1, 3 if lines > 3 else 9)):
             for line, (form, first, pitches) in enumerate(body, 1):
                 access = form(first + pitches @ divmod(turn, inner) + rng.integers(jitter))
-                steps += [("line", maker.pick([line, line, line, 1])), access.step]
+                steps += [
+                    ("line", maker.pick([line, line, line, 1])),
+                    access.step,
+                    *used_whole(access),
+                ]
                 touched[access.write] |= access.bytes
         result = unit.run(steps, UB)
         assert result.status == OK, result.findings

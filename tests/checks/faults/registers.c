@@ -296,3 +296,21 @@ FUNCTION(load_from_element) {
  *   twin --chip a5: silent y[128]=4
  */
 CASE(register_load_misaligned, CV_VECTOR, 1) { run_alone(t, load_from_element, 2); }
+
+FUNCTION(first_half_of_a_row) {
+    cv_reg x;
+    cv_mask half;
+    cv_mask_first(CV_FLOAT, &half, r->fault ? 33 : 32);
+    LOAD(&x, r->a); /* @load */
+    cv_reg_scalar(CV_ADD, CV_FLOAT, &x, &x, 1, NULL);
+    cv_reg_store(r->b, &x, CV_STORE_NORMAL, &half);
+}
+
+/* MTE2 is still filling the second half, which the load reads and the mask drops.
+ *   fault --chip a5: error race @copy @load
+ */
+CASE(register_lanes_that_a_mask_drops, CV_VECTOR, 1) {
+    Rows rows = rows_of_x(t, 1);
+    cv_copy(cv_at(rows.a, 32), t->x, 1, 4); /* @copy */
+    CALL(first_half_of_a_row, rows);
+}
