@@ -191,6 +191,20 @@ const float *code_values(cv_dtype dtype) {
     return code_tables[dtype - CV_E4M3];
 }
 
+static uint8_t hif8_table[1 << (32 - HIF8_IGNORED_BITS)];
+
+static void fill_hif8_table(void) {
+    for (uint64_t top = 0; top < sizeof hif8_table; top++)
+        hif8_table[top] =
+            (uint8_t)convert_value(CV_HIF8, CV_FLOAT, top << HIF8_IGNORED_BITS, CV_ROUND_AWAY);
+}
+
+const uint8_t *hif8_codes(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, fill_hif8_table);
+    return hif8_table;
+}
+
 double value_to_double(cv_dtype dtype, uint64_t bits) {
     uint64_t wide = pack_real(binary64, unpack(dtype, bits), CV_ROUND_EVEN, false);
     double value;

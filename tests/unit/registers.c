@@ -153,16 +153,38 @@ static void check_conversion(cv_dtype to, cv_dtype from, cv_round round) {
     }
 }
 
+/* Every value of a source of 8 or 16 bits. */
+static void check_narrow_source(cv_dtype to, cv_dtype from, cv_round round) {
+    static uint16_t values[1 << 16];
+    static uint64_t results[1 << 16];
+    int64_t count = 1LL << dtype_bits(from);
+    for (int64_t i = 0; i < count; i++) element_put(values, from, i, (uint64_t)i);
+    tables[1]->convert(results, to, values, from, count, round);
+    for (int64_t i = 0; i < count; i++)
+        CHECK(element_get(results, to, i) == convert_value(to, from, (uint64_t)i, round),
+              "%#llx from %s to %s in mode %d", (unsigned long long)i, dtype_name(from),
+              dtype_name(to), (int)round);
+}
+
+static void check_conversions(cv_round round) {
+    static const cv_dtype targets[] = {CV_FLOAT, CV_INT32, CV_INT16, CV_UINT16, CV_INT8,
+                                       CV_UINT8, CV_HIF8,  CV_HALF,  CV_BF16};
+    for (size_t i = 0; i < sizeof targets / sizeof *targets; i++) {
+        check_conversion(targets[i], CV_FLOAT, round);
+        check_conversion(targets[i], CV_INT32, round);
+        for (cv_dtype from = 1; dtype_is_valid(from); from++)
+            if (dtype_bits(from) == 8 || dtype_bits(from) == 16)
+                check_narrow_source(targets[i], from, round);
+    }
+}
+
 int main(void) {
     tables[0] = compute_named("portable");
     tables[1] = compute_named("auto");
     FOR_BOTH(t) routines[t] = &tables[t]->registers;
     check_conversion(CV_E4M3, CV_FLOAT, CV_ROUND_EVEN);
     check_conversion(CV_E5M2, CV_FLOAT, CV_ROUND_EVEN);
-    for (cv_round round = CV_ROUND_EVEN; round <= CV_ROUND_TRUNC; round++) {
-        check_conversion(CV_INT32, CV_FLOAT, round);
-        check_conversion(CV_FLOAT, CV_INT32, round);
-    }
+    for (cv_round round = CV_ROUND_EVEN; round <= CV_ROUND_TRUNC; round++) check_conversions(round);
     if (tables[0] == tables[1]) return puts("this CPU has only the portable routines"), 0;
     for (cv_dtype dtype = 1; dtype_is_valid(dtype); dtype++) {
         check_relations(dtype);

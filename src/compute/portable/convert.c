@@ -22,6 +22,15 @@ static void look_up(uint8_t *dst, const uint8_t *src, int64_t count, const float
     for (int64_t i = 0; i < count; i++) memcpy(dst + 4 * i, &values[src[i]], 4);
 }
 
+static void narrow_to_hif8(uint8_t *dst, const uint8_t *src, int64_t count) {
+    const uint8_t *codes = hif8_codes();
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, src + 4 * i, 4);
+        dst[i] = codes[(is_nan(bits_float(bits)) ? CANONICAL_NAN : bits) >> HIF8_IGNORED_BITS];
+    }
+}
+
 void portable_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
                       cv_round round) {
     if (to == CV_FLOAT && from == CV_HALF)
@@ -34,6 +43,8 @@ void portable_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, in
         narrow(dst, src, count, float_to_bf16);
     else if (from == CV_FLOAT && (to == CV_E4M3 || to == CV_E5M2) && round == CV_ROUND_EVEN)
         narrow_to_fp8(dst, src, count, to);
+    else if (from == CV_FLOAT && to == CV_HIF8 && round != CV_ROUND_HYBRID)
+        narrow_to_hif8(dst, src, count);
     else if (to == CV_FLOAT && (DTYPE(from) & FP8_DTYPES))
         look_up(dst, src, count, code_values(from));
     else
