@@ -89,22 +89,27 @@ static const char *name_of(const Program *program, const Given *given) {
 static void lower_transfer(Call *call) {
     static const struct {
         cv_memory to, from;
+        Transfer transfer;
         void (*lower)(Call *);
     } transfers[] = {
-        {CV_UB, CV_GM, lower_padded},     {CV_GM, CV_UB, lower_padded},
-        {CV_UB, CV_UB, lower_ub_to_ub},   {CV_L1, CV_GM, lower_gm_to_l1},
-        {CV_L0A, CV_L1, lower_l1_to_l0},  {CV_L0B, CV_L1, lower_l1_to_l0},
-        {CV_GM, CV_L0C, lower_l0c_to_gm}, {CV_L1, CV_L0C, lower_l0c_to_l1},
-        {CV_UB, CV_L0C, lower_l0c_to_ub}, {CV_L1, CV_UB, lower_ub_to_l1},
+        {CV_UB, CV_GM, TRANSFER_PADDED, lower_padded},
+        {CV_GM, CV_UB, TRANSFER_PADDED, lower_padded},
+        {CV_UB, CV_UB, TRANSFER_BLOCKS, lower_ub_to_ub},
+        {CV_L1, CV_GM, TRANSFER_ND2NZ, lower_gm_to_l1},
+        {CV_L1, CV_UB, TRANSFER_ND2NZ, lower_ub_to_l1},
+        {CV_L0A, CV_L1, TRANSFER_OPERAND, lower_l1_to_l0},
+        {CV_L0B, CV_L1, TRANSFER_OPERAND, lower_l1_to_l0},
+        {CV_GM, CV_L0C, TRANSFER_FIXPIPE, lower_l0c_to_gm},
+        {CV_L1, CV_L0C, TRANSFER_FIXPIPE, lower_l0c_to_l1},
+        {CV_UB, CV_L0C, TRANSFER_FIXPIPE, lower_l0c_to_ub},
     };
     Program *program = call->program;
     cv_memory to = memory_of(&call->given[0]);
     cv_memory from = memory_of(&call->given[1]);
-    enum { BRIDGES = 2 }; /* the last rows */
-    size_t count =
-        COUNT_OF(transfers) - (program->platform.architecture->sides_share_memory ? 0 : BRIDGES);
-    for (size_t i = 0; i < count; i++) {
-        if (transfers[i].to != to || transfers[i].from != from) continue;
+    for (size_t i = 0; i < COUNT_OF(transfers); i++) {
+        if (transfers[i].to != to || transfers[i].from != from ||
+            !find_path(program->platform.architecture, transfers[i].transfer, from, to))
+            continue;
         transfers[i].lower(call);
         return;
     }

@@ -157,7 +157,7 @@ static void lower_reshape(Call *call) {
 }
 
 static void lower_transpose(Call *call) {
-    if (!call->program->platform.architecture->sides_share_memory)
+    if (!call->program->platform.architecture->has_dn)
         fail(call->program, CODE_UNSUPPORTED, "it is a transposing load, which only a5 has");
     GlobalView view = *call->given[0].global;
     view.transposed = !view.transposed;
