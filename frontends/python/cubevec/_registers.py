@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 from . import _micro as micro
 from ._constants import CompareMode, Datatype, LoadDist, MaskType, StoreDist
@@ -16,6 +16,18 @@ from ._scalars import Number, is_number
 from ._trace import Handled, Storable, current, record, user_site
 
 __tracebackhide__ = True
+
+_Class = TypeVar("_Class", bound=type)
+
+
+def _shown_as(name: str) -> Callable[[_Class], _Class]:
+    """Messages, Python's own among them, name a value by its class, which users never see."""
+
+    def rename(cls: _Class) -> _Class:
+        cls.__name__ = cls.__qualname__ = name
+        return cls
+
+    return rename
 
 
 def _operator(operation: Callable[..., None], swapped: bool = False) -> Any:
@@ -150,6 +162,7 @@ def _elements(reg: Reg, tensor: Any, mode: LoadDist | StoreDist) -> int:
     return int(8 * tensor.dtype.C0 * share)
 
 
+@_shown_as("register with a store mode")
 class _Store(Storable):
     def __init__(self, source: Lanes, mode: StoreDist) -> None:
         self._source, self._mode = source, mode
@@ -158,6 +171,7 @@ class _Store(Storable):
         self._source._store_to(tensor, self._mode)
 
 
+@_shown_as("tensor with a load mode")
 class Load:
     """A tensor, and the mode in which a register is to load it."""
 
@@ -213,6 +227,7 @@ class _Step(_Value):
             self._operation(dst, *sources, mask)
 
 
+@_shown_as("register expression")
 class Formula(_Step, Lanes):
     pass
 
@@ -384,6 +399,7 @@ class Flags(_Value):
         return Formula(micro.vcopy, self._governing(Formula(micro.select, src1, src2)))
 
 
+@_shown_as("mask expression")
 class Condition(_Step, Flags):
     pass
 

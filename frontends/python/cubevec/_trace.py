@@ -116,10 +116,15 @@ def argument(value: object, trace: Trace) -> "_engine.Argument":
     return f"{'an' if kind.lower().startswith(tuple('aeio')) else 'a'} {kind}"
 
 
+def _is_plumbing(frame: FrameType) -> bool:
+    names = frame.f_globals
+    return names.get("__package__") == __package__ or names.get("__name__") == "contextlib"
+
+
 def user_frame() -> FrameType:
-    """The nearest caller outside this package."""
+    """The nearest caller outside this package, and outside contextlib, which enters its blocks."""
     frame = sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and _is_plumbing(frame):
         frame = frame.f_back
     return frame
 
