@@ -85,6 +85,9 @@ static void lower_assignment(Call *call) {
         emit_step(call, move.step);
         emit_bare_step(program, (RegisterStep){REG_CAST, held, stored, .op = (int)usual_round(held),
                                                .slots = {own, own}});
+        /* A cast to a narrower type fills only every second or fourth lane. */
+        if (single && dtype_bits(held) < dtype_bits(stored))
+            emit_bare_step(program, (RegisterStep){REG_BROADCAST, held, .slots = {own, own}});
     } else {
         int32_t narrow = new_vector_register(program, stored, false)->slot;
         emit_bare_step(program,
