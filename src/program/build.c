@@ -66,7 +66,7 @@ void program_free(Program *program) {
     for (size_t i = 0; i < program->blocks.count; i++) free(program->blocks.items[i]);
     VEC_FREE(&program->blocks);
     VEC_FREE(&program->files);
-    VEC_FREE(&program->arm_lines);
+    VEC_FREE(&program->arms);
     VEC_FREE(&program->registers);
     VEC_FREE(&program->declarations);
     VEC_FREE(&program->tensors);
@@ -223,17 +223,23 @@ static int32_t *arm_of(const Program *program, const Argument *handle) {
     return handle->kind == ARGUMENT_GLOBAL ? &program->globals.items[handle->whole]->arm : NULL;
 }
 
-/* Python keeps whatever the last arm traced gave a name, whichever arm then runs. */
+/* Python keeps whatever the last arm traced gave a name, whichever arm then runs, and whatever a
+ * function put in a list. */
 static void need_open_arm(Program *program, const Argument *argument, const char *name,
                           int length) {
-    const int32_t *arm = arm_of(program, argument);
-    int line = arm && *arm ? program->arm_lines.items[*arm - 1] : 0;
-    if (!line) return;
+    const int32_t *made_in = arm_of(program, argument);
+    const Arm *arm = made_in && *made_in ? &program->arms.items[*made_in - 1] : NULL;
+    if (!arm || !arm->closed) return;
     fault_set(&program->fault, CODE_INVALID_ARGUMENT,
-              "%s: %.*s was made in an arm of the branch at line %d, and has no value after it",
-              program->operation, length, name, line);
-    fault_hint(&program->fault, "make a Var before the branch, assign it in each arm with <<=, and "
-                                "index with it afterwards");
+              "%s: %.*s was made in %s at line %d, and has no value after it", program->operation,
+              length, name,
+              arm->is_function ? "the call of a @vf function" : "an arm of the branch", arm->line);
+    if (arm->is_function)
+        fault_hint(&program->fault, "make it before the call and pass it in; a function gives "
+                                    "results only by storing to UB");
+    else
+        fault_hint(&program->fault, "make a Var before the branch, assign it in each arm with <<=, "
+                                    "and index with it afterwards");
     fail_as_set(program);
 }
 

@@ -81,6 +81,8 @@ void open_if(Program *program, Reg condition);
 /* Gives the loop's variable. */
 Reg open_loop(Program *program, Reg start, Reg stop, Reg step);
 Scope *open_scope(Program *program, ScopeKind kind, Statement *statement);
+/* Makes the scope that has just opened an Arm. */
+void begin_arm(Program *program);
 void close_scope(Program *program);
 void close_function(Program *program, Statement *statement);
 

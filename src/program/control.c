@@ -19,6 +19,13 @@ Scope *open_scope(Program *program, ScopeKind kind, Statement *statement) {
     return scope;
 }
 
+void begin_arm(Program *program) {
+    Scope *scope = current_scope(program);
+    *PROGRAM_PUSH(program, &program->arms) =
+        (Arm){.line = scope->site.line, .is_function = scope->kind == SCOPE_FUNCTION};
+    scope->arm = (int32_t)program->arms.count;
+}
+
 void close_scope(Program *program) {
     if (!program->depth) fail(program, CODE_INVALID_ARGUMENT, "no block is open");
     Scope *scope = &program->scopes[program->depth--];
@@ -28,8 +35,7 @@ void close_scope(Program *program) {
         scope[-1].last = scope->last;
     }
     scope[-1].chain = scope->taken;
-    if (scope->arm != scope[-1].arm)
-        program->arm_lines.items[scope->arm - 1] = scope->site.line ? scope->site.line : -1;
+    if (scope->arm != scope[-1].arm) program->arms.items[scope->arm - 1].closed = true;
 }
 
 void open_if(Program *program, Reg condition) {
@@ -37,9 +43,7 @@ void open_if(Program *program, Reg condition) {
     statement->r[0] = condition;
     Scope *scope = open_scope(program, SCOPE_IF, statement);
     scope->dead |= is_literal(program, condition, 0);
-    if (is_literal(program, condition, 1)) return;
-    *PROGRAM_PUSH(program, &program->arm_lines) = 0;
-    scope->arm = (int32_t)program->arm_lines.count;
+    if (!is_literal(program, condition, 1)) begin_arm(program);
 }
 
 Reg open_loop(Program *program, Reg start, Reg stop, Reg step) {

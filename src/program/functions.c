@@ -21,6 +21,7 @@ static void lower_function(Call *call) {
     scope->function = statement;
     scope->sides = ON_VECTOR;
     scope->breaks = false;
+    begin_arm(program);
 }
 
 static void capture(Program *program, Function *function, Reg *captured, Reg reg) {
@@ -47,7 +48,7 @@ static void capture_all(Program *program, Function *function, Reg *captured,
 
 void close_function(Program *program, Statement *statement) {
     Function *function = statement->function;
-    Reg captured[MOST_CAPTURED];
+    Reg captured[MOST_CAPTURED] = {0};
     capture_all(program, function, captured, statement->body);
     size_t bytes = (size_t)function->captured_count * sizeof(Reg);
     function->captured = memcpy(program_alloc(program, bytes + 1), captured, bytes);

@@ -244,6 +244,13 @@ typedef enum ScopeKind {
     SCOPE_PLAIN
 } ScopeKind;
 
+/* A block whose Vars and windows have no value after it: an arm of a branch, which may not run, or
+ * a vector function, which has cells of its own. */
+typedef struct Arm {
+    int line;
+    bool is_function, closed;
+} Arm;
+
 /* A block that is being traced. A plain one has no statement, and only changes the settings. */
 typedef struct Scope {
     ScopeKind kind;
@@ -251,7 +258,7 @@ typedef struct Scope {
     Statement **tail, *last;
     Sides sides;
     cv_atomic atomic;
-    int32_t arm;         /* the nearest arm that may not run, from 1; or 0 */
+    int32_t arm;         /* the nearest Arm, from 1; or 0 */
     bool dead;           /* under a condition that is a literal false */
     bool breaks;         /* the nearest loop is a run-time one */
     Reg taken;           /* for an `if`: whether it or an earlier arm of its chain ran */
@@ -283,7 +290,7 @@ struct Program {
 
     /* While tracing: */
     Scope scopes[MOST_SCOPES];
-    VEC(int) arm_lines; /* by arm: 0 while it is open, and then its line */
+    VEC(Arm) arms;
     int depth;
     CoreState allocator; /* has no memories; it tells at once what does not fit */
     bool rewind_pending;

@@ -356,6 +356,28 @@ def test_a_list_casts_on_its_way_to_and_from_a_narrower_tensor(narrow):
     same(after(work, x, rounded), rounded.astype(np.float32))
 
 
+@pytest.mark.parametrize(
+    ("stored", "held"),
+    [
+        *((np.float32, x) for x in (np.float16, bfloat16, float8_e4m3fn, float8_e5m2, np.int16)),
+        *((np.float16, x) for x in (np.int8, np.uint8, np.int16, np.float32)),
+        *((np.int32, x) for x in (np.int16, np.uint16, np.uint8, np.float32, np.int64)),
+        *((np.int64, x) for x in (np.int32, np.float32)),
+        (np.int16, np.uint8),
+        (float8_e4m3fn, np.float32),
+    ],
+)
+def test_a_single_value_of_another_type_fills_every_lane(stored, held):
+    def work(dst, src):
+        regs = RegList(dst.dtype, 2)
+        regs <<= src.single()
+        dst <<= regs
+
+    lanes = 256 // np.dtype(held).itemsize
+    got = after(work, np.zeros(2 * lanes, held), np.arange(3, 35).astype(stored))
+    same(got, [3] * lanes + [4] * lanes)
+
+
 @pytest.mark.parametrize("layout", RegLayout)
 def test_a_cast_fills_one_slot(layout):
     def narrowed(dst, a):
@@ -396,6 +418,8 @@ def test_lists(length):
     [
         (lambda regs: regs - regs[0], lambda x: x - x[0]),
         (lambda regs: regs - regs[0].cmax().dup(), lambda x: x - x[0].max()),
+        (lambda regs: regs - regs.cmax().dup(), lambda x: x - x.max()),
+        (lambda regs: regs * regs.cadd().dup(), lambda x: x * x.sum()),
         (lambda regs: regs[0] + 1, lambda x: 0 * x + x[0] + 1),
         (lambda regs: (regs[0] > 0) * (regs - 9), lambda x: (x[0] > 0) * (x - 9)),
         (lambda regs: (regs > 0).select(regs, regs[0] * 2), lambda x: np.where(x > 0, x, x[0] * 2)),
@@ -558,6 +582,34 @@ def test_an_expression_with_no_destination_warns():
         (lambda t, x: t.__ilshift__(t), "invalid-argument", "before or after it"),
         (lambda t, x: Var().GetValueFrom(t), "invalid-argument", "before or after it"),
         (lambda t, x: Var(0, DT.e4m3), "invalid-argument", "a scalar cannot be e4m3"),
+        # Inner steps, which are worked out in hidden registers:
+        (lambda t, x: t.__ilshift__(x.reinterpret(DT.int).exp()), "invalid-argument", "of int32"),
+        (lambda t, x: x.__ilshift__((x + Reg(DT.half)) * 2), "invalid-argument", "src2 is half"),
+        (lambda t, x: t.__ilshift__((x > Reg(DT.half)) * x), "invalid-argument", "src2 is half"),
+        (
+            lambda t, x: RegList(DT.int, 2).__ilshift__(Reg(DT.int).exp()),
+            "invalid-argument",
+            "of int32",
+        ),
+        (
+            lambda t, x: t.__ilshift__(RegList(DT.float, 1) + (x + Reg(DT.half))),
+            "invalid-argument",
+            "src2 is half",
+        ),
+        # A cast would scramble these modes:
+        (lambda t, x: Reg(DT.half).__ilshift__(t.brcb()), "invalid-argument", "register is half"),
+        (lambda t, x: Reg(DT.int).__ilshift__(t.brcb()), "invalid-argument", "register is int32"),
+        (
+            lambda t, x: x.__ilshift__(t.reinterpret(DT.half).upsample()),
+            "invalid-argument",
+            "register is float",
+        ),
+        (lambda t, x: ub_to_reg_single(Reg(DT.half), t), "invalid-argument", "register is half"),
+        # Values that have no class in the language:
+        (lambda t, x: exp(x, x + 1), "invalid-argument", "not a register expression"),
+        (lambda t, x: exp(x, x, x > 1), "invalid-argument", "not a mask expression"),
+        (lambda t, x: exp(x, t.single()), "invalid-argument", "not a tensor with a load mode"),
+        (lambda t, x: exp(x, x.pack4()), "invalid-argument", "not a register with a store mode"),
     ],
 )
 def test_a_mistake_is_a_finding_at_its_line(mistake, code, words):
@@ -566,6 +618,7 @@ def test_a_mistake_is_a_finding_at_its_line(mistake, code, words):
 
     found = errors(staged(work, X), X)[0]
     assert found.code == code
+    assert found.sites[0].file == __file__
     assert found.sites[0].line in {line for *_, line in mistake.__code__.co_lines()}
     assert words in found.message
 
@@ -580,6 +633,8 @@ def test_a_mistake_is_a_finding_at_its_line(mistake, code, words):
         (lambda t, x: RegList(DT.float, 2)[Var(0)], "unroll"),
         (lambda t, x: Reg(DT.half).__ilshift__(x + 1), ".cast()"),
         (lambda t, x: cast(x, x, RoundMode.FLOOR), "CastConfig"),
+        (lambda t, x: (x + 1) % 2, "'register expression' and 'int'"),
+        (lambda t, x: (x > 1) + 2, "'mask expression' and 'int'"),
     ],
 )
 def test_python_refuses(mistake, words):
@@ -605,3 +660,45 @@ def test_nothing_leaves_a_function_but_its_stores():
     assert "Var of its caller" in errors(assigning)[0].message
     with pytest.raises(TypeError, match="can only store to UB"):
         run(kernel(lambda: vf(lambda: 1)()))
+
+
+@pytest.mark.parametrize(
+    ("make", "use"),
+    [
+        (lambda t, g, n: n * 2 + 1, lambda t, g, kept: kept.SetValueTo(t)),
+        (lambda t, g, n: n, lambda t, g, kept: vf(lambda v: Reg(DT.float).fill(v))(kept)),
+        (lambda t, g, n: n + 1, lambda t, g, kept: vf(lambda: Reg(DT.float).fill(kept))()),
+        (lambda t, g, n: t[0:1, n : n + 8], lambda t, g, kept: g[0:8].__ilshift__(kept)),
+        (lambda t, g, n: t[n], lambda t, g, kept: vf(lambda: Reg(DT.float).__ilshift__(kept))()),
+        (lambda t, g, n: g[n : n + 8], lambda t, g, kept: t.__ilshift__(kept)),
+    ],
+)
+def test_a_var_or_a_window_does_not_outlive_its_function(make, use):
+    kept = []
+
+    def call(*arguments):
+        vf(lambda *inner: kept.append(make(*inner)))(*arguments)
+
+    @kernel(mode="vec")
+    def leaking(g, n):
+        tile = ub(1, 64)
+        call(tile, g, n)
+        use(tile, g, kept[-1])
+        return g
+
+    (found,) = errors(leaking, X, 8)
+    line = call.__code__.co_firstlineno + 1
+    assert found.code == "invalid-argument"
+    assert f"made in the call of a @vf function at line {line}," in found.message
+    assert found.sites[0].line == use.__code__.co_firstlineno
+
+
+def test_a_function_keeps_the_vars_of_one_that_it_inlines():
+    def work(tile):
+        kept = []
+        vf(lambda n: kept.append(n * 2 + 1))(Var(20))
+        x = Reg(DT.float)
+        x <<= kept[0]
+        tile <<= x
+
+    same(after(work, X), [41] * 64)
