@@ -18,8 +18,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cubevec import KernelError, a2, launch
+from cubevec import KernelError, a2, a5, launch
 from cubevec._missing import Missing
+from cubevec._registers import Lanes
 from cubevec.a2 import DT, Pipe, Position
 from cubevec.simulator import SimulatorConfig
 
@@ -152,10 +153,14 @@ PLACES = {
     "mmad": ["L0C", "L0A", "L0B"],
     "matmul": ["L0C", "L1", "L1"],
 }
+BRIDGES = {name: ["L1", "UB"] for name in ("ub_to_l1", "ub_to_l1_nd2nz", "ub_to_l1_nz")}
+BRIDGES["l0c_to_ub"] = ["UB", "L0C"]
 
 
 class Wild:
     """Makes calls that are plausible enough to get past the first check, and some that are not."""
+
+    language = a2
 
     def __init__(self, seed, tensors):
         self.r = r = random.Random(seed)
@@ -214,7 +219,7 @@ class Wild:
         return r.choice(REALS) if real else self.integer()
 
     def call(self, name):
-        function, places = getattr(a2, name), iter(PLACES.get(name, ()))
+        function, places = getattr(self.language, name), iter((PLACES | BRIDGES).get(name, ()))
         result = function(
             **{
                 x.name: self.argument(x, places)
@@ -264,15 +269,137 @@ class Wild:
             self.statement(depth)
 
 
-def run_wild(seed):
+A5_TYPES = [*list(DT)[:11], DT.e4m3, DT.e5m2, DT.hif8]
+REGISTER_CALLS = [
+    name
+    for name, value in sorted(vars(a5).items())
+    if getattr(value, "__module__", "") == a5.micro.__name__ and name != "CastConfig"
+]
+LOADS = ["single", "brcb", "unpack", "unpack4", "upsample", "downsample"]
+METHODS = ["exp", "abs", "log2", "vnot", "dup", "cadd", "cmax", "cgmin", "cpadd", "cast"]
+
+
+class WildA5(Wild):
+    """Vector functions, and the transfers between the two sides."""
+
+    language = a5
+
+    def __init__(self, seed, tensors):
+        super().__init__(seed, tensors)
+        self.dtype = self.r.choice([self.dtype, self.r.choice(A5_TYPES)])
+        self.calling = ""
+
+    def lane_type(self):
+        return self.maybe(self.dtype if self.r.random() < 0.9 else self.r.choice(A5_TYPES))
+
+    def scalar(self):
+        r = self.r
+        return r.choice([self.integer(), self.integer(), r.choice(REALS), a5.Var(r.choice(REALS))])
+
+    def register(self, dtype=None):
+        """Its bytes are fresh, a number, or those of a wild integer."""
+        r = self.r
+        reg = a5.Reg(dtype or self.lane_type())
+        if r.random() < 0.5:
+            reg.reinterpret(r.choice([DT.int8, DT.int16, DT.int, DT.int64])).fill(self.integer())
+        self.made.append(reg)
+        return self.maybe(reg)
+
+    def mask(self):
+        return self.maybe(a5.MaskReg(self.lane_type(), self.r.choice(list(a5.MaskType))))
+
+    def formula(self, depth=2):
+        r = self.r
+        kind = r.randrange(6) if depth else 0
+        if kind == 0:
+            listed = r.random() < 0.2
+            return a5.RegList(self.lane_type(), r.choice([1, 2, 2])) if listed else self.register()
+        left = self.formula(depth - 1)
+        if not isinstance(left, Lanes):
+            return left
+        right = r.choice([self.scalar, lambda: self.formula(depth - 1)])
+        if kind == 1:
+            return getattr(left, r.choice(METHODS))()
+        if kind == 2:
+            return (
+                (left < right()).select(left, right()) if r.random() < 0.5 else left * self.mask()
+            )
+        return r.choice([*OPERATORS[:4], operator.and_])(left, right())
+
+    def argument(self, parameter, places):
+        r, name, kind = self.r, parameter.name, str(parameter.annotation)
+        if self.calling in BRIDGES:
+            if name == "dual_mode":
+                return r.choice([*a5.DualMode, self.integer()])
+            return super().argument(parameter, places)
+        if "Tensor" in kind:
+            return self.tensor("UB")
+        if name == "index":
+            return self.register(r.choice([DT.uint16, DT.uint32, DT.int, DT.int8, DT.uint64]))
+        if "CastConfig" in kind:
+            rounding, layout = r.choice([None, *a5.RoundMode]), r.choice(list(a5.RegLayout))
+            return self.maybe(a5.CastConfig(rounding, layout, self.maybe(r.random() < 0.5)))
+        if kind in ("Mask", "MaskReg") or ("Reg" in kind and self.calling.startswith("mask_")):
+            return self.mask()
+        if "Reg" in kind and ("Number" not in kind or r.random() < 0.8):
+            return self.register(r.choice(A5_TYPES) if self.calling == "cast" else None)
+        for choices in (a5.LoadDist, a5.StoreDist, a5.VfPipe, a5.CompareMode):
+            if choices.__name__ in kind:
+                return self.maybe(r.choice(list(choices)))
+        return self.scalar() if "Number" in kind else self.integer()
+
+    def call(self, name):
+        self.calling = name
+        super().call(name)
+
+    def step(self, depth):
+        r = self.r
+        kind = r.randrange(10)
+        if kind == 0 and depth:
+            for index in a5.range(*(self.integer() for _ in range(r.randint(1, 3)))):
+                self.vars.append(index)
+                self.step(depth - 1)
+        elif kind == 1:
+            tile = self.tensor("UB", r.choice([None, r.choice(A5_TYPES)]))
+            source = getattr(tile, r.choice(LOADS), lambda: tile)() if r.random() < 0.7 else tile
+            operator.ilshift(self.formula(0), source)
+        elif kind == 2:
+            value = self.formula()
+            mode = r.choice(["", "", "single_value", "downsample", "pack4"])
+            operator.ilshift(self.tensor("UB"), getattr(value, mode, lambda: value)())
+        elif kind == 3:
+            operator.ilshift(self.formula(0), self.formula())
+        elif kind == 4:
+            a5.sim_print(self.register(), self.mask(), self.scalar())
+        else:
+            self.call(r.choice(REGISTER_CALLS))
+
+    def statement(self, depth):
+        r = self.r
+        kind = r.randrange(6)
+        if kind == 0:
+            self.call(r.choice(list(BRIDGES)))
+        elif kind == 1:
+            dst, src = map(self.tensor, r.choice([("L1", "UB"), ("UB", "L0C"), ("L1", "GM")]))
+            turned = isinstance(src, a5.Tensor | a5.GMTensor) and r.random() < 0.5
+            operator.ilshift(
+                dst, src if not turned else src.nz() if isinstance(src, a5.Tensor) else src.T
+            )
+        else:
+            outer = list(self.vars)
+            a5.vf(lambda: self.step(depth))()
+            self.vars = outer if r.random() < 0.9 else self.vars
+
+
+def run_wild(seed, kind):
     """Gives how it ended."""
     traced = []
 
     def body(*tensors):
-        Wild(seed, tensors).statements(2)
+        kind(seed, tensors).statements(2)
         traced.append(True)
 
-    wild = a2.kernel(mode="mix" if seed % 8 else "vec")(body)
+    wild = kind.language.kernel(mode="mix" if seed % 8 else "vec")(body)
     wild._simulator_config = SimulatorConfig(core_count=1 + seed % 2, execution_timeout_s=0.01)
     arrays = [np.ones((64, 64), dtype) for dtype in (np.float16, np.float32)]
     options = {"keep_going": seed % 3 == 0, "check": "all" if seed % 5 else "none", "threads": 1}
@@ -287,19 +414,20 @@ def run_wild(seed):
         assert str(error) and not traced
         return "exception"
     assert all(x.message for x in findings)
-    assert all(site.file in (__file__, contextlib.__file__) for x in findings for site in x.sites)
+    assert all(site.file == __file__ for x in findings for site in x.sites)
     assert all((array == 1).all() for array in arrays)
     return "refused" if not traced else "found" if findings else "clean"
 
 
-def test_wild_programs_fail_cleanly():
+@pytest.mark.parametrize("kind", [Wild, WildA5], ids=["a2", "a5"])
+def test_wild_programs_fail_cleanly(kind):
     endings = set()
 
     @settings(max_examples=40 * FACTOR)
     @given(SEEDS)
     def check(first):
         for seed in range(first, first + 25):
-            endings.add(run_wild(seed))
+            endings.add(run_wild(seed, kind))
 
     check()
     assert endings == {"exception", "refused", "found", "clean"}
