@@ -76,11 +76,11 @@ def test_ten_words_of_each_mode(unit, mode, dtype, read):
 
 def test_narrow_rows_of_a_long_loop(unit):
     """Past the 64 loads that are followed at once. Every third row is used whole."""
-    x, steps, expected = Reg(), [], set()
+    x, steps, expected, masks = Reg(), [], set(), {5: first(5), 64: first(64)}
     for row in range(200):
         start, lanes = 256 * (row % 15), 64 if row % 3 == 0 else 5
         steps += [("reg_load", x, Ref("float", start), "load_normal")]
-        steps += [("reg_store", OUT, x, "store_normal", first(lanes))]
+        steps += [("reg_store", OUT, x, "store_normal", masks[lanes])]
         expected |= set(range(start, start + 4 * lanes))
     assert bytes_read(unit, steps) == expected
 
