@@ -302,6 +302,38 @@ def test_load_modes(name, mode, source, expected, form):
 
 
 @pytest.mark.parametrize(
+    ("name", "source", "expected"),
+    [
+        ("single", H, H[:2].repeat(128)),
+        ("brcb", H, H[:16].repeat(16)),
+        ("unpack", H, np.kron(H[:128], [1, 0])),
+        ("unpack4", BYTES, np.kron(BYTES[:128], [1, 0, 0, 0])),
+        ("upsample", H, H[:128].repeat(2)),
+        ("downsample", np.hstack([H, -H]), np.hstack([H, -H])[::2]),
+    ],
+)
+def test_each_register_of_a_list_loads_where_the_last_stopped(name, source, expected):
+    def work(out, tile):
+        regs = RegList(tile.dtype, 2)
+        regs <<= getattr(tile, name)()
+        out <<= regs
+
+    same(after(work, np.zeros(len(expected), source.dtype), source), expected)
+
+
+@pytest.mark.parametrize(("name", "step"), [("single_value", 256), ("downsample", 2), ("pack4", 4)])
+def test_each_register_of_a_list_stores_where_the_last_stopped(name, step):
+    def work(out, tile):
+        regs = RegList(tile.dtype, 2)
+        regs <<= tile
+        out <<= getattr(regs, name)()
+
+    source = np.hstack([BYTES + 1, BYTES[::-1]])
+    expected = np.pad(source[::step], (0, 512 - 512 // step), constant_values=77)
+    same(after(work, np.full(512, 77, np.uint8), source), expected)
+
+
+@pytest.mark.parametrize(
     ("store", "written"),
     [
         (lambda t, x, m: t.__ilshift__(x.single_value()), BYTES[:1]),
