@@ -98,7 +98,7 @@ Statement *emit_bare_step(Program *program, RegisterStep step) {
     step.routine = step.mask ? NULL : routine_for(&program->platform.compute->registers, &step);
     const Register *offset = register_of(program, step.place.offset_bytes);
     step.scale = offset->base ? offset->scale : 1;
-    step.displacement = offset->displacement;
+    step.displacement = (int64_t)((uint64_t)step.displacement + (uint64_t)offset->displacement);
     if (offset->base) step.place.offset_bytes = offset->base;
     Statement *statement = emit(program, DO_REGISTER, ON_VECTOR);
     statement->step = program_alloc(program, sizeof step);

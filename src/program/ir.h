@@ -192,8 +192,10 @@ typedef enum StatementKind {
     DO_QUICK_SCALAR, /* a DO_SCALAR after the split, whose result has type `index` */
     DO_FUNCTION,
     DO_REGISTER,
-    DO_ROUTINE, /* a DO_REGISTER after the split, whose step has a routine */
-    DO_PRINT,   /* a word: `text`, r0, or the register of `step` */
+    /* A DO_REGISTER after the split, whose step has a routine. r0 to r2 are the offsets of its
+     * registers in bytes, and op says whether it reduces. */
+    DO_ROUTINE,
+    DO_PRINT, /* a word: `text`, r0, or the register of `step` */
 } StatementKind;
 
 enum { IDENTITY_CUBE, IDENTITY_VECTOR, IDENTITY_SUB_BLOCK };

@@ -1,6 +1,8 @@
 /* Between registers and UB. A transfer has the register's width, whatever the window's span. */
 #include "program/functions.h"
 
+#include "registers/registers.h"
+
 /* The language's names for the modes, by the engine's. */
 static const char *const load_modes[] = {
     [CV_LOAD_NORMAL] = "NORMAL",         [CV_LOAD_FIRST] = "SINGLE_VALUE",
@@ -55,15 +57,26 @@ static int mode_for_ratio(bool loads, int64_t ratio) {
     return ratio == 1 ? CV_STORE_NORMAL : ratio == 2 ? CV_STORE_PACK : CV_STORE_PACK4;
 }
 
-static void lower_continuous(Call *call) {
+/* The registers of a list lie one after another. */
+static void set_mode(Move *move, int mode, int64_t index) {
+    cv_dtype dtype = move->view->dtype;
+    move->step.op = mode;
+    move->step.displacement = index * (move->loads ? reg_load_bytes((cv_load_mode)mode, dtype)
+                                                   : reg_store_bytes((cv_store_mode)mode, dtype));
+}
+
+static void emit_continuous(Call *call, int64_t index) {
     Move move = begin_move(call, REG_LOAD, REG_STORE);
-    int mode = move.step.op = take_mode(call, move.loads);
+    int mode = take_mode(call, move.loads);
+    set_mode(&move, mode, index);
     need_fitting_types(call->program, &move,
                        mode == mode_for_ratio(move.loads, 2)   ? 2
                        : mode == mode_for_ratio(move.loads, 4) ? 4
                                                                : 1);
     emit_step(call, move.step);
 }
+
+static void lower_continuous(Call *call) { emit_continuous(call, 0); }
 
 /* Between different types, `<<=` casts, and packs or unpacks to match. */
 static void lower_assignment(Call *call) {
@@ -72,14 +85,15 @@ static void lower_assignment(Call *call) {
     cv_dtype held = move.reg->dtype;
     cv_dtype stored = move.view->dtype;
     int mode = take_mode(call, move.loads);
+    int64_t index = call->given[3].whole;
     int64_t ratio = dtype_bits(held) / dtype_bits(stored);
     bool single = mode == (move.loads ? CV_LOAD_FIRST : CV_STORE_FIRST);
     bool plain = mode == mode_for_ratio(move.loads, 1);
     if (held == stored || !(single || (plain && ratio >= 1 && ratio <= 4))) {
-        lower_continuous(call);
+        emit_continuous(call, index);
         return;
     }
-    move.step.op = single ? mode : mode_for_ratio(move.loads, ratio);
+    set_mode(&move, single ? mode : mode_for_ratio(move.loads, ratio), index);
     int32_t own = move.reg->slot;
     if (move.loads) {
         emit_step(call, move.step);
@@ -113,8 +127,8 @@ static void lower_indexed(Call *call) {
 }
 
 const Operation register_move_operations[] = {
-    {"Reg <<=", "R:dst T:src s:mode", lower_assignment, 0},
-    {"Tensor <<=", "T:dst R:src s:mode ?P:mask", lower_assignment, 0},
+    {"Reg <<=", "R:dst T:src s:mode k:index", lower_assignment, 0},
+    {"Tensor <<=", "T:dst R:src s:mode k:index ?P:mask", lower_assignment, 0},
     {"ub_to_reg_continuous", "R:dst T:src s:loaddist", lower_continuous, 0},
     {"reg_to_ub_continuous", "T:dst R:src s:storedist ?P:mask", lower_continuous, 0},
     {"ub_to_reg", "R:dst T:src i:blk_stride ?P:mask", lower_blocks, 0},

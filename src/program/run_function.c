@@ -1,5 +1,6 @@
-/* Runs a vector function. It may have to wait for pipe V while the core's scalars move on, so it is
- * issued with a copy of those that it reads, and has cells of its own. */
+/* Runs lists of statements, and vector functions. A function may have to wait for pipe V while the
+ * core's scalars move on, so it is issued with a copy of those that it reads, and has cells of its
+ * own. */
 #include "program/interpret.h"
 
 #include "numeric/real.h"
@@ -172,6 +173,14 @@ static inline __attribute__((always_inline)) void run_register_step(const Frame 
     if (unit->failed) registers_refuse(unit);
 }
 
+static inline void run_routine(const Frame *frame, const Statement *statement) {
+    char *registers = (char *)frame->registers;
+    const cv_reg *a = (const cv_reg *)(registers + statement->r[1]);
+    if (statement->op) use_all_lanes(frame->unit, a->carries_);
+    reg_run_routine(statement->step->routine, (cv_reg *)(registers + statement->r[0]), a,
+                    (const cv_reg *)(registers + statement->r[2]));
+}
+
 static inline void run_quick_scalar(Cell *cells, const Statement *statement) {
     uint64_t a = (uint64_t)cells[statement->r[1]].whole;
     uint64_t b = (uint64_t)cells[statement->r[2]].whole; /* 0 for a copy */
@@ -185,10 +194,7 @@ static inline void run_quick_scalar(Cell *cells, const Statement *statement) {
 Exit run_statements(Frame *frame, const Statement *list) {
     for (const Statement *statement = list; statement; statement = statement->next) {
         if (statement->kind == DO_ROUTINE) {
-            const RegisterStep *step = statement->step;
-            if (step->kind == REG_REDUCE) use_all_lanes(frame->unit, REGISTER(1)->carries_);
-            reg_run_routine(step->routine, REGISTER(0), REGISTER(1),
-                            REGISTER(step->slots[2] ? 2 : 1));
+            run_routine(frame, statement);
         } else if (statement->kind == DO_QUICK_SCALAR) {
             run_quick_scalar(frame->cells, statement);
         } else if (statement->kind == DO_REGISTER) {

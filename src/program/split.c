@@ -70,6 +70,13 @@ static bool mark(Split *split, Statement *list, bool loop_is_kept) {
     return any;
 }
 
+static void make_routine(Statement *statement) {
+    const int32_t *slots = statement->step->slots;
+    statement->kind = DO_ROUTINE;
+    statement->op = statement->step->kind == REG_REDUCE;
+    for (int i = 0; i < 3; i++) statement->r[i] = slots[slots[i] ? i : 1] * (Reg)sizeof(cv_reg);
+}
+
 /* Also clears the marks for the other side. */
 static Statement *copy_kept(Split *split, Statement *list) {
     Program *program = split->program;
@@ -89,9 +96,9 @@ static Statement *copy_kept(Split *split, Statement *list) {
         Statement *copy = *tail = new_statement(program, statement->kind, statement->site);
         *copy = *statement;
         copy->next = NULL;
-        if (copy->kind == DO_REGISTER && copy->step->routine && copy->step->kind != REG_SCALAR)
-            copy->kind = DO_ROUTINE;
         cv_dtype result = register_of(program, copy->r[0])->dtype;
+        if (copy->kind == DO_REGISTER && copy->step->routine && copy->step->kind != REG_SCALAR)
+            make_routine(copy);
         if (copy->kind == DO_SCALAR &&
             scalar_is_quick((ScalarOp)copy->op, result, (cv_dtype)copy->index)) {
             copy->kind = DO_QUICK_SCALAR;

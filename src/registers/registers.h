@@ -159,6 +159,10 @@ void mask_interleave(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_mask *
                      const cv_mask *a, const cv_mask *b);
 void mask_pack(RegisterUnit *unit, bool inverse, cv_mask *dst, const cv_mask *src, cv_part part);
 
+/* What a valid mode moves, with no mask. */
+int64_t reg_load_bytes(cv_load_mode mode, cv_dtype dtype);
+int64_t reg_store_bytes(cv_store_mode mode, cv_dtype dtype);
+
 void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode);
 void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
                const cv_mask *mask);

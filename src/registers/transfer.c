@@ -46,6 +46,10 @@ static const struct {
     [CV_LOAD_UNPACK4] = {"load that unpacks to four times the width", 1, REGISTER_BYTES / 4, 0},
 };
 
+int64_t reg_load_bytes(cv_load_mode mode, cv_dtype dtype) {
+    return loads[mode].bytes + loads[mode].elements * lane_bytes(dtype);
+}
+
 static void pick_from_two(const RegisterUnit *unit, uint8_t *dst, const uint8_t *src, int64_t bytes,
                           int64_t slot) {
     for (int64_t i = 0; i < 2; i++)
@@ -61,7 +65,7 @@ HOT void load_in_mode(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_loa
         return;
     const RegisterRoutines *routines = unit->routines;
     int64_t size = lane_bytes(src->dtype);
-    int64_t bytes = loads[mode].bytes + loads[mode].elements * size;
+    int64_t bytes = reg_load_bytes(mode, src->dtype);
     reach.alignment_bytes = mode == CV_LOAD_UNALIGNED ? size : min64(bytes, BLOCK_BYTES);
     const uint8_t *from = reach_run(unit, &reach, 0, bytes);
     switch (mode) {
@@ -161,6 +165,15 @@ void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode
 
 /* ---- Stores ---- */
 
+/* A store keeps one of every 2^shift lanes. */
+static inline int store_shift(cv_store_mode mode) {
+    return mode == CV_STORE_PACK ? 1 : mode == CV_STORE_PACK4 ? 2 : 0;
+}
+
+int64_t reg_store_bytes(cv_store_mode mode, cv_dtype dtype) {
+    return mode == CV_STORE_FIRST ? lane_bytes(dtype) : REGISTER_BYTES >> store_shift(mode);
+}
+
 /* The first place from `at` on, before `end`, whose bit is `wanted`; or `end`. */
 static int64_t next_bit(const uint64_t bits[MASK_WORDS], int64_t at, int64_t end, bool wanted) {
     for (; at < end; at = (at | 63) + 1) {
@@ -212,7 +225,7 @@ HOT void store_in_mode(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
             memcpy(to, src->bytes, (size_t)size);
         return;
     }
-    int shift = mode == CV_STORE_NORMAL ? 0 : mode == CV_STORE_PACK ? 1 : 2;
+    int shift = store_shift(mode);
     if (shift &&
         !need_width(unit, shift == 1 ? "store of every second lane" : "store of every fourth lane",
                     dst->dtype, shift == 1 ? 1 | 2 | 4 : 1))

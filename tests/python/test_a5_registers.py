@@ -162,6 +162,8 @@ def test_integers_divide_and_keep_all_their_bits():
     same(value_of(lambda a: a / 3, I), np.trunc(I / 3))
     big = np.arange(32, dtype=np.int64)
     same(value_of(lambda a: a + (2**62 + 1), big), big + (2**62 + 1))
+    same(value_of(into(lambda dst, _: arange(dst, 2**53 + 1)), big), big + (2**53 + 1))
+    same(value_of(into(lambda dst, _: arange(dst, 2**53 + 1, False)), big), 2**53 + 1 - big)
 
 
 def flags_of(make):

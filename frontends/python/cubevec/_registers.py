@@ -140,26 +140,11 @@ class Lanes(_Value, Storable):
                     mask = part._mask if isinstance(part, Formula) else None
                     flags = None if mask is None else stack.enter_context(_held(mask))
                     reg = stack.enter_context(_held(part, tensor.dtype))
-                    at = tensor[index * _elements(reg, tensor, mode)] if index else tensor
-                    record("Tensor <<=", at, reg, mode, flags)
+                    record("Tensor <<=", tensor, reg, mode, index, flags)
 
     def _narrows_to(self, dtype: Datatype) -> bool:
         cast_from = getattr(self, "_cast_from", None)
         return bool(cast_from and cast_from.size > (self.dtype or dtype).size)
-
-
-# What a mode moves, as a share of a register's bytes.
-_SHARES = {"UNPACK": 1 / 2, "UPSAMPLE": 1 / 2, "UNPACK4": 1 / 4, "PACK4": 1 / 4}
-
-
-def _elements(reg: Reg, tensor: Any, mode: LoadDist | StoreDist) -> int:
-    """How far the next register of a list lies."""
-    if mode.name in ("SINGLE_VALUE", "BRCB"):
-        return 8 if mode is LoadDist.BRCB else 1
-    if mode.name == "NORMAL":
-        return 8 * int(reg.dtype.C0)
-    share = _SHARES.get(mode.name, 2 if mode is LoadDist.DOWNSAMPLE else 1 / 2)
-    return int(8 * tensor.dtype.C0 * share)
 
 
 @_shown_as("register with a store mode")
@@ -295,11 +280,14 @@ class Reg(Handled, Lanes):
             micro.vcopy(self, source)
         elif is_number(source):
             micro.dup(self, source)
-        elif isinstance(source, Load):
-            record("Reg <<=", self, source.tensor, source.mode)
         else:
-            record("Reg <<=", self, source, LoadDist.NORMAL)
+            self._load(source, 0)
         return self
+
+    def _load(self, source: Any, index: int) -> None:
+        """As the register of a list that has this index."""
+        load = source if isinstance(source, Load) else Load(source, LoadDist.NORMAL)
+        record("Reg <<=", self, load.tensor, load.mode, index)
 
     def fill(self, value: Number) -> None:
         micro.dup(self, value)
@@ -345,12 +333,12 @@ class RegList(Lanes):
             raise ValueError(f"a RegList of {self._length} cannot take one of {source._length}")
         with _shared_parts_held(source, self._registers) as shared:
             for index, reg in enumerate(self._registers):
-                part = shared._at(index) if isinstance(shared, _Value) else shared
-                if index and not isinstance(part, _Value) and not is_number(part):
-                    load = part if isinstance(part, Load) else Load(part, LoadDist.NORMAL)
-                    step = _elements(reg, load.tensor, load.mode)
-                    part = Load(load.tensor[index * step], load.mode)
-                reg.__ilshift__(part)
+                if isinstance(shared, _Value):
+                    reg.__ilshift__(shared._at(index))
+                elif is_number(shared):
+                    reg.fill(shared)
+                else:
+                    reg._load(shared, index)
         return self
 
     def fill(self, value: Number) -> None:
