@@ -189,7 +189,7 @@ typedef enum StatementKind {
     DO_REGION, /* of auto_sync; `op` is true if it leaves M and FIX alone */
     DO_BREAK,
     DO_CONTINUE,
-    DO_QUICK_SCALAR, /* a DO_SCALAR after the split, whose result has type `index` */
+    DO_QUICK_SCALAR, /* a DO_SCALAR after the split, whose result is `index` bits short of 64 */
     DO_FUNCTION,
     DO_REGISTER,
     /* A DO_REGISTER after the split, whose step has a routine. r0 to r2 are the offsets of its

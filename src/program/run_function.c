@@ -184,10 +184,10 @@ static inline void run_routine(const Frame *frame, const Statement *statement) {
 static inline void run_quick_scalar(Cell *cells, const Statement *statement) {
     uint64_t a = (uint64_t)cells[statement->r[1]].whole;
     uint64_t b = (uint64_t)cells[statement->r[2]].whole; /* 0 for a copy */
-    uint64_t result = statement->op == SCALAR_MUL   ? a * b
-                      : statement->op == SCALAR_SUB ? a - b
-                                                    : a + b;
-    cells[statement->r[0]].whole = statement->index == CV_INT32 ? (int32_t)result : (int64_t)result;
+    uint64_t result = a + b;
+    if (statement->op == SCALAR_MUL) result = a * b;
+    if (statement->op == SCALAR_SUB) result = a - b;
+    cells[statement->r[0]].whole = (int64_t)(result << statement->index) >> statement->index;
 }
 
 /* The loop of the whole interpreter. It is here so that the quickest statements need no call. */

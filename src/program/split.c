@@ -102,7 +102,7 @@ static Statement *copy_kept(Split *split, Statement *list) {
         if (copy->kind == DO_SCALAR &&
             scalar_is_quick((ScalarOp)copy->op, result, (cv_dtype)copy->index)) {
             copy->kind = DO_QUICK_SCALAR;
-            copy->index = (int)result;
+            copy->index = 64 - (int)dtype_bits(result);
         }
         copy->body = copy_kept(split, statement->body);
         tail = &copy->next;

@@ -131,7 +131,7 @@ static uint64_t hash_log(const RegisterUnit *unit) {
     uint64_t hash = 0;
     for (const RegisterAccess *access = unit->log; access < unit->log + unit->logged; access++) {
         const Word *w = (const Word *)access;
-        hash = mixed(hash + mixed(w[0], w[1]), mixed(mixed(w[2], w[3]), w[4]) + mixed(w[5], w[6]));
+        hash = mixed(hash + mixed(w[0], w[1]) + w[6], mixed(w[2], w[3]) + mixed(w[4], w[5]));
     }
     return hash | 1;
 }

@@ -25,24 +25,23 @@ bool unit_refuse_dtype(RegisterUnit *unit, const char *operation, cv_dtype dtype
     return fault_hint(unit->fault, "cast the values, or reinterpret the bytes");
 }
 
-bool reach_refuse(RegisterUnit *unit, const Reach *reach) {
+void reach_refuse(RegisterUnit *unit, const cv_ref *ref, bool write) {
     unit->failed = true;
-    if (!core_check_ref(unit->state, reach->ref, reach->write ? "dst" : "src", unit->fault))
-        return false;
-    const Buffer *buffer = core_buffer(unit->state, reach->ref->buffer);
+    if (!core_check_ref(unit->state, ref, write ? "dst" : "src", unit->fault)) return;
+    const Buffer *buffer = core_buffer(unit->state, ref->buffer);
     if (buffer->memory != CV_UB)
-        return unit_refuse(unit, CODE_NO_SUCH_PATH, "a register reaches only UB, and %s is in %s",
-                           buffer->name, memory_name(buffer->memory));
-    return unit_refuse(unit, CODE_INVALID_ARGUMENT, "a register's access takes no repeat strides");
+        unit_refuse(unit, CODE_NO_SUCH_PATH, "a register reaches only UB, and %s is in %s",
+                    buffer->name, memory_name(buffer->memory));
+    else
+        unit_refuse(unit, CODE_INVALID_ARGUMENT, "a register's access takes no repeat strides");
 }
 
-void reach_wrongly(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
-                   int64_t count, int64_t pitch_bytes) {
+void reach_wrongly(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t alignment_bytes,
+                   int64_t offset_bytes, int64_t bytes, int64_t count, int64_t pitch_bytes) {
     Footprint footprint;
-    footprint_init(&footprint, reach->ref->offset_bytes + offset_bytes, bytes);
+    footprint_init(&footprint, ref->offset_bytes + offset_bytes, bytes);
     footprint_repeat(&footprint, count, pitch_bytes);
-    registers_declare(unit, unit->site, reach->write, &footprint, reach->ref,
-                      reach->alignment_bytes);
+    registers_declare(unit, unit->site, write, &footprint, ref, alignment_bytes);
 }
 
 void reg_barrier(RegisterUnit *unit, cv_accesses earlier, cv_accesses later) {

@@ -129,7 +129,8 @@ typedef struct Reach {
     const Buffer *buffer; /* set by reach_begin */
 } Reach;
 
-RARE bool reach_refuse(RegisterUnit *unit, const Reach *reach);
+/* The rare paths are given no Reach, so that the usual ones can keep theirs in registers. */
+RARE void reach_refuse(RegisterUnit *unit, const cv_ref *ref, bool write);
 
 /* For all the runs of one access, of which a lane may make one. */
 HOT void make_room_in_log(RegisterUnit *unit) {
@@ -137,19 +138,21 @@ HOT void make_room_in_log(RegisterUnit *unit) {
 }
 
 HOT bool reach_begin(RegisterUnit *unit, Reach *reach) {
-    if (!core_ref_is_sound(unit->state, reach->ref) || (reach->ref->traits & REF_STRIDED))
-        return reach_refuse(unit, reach);
-    unit->accesses++;
-    make_room_in_log(unit);
-    reach->buffer = core_buffer(unit->state, reach->ref->buffer);
-    return reach->buffer->memory == CV_UB || reach_refuse(unit, reach);
+    if (core_ref_is_sound(unit->state, reach->ref) && !(reach->ref->traits & REF_STRIDED)) {
+        unit->accesses++;
+        make_room_in_log(unit);
+        reach->buffer = core_buffer(unit->state, reach->ref->buffer);
+        if (reach->buffer->memory == CV_UB) return true;
+    }
+    reach_refuse(unit, reach->ref, reach->write);
+    return false;
 }
 
 void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Footprint *bytes,
                        const cv_ref *ref, int64_t alignment_bytes);
 /* Shows the machine, at once, an access that is misaligned or outside UB. */
-RARE void reach_wrongly(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
-                        int64_t count, int64_t pitch_bytes);
+RARE void reach_wrongly(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t alignment_bytes,
+                        int64_t offset_bytes, int64_t bytes, int64_t count, int64_t pitch_bytes);
 
 /* Checks a part of it, and gives that part's address. Several runs must each be one block. */
 HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
@@ -159,7 +162,8 @@ HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_b
     int64_t address = reach->buffer->address + ref->offset_bytes + offset_bytes;
     int64_t end = address + (count - 1) * pitch_bytes + bytes;
     if (address < 0 || end > ub->capacity_bytes)
-        reach_wrongly(unit, reach, offset_bytes, bytes, count, pitch_bytes);
+        reach_wrongly(unit, ref, reach->write, reach->alignment_bytes, offset_bytes, bytes, count,
+                      pitch_bytes);
     if (reach->write && end > ub->stale_bytes) ub->stale_bytes = end;
     if (!unit->logs) return ub->bytes + address;
     /* Lanes past the end of the buffer are the kernel's to mask off. */
@@ -169,7 +173,8 @@ HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_b
         if (pitch_bytes) count = min64(count, ceil_div(room, pitch_bytes));
     }
     if (ref->offset_bytes & (reach->alignment_bytes - 1))
-        reach_wrongly(unit, reach, offset_bytes, bytes, count, pitch_bytes);
+        reach_wrongly(unit, ref, reach->write, reach->alignment_bytes, offset_bytes, bytes, count,
+                      pitch_bytes);
     unit->log[unit->logged++] = (RegisterAccess){
         unit->site.file, {reach->reg, reach->second_reg ? reach->second_reg : reach->reg},
         reach->follows,  unit->site.line,
