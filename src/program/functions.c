@@ -96,6 +96,8 @@ static RegisterRoutine *routine_for(const RegisterRoutines *routines, const Regi
 Statement *emit_bare_step(Program *program, RegisterStep step) {
     open_function(program);
     step.routine = step.mask ? NULL : routine_for(&program->platform.compute->registers, &step);
+    if (step.kind == REG_LOAD || step.kind == REG_STORE)
+        step.kept = program->transfer_count++ % MOST_KEPT_TRANSFERS;
     const Register *offset = register_of(program, step.place.offset_bytes);
     step.scale = offset->base ? offset->scale : 1;
     step.displacement = (int64_t)((uint64_t)step.displacement + (uint64_t)offset->displacement);

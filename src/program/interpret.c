@@ -186,24 +186,29 @@ Exit run_statement(Frame *frame, const Statement *statement) {
     return WENT_ON;
 }
 
-/* The cells, and then a frame, cells and registers for the vector functions. */
+/* The cells, and then a frame, cells, kept transfers and registers for the vector functions. */
 static void place_frames(Frame *frame) {
     const Program *program = frame->program;
     size_t cells_bytes = program->registers.count * sizeof(Cell);
     size_t registers_bytes = (size_t)(program->most_vector_registers + 2) * sizeof(cv_reg);
-    uint8_t *memory = core_scratch(frame->core, 2 * cells_bytes + sizeof(Frame) + registers_bytes);
+    size_t kept_bytes =
+        (size_t)min64(program->transfer_count, MOST_KEPT_TRANSFERS) * sizeof(KeptTransfer);
+    uint8_t *memory =
+        core_scratch(frame->core, 2 * cells_bytes + sizeof(Frame) + kept_bytes + registers_bytes);
     frame->cells = (Cell *)memory;
     for (size_t i = 0; i < program->registers.count; i++)
         frame->cells[i] =
             program->registers.items[i].fixed ? program->registers.items[i].value : (Cell){0};
     if (!program->platform.architecture->has_registers) return;
-    uint8_t *registers = memory + 2 * cells_bytes + sizeof(Frame);
+    uint8_t *kept = memory + 2 * cells_bytes + sizeof(Frame);
+    uint8_t *registers = kept + kept_bytes;
     frame->function = (Frame *)(memory + 2 * cells_bytes);
     *frame->function = (Frame){.program = program,
                                .core = frame->core,
                                .platform = frame->platform,
                                .cells = memcpy(memory + cells_bytes, memory, cells_bytes),
-                               .registers = (cv_reg *)(registers + (-(uintptr_t)registers & 63))};
+                               .registers = (cv_reg *)(registers + (-(uintptr_t)registers & 63)),
+                               .kept = memset(kept, 0, kept_bytes)};
 }
 
 static void open_frame(Frame *frame) {

@@ -5,6 +5,12 @@
 #include "machine/vector_function.h"
 #include "program/ir.h"
 
+typedef struct KeptTransfer {
+    const RegisterStep *step; /* NULL at first */
+    int64_t tile;
+    Repeatable transfer;
+} KeptTransfer;
+
 /* A core's side of the program, or one vector function of it. */
 typedef struct Frame {
     const Program *program;
@@ -19,6 +25,7 @@ typedef struct Frame {
     /* Inside one: */
     RegisterUnit *unit;
     cv_reg *registers; /* a mask takes the place of one, and a scalar operand that of the first */
+    KeptTransfer *kept;
 } Frame;
 
 typedef enum { WENT_ON, BROKE, CONTINUED } Exit;

@@ -110,6 +110,8 @@ typedef struct Place {
 
 enum { MOST_CAPTURED = 500 };
 
+enum { MOST_KEPT_TRANSFERS = 256 };
+
 typedef struct Function {
     Reg first_scalar; /* the lower ones are its caller's */
     const Reg *captured;
@@ -143,6 +145,8 @@ typedef struct RegisterStep {
     cv_overflow overflow;
     int32_t slots[4], mask;   /* 0 for none */
     RegisterRoutine *routine; /* if one does the whole step */
+    const cv_reg *constant; /* that routine's second source, if it is a scalar that never changes */
+    int kept; /* of a REG_LOAD or a REG_STORE: its place among a frame's kept transfers */
     Place place;
     int64_t scale,
         displacement; /* the place's offset is so many times its register, and so much more */
@@ -193,9 +197,10 @@ typedef enum StatementKind {
     DO_FUNCTION,
     DO_REGISTER,
     /* A DO_REGISTER after the split, whose step has a routine. r0 to r2 are the offsets of its
-     * registers in bytes, and op says whether it reduces. */
+     * registers in bytes, and op says whether it reduces or has a constant. */
     DO_ROUTINE,
-    DO_PRINT, /* a word: `text`, r0, or the register of `step` */
+    DO_TRANSFER, /* and one that is a REG_LOAD or a REG_STORE */
+    DO_PRINT,    /* a word: `text`, r0, or the register of `step` */
 } StatementKind;
 
 enum { IDENTITY_CUBE, IDENTITY_VECTOR, IDENTITY_SUB_BLOCK };
@@ -287,6 +292,7 @@ struct Program {
     VEC(MutexPlan) mutexes;
     VEC(const VectorRegister *) vector_registers;
     int most_vector_registers; /* of one function */
+    int transfer_count;        /* of its REG_LOAD and REG_STORE steps */
     Text *printed;             /* by core, once the kernel prints */
     Statement *traced, *sides[SIDE_COUNT];
 
@@ -304,6 +310,8 @@ struct Program {
 };
 
 Statement *split_side(Program *program, Side side);
+/* `mentions` counts, for each register, the statements of the side that read or write it. */
+void quicken(Program *program, Statement **list, const int32_t *mentions);
 void auto_sync(Program *program, Side side);
 
 #endif

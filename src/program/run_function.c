@@ -58,23 +58,55 @@ static bool arange_start(const Frame *frame, const Statement *statement, uint64_
     return true;
 }
 
-static inline __attribute__((always_inline)) cv_ref step_place(const Frame *frame,
-                                                               const RegisterStep *step) {
+static inline int64_t step_offset(const Frame *frame, const RegisterStep *step) {
     uint64_t offset = (uint64_t)frame->cells[step->place.offset_bytes].whole;
-    return place_at(frame, &step->place,
-                    (int64_t)(offset * (uint64_t)step->scale + (uint64_t)step->displacement));
+    return (int64_t)(offset * (uint64_t)step->scale + (uint64_t)step->displacement);
+}
+
+static inline const cv_mask *step_mask(const Frame *frame, const RegisterStep *step) {
+    return step->mask ? (const cv_mask *)&frame->registers[step->mask] : NULL;
 }
 
 #define REGISTER(i) (&frame->registers[step->slots[i]])
 #define MASK(i) ((cv_mask *)REGISTER(i))
 
+static inline bool is_kept(const Frame *frame, const RegisterStep *step) {
+    const KeptTransfer *kept = &frame->kept[step->kept];
+    return kept->step == step && kept->tile == frame->cells[step->place.tile].whole;
+}
+
+static void keep_transfer(const Frame *frame, const RegisterStep *step, const cv_ref *at) {
+    if (is_kept(frame, step)) return;
+    KeptTransfer *kept = &frame->kept[step->kept];
+    kept->step = step;
+    kept->tile = frame->cells[step->place.tile].whole;
+    reg_keep_transfer(frame->unit, &kept->transfer, at, REGISTER(0), step->kind == REG_STORE,
+                      step->op);
+}
+
+static inline bool transfer_again(const Frame *frame, const RegisterStep *step) {
+    if (!is_kept(frame, step)) return false;
+    const Repeatable *transfer = &frame->kept[step->kept].transfer;
+    int64_t offset = step_offset(frame, step);
+    return step->kind == REG_LOAD ? reg_load_again(frame->unit, transfer, REGISTER(0), offset)
+                                  : reg_store_again(frame->unit, transfer, offset, REGISTER(0),
+                                                    step_mask(frame, step));
+}
+
 static void run_transfer(const Frame *frame, const Statement *statement, const cv_mask *mask) {
     const RegisterStep *step = statement->step;
     RegisterUnit *unit = frame->unit;
-    cv_ref at = step_place(frame, step);
+    cv_ref at = place_at(frame, &step->place, step_offset(frame, step));
     int64_t stride = frame->cells[statement->r[0]].whole;
     switch (step->kind) {
-
+    case REG_LOAD:
+    case REG_STORE:
+        if (step->kind == REG_LOAD)
+            reg_load(unit, REGISTER(0), &at, (cv_load_mode)step->op);
+        else
+            reg_store(unit, &at, REGISTER(0), (cv_store_mode)step->op, mask);
+        if (!unit->failed) keep_transfer(frame, step, &at);
+        break;
     case REG_LOAD_BLOCKS: reg_load_blocks(unit, REGISTER(0), &at, stride, mask); break;
     case REG_STORE_BLOCKS: reg_store_blocks(unit, &at, REGISTER(0), stride, mask); break;
     case REG_GATHER: reg_gather(unit, REGISTER(0), &at, step->other, REGISTER(1), mask); break;
@@ -121,10 +153,10 @@ static inline __attribute__((always_inline)) void run_register_step(const Frame 
                                                                     const Statement *statement) {
     const RegisterStep *step = statement->step;
     RegisterUnit *unit = frame->unit;
-    const cv_mask *mask = step->mask ? (const cv_mask *)&frame->registers[step->mask] : NULL;
+    const cv_mask *mask = step_mask(frame, step);
     cv_dtype dtype = step->dtype;
     uint64_t bits;
-    cv_ref at;
+
     unit->site = statement->site;
     switch (step->kind) {
     case REG_COMPUTE:
@@ -137,14 +169,6 @@ static inline __attribute__((always_inline)) void run_register_step(const Frame 
         else if (scalar_bits(frame, statement, &bits))
             reg_scalar(unit, (cv_vector_op)step->op, dtype, REGISTER(0), REGISTER(1), bits, mask,
                        0);
-        break;
-    case REG_LOAD:
-        at = step_place(frame, step);
-        reg_load(unit, REGISTER(0), &at, (cv_load_mode)step->op);
-        break;
-    case REG_STORE:
-        at = step_place(frame, step);
-        reg_store(unit, &at, REGISTER(0), (cv_store_mode)step->op, mask);
         break;
     case REG_ARANGE:
         if (arange_start(frame, statement, &bits))
@@ -176,9 +200,12 @@ static inline __attribute__((always_inline)) void run_register_step(const Frame 
 static inline void run_routine(const Frame *frame, const Statement *statement) {
     char *registers = (char *)frame->registers;
     const cv_reg *a = (const cv_reg *)(registers + statement->r[1]);
-    if (statement->op) use_all_lanes(frame->unit, a->carries_);
-    reg_run_routine(statement->step->routine, (cv_reg *)(registers + statement->r[0]), a,
-                    (const cv_reg *)(registers + statement->r[2]));
+    const cv_reg *b = (const cv_reg *)(registers + statement->r[2]);
+    if (statement->op && statement->step->constant)
+        b = statement->step->constant;
+    else if (statement->op)
+        use_all_lanes(frame->unit, a->carries_);
+    reg_run_routine(statement->step->routine, (cv_reg *)(registers + statement->r[0]), a, b);
 }
 
 static inline void run_quick_scalar(Cell *cells, const Statement *statement) {
@@ -197,8 +224,9 @@ Exit run_statements(Frame *frame, const Statement *list) {
             run_routine(frame, statement);
         } else if (statement->kind == DO_QUICK_SCALAR) {
             run_quick_scalar(frame->cells, statement);
-        } else if (statement->kind == DO_REGISTER) {
-            run_register_step(frame, statement);
+        } else if (statement->kind == DO_TRANSFER || statement->kind == DO_REGISTER) {
+            if (statement->kind == DO_REGISTER || !transfer_again(frame, statement->step))
+                run_register_step(frame, statement);
         } else {
             Exit left = run_statement(frame, statement);
             if (left != WENT_ON) return left;

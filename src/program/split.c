@@ -5,13 +5,13 @@
 typedef struct {
     Program *program;
     Sides side;
-    bool *needed; /* by register */
+    int32_t *needed; /* by register: how often the kept statements mention it */
     bool changed;
     bool has_work;      /* of its own, without which it needs no flags or barriers either */
     bool own_work_only; /* flags and barriers of both sides are left out so far */
 } Split;
 
-static void need(Split *split, Reg reg) { split->needed[reg] = true; }
+static void need(Split *split, Reg reg) { split->needed[reg]++; }
 
 static void keep(Split *split, Statement *statement) {
     split->changed = statement->kept = true;
@@ -70,13 +70,6 @@ static bool mark(Split *split, Statement *list, bool loop_is_kept) {
     return any;
 }
 
-static void make_routine(Statement *statement) {
-    const int32_t *slots = statement->step->slots;
-    statement->kind = DO_ROUTINE;
-    statement->op = statement->step->kind == REG_REDUCE;
-    for (int i = 0; i < 3; i++) statement->r[i] = slots[slots[i] ? i : 1] * (Reg)sizeof(cv_reg);
-}
-
 /* Also clears the marks for the other side. */
 static Statement *copy_kept(Split *split, Statement *list) {
     Program *program = split->program;
@@ -96,14 +89,6 @@ static Statement *copy_kept(Split *split, Statement *list) {
         Statement *copy = *tail = new_statement(program, statement->kind, statement->site);
         *copy = *statement;
         copy->next = NULL;
-        cv_dtype result = register_of(program, copy->r[0])->dtype;
-        if (copy->kind == DO_REGISTER && copy->step->routine && copy->step->kind != REG_SCALAR)
-            make_routine(copy);
-        if (copy->kind == DO_SCALAR &&
-            scalar_is_quick((ScalarOp)copy->op, result, (cv_dtype)copy->index)) {
-            copy->kind = DO_QUICK_SCALAR;
-            copy->index = 64 - (int)dtype_bits(result);
-        }
         copy->body = copy_kept(split, statement->body);
         tail = &copy->next;
     }
@@ -131,13 +116,14 @@ static const Statement *asks_sub_block(const Statement *list) {
 Statement *split_side(Program *program, Side side) {
     Split split = {.program = program,
                    .side = (Sides)(1 << side),
-                   .needed = program_alloc(program, program->registers.count),
+                   .needed = program_alloc(program, program->registers.count * sizeof(int32_t)),
                    .own_work_only = true};
     mark_all(&split);
     const Statement *steering = side == SIDE_CUBE ? asks_sub_block(program->traced) : NULL;
     split.own_work_only = false;
     mark_all(&split);
     Statement *first = copy_kept(&split, program->traced);
+    quicken(program, &first, split.needed);
     if (!steering) return first;
     Statement *warning = new_statement(program, DO_REQUIRE, steering->site);
     warning->op = true;

@@ -61,7 +61,7 @@ void reg_gather(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_dtype ind
     Lanes result = zero_lanes;
     move_indexed(unit, &reach, result.bytes, index_dtype, index, mask);
     unit->routines->copy(dst->bytes, result.bytes);
-    finish_load(unit, dst, &reach, 0);
+    finish_load(unit, dst, reach.follows, 0);
 }
 
 void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dtype index_dtype,
@@ -93,5 +93,5 @@ void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const
                BLOCK_BYTES);
     }
     unit->routines->copy(dst->bytes, result.bytes);
-    finish_load(unit, dst, &reach, 0);
+    finish_load(unit, dst, reach.follows, 0);
 }

@@ -166,6 +166,23 @@ int64_t reg_store_bytes(cv_store_mode mode, cv_dtype dtype);
 void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode);
 void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
                const cv_mask *mask);
+/* A reg_load or a reg_store that has succeeded, kept to be made again elsewhere in its buffer with
+ * no more checks than the offset needs. It lasts as long as the core's buffers do. */
+typedef struct Repeatable {
+    RegisterAccess entry; /* for the log, at the buffer's start */
+    int64_t last_offset_bytes, misaligning_bits;
+    int mode, element_bytes;
+} Repeatable;
+
+/* Call it straight after the access. */
+void reg_keep_transfer(RegisterUnit *unit, Repeatable *transfer, const cv_ref *ref,
+                       const cv_reg *reg, bool write, int mode);
+/* These take the same register, and do nothing and give false unless the access is a plain one. */
+bool reg_load_again(RegisterUnit *unit, const Repeatable *transfer, cv_reg *dst,
+                    int64_t offset_bytes);
+bool reg_store_again(RegisterUnit *unit, const Repeatable *transfer, int64_t offset_bytes,
+                     const cv_reg *src, const cv_mask *mask);
+
 void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref *src);
 void reg_store_pair(RegisterUnit *unit, const cv_ref *dst, const cv_reg *a, const cv_reg *b);
 void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t stride_blocks,

@@ -57,17 +57,16 @@ static void pick_from_two(const RegisterUnit *unit, uint8_t *dst, const uint8_t 
                              slot);
 }
 
-HOT void load_in_mode(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
-    Reach reach;
-    if (!unit_need_choice(unit, "mode of a load", mode, CV_LOAD_UNPACK4) ||
-        !begin_load(unit, &reach, src, dst) ||
-        !need_width(unit, loads[mode].name, src->dtype, loads[mode].widths))
-        return;
+static inline int64_t load_alignment(cv_load_mode mode, cv_dtype dtype) {
+    return mode == CV_LOAD_UNALIGNED ? lane_bytes(dtype)
+                                     : min64(reg_load_bytes(mode, dtype), BLOCK_BYTES);
+}
+
+/* Ends a load that has been logged, of `bytes` in elements of `size`. */
+HOT void take_lanes(RegisterUnit *unit, cv_reg *dst, const uint8_t *from, cv_load_mode mode,
+                    int64_t size, int64_t bytes) {
     const RegisterRoutines *routines = unit->routines;
-    int64_t size = lane_bytes(src->dtype);
-    int64_t bytes = reg_load_bytes(mode, src->dtype);
-    reach.alignment_bytes = mode == CV_LOAD_UNALIGNED ? size : min64(bytes, BLOCK_BYTES);
-    const uint8_t *from = reach_run(unit, &reach, 0, bytes);
+    finish_load(unit, dst, 0, bytes > BLOCK_BYTES ? bytes : 0);
     switch (mode) {
     case CV_LOAD_FIRST: routines->fill(dst->bytes, element_word(from, size)); break;
     case CV_LOAD_BLOCK:
@@ -85,7 +84,17 @@ HOT void load_in_mode(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_loa
     case CV_LOAD_UNPACK4: routines->spread(dst->bytes, from, size, 4 * size, 0); break;
     default: routines->copy(dst->bytes, from);
     }
-    finish_load(unit, dst, &reach, bytes > BLOCK_BYTES ? bytes : 0);
+}
+
+HOT void load_in_mode(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
+    Reach reach;
+    if (!unit_need_choice(unit, "mode of a load", mode, CV_LOAD_UNPACK4) ||
+        !begin_load(unit, &reach, src, dst) ||
+        !need_width(unit, loads[mode].name, src->dtype, loads[mode].widths))
+        return;
+    int64_t bytes = reg_load_bytes(mode, src->dtype);
+    reach.alignment_bytes = load_alignment(mode, src->dtype);
+    take_lanes(unit, dst, reach_run(unit, &reach, 0, bytes), mode, lane_bytes(src->dtype), bytes);
 }
 
 /* The usual modes each get code of their own. */
@@ -105,8 +114,8 @@ void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref 
     const uint8_t *from = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
     pick_from_two(unit, dst0->bytes, from, lane_bytes(src->dtype), 0);
     pick_from_two(unit, dst1->bytes, from, lane_bytes(src->dtype), 1);
-    finish_load(unit, dst0, &reach, 2 * REGISTER_BYTES);
-    finish_load(unit, dst1, &reach, 2 * REGISTER_BYTES);
+    finish_load(unit, dst0, reach.follows, 2 * REGISTER_BYTES);
+    finish_load(unit, dst1, reach.follows, 2 * REGISTER_BYTES);
 }
 
 static bool need_stride(RegisterUnit *unit, int64_t stride_blocks) {
@@ -140,7 +149,7 @@ void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t
                    BLOCK_BYTES);
         }
     }
-    finish_load(unit, dst, &reach, 0);
+    finish_load(unit, dst, reach.follows, 0);
 }
 
 void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode mode) {
@@ -200,12 +209,39 @@ static void store_enabled(RegisterUnit *unit, const Reach *reach, int64_t offset
 RARE static void store_masked(RegisterUnit *unit, Reach reach, const cv_reg *src,
                               const cv_mask *mask, int shift) {
     int64_t size = lane_bytes(reach.ref->dtype);
+    use_lanes(unit, src->carries_, mask, size << shift);
     Lanes packed;
     if (shift) unit->routines->pick(packed.bytes, src->bytes, size, size << shift, 0);
     uint64_t bits[MASK_WORDS];
     enabled_bytes(bits, mask, size << shift);
     store_enabled(unit, &reach, 0, shift ? packed.bytes : src->bytes, bits, 0, REGISTER_BYTES,
                   shift);
+}
+
+static inline int64_t store_alignment(cv_store_mode mode, cv_dtype dtype) {
+    return mode == CV_STORE_FIRST ? lane_bytes(dtype) : BLOCK_BYTES;
+}
+
+static inline bool is_masked(cv_store_mode mode, const cv_mask *mask, int64_t size) {
+    return mask && mode != CV_STORE_FIRST && !mask_is_full(mask, size << store_shift(mode));
+}
+
+/* Ends a store that is not masked. */
+HOT void put_lanes(RegisterUnit *unit, uint8_t *to, const cv_reg *src, cv_store_mode mode,
+                   int64_t size) {
+    if (mode == CV_STORE_FIRST) {
+        if (size == 4)
+            memcpy(to, src->bytes, 4); /* the usual size, with no call */
+        else
+            memcpy(to, src->bytes, (size_t)size);
+        if (src->carries_ & unit->cuttable) use_first_bytes(unit, src->carries_, size);
+        return;
+    }
+    use_all_lanes(unit, src->carries_);
+    if (mode == CV_STORE_NORMAL)
+        unit->routines->copy(to, src->bytes);
+    else
+        unit->routines->pick(to, src->bytes, size, size << store_shift(mode), 0);
 }
 
 HOT void store_in_mode(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
@@ -215,31 +251,17 @@ HOT void store_in_mode(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
         !begin_store(unit, &reach, dst, src, src ? src->follows_ | mask_follows(mask) : 0))
         return;
     int64_t size = lane_bytes(dst->dtype);
-    if (mode == CV_STORE_FIRST) {
-        reach.alignment_bytes = size;
-        if (src->carries_ & unit->cuttable) use_first_bytes(unit, src->carries_, size);
-        uint8_t *to = reach_run(unit, &reach, 0, size);
-        if (size == 4)
-            memcpy(to, src->bytes, 4); /* the usual size, with no call */
-        else
-            memcpy(to, src->bytes, (size_t)size);
-        return;
-    }
     int shift = store_shift(mode);
     if (shift &&
         !need_width(unit, shift == 1 ? "store of every second lane" : "store of every fourth lane",
                     dst->dtype, shift == 1 ? 1 | 2 | 4 : 1))
         return;
-    use_lanes(unit, src->carries_, mask, size << shift);
-    if (mask_is_full(mask, size << shift)) {
-        uint8_t *to = reach_run(unit, &reach, 0, REGISTER_BYTES >> shift);
-        if (shift)
-            unit->routines->pick(to, src->bytes, size, size << shift, 0);
-        else
-            unit->routines->copy(to, src->bytes);
-        return;
-    }
-    store_masked(unit, reach, src, mask, shift);
+    reach.alignment_bytes = store_alignment(mode, dst->dtype);
+    if (is_masked(mode, mask, size))
+        store_masked(unit, reach, src, mask, shift);
+    else
+        put_lanes(unit, reach_run(unit, &reach, 0, reg_store_bytes(mode, dst->dtype)), src, mode,
+                  size);
 }
 
 void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
@@ -339,4 +361,63 @@ void mask_store(RegisterUnit *unit, const cv_ref *dst, const cv_mask *src, cv_st
     if (mode == CV_STORE_PACK) mask_pack(unit, false, &stored, src, CV_PART_LOW);
     int64_t bytes = reach.alignment_bytes = mode == CV_STORE_PACK ? MASK_BYTES / 2 : MASK_BYTES;
     memcpy(reach_run(unit, &reach, 0, bytes), stored.bits, (size_t)bytes);
+}
+
+/* ---- The same access again ---- */
+
+void reg_keep_transfer(RegisterUnit *unit, Repeatable *transfer, const cv_ref *ref,
+                       const cv_reg *reg, bool write, int mode) {
+    const Buffer *buffer = core_buffer(unit->state, ref->buffer);
+    int64_t bytes = write ? reg_store_bytes((cv_store_mode)mode, ref->dtype)
+                          : reg_load_bytes((cv_load_mode)mode, ref->dtype);
+    int64_t alignment = write ? store_alignment((cv_store_mode)mode, ref->dtype)
+                              : load_alignment((cv_load_mode)mode, ref->dtype);
+    Reach reach = {.ref = ref, .write = write, .reg = reg};
+    *transfer =
+        (Repeatable){log_entry(unit, &reach, buffer->address, bytes, 1, 0), buffer->bytes - bytes,
+                     alignment - 1, mode, (int)lane_bytes(ref->dtype)};
+    if (write)
+        unit->ub->stale_bytes = max64(unit->ub->stale_bytes, buffer->address + buffer->bytes);
+}
+
+static inline bool stays_inside(const Repeatable *transfer, int64_t offset_bytes) {
+    return offset_bytes >= 0 && offset_bytes <= transfer->last_offset_bytes &&
+           !(offset_bytes & transfer->misaligning_bits);
+}
+
+HOT uint8_t *reach_again(RegisterUnit *unit, const Repeatable *transfer, int64_t offset_bytes,
+                         uint64_t needs) {
+    int64_t address = transfer->entry.address + offset_bytes;
+    unit->accesses++;
+    if (unit->logs) {
+        RegisterAccess *entry = &unit->log[unit->logged++];
+        *entry = transfer->entry;
+        entry->address = (int32_t)address;
+        entry->needs = needs;
+        entry->number = unit->accesses;
+    }
+    return unit->ub->bytes + address;
+}
+
+bool reg_load_again(RegisterUnit *unit, const Repeatable *transfer, cv_reg *dst,
+                    int64_t offset_bytes) {
+    if (!stays_inside(transfer, offset_bytes) || log_is_full(unit)) return false;
+    const uint8_t *from = reach_again(unit, transfer, offset_bytes, 0);
+    if (transfer->mode == CV_LOAD_NORMAL)
+        take_lanes(unit, dst, from, CV_LOAD_NORMAL, 0, REGISTER_BYTES);
+    else
+        take_lanes(unit, dst, from, (cv_load_mode)transfer->mode, transfer->element_bytes,
+                   transfer->entry.bytes);
+    return true;
+}
+
+bool reg_store_again(RegisterUnit *unit, const Repeatable *transfer, int64_t offset_bytes,
+                     const cv_reg *src, const cv_mask *mask) {
+    cv_store_mode mode = (cv_store_mode)transfer->mode;
+    if (!stays_inside(transfer, offset_bytes) || log_is_full(unit) ||
+        is_masked(mode, mask, transfer->element_bytes))
+        return false;
+    put_lanes(unit, reach_again(unit, transfer, offset_bytes, src->follows_ | mask_follows(mask)),
+              src, mode, transfer->element_bytes);
+    return true;
 }

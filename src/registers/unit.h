@@ -132,9 +132,30 @@ typedef struct Reach {
 /* The rare paths are given no Reach, so that the usual ones can keep theirs in registers. */
 RARE void reach_refuse(RegisterUnit *unit, const cv_ref *ref, bool write);
 
-/* For all the runs of one access, of which a lane may make one. */
+/* There must be room for all the runs of one access, of which a lane may make one. */
+static inline bool log_is_full(const RegisterUnit *unit) {
+    return unit->logged > MOST_LOGGED - REGISTER_BYTES;
+}
+
 HOT void make_room_in_log(RegisterUnit *unit) {
-    if (unit->logged > MOST_LOGGED - REGISTER_BYTES) registers_flush(unit, false);
+    if (log_is_full(unit)) registers_flush(unit, false);
+}
+
+HOT RegisterAccess log_entry(const RegisterUnit *unit, const Reach *reach, int64_t address,
+                             int64_t bytes, int64_t count, int64_t pitch_bytes) {
+    return (RegisterAccess){
+        .file = unit->site.file,
+        .registers = {reach->reg, reach->second_reg ? reach->second_reg : reach->reg},
+        .needs = reach->follows,
+        .line = unit->site.line,
+        .buffer = reach->ref->buffer,
+        .address = (int32_t)address,
+        .bytes = (uint16_t)bytes,
+        .count = (uint8_t)count,
+        .kind = reach->write,
+        .pitch_bytes = (int32_t)pitch_bytes,
+        .number = unit->accesses,
+        .tile = reach->ref->traits & REF_HAS_TILE ? reach->ref->tile : -1};
 }
 
 HOT bool reach_begin(RegisterUnit *unit, Reach *reach) {
@@ -175,13 +196,7 @@ HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_b
     if (ref->offset_bytes & (reach->alignment_bytes - 1))
         reach_wrongly(unit, ref, reach->write, reach->alignment_bytes, offset_bytes, bytes, count,
                       pitch_bytes);
-    unit->log[unit->logged++] = (RegisterAccess){
-        unit->site.file, {reach->reg, reach->second_reg ? reach->second_reg : reach->reg},
-        reach->follows,  unit->site.line,
-        ref->buffer,     (int32_t)address,
-        (uint16_t)bytes, (uint8_t)count,
-        reach->write,    (int32_t)pitch_bytes,
-        unit->accesses,  ref->traits & REF_HAS_TILE ? ref->tile : -1};
+    unit->log[unit->logged++] = log_entry(unit, reach, address, bytes, count, pitch_bytes);
     return ub->bytes + address;
 }
 
@@ -189,9 +204,9 @@ HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_b
 static inline uint64_t own_bit(const RegisterUnit *unit) { return 1ULL << unit->accesses % 64; }
 
 /* Ends a load. `even_bytes` is 0, or what its one run spreads evenly over the register. */
-HOT void finish_load(RegisterUnit *unit, cv_reg *dst, const Reach *reach, int64_t even_bytes) {
+HOT void finish_load(RegisterUnit *unit, cv_reg *dst, uint64_t follows, int64_t even_bytes) {
     uint64_t bit = own_bit(unit);
-    dst->follows_ = reach->follows | bit;
+    dst->follows_ = follows | bit;
     dst->carries_ = even_bytes ? bit : 0;
     if (!even_bytes || !unit->logs) return;
     if (unit->partly_used & bit) cut_loads(unit, bit);

@@ -736,3 +736,60 @@ def test_a_function_keeps_the_vars_of_one_that_it_inlines():
         tile <<= x
 
     same(after(work, X), [41] * 64)
+
+
+@pytest.mark.parametrize("stores", [False, True])
+@pytest.mark.parametrize(
+    ("last", "code"), [(129, "misaligned"), (256, "out-of-bounds"), (-8, "out-of-bounds")]
+)
+def test_a_later_turn_of_a_loop_is_checked_as_the_first(stores, last, code):
+    def work(_, tile):
+        x, at = Reg(DT.float), Var(0)
+        for turn in range(3):
+            if turn == 2:
+                at <<= last
+            (tile[at] if stores else x).__ilshift__(x if stores else tile[at])
+            at += 64
+
+    wide = np.zeros(256, np.float32)
+    assert [found.code for found in errors(staged(work, X, wide), X, wide)] == [code]
+
+
+def test_every_turn_of_a_loop_counts_in_a_race():
+    @vf()
+    def clear(tile, rows):
+        x = Reg(DT.float)
+        x <<= 0
+        for row in range(rows):
+            tile[row * 64] <<= x
+
+    @kernel(mode="vec")
+    def body(y: GMTensor, rows: Var):
+        tile = ub(4, 64)
+        if GetVecIdx() == 0:
+            y[:] <<= tile[3:4, :]
+            clear(tile, rows)
+        return y
+
+    run(body, X, 3)
+    assert [found.code for found in errors(body, X, 4)] == ["race"]
+
+
+def test_one_load_follows_its_slot():
+    @vf()
+    def add_to(total, tile):
+        total <<= loaded(total) + loaded(tile)
+
+    @kernel(mode="vec")
+    def body(x: GMTensor, y: GMTensor):
+        tiles, total = ub(1, 64, kind=DBuff), ub(1, 64)
+        if GetVecIdx() == 0:
+            with auto_sync():
+                for row in range(5):
+                    tiles[row] <<= x[row : row + 1, :]
+                    add_to(total, tiles[row])
+                y[:] <<= total
+        return y
+
+    x = whole(5, 64)
+    same(run(body, x, X), x.sum(0))

@@ -47,8 +47,12 @@ INLINE void run_exponentials(uint8_t *dst, const uint8_t *a, const uint8_t *b, c
             if (op == CV_EXP_SUB) x[i] = _mm256_sub_ps(x[i], load_lanes(b + at + i * step, dtype));
         }
         exp_vectors(x, 4);
-        UNROLLED for (int64_t i = 0; i < 4; i++)
-            store_lanes(dst + at + i * step, x[i], dtype, flushes);
+        UNROLLED for (int64_t i = 0; i < 4; i++) {
+            if (flushes && dtype == CV_FLOAT) /* it has no sign */
+                x[i] = _mm256_andnot_ps(
+                    _mm256_cmp_ps(x[i], _mm256_set1_ps(smallest_normal(dtype)), _CMP_LT_OQ), x[i]);
+            store_lanes(dst + at + i * step, x[i], dtype, flushes && dtype != CV_FLOAT);
+        }
     }
 }
 
@@ -98,6 +102,22 @@ static void blend(uint8_t *dst, const uint64_t bits[MASK_WORDS], const uint8_t *
     }
 }
 
+/* The usual widths, a quarter of a register at a time. */
+static void pick(uint8_t *dst, const uint8_t *src, int64_t narrow_bytes, int64_t wide_bytes,
+                 int64_t slot) {
+    if (narrow_bytes != 2 || slot) {
+        pick_lanes(dst, src, narrow_bytes, wide_bytes, slot);
+        return;
+    }
+    __m256i low = _mm256_set1_epi32(0xFFFF);
+    UNROLLED for (int64_t at = 0; at < REGISTER_BYTES; at += 2 * BLOCK_BYTES) {
+        __m256i packed =
+            _mm256_packus_epi32(_mm256_and_si256(load_block(src + at), low),
+                                _mm256_and_si256(load_block(src + at + BLOCK_BYTES), low));
+        _mm256_storeu_si256((void *)(dst + at / 2), _mm256_permute4x64_epi64(packed, 0xD8));
+    }
+}
+
 static void copy(uint8_t *dst, const uint8_t *src) {
     EACH_BLOCK _mm256_storeu_si256((void *)(dst + i * BLOCK_BYTES),
                                    load_block(src + i * BLOCK_BYTES));
@@ -114,6 +134,7 @@ void avx2_add_registers(RegisterRoutines *table) {
     FLUSHING_ROUTINES(ENTER_FLUSHING)
     table->signs = signs;
     table->blend = blend;
+    table->pick = pick;
     table->copy = copy;
     table->fill = fill;
     avx2_add_register_shortcuts(table);
