@@ -9,7 +9,7 @@ static const cv_reg *constant_register(Program *program, const Register *scalar)
     uint8_t *memory = program_alloc(program, sizeof(cv_reg) + _Alignof(cv_reg));
     cv_reg *reg = (cv_reg *)(memory + (-(uintptr_t)memory & (_Alignof(cv_reg) - 1)));
     double value = dtype_is_real(scalar->dtype) ? scalar->value.real : (double)scalar->value.whole;
-    program->platform.compute->registers.fill(reg->bytes, float_bits((float)value) * 0x100000001);
+    program->platform.compute->registers.fill(reg->bytes, float_bits((float)value) * 0x100000001U);
     return reg;
 }
 

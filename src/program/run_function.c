@@ -144,7 +144,7 @@ static void run_mask_step(const Frame *frame, const Statement *statement, const 
 
 static inline void run_with_float(const Frame *frame, const RegisterStep *step, float value) {
     cv_reg *scalar = &frame->registers[0];
-    frame->unit->routines->fill(scalar->bytes, float_bits(value) * 0x100000001);
+    frame->unit->routines->fill(scalar->bytes, float_bits(value) * 0x100000001U);
     scalar->follows_ = scalar->carries_ = 0;
     reg_run_routine(step->routine, REGISTER(0), REGISTER(1), scalar);
 }

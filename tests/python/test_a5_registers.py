@@ -431,3 +431,8 @@ def test_storing_a_cast_unpacked_warns():
     out = np.zeros(128, np.float16)
     same(after(storing(lambda x: x), out, X, warnings={"invalid-argument"}), np.kron(X, [1, 0]))
     same(after(storing(lambda x: x.downsample()), out, X)[:64], X)
+
+
+@pytest.mark.parametrize("held", [float, Var])
+def test_a_negative_scalar_reaches_every_lane(held):
+    same(value_of(lambda a: a * held(-1.5), X), X * -1.5)
