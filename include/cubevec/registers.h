@@ -244,7 +244,7 @@ CV_API void cv_reg_store_rest_at(cv_site site, cv_ref end, cv_staged *staged);
 
 /* Lane i goes with m[index[i]]. The lanes of 8-bit elements are 16 bits wide. Indices are unsigned
  * and as wide as a lane, or for 64-bit elements may be uint32. The highest lane wins a collision.
- */
+ * A base that is aligned only to its element works, with a warning. */
 #define cv_reg_gather(...) cv_reg_gather_at(CV_HERE, __VA_ARGS__)
 #define cv_reg_scatter(...) cv_reg_scatter_at(CV_HERE, __VA_ARGS__)
 CV_API void cv_reg_gather_at(cv_site site, cv_reg *dst, cv_ref src, cv_dtype index_dtype,

@@ -1,4 +1,7 @@
-/* Gather and scatter between a register and UB. */
+/* Gather and scatter between a register and UB.
+ *
+ * The manual wants every base at a block. DeepSeek's kernels gather, and the vendor's own library
+ * scatters, from a base at any element, so for those two it is only a warning. */
 #include "registers/unit.h"
 
 /* Past any memory, and small enough to add to an offset. */
@@ -9,7 +12,8 @@ static bool begin_indexed(RegisterUnit *unit, Reach *reach, cv_dtype index_dtype
     if (!unit_need_given(unit, reach->reg && index) || !reach_begin(unit, reach) ||
         !unit_need_dtype(unit, "an indexed access", reach->ref->dtype, WHOLE_BYTE_DTYPES))
         return false;
-    int64_t bytes = max64(2, dtype_bytes(reach->ref->dtype));
+    reach->alignment_bytes = dtype_bytes(reach->ref->dtype);
+    int64_t bytes = max64(2, reach->alignment_bytes);
     Dtypes allowed =
         bytes == 2 ? DTYPE(CV_UINT16) : DTYPE(CV_UINT32) | (bytes == 8 ? DTYPE(CV_UINT64) : 0);
     return unit_need_dtype(unit, "this index", index_dtype, allowed);
@@ -29,6 +33,8 @@ HOT void move_lanes(RegisterUnit *unit, const Reach *reach, uint8_t *lanes, int6
             memcpy(&element, index->bytes + min64(bytes, 4) * lane, (size_t)min64(bytes, 4));
         offsets[lane] = (int64_t)(element < FARTHEST_INDEX ? element : FARTHEST_INDEX) * size;
     }
+    int64_t base = reach->ref->offset_bytes;
+    bool warns = unit->logs && base % BLOCK_BYTES && !(base % size);
     for (int64_t lane = 0, end; lane < count; lane = end) {
         end = lane + 1;
         if (!mask_has(mask, lane * bytes)) continue;
@@ -36,6 +42,8 @@ HOT void move_lanes(RegisterUnit *unit, const Reach *reach, uint8_t *lanes, int6
                mask_has(mask, end * bytes))
             end++;
         uint8_t *at = reach_run(unit, reach, offsets[lane], (end - lane) * size);
+        if (warns) reach_loosely(unit, reach->ref, reach->write, offsets[lane], size);
+        warns = false;
         for (; lane < end; lane++, at += size)
             memcpy(reach->write ? at : lanes + lane * bytes,
                    reach->write ? lanes + lane * bytes : at, (size_t)size);
@@ -54,7 +62,7 @@ static void move_indexed(RegisterUnit *unit, const Reach *reach, uint8_t *lanes,
 
 void reg_gather(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_dtype index_dtype,
                 const cv_reg *index, const cv_mask *mask) {
-    Reach reach = {.ref = src, .alignment_bytes = BLOCK_BYTES, .reg = dst};
+    Reach reach = {.ref = src, .reg = dst};
     if (!begin_indexed(unit, &reach, index_dtype, index)) return;
     reach.follows = index->follows_ | mask_follows(mask);
     use_lanes(unit, index->carries_, mask, max64(2, dtype_bytes(src->dtype)));
@@ -69,7 +77,7 @@ void reg_gather(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_dtype ind
 
 void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dtype index_dtype,
                  const cv_reg *index, const cv_mask *mask) {
-    Reach reach = {.ref = dst, .alignment_bytes = BLOCK_BYTES, .write = true, .reg = src};
+    Reach reach = {.ref = dst, .write = true, .reg = src};
     if (!begin_indexed(unit, &reach, index_dtype, index)) return;
     reach.follows = src->follows_ | index->follows_ | mask_follows(mask);
     use_lanes(unit, src->carries_ | index->carries_, mask, max64(2, dtype_bytes(dst->dtype)));

@@ -21,11 +21,11 @@ typedef struct {
 } Merge;
 
 void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Footprint *bytes,
-                       const cv_ref *ref, int64_t alignment_bytes) {
-
+                       const cv_ref *ref, int64_t alignment_bytes, bool loosely_aligned) {
     Operand operand;
     isa_operand(&operand, unit->state, ref, writes ? "dst" : "src", unit->fault);
     operand.alignment_bytes = alignment_bytes;
+    operand.loosely_aligned = loosely_aligned;
     operand.by_register = true;
     unit->declare(unit, site,
                   &(Access){.bytes = *bytes,
@@ -43,7 +43,7 @@ static void declare_merged(RegisterUnit *unit, const Merged *merged) {
     Footprint bytes = merged->bytes;
     bytes.start -= core_buffer(unit->state, first->buffer)->address;
     registers_declare(unit, (cv_site){first->file, first->line}, first->kind == LOGGED_STORE,
-                      &bytes, &ref, 1);
+                      &bytes, &ref, 1, false);
 }
 
 static void declare_runs(Merge *merge, const Series *series) {

@@ -41,7 +41,14 @@ void reach_wrongly(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t al
     Footprint footprint;
     footprint_init(&footprint, ref->offset_bytes + offset_bytes, bytes);
     footprint_repeat(&footprint, count, pitch_bytes);
-    registers_declare(unit, unit->site, write, &footprint, ref, alignment_bytes);
+    registers_declare(unit, unit->site, write, &footprint, ref, alignment_bytes, false);
+}
+
+void reach_loosely(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t offset_bytes,
+                   int64_t bytes) {
+    Footprint footprint;
+    footprint_init(&footprint, ref->offset_bytes + offset_bytes, bytes);
+    registers_declare(unit, unit->site, write, &footprint, ref, BLOCK_BYTES, true);
 }
 
 void reg_barrier(RegisterUnit *unit, cv_accesses earlier, cv_accesses later) {

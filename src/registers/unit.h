@@ -238,10 +238,13 @@ HOT bool reach_begin(RegisterUnit *unit, Reach *reach) {
 }
 
 void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Footprint *bytes,
-                       const cv_ref *ref, int64_t alignment_bytes);
+                       const cv_ref *ref, int64_t alignment_bytes, bool loosely_aligned);
 /* Shows the machine, at once, an access that is misaligned or outside UB. */
 RARE void reach_wrongly(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t alignment_bytes,
                         int64_t offset_bytes, int64_t bytes, int64_t count, int64_t pitch_bytes);
+/* The same for one run whose base is off a block, where that is only a warning. */
+RARE void reach_loosely(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t offset_bytes,
+                        int64_t bytes);
 
 /* Checks a part of it, and gives that part's address. Several runs must each be one block. */
 HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,

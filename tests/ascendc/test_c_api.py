@@ -69,9 +69,14 @@ REGISTERS = {
         [1] * 64,
     ),
 }
+OFF_BLOCK = (
+    "asc_arange((vector_s32 &)b, 0);\n"
+    "asc_gather(c, x + 3, b, all); // here\n"
+    "asc_scatter(x + 129, a, b, all); asc_mem_bar(VST_VLD); asc_load(d, x + 129);",
+)
 
 kernels = Kernels('#include "c_api/asc_simd.h"\n#define THEN asc_sync();\n')
-for name, (body, *_) in REGISTERS.items():
+for name, (body, *_) in (REGISTERS | {"off_block": OFF_BLOCK}).items():
     kernels.text += f"""__simd_vf__ inline void
     {name}_(__ubuf__ uint32_t *x, __ubuf__ uint32_t *y) {{
     vector_u32 a, b, c, d;
@@ -137,6 +142,13 @@ def test_a_call_agrees_with_numpy(program, name):
     expected = np.concatenate((REGISTERS | COPIES)[name][1:])
     assert (done.status, done.findings) == (0, [])
     np.testing.assert_array_equal(output(done, np.uint32, len(expected)), expected)
+
+
+def test_an_indexed_base_off_a_block_works_with_a_warning(program):
+    done, line = program.run("off_block", input=X.tobytes()), kernels.line_of("off_block_")
+    found = sorted((lines_of(f), f["code"], f["severity"]) for f in done.findings)
+    assert found == [([at], "misaligned", "warning") for at in (line, line + 1)]
+    np.testing.assert_array_equal(output(done, np.uint32, 128), [*X[3:67], *A])
 
 
 def test_a_pitch_in_ub_is_packed_or_whole_blocks(program):

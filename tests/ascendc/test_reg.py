@@ -76,6 +76,12 @@ FAULTS = {
     "off_block": ("LoadAlign(a, x + 1); // here", "misaligned"),
     "unordered": ("StoreAlign(y, a, all);\nLoadAlign(b, y); // here", "race"),
 }
+# Lane i goes with element 2 + i, from a base that is off a block.
+INDEX = "RegTensor<uint32_t> i; Arange((RegTensor<int32_t> &)i, 0);\n"
+WARNED = {
+    "gather_off_block": (INDEX + "Gather(c, x + 2, i, all); // here", X[2:66]),
+    "scatter_off_block": (INDEX + "DataCopyScatter(y + 2, a, i, all); // here", [0, 0, *A, 0]),
+}
 
 CALLS = [
     "asc_vf_call<vf::{}>(x, y);",
@@ -83,7 +89,7 @@ CALLS = [
     "vf::{}(x, y);",
 ]
 KERNELS = Kernels()
-for number, (name, (body, _)) in enumerate((CASES | FAULTS).items()):
+for number, (name, (body, _)) in enumerate((CASES | FAULTS | WARNED).items()):
     stored = "StoreAlign(y, c, all);" if "(c," in body or " c," in body else ""
     KERNELS.text += f"""namespace vf {{ using namespace Reg;
 __simd_vf__ inline void {name}(__ubuf__ float *x, __ubuf__ float *y) {{
@@ -126,3 +132,12 @@ def test_a_fault_is_reported_at_its_line(program, name):
     (finding,) = program.run(name, input=X.tobytes()).findings
     assert finding["code"] == FAULTS[name][1]
     assert KERNELS.line_of(name) in lines_of(finding)
+
+
+@pytest.mark.parametrize("name", WARNED)
+def test_an_indexed_base_off_a_block_works_with_a_warning(program, name):
+    done, expected = program.run(name, input=X.tobytes()), WARNED[name][1]
+    (finding,) = done.findings
+    assert (done.status, finding["code"], finding["severity"]) == (0, "misaligned", "warning")
+    assert lines_of(finding) == [KERNELS.line_of(name)]
+    np.testing.assert_array_equal(output(done, np.float32, len(expected)), expected)

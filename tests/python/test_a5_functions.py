@@ -36,6 +36,20 @@ def test_a_load_after_a_store_needs_a_barrier():
     assert "vf_barrier(VfPipe.STORE, VfPipe.LOAD)" in found.hint
 
 
+def test_a_gather_and_a_scatter_off_a_block_each_warn_once():
+    def work(dst, src):
+        index, value = Reg(DT.int), Reg(DT.float)
+        index.arange(0)
+        for r in range(3):
+            ub_to_reg_gather(value, src[r * 64 + 2], index)
+            reg_to_ub_scatter(dst[r * 64 + 5], value, index)
+
+    x, y = whole(256), np.zeros(256, np.float32)
+    result = cubevec.launch(staged(work, y, x), y, x, cores=1)
+    assert [(f.code, f.severity) for f in result.findings] == [("misaligned", "warning")] * 2
+    same(result.outputs[0], np.r_[[0] * 5, x[2:194], [0] * 59])
+
+
 def test_functions_nest_and_loops_can_be_left():
     @vf()
     def double(x):

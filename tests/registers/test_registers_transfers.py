@@ -156,6 +156,37 @@ def test_gather_and_scatter(unit, rng, ub, dtype, index_dtype):
             check_load(unit, ub, ("reg_gather", dst, ref, index_dtype, at, mask), {dst: places})
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "half", "float", "int64"])
+def test_an_indexed_base_at_any_element_works_with_one_warning(unit, rng, ub, dtype):
+    each = width(dtype)
+    index_dtype = "uint16" if each <= 2 else "uint32"
+    index = rng.permutation(256)[: 256 // width(index_dtype)].astype(index_dtype)
+    for start in (each, 64 - each):
+        r, ref = noise(rng, 3), Ref(dtype, start)
+        at = Reg(np.tile(index, (3, 1)))
+        places = indexed_places(start, each, index[: 256 // max(each, 2)], np.ones(256, bool))
+        gathered = unit.run([("reg_gather", r, ref, index_dtype, at, None)], ub)
+        same(gathered[r], load(ub, places))
+        scattered = unit.run([("reg_scatter", ref, r, index_dtype, at, None)], ub)
+        same(scattered.ub, store(ub, places, r.data[-1]))
+        for result, write in ((gathered, False), (scattered, True)):
+            found = [(finding["code"], finding["severity"]) for finding in result.findings]
+            assert (result.status, found) == (OK, [("misaligned", "warning")])
+            assert result.footprint(write) == set(places) - {-1}
+
+
+def test_any_other_base_off_a_block_is_an_error(unit, rng, ub):
+    r, zeros = noise(rng, 1), Reg(np.zeros(64, np.uint32))
+    for step in (
+        ("reg_gather", r, Ref("float", 2), "uint32", zeros, None),
+        ("reg_gather", r, Ref("int64", 4), "uint32", zeros, None),
+        ("reg_scatter", Ref("half", 33), r, "uint16", zeros, None),
+        ("reg_gather_blocks", r, Ref("float", 4), zeros, None),
+    ):
+        (finding,) = unit.run([step], ub).findings
+        assert (finding["code"], finding["severity"]) == ("misaligned", "error"), step
+
+
 def test_sixteen_bit_indices_are_unsigned(unit, rng):
     ub, index = rng.integers(0, 256, 2**17, np.uint8), np.arange(65535, 0, -512).astype(np.uint16)
     r, places = noise(rng, 1), indexed_places(0, 2, index, np.ones(256, bool))
