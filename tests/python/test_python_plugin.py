@@ -72,14 +72,12 @@ def test_pass_after_all_that(): launch(k, 0, cores=1)
 """
 
 
-@pytest.mark.parametrize("words", [[], ["-p", "xdist.plugin", "-n", "2"]], ids=["alone", "xdist"])
-def test_the_verdicts(words, tmp_path):
+def check_verdicts(command, tmp_path, environment):
     (tmp_path / "test_suite.py").write_text(SUITE)
-    plugin = ["-p", "cubevec._pytest_plugin", "--junitxml=out.xml", "--tb=short"]
     result = subprocess.run(
-        [sys.executable, "-m", "pytest", *plugin, *words],
+        [*command, "--junitxml=out.xml", "--tb=short", "test_suite.py"],
         cwd=tmp_path,
-        env=os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
+        env=environment,
         capture_output=True,
         text=True,
     )
@@ -92,3 +90,9 @@ def test_the_verdicts(words, tmp_path):
             assert "error[out-of-bounds]" in said, case.get("name")
         else:
             assert not list(case), said
+
+
+@pytest.mark.parametrize("words", [[], ["-p", "xdist.plugin", "-n", "2"]], ids=["alone", "xdist"])
+def test_the_verdicts(words, tmp_path):
+    command = [sys.executable, "-m", "pytest", "-p", "cubevec._pytest_plugin", *words]
+    check_verdicts(command, tmp_path, os.environ | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"})

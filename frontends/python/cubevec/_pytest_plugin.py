@@ -2,18 +2,22 @@
 
 A test looks at one by reading `.findings`, or by expecting the KernelError with `pytest.raises`. So
 an error cannot be lost to keep_going, to another thread, or to a broad `except`.
+
+pytest loads this into every run of its environment, so it uses only what pytest 6 and pluggy 0.13
+have.
 """
 
 from collections.abc import Generator
 from typing import Any
 
 import pytest
+from _pytest._code import ExceptionInfo
 
 from . import _alias, _npu_finder
 from ._findings import KernelError, Report, listeners
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: "pytest.Parser") -> None:
     parser.addoption(
         "--cubevec",
         action="store_true",
@@ -22,7 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 @pytest.hookimpl(tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
+def pytest_load_initial_conftests(early_config: "pytest.Config") -> None:
     _alias.install(over_real=early_config.known_args_namespace.cubevec)
     _npu_finder.install(over_real=early_config.known_args_namespace.cubevec)
 
@@ -35,46 +39,42 @@ def _reached_the_framework(error: KernelError) -> bool:
     return catcher.partition(".")[0] in ("_pytest", "unittest")
 
 
-def _watching() -> Generator[None, Any, Any]:
-    seen: list[tuple[Report, KernelError | None]] = []
-    expected: list[BaseException] = []
-    fill = pytest.ExceptionInfo.fill_unfilled
+# Since the latest phase of a test ended: the launches with errors, and what `raises` has caught.
+_seen: list[tuple[Report, KernelError | None]] = []
+_expected: list[BaseException] = []
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol() -> Generator[None, Any, None]:
+    fill = ExceptionInfo.fill_unfilled
 
     def listen(report: Report, error: KernelError | None) -> None:
-        seen.append((report, error))
+        _seen.append((report, error))
 
     def note_and_fill(info: Any, caught: Any) -> None:
         """pytest has no hook for `raises`, which passes what it has caught to this method."""
-        expected.append(caught[1])
+        _expected.append(caught[1])
         fill(info, caught)
 
     listeners.append(listen)
-    try:
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(pytest.ExceptionInfo, "fill_unfilled", note_and_fill)
-            result = yield
-    finally:
-        listeners.remove(listen)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(ExceptionInfo, "fill_unfilled", note_and_fill)
+        yield
+    listeners.remove(listen)
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_runtest_makereport(call: "pytest.CallInfo[None]") -> Generator[None, Any, None]:
     lost = [
         report.text
-        for report, error in seen
-        if not (report.read or (error and (error in expected or _reached_the_framework(error))))
+        for report, error in _seen
+        if not (report.read or (error and (error in _expected or _reached_the_framework(error))))
     ]
-    if lost:
-        pytest.fail("\n\n".join(lost), pytrace=False)
-    return result
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_setup() -> Generator[None, Any, Any]:
-    return (yield from _watching())
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call() -> Generator[None, Any, Any]:
-    return (yield from _watching())
-
-
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_teardown() -> Generator[None, Any, Any]:
-    return (yield from _watching())
+    _seen.clear()
+    _expected.clear()
+    if lost and call.excinfo is None:
+        try:
+            pytest.fail("\n\n".join(lost), pytrace=False)
+        except pytest.fail.Exception:
+            call.excinfo = ExceptionInfo.from_current()
+    yield
