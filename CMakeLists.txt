@@ -71,8 +71,12 @@ target_compile_definitions(engine PUBLIC _GNU_SOURCE)
 target_compile_options(engine PRIVATE -fno-semantic-interposition -ftree-vectorize)
 target_link_libraries(engine PUBLIC Threads::Threads m)
 
+# It has one name: a wheel holds no symlinks, so a second name would be a second engine. The version
+# is on its symbols, so that the loader refuses a program that was built for another.
 add_library(cubevec SHARED $<TARGET_OBJECTS:engine>)
-set_target_properties(cubevec PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+file(CONFIGURE OUTPUT cubevec.map CONTENT "CUBEVEC_${PROJECT_VERSION} { global: cv_*; };\n")
+target_link_options(cubevec PRIVATE LINKER:--version-script=${PROJECT_BINARY_DIR}/cubevec.map
+                                    LINKER:-z,nodelete) # its signal handlers stay installed
 
 # An archive ignores visibility. One object with its hidden symbols made local keeps the engine's
 # inner names from clashing with a program's.
@@ -97,7 +101,7 @@ endforeach()
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(command ${cli_sources})
 set_target_properties(command PROPERTIES OUTPUT_NAME cubevec)
-target_link_libraries(command PRIVATE engine)
+target_link_libraries(command PRIVATE engine ${CMAKE_DL_LIBS})
 add_dependencies(command cubevec cubevec_static)
 string(REPLACE ";" " " sanitize_words "${sanitize_flags}")
 target_compile_definitions(command PRIVATE

@@ -14,10 +14,12 @@ C_FILES = $(shell find include src frontends examples tests bench -name '*.[ch]'
 NEON_FILES = $(wildcard src/compute/neon/*.c)
 ASCENDC_FILES = $(shell find examples -name '*.asc')
 TIDY_CXX = $(CLANG_TIDY) --quiet --config-file=frontends/ascendc/.clang-tidy
-OWN_SUITES = ascendc python tile checks/mutation
+OWN_SUITES = ascendc python installed tile checks/mutation
+INSTALLED = $(abspath $(BUILD))/installed
+SITE_PACKAGES = -c "import sysconfig; print(sysconfig.get_path('platlib'))"
 PYTEST = CUBEVEC_BUILD=$(abspath $(BUILD)) $(VENV)/bin/python -m pytest
 
-.PHONY: all develop run install test test-engine test-ascendc test-python test-tilelang test-all
+.PHONY: all develop run install test test-engine test-ascendc test-python test-installed test-all
 .PHONY: test-mutation test-sanitizers soak lint lint-c lint-python format bench accuracy clean
 
 all:
@@ -61,11 +63,19 @@ test-mutation: develop $(VENV)/test.installed
 soak: develop $(VENV)/test.installed
 	$(PYTEST) -n $(JOBS) -p tests.tally -m soak tests/checks
 
-test-tilelang: develop $(VENV)/test.installed $(VENV)/torch.installed $(VENV)/tilelang.installed
-	$(PYTEST) -n $(JOBS) tests/tile
+# As a user has it: from pip, in a new environment. That borrows PyTorch and the test tools, which
+# take minutes to install.
+test-installed: $(VENV)/test.installed $(VENV)/torch.installed $(VENV)/tilelang.installed
+	$(PYTHON) -m venv --clear --without-pip $(INSTALLED)
+	$(VENV)/bin/python $(SITE_PACKAGES) > "$$($(INSTALLED)/bin/python $(SITE_PACKAGES))/borrowed.pth"
+	$(INSTALLED)/bin/python -m pip install --quiet --disable-pip-version-check --ignore-installed pytest
+	$(INSTALLED)/bin/python -m pip install --quiet --disable-pip-version-check '.[tilelang]'
+	CUBEVEC_BUILD=installed $(INSTALLED)/bin/python -m pytest -p no:cubevec -n $(JOBS) \
+	    tests/installed tests/command/test_docs.py tests/tile
 
-test-all: test test-tilelang
-	$(PYTEST) -n $(JOBS) -m "torch or packaging" --ignore tests/tile
+test-all: test test-installed
+	$(PYTEST) -n $(JOBS) --dist loadfile -m "torch or packaging" --ignore tests/installed \
+	    --ignore tests/command/test_docs.py --ignore tests/tile
 
 # The engine for AArch64 under qemu: its C tests, and the same output bits as on this machine.
 .PHONY: test-arm

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -18,13 +19,21 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-BUILD = Path(os.environ.get("CUBEVEC_BUILD", ROOT / "build")).resolve()
-
-# Tests, and the processes that they start, use the Python package of that build.
-for package in BUILD.glob("lib*/**/cubevec/python"):
-    sys.path.insert(0, str(package))
-    os.environ["PYTHONPATH"] = str(package)
-os.environ["CUBEVEC_PYTHON"] = sys.executable
+# "installed" is the package that pip has put in this Python's environment.
+IS_INSTALLED = os.environ.get("CUBEVEC_BUILD") == "installed"
+if IS_INSTALLED:
+    BUILD = Path(sysconfig.get_path("platlib"), "cubevec/_prefix")
+    COMMAND = Path(sysconfig.get_path("scripts"), "cubevec")
+    for variable in ("CUBEVEC_PYTHON", "PYTHONPATH"):
+        os.environ.pop(variable, None)
+else:
+    BUILD = Path(os.environ.get("CUBEVEC_BUILD", ROOT / "build")).resolve()
+    COMMAND = BUILD / "bin/cubevec"
+    # Tests, and the processes that they start, use the Python package of that build.
+    for package in BUILD.glob("lib*/**/cubevec/python"):
+        sys.path.insert(0, str(package))
+        os.environ["PYTHONPATH"] = str(package)
+    os.environ["CUBEVEC_PYTHON"] = sys.executable
 for variable in ("CUBEVEC_OPTIONS", "CUBEVEC_GATHER"):
     os.environ.pop(variable, None)
 
@@ -46,15 +55,15 @@ def build():
 
 
 @pytest.fixture(scope="session")
-def cubevec(build):
+def cubevec():
     """The path of the command."""
-    return build / "bin" / "cubevec"
+    return COMMAND
 
 
 @pytest.fixture(scope="session")
 def sanitizers(build):
     """Those that the build was made with, such as {"address", "undefined"}."""
-    for line in (build / "CMakeCache.txt").read_text().splitlines():
+    for line in [] if IS_INSTALLED else (build / "CMakeCache.txt").read_text().splitlines():
         if line.startswith("CUBEVEC_SANITIZE:"):
             return set(filter(None, line.partition("=")[2].split(",")))
     return set()

@@ -14,11 +14,17 @@ foreach(file ${package})
   configure_file(${file} ${PROJECT_BINARY_DIR}/${folder}/${file} COPYONLY)
 endforeach()
 
-add_library(python_module MODULE engine_module.c)
-target_link_libraries(python_module PRIVATE engine Python::Module)
-target_compile_definitions(python_module PRIVATE Py_LIMITED_API=0x030A0000)
+file(GLOB bridge CONFIGURE_DEPENDS bridge/*.c)
+add_library(python_module MODULE ${bridge})
+target_link_libraries(python_module PRIVATE cubevec Python::Module Threads::Threads ${CMAKE_DL_LIBS})
+target_include_directories(python_module PRIVATE ${PROJECT_SOURCE_DIR}/src)
+file(RELATIVE_PATH bin_from_lib /prefix/${CMAKE_INSTALL_LIBDIR} /prefix/bin)
+target_compile_definitions(python_module PRIVATE Py_LIMITED_API=0x030A0000
+                                                 CUBEVEC_BIN_FROM_LIB="${bin_from_lib}")
 set_target_properties(python_module PROPERTIES PREFIX "" OUTPUT_NAME _engine SUFFIX .abi3.so
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/cubevec)
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}/cubevec
+  INSTALL_RPATH "$ORIGIN/$<IF:$<BOOL:${SKBUILD}>,_prefix/${CMAKE_INSTALL_LIBDIR},../../..>"
+  BUILD_WITH_INSTALL_RPATH ON)
 
 install(FILES easyasc.py sitecustomize.py DESTINATION ${folder})
 if(SKBUILD)

@@ -22,7 +22,7 @@
 extern "C" {
 #endif
 
-#define CUBEVEC_VERSION "0.1.0"
+#define CUBEVEC_VERSION "0.2.0"
 #define CV_API __attribute__((visibility("default")))
 
 /* ---- Number formats ---- */

@@ -113,33 +113,19 @@ CV_API extern __thread const cv_site *cv_statement_;
 /* The configuration of the innermost <<<>>> that this thread is evaluating. */
 CV_API void **cv_configuration_(void);
 /* Reports a launch that cannot be made. */
-CV_API void cv_device_refuse_(const char *kernel, const char *message);
+CV_API void cv_device_refuse_(cv_site site, const char *kernel, const char *message);
 
-/* This thread's next cv_device_run uses that launch, with its options and its tensors in place of
- * the device's memory, and leaves the findings in it. */
-CV_API void cv_device_lend_(cv_launch *launch);
-/* Unless the options have named another of its design. */
-CV_API void cv_launch_choose_chip_(cv_launch *launch, const char *chip);
-/* From another thread. */
-CV_API void cv_launch_interrupt_(cv_launch *launch);
-/* Says that nothing has written this output yet. */
-CV_API void cv_launch_fresh_(cv_launch *launch, cv_ref ref);
-/* The same for the allocation that holds an address, until it is said otherwise or a kernel runs.
- */
+/* A kernel that can be launched by name: this symbol of its library. */
+#define CV_ENTRY_SYMBOL_ "cv_entry_%s_"
+typedef struct cv_entry_ {
+    void (*launch)(uint32_t blocks, void *stream, const void *const *values);
+    size_t parameters;
+    const size_t *parameter_bytes;
+} cv_entry_;
+
+/* Nothing has written the allocation that holds this address, until it is said otherwise or a
+ * kernel runs. */
 CV_API void cv_device_fresh_(const void *address, bool is_fresh);
-/* A bit for each of these options that is on. "skip-arithmetic" counts as "profile". */
-enum {
-    CV_SWITCH_PRINT_ = 1,
-    CV_SWITCH_KEEP_GOING_ = 2,
-    CV_SWITCH_BREAK_ = 4,
-    CV_SWITCH_PROFILE_ = 8
-};
-CV_API int cv_launch_switches_(const cv_launch *launch);
-/* The two parts of cv_launch_text, which last as long as it does. */
-CV_API const char *cv_launch_findings_text_(cv_launch *launch);
-CV_API const char *cv_launch_profile_text_(cv_launch *launch);
-/* After a run without the option "print": turns that on, and prints all but the profile. */
-CV_API void cv_launch_print_findings_(cv_launch *launch);
 
 /* Zeros at the start of each core's kernel. */
 enum { CV_CORE_DATA_BYTES_ = 256 };

@@ -47,7 +47,7 @@ aclError aclrtBinaryGetFunction(aclrtBinHandle binHandle, const char *kernelName
     Object binary;
     RETURN_IF_FAILED(object_get(__func__, BINARY, binHandle, &binary));
     Text symbol = {0};
-    text_add(&symbol, "cv_entry_%s_", kernelName);
+    text_add(&symbol, CV_ENTRY_SYMBOL_, kernelName);
     void *entry = dlsym(binary.data, text_string(&symbol));
     text_free(&symbol);
     if (!entry)
@@ -116,7 +116,7 @@ aclError cv_acl_launch_(const char *call, const cv_entry_ *entry, uint32_t block
                         aclrtStream stream, const void *const *values) {
     aclError error = check_launch(call, entry, blocks, stream, values);
     if (error) /* also a finding, since few programs look at what a launch returns */
-        cv_device_refuse_(call, acl_reason());
+        cv_device_refuse_((cv_site){0}, call, acl_reason());
     else
         entry->launch(blocks, stream, values);
     return error;

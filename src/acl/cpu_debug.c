@@ -1,6 +1,8 @@
 /* tikicpulib.h: the host's side of the vendor's CPU-debug mode. */
 #include "acl/internal.h"
 
+#include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 
 static _Atomic cv_cores mode = CV_MIX;
@@ -16,12 +18,21 @@ void *cv_acl_gm_alloc_(size_t bytes) {
 /* GmFree cannot return a failure, so it makes a finding. */
 void cv_acl_gm_free_(void *start) {
     if (start && !cv_device_free(start))
-        cv_device_refuse_("GmFree", "the pointer was freed before, or did not come from GmAlloc");
+        cv_device_refuse_((cv_site){0}, "GmFree",
+                          "the pointer was freed before, or did not come from GmAlloc");
 }
 
 void cv_acl_set_mode_(cv_cores cores) { mode = cores; }
 void cv_acl_set_tiling_key_(uint64_t key) { tiling_key = key; }
 uint64_t cv_acl_tiling_key_(void) { return tiling_key; }
+
+void cv_acl_note_plain_compiler_(void) {
+    static atomic_flag is_noted = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&is_noted))
+        fputs("cubevec: accesses through plain pointers are not checked in the run mode cpu, which "
+              "has the project's own compiler; the mode npu checks them\n",
+              stderr);
+}
 
 /* Gives the next argument if it is a plain name, or else NULL. Ends it in place. */
 static const char *next_name(char **cursor) {

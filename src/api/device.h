@@ -20,6 +20,12 @@ int32_t device_memory_tensor(const Buffer *tensors, int32_t count, const void *a
 
 void device_catch_crashes(void);
 
+/* Gives the launch that chip, unless its options have named another of the same design. */
+bool device_choose_chip(cv_launch *launch, const char *compiled_for, Fault *fault);
+/* This thread's next cv_device_run uses that launch, with its options and its tensors in place of
+ * the device's memory, and leaves the findings in it. */
+void device_lend(cv_launch *launch);
+
 typedef struct DeviceRun {
     cv_device_launch given;
     bool is_lent;

@@ -110,7 +110,7 @@ static void device_kernel(const void *context) {
     runtime_of(core)->device = NULL;
 }
 
-static bool choose_chip(cv_launch *launch, const char *compiled_for, Fault *fault) {
+bool device_choose_chip(cv_launch *launch, const char *compiled_for, Fault *fault) {
     Options *options = &launch->options;
     const Chip *chip = chip_named(compiled_for ? compiled_for : cv_device_chip());
     if (!chip) return options_set(options, "chip", compiled_for, fault);
@@ -138,7 +138,7 @@ static void name_tensors(cv_launch *launch, const DeviceRun *run) {
 
 static bool prepare(cv_launch *launch, DeviceRun *run, Fault *fault) {
     const cv_device_launch *given = &run->given;
-    if (!choose_chip(launch, given->chip, fault) ||
+    if (!device_choose_chip(launch, given->chip, fault) ||
         (given->no_auto_sync && !options_set(&launch->options, "auto-sync", "off", fault)))
         return false;
     launch->on_device = true;
@@ -187,52 +187,7 @@ static cv_status finish(cv_launch *launch, DeviceRun *run) {
 
 static _Thread_local cv_launch *lent;
 
-void cv_device_lend_(cv_launch *launch) { lent = launch; }
-void cv_launch_interrupt_(cv_launch *launch) { launch_cancel(launch, "interrupted"); }
-
-void cv_launch_choose_chip_(cv_launch *launch, const char *chip) {
-    Fault fault = {0};
-    if (launch && !choose_chip(launch, chip, &fault)) launch_break(launch, &fault);
-}
-
-void cv_launch_fresh_(cv_launch *launch, cv_ref ref) {
-    if (!launch || ref.buffer < 1 || (size_t)ref.buffer > launch->tensors.count) return;
-    Buffer *tensor = &launch->tensors.items[ref.buffer - 1];
-    tensor->is_fresh = tensor->is_parameter = true;
-    if (launch->options.fill && !tensor->read_only)
-        memset(tensor->host, launch->options.fill, (size_t)tensor->bytes);
-}
-
-int cv_launch_switches_(const cv_launch *launch) {
-    const Options *options = &launch->options;
-    return (options->print ? CV_SWITCH_PRINT_ : 0) |
-           (options->keep_going ? CV_SWITCH_KEEP_GOING_ : 0) |
-           (options->pauses ? CV_SWITCH_BREAK_ : 0) |
-           (options_show_profile(options) ? CV_SWITCH_PROFILE_ : 0);
-}
-
-static const char *finished_text(const Text *text) {
-    return text->failed ? "the host ran out of memory\n" : text_string(text);
-}
-
-const char *cv_launch_findings_text_(cv_launch *launch) {
-    text_clear(&launch->text);
-    report_text(&launch->text, &launch->report, (Style){.most = (size_t)launch->options.shown});
-    return finished_text(&launch->text);
-}
-
-const char *cv_launch_profile_text_(cv_launch *launch) {
-    text_clear(&launch->text);
-    report_profile_text(&launch->text, &launch->report);
-    return finished_text(&launch->text);
-}
-
-void cv_launch_print_findings_(cv_launch *launch) {
-    launch->options.print = true;
-    Report findings_alone = launch->report;
-    findings_alone.profile = (Profile){0};
-    deliver_text(&findings_alone, &launch->options);
-}
+void device_lend(cv_launch *launch) { lent = launch; }
 
 cv_status cv_device_run_sized(const cv_device_launch *given, size_t launch_bytes) {
     DeviceRun run = {.is_lent = lent};
@@ -253,11 +208,12 @@ cv_status cv_device_run_sized(const cv_device_launch *given, size_t launch_bytes
     return status;
 }
 
-void cv_device_refuse_(const char *kernel, const char *message) {
+void cv_device_refuse_(cv_site site, const char *kernel, const char *message) {
     cv_launch *launch = cv_launch_new_printing(kernel);
     if (!launch) return;
     Fault fault = {0};
     fault_set(&fault, CODE_INVALID_ARGUMENT, "%s", message);
     launch_break(launch, &fault);
+    launch->fault_site = site;
     finish(launch, &(DeviceRun){0});
 }

@@ -44,14 +44,6 @@ cv_status launch_break(cv_launch *launch, Fault *fault) {
     return status;
 }
 
-/* `cubevec run` writes the JSON that its own options name, and has begun their other files. */
-static void leave_files_to_run(Options *options) {
-    free(options->paths[DOCUMENT_JSON]);
-    options->paths[DOCUMENT_JSON] = NULL;
-    for (Document document = 0; document < DOCUMENT_COUNT; document++)
-        if (options->paths[document]) deliver_shares(document, options->paths[document]);
-}
-
 cv_launch *launch_new(const char *kernel_name, const char *preset) {
     static _Atomic uint32_t serials;
     cv_launch *launch = calloc(1, sizeof *launch);
@@ -62,7 +54,6 @@ cv_launch *launch_new(const char *kernel_name, const char *preset) {
     if (!options_init(&launch->options, preset, &fault) ||
         !(kernel_name || fault_set(&fault, CODE_INVALID_ARGUMENT, "the kernel's name is NULL")))
         launch_break(launch, &fault);
-    if (getenv(GATHER_VARIABLE)) leave_files_to_run(&launch->options);
     launch->report = (Report){.kernel = launch->name, .chip = launch->options.chip->name};
     if (launch->name) return launch;
     cv_launch_free(launch);

@@ -1,9 +1,10 @@
 #include "api/options.h"
 
+#include "api/gather.h"
+#include "base/files.h"
+
 #include <limits.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum { MOST_THREADS = 1024, MOST_CORES = 64 };
 
@@ -153,34 +154,13 @@ static bool set_simd(const Setting *s) {
     return true;
 }
 
-static bool looks_like_source(const char *path) {
-    static const char *const suffixes[] = {".asc", ".c", ".cc",  ".cce", ".cpp",
-                                           ".cxx", ".h", ".hpp", ".py",  ".sh"};
-    const char *suffix = strrchr(path, '.');
-    for (size_t i = 0; suffix && i < COUNT_OF(suffixes); i++)
-        if (!strcmp(suffix, suffixes[i])) return true;
-    return false;
-}
-
-static bool is_program(const char *path) {
-    struct stat status;
-    FILE *file = stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    if (!file) return false;
-    char start[4];
-    bool is_read = fread(start, sizeof start, 1, file);
-    fclose(file);
-    return is_read && (!memcmp(start, "\177ELF", 4) || !memcmp(start, "#!", 2));
-}
-
 static bool set_path(const Setting *s, Document document) {
     if (!*s->value || is(s, "-")) return bad_value(s, "a file name");
     /* A forgotten value must not cost the user a source file. */
     if (looks_like_source(s->value))
         return fault_set(s->fault, CODE_INVALID_ARGUMENT,
                          "--%s would overwrite %s, which looks like source", s->name, s->value);
-    if (is_program(s->value))
-        return fault_set(s->fault, CODE_INVALID_ARGUMENT,
-                         "--%s would overwrite %s, which is a program", s->name, s->value);
+    s->options->is_inherited[document] = false;
     char **path = &s->options->paths[document];
     free(*path);
     return (*path = strdup(s->value)) || fault_no_memory(s->fault);
@@ -290,9 +270,14 @@ bool options_init(Options *options, const char *preset, Fault *fault) {
         .policy = vendor_policy,
         .compute = compute_named("auto"),
     };
+    const char *of_run = gather_options();
+    const char *own = getenv(OPTIONS_VARIABLE);
+    if (!own || !strcmp(own, of_run)) own = "";
     if (!parse_line(options, preset, fault)) return false;
-    const char *line = getenv(OPTIONS_VARIABLE);
-    if (!line || parse_line(options, line, fault)) return true;
+    bool good = parse_line(options, of_run, fault) && parse_line(options, own, fault);
+    for (Document document = 0; document < DOCUMENT_COUNT; document++)
+        options->is_inherited[document] = true;
+    if (good) return true;
     text_add(&fault->message, " (in " OPTIONS_VARIABLE ")");
     return false;
 }

@@ -2,13 +2,12 @@
 #ifndef API_OPTIONS_H
 #define API_OPTIONS_H
 
+#include "api/documents.h"
 #include "machine/machine.h"
 
 #define OPTIONS_VARIABLE "CUBEVEC_OPTIONS"
 
 typedef enum { COLOUR_AUTO, COLOUR_ALWAYS, COLOUR_NEVER } Colour;
-
-typedef enum Document { DOCUMENT_JSON, DOCUMENT_TRACE, DOCUMENT_HTML, DOCUMENT_COUNT } Document;
 
 typedef struct Options {
     const Chip *chip;
@@ -25,15 +24,17 @@ typedef struct Options {
     SyncPolicy policy;
     const Compute *compute;
     bool profiles, skips_arithmetic;
-    char *paths[DOCUMENT_COUNT]; /* NULL for those that are not wanted */
+    bool keeps_profile;                /* for the caller to print */
+    char *paths[DOCUMENT_COUNT];       /* NULL for those that are not wanted */
+    bool is_inherited[DOCUMENT_COUNT]; /* the path is from the environment */
 } Options;
 
 static inline bool options_show_profile(const Options *options) {
     return options->profiles || options->skips_arithmetic;
 }
 
-/* The defaults, then the options in `preset`, and then CUBEVEC_OPTIONS. Free the options whatever
- * this gives. */
+/* The defaults, then the options in `preset`, those of a `cubevec run` above this process, and
+ * CUBEVEC_OPTIONS. Free the options whatever this gives. */
 bool options_init(Options *options, const char *preset, Fault *fault);
 void options_free(Options *options);
 

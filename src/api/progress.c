@@ -20,7 +20,7 @@ static void show_progress(const void *subject, int64_t ended_blocks, int64_t sec
         text_add(&text, ": %lld of %lld blocks ended, %lld s\r", (long long)ended_blocks,
                  (long long)report->blocks, (long long)seconds);
     }
-    write_fully(STDERR_FILENO, text_string(&text), text.length);
+    dprintf(STDERR_FILENO, "%s", text_string(&text)); /* a kernel may hold the lock of stderr */
     text_free(&text);
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/sanitizers.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <stdatomic.h>
@@ -44,17 +43,6 @@ bool is_debugged(void) {
     bool is_read = descriptor >= 0 && read(descriptor, status, sizeof status - 1) > 0;
     if (descriptor >= 0) close(descriptor);
     return is_read && strstr(status, "TracerPid:\t") && !strstr(status, "TracerPid:\t0");
-}
-
-bool write_fully(int descriptor, const char *bytes, size_t length) {
-    while (length) {
-        ssize_t written = write(descriptor, bytes, length);
-        if (written < 0 && errno == EINTR) continue;
-        if (written < 0) return false;
-        bytes += written;
-        length -= (size_t)written;
-    }
-    return true;
 }
 
 bool stderr_is_terminal(void) {

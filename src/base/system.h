@@ -18,9 +18,6 @@ int usable_cpus(void);
 /* Whether a debugger holds this process. */
 bool is_debugged(void);
 
-/* Writes every byte, or fails with errno set. */
-bool write_fully(int descriptor, const char *bytes, size_t length);
-
 /* One that can move its cursor and show colours. */
 bool stderr_is_terminal(void);
 

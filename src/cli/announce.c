@@ -21,7 +21,7 @@ const bool can_announce = false;
 #endif
 
 #define HOOK "__tsan_"
-enum { MOST_LINES = 1 << 22, MOST_FILE_NUMBER = 1 << 22 };
+enum { MOST_LINES = 1 << 22, CANARY_LINE = MOST_LINES + 1, MOST_FILE_NUMBER = 1 << 22 };
 
 /* ---- Which lines are device code ---- */
 
@@ -34,6 +34,7 @@ static void mark(DeviceLines *lines, const Token *token) {
         *added = false;
     }
     file->lines.items[token->line] = lines->any = true;
+    lines->canary_file = (size_t)token->file;
 }
 
 void device_lines_find(DeviceLines *lines, const Tokens *tokens) {
@@ -52,6 +53,21 @@ void device_lines_find(DeviceLines *lines, const Tokens *tokens) {
             mark(lines, token_at(tokens, at));
         if (body) i = token_at(tokens, body)->partner;
     }
+}
+
+static void add_quoted(Text *text, const char *string) {
+    text_add(text, "\"");
+    for (; *string; string++) text_add(text, "\\%03o", (unsigned char)*string);
+    text_add(text, "\"");
+}
+
+/* It claims to be in a file of device code, so that it shares what befalls that file's name. */
+void add_canary(const DeviceLines *lines, Text *source) {
+    if (!lines->any) return;
+    text_add(source, "\n# %d ", CANARY_LINE);
+    add_quoted(source, text_string(&lines->files.items[lines->canary_file].path));
+    text_add(source,
+             " 3\n__attribute__((used)) static void cubevec_canary(int *at) { *at = 0; }\n");
 }
 
 void device_lines_free(DeviceLines *lines) {
@@ -75,9 +91,11 @@ typedef struct {
     Place here, users; /* the second is the function's latest place that is not in a library */
     Text *output, sites;
     int site_count;
+    bool is_intel, has_canary;
 } Filter;
 
 static bool is_device(Place place) {
+    if (place.line == CANARY_LINE) return place.file;
     return place.file && place.line > 0 && (size_t)place.line < place.file->lines.count &&
            place.file->lines.items[place.line];
 }
@@ -148,11 +166,10 @@ static Place place_of_access(const Filter *filter) {
 static void add_site(Filter *filter, Place place) {
     int number = ++filter->site_count;
     text_add(filter->output, SET_SITE, number);
-    text_add(&filter->sites, ".balign 8\n.Lcubevec%d: .quad 1f, %ld\n1: .asciz \"", number,
+    text_add(&filter->sites, ".balign 8\n.Lcubevec%d: .quad 1f, %ld\n1: .asciz ", number,
              place.line);
-    for (const char *at = text_string(&place.file->path); *at; at++)
-        text_add(&filter->sites, "\\%03o", (unsigned char)*at);
-    text_add(&filter->sites, "\"\n");
+    add_quoted(&filter->sites, text_string(&place.file->path));
+    text_add(&filter->sites, "\n");
 }
 
 /* The line is an instruction that names a hook. */
@@ -165,10 +182,14 @@ static void replace_hook(Filter *filter, const char *line, const char *hook, con
     bool reads = !strncmp(access, "read", 4);
     bool is_memory = !strncmp(name, "mem", 3);
     Place place = reads || !strncmp(access, "write", 5) ? place_of_access(filter) : (Place){0};
+    const char *word = line + strspn(line, " \t");
     if (place.file) {
         long bytes = strtol(access + (reads ? 4 : 5), NULL, 10);
+        filter->has_canary |= place.line == CANARY_LINE && strchr("cjb", *word); /* a plain call */
+        if (filter->is_intel) text_add(filter->output, ".att_syntax\n");
         if (bytes) text_add(filter->output, SET_BYTES, bytes);
         add_site(filter, place);
+        if (filter->is_intel) text_add(filter->output, ".intel_syntax noprefix\n");
         text_add(filter->output, "%.*scv_will_%s", (int)(hook - line), line,
                  !reads        ? "write"
                  : is_volatile ? "poll"
@@ -177,14 +198,13 @@ static void replace_hook(Filter *filter, const char *line, const char *hook, con
         text_add(filter->output, "%.*s%s%.*s", (int)(hook - line), line,
                  is_memory ? "" : "cv_host_", (int)(after - name), name);
     } else {
-        const char *word = line + strspn(line, " \t");
         if (*word == 'j' || (word[0] == 'b' && word[1] != 'l')) text_add(filter->output, "\tret\n");
         return;
     }
     text_add_bytes(filter->output, after, (size_t)(end - after));
 }
 
-void announce(const DeviceLines *lines, const Text *assembly, Text *output) {
+bool announce(const DeviceLines *lines, const Text *assembly, Text *output) {
     Filter filter = {lines, .output = output};
     const char *last = text_string(assembly) + assembly->length;
     for (const char *line = text_string(assembly), *end; line < last; line = end) {
@@ -195,14 +215,18 @@ void announce(const DeviceLines *lines, const Text *assembly, Text *output) {
         if (!strncmp(word, ".file", 5)) read_file_number(&filter, word + 5, end);
         if (!strncmp(word, ".loc", 4) && (word[4] == ' ' || word[4] == '\t'))
             read_place(&filter, word + 4);
-        if (!strncmp(word, ".cfi_endproc", 12)) filter.here = filter.users = (Place){0};
+        if (!strncmp(word, ".cfi_endproc", 12) || !strncmp(word, ".size", 5))
+            filter.here = filter.users = (Place){0};
+        if (!strncmp(word, ".intel_syntax", 13)) filter.is_intel = true;
         if (hook && *word != '.' && word > line && !memchr(line, '"', (size_t)(hook - line)))
             replace_hook(&filter, line, hook, end);
         else if (!hook || strncmp(word, ".addrsig_sym", 12) != 0)
             text_add_bytes(output, line, (size_t)(end - line));
     }
+    if (filter.is_intel) text_add(output, "\n.att_syntax");
     text_add(output, "\n.section .data.rel.ro.cubevec,\"aw\"\n%s", text_string(&filter.sites));
     output->failed |= filter.sites.failed || lines->failed;
     text_free(&filter.sites);
     VEC_FREE(&filter.numbered);
+    return filter.has_canary;
 }

@@ -18,6 +18,7 @@ typedef struct DeviceFile {
 typedef struct DeviceLines {
     VEC(DeviceFile) files;
     bool any, failed;
+    size_t canary_file;
 } DeviceLines;
 
 /* Whether this host's assembly is known. */
@@ -25,6 +26,9 @@ extern const bool can_announce;
 
 void device_lines_find(DeviceLines *lines, const Tokens *tokens);
 void device_lines_free(DeviceLines *lines);
-void announce(const DeviceLines *lines, const Text *assembly, Text *output);
+/* Ends the source with a store that must be announced, as a test of the whole method. */
+void add_canary(const DeviceLines *lines, Text *source);
+/* False if the canary's store was not. */
+bool announce(const DeviceLines *lines, const Text *assembly, Text *output);
 
 #endif

@@ -23,13 +23,15 @@ typedef struct Source {
 } Source;
 
 typedef struct Arguments {
-    Words given; /* with files of arguments opened */
+    Words given;  /* with files of arguments opened */
+    Words inputs; /* the files that they name, to be read */
     Words common, preprocess, dependencies, link;
     VEC(Source) sources;
-    const char *output, *standard;
+    const char *output, *dependency_file, *standard;
     Goal goal;
     bool is_ascendc; /* and not C alone */
-    bool names_dependency_file, names_dependency_target;
+    bool names_dependency_target;
+    bool makes_library;
     const Chip *chip;
     const Architecture *architecture;
     bool no_auto_sync;
@@ -40,6 +42,10 @@ typedef struct Arguments {
 /* Starts from all zeros. Gives an exit status, after a complaint if it is not 0. */
 int arguments_read(Arguments *arguments, int count, char **words);
 void arguments_free(Arguments *arguments);
+
+static inline const char *source_path(const Arguments *arguments, size_t index) {
+    return arguments->link.list.items[arguments->sources.items[index].link_index];
+}
 
 Language language_of(const char *path);
 

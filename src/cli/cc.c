@@ -4,6 +4,7 @@
 #include "cli/cache.h"
 #include "cli/cli.h"
 #include "cli/compile.h"
+#include "cli/products.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -24,13 +25,30 @@ static bool begin_c(Words *words) {
     return add_installed(words, "-isystem", CUBEVEC_INCLUDE_FROM_BIN);
 }
 
+static bool add_library_folder(Words *words, const char *relative) {
+    if (!add_installed(words, "-L", relative)) return false;
+    words_add_line(words, "-Xlinker -rpath -Xlinker");
+    return add_installed(words, "", relative);
+}
+
+/* A library calls its own kernels and device functions, as on a card, even where an earlier library
+ * of the process has some of the same name. */
+static bool add_shared_engine(Words *words, const Arguments *arguments) {
+    if (arguments->makes_library) words_add(words, "-Wl,-Bsymbolic-functions");
+    return add_library_folder(words, CUBEVEC_LIB_FROM_BIN) &&
+           add_installed(words, "", CUBEVEC_LIB_FROM_BIN "/libcubevec.so");
+}
+
+/* A program holds the engine itself. A library shares that of its process. */
 static int build_c(const Arguments *arguments) {
     Words words = {0};
     bool found = begin_c(&words);
     words_add_all(&words, &arguments->given);
     if (found && arguments->goal == GOAL_PROGRAM && arguments->link.list.count) {
         words_add_line(&words, "-x none");
-        found = add_installed(&words, "", CUBEVEC_LIB_FROM_BIN "/libcubevec.a");
+        found = arguments->makes_library
+                    ? add_shared_engine(&words, arguments)
+                    : add_installed(&words, "", CUBEVEC_LIB_FROM_BIN "/libcubevec.a");
         words_add(&words, "-lm");
     }
     return found ? words_run(&words) : (words_free(&words), EXIT_USAGE);
@@ -55,30 +73,21 @@ static int compile_c(const Unit *unit) {
 /* ---- Ascend C ---- */
 
 /* A program and its libraries share one device, so all of them link the shared engine. */
-static bool add_libraries(Words *words) {
-    static const char *const folders[] = {ASCEND_HOME_FROM_BIN "/lib64", CUBEVEC_LIB_FROM_BIN};
-    for (size_t i = 0; i < COUNT_OF(folders); i++) {
-        if (!add_installed(words, "-L", folders[i])) return false;
-        words_add_line(words, "-Xlinker -rpath -Xlinker");
-        add_installed(words, "", folders[i]);
-    }
+static bool add_libraries(Words *words, const Arguments *arguments) {
+    if (!add_library_folder(words, ASCEND_HOME_FROM_BIN "/lib64")) return false;
     words_add_line(words, "-lascendcl -ldl");
-    return add_installed(words, "", CUBEVEC_LIB_FROM_BIN "/libcubevec.so");
+    return add_shared_engine(words, arguments);
 }
 
 static Unit new_unit(const Arguments *arguments, size_t index, const char *folder) {
-    Unit unit = {.arguments = arguments,
-                 .source = arguments->link.list.items[arguments->sources.items[index].link_index]};
+    Unit unit = {.arguments = arguments, .source = source_path(arguments, index)};
     text_add(&unit.stem, "%s/%zu", folder, index);
-    const char *slash = strrchr(unit.source, '/');
-    const char *name = slash ? slash + 1 : unit.source;
     if (arguments->goal == GOAL_PROGRAM)
         text_add(&unit.output, "%s.o", text_string(&unit.stem));
     else if (arguments->output)
         text_add(&unit.output, "%s", arguments->output);
     else if (arguments->goal >= GOAL_ASSEMBLY)
-        text_add(&unit.output, "%.*s.%s", (int)length_without_suffix(name), name,
-                 arguments->goal == GOAL_OBJECT ? "o" : "s");
+        add_default_product(&unit.output, unit.source, arguments->goal);
     return unit;
 }
 
@@ -94,7 +103,8 @@ static int link_units(const Arguments *arguments, const char *folder) {
             words_add(&words, "%s", arguments->link.list.items[i]);
     }
     if (arguments->output) words_add(&words, "-o%s", arguments->output);
-    if (arguments->link.list.count && !add_libraries(&words)) return words_free(&words), EXIT_USAGE;
+    if (arguments->link.list.count && !add_libraries(&words, arguments))
+        return words_free(&words), EXIT_USAGE;
     return words_run(&words);
 }
 
@@ -108,7 +118,7 @@ static int build_cached(const Arguments *arguments, const char *folder) {
         if (i != arguments->sources.items[0].link_index)
             words_add(&words, "%s", arguments->link.list.items[i]);
     if (arguments->no_pointer_checks) words_add(&words, "unchecked");
-    int status = add_libraries(&words) ? unit_rewrite(&unit) : EXIT_USAGE;
+    int status = add_libraries(&words, arguments) ? unit_rewrite(&unit) : EXIT_USAGE;
     CacheKey key = cache_key();
     cache_key_add_words(&key, &words);
     for (Pass pass = PASS_HOST; pass < PASS_COUNT; pass++)
@@ -154,7 +164,9 @@ static int build_units(const Arguments *arguments, const char *folder) {
 
 static int build(int count, char **words) {
     Arguments arguments = {0};
+    Products products = {0};
     int status = arguments_read(&arguments, count, words);
+    if (!status) status = products_set_aside(&products, &arguments);
     if (!status && arguments.is_ascendc) {
         char *folder = make_temporary_folder();
         status = folder ? build_units(&arguments, folder) : EXIT_USAGE;
@@ -162,6 +174,7 @@ static int build(int count, char **words) {
     } else if (!status) {
         status = build_c(&arguments);
     }
+    products_settle(&products, !status);
     arguments_free(&arguments);
     return status;
 }

@@ -2,7 +2,7 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
-#include "base/text.h"
+#include "base/files.h"
 
 #include <sys/types.h>
 
@@ -19,6 +19,8 @@ int command_help(int count, char **words);
 
 /* Prints "cubevec: ..." to standard error, and gives EXIT_USAGE. */
 int complain(const char *format, ...) PRINTF_LIKE(1, 2);
+/* The same for what is no failure. */
+#define remark(...) ((void)complain(__VA_ARGS__))
 
 /* Compiles one source for `cubevec run`, and gives an exit status. */
 int build_to_run(const char *source, const char *program);
@@ -32,16 +34,15 @@ bool need_installed(Text *path, const char *relative);
 char *make_temporary_folder(void);
 void remove_temporary_folder(char *folder);
 
-/* They fail with errno set. */
-bool read_file(const char *path, Text *text);
+/* It fails with errno set. */
 bool write_file(const char *path, const Text *text, mode_t mode);
 bool file_mentions(const char *path, const char *word);
 size_t length_without_suffix(const char *path);
-/* Whether both name one regular file. Either may be NULL. */
-bool is_same_file(const char *one, const char *other);
 
 /* Runs a program and waits for it. Gives its status as a shell would, or -1, after a complaint, if
  * it could not start. */
 int run_program(char *const *words);
+/* The signal that has asked the command or its latest program to end, such as Ctrl-C's; or 0. */
+int ending_signal(void);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "cli/cli.h"
 #include "cli/launchers.h"
+#include "cli/pointer_checks.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -21,17 +22,19 @@ void add_dependency_options(Words *words, const Unit *unit) {
     const char *target = arguments->output ? arguments->output : text_string(&unit->output);
     if (!*target) target = unit->source;
     if (!arguments->names_dependency_target) words_add(words, "-MQ%s", target);
-    if (!arguments->names_dependency_file)
+    if (!arguments->dependency_file)
         words_add(words, "-MF%.*s.d", (int)length_without_suffix(target), target);
 }
 
 /* Kernels cast pointers freely, on-chip memories begin at address 0, and the vendor's compiler
- * takes narrowing in braces. */
+ * takes narrowing in braces. Another library's function never stands in for one of the same name.
+ */
 static Words begin_step(const Unit *unit) {
     Words words = {0};
     add_compiler(&words, LANGUAGE_ASCENDC);
     words_add(&words, "%s", unit->arguments->standard);
     words_add_line(&words, "-fno-strict-aliasing -fno-delete-null-pointer-checks");
+    words_add_line(&words, "-fno-semantic-interposition -fvisibility-inlines-hidden");
     words_add_all(&words, &unit->arguments->common);
     words_add_line(&words, "-Wno-narrowing -Wno-unknown-pragmas");
     return words;
@@ -130,13 +133,19 @@ static int rewrite_pass(Unit *unit, Pass pass) {
         fputs(text_string(&rewrite.errors), stderr);
         status = EXIT_USAGE;
     }
+    Goal goal = unit->arguments->goal;
+    if (!status && goal != GOAL_TEXT && rewrite.tokens.files.count < 2)
+        status = complain("-P removes the line numbers that the checks of %s need", unit->source);
     if (!status && !unit->device_lines[pass].files.count)
         device_lines_find(&unit->device_lines[pass], &rewrite.tokens);
+    if (!status && goal != GOAL_TEXT) add_canary(&unit->device_lines[pass], &unit->rewritten[pass]);
     if (!status && pass == PASS_HOST) {
-        Goal goal = unit->arguments->goal;
         unit->by_clang = strstr(text_string(&text), "compiled_by_clang");
-        if (goal != GOAL_TEXT && goal != GOAL_ASSEMBLY &&
-            needs_a_pass_for_each_core(&rewrite.tokens))
+        bool needs_passes = goal != GOAL_TEXT && needs_a_pass_for_each_core(&rewrite.tokens);
+        if (needs_passes && goal == GOAL_ASSEMBLY)
+            remark("-S gives only the host's pass of %s, without the cube's and the vector cores'",
+                   unit->source);
+        else if (needs_passes)
             unit->passes = PASS_COUNT;
         if (unit->arguments->has_launchers) add_launchers(&rewrite, &unit->rewritten[pass]);
         if (unit->arguments->launcher_folder)
@@ -176,64 +185,13 @@ int unit_rewrite(Unit *unit) {
 
 /* ---- Compiling ---- */
 
-static int write_text(const char *path, const Text *text) {
-    if (*path
+int write_text(const char *path, const Text *text) {
+    bool is_file = *path && strcmp(path, "-") != 0;
+    if (is_file
             ? write_file(path, text, 0666)
             : fwrite(text_string(text), 1, text->length, stdout) == text->length && !fflush(stdout))
         return 0;
-    return complain("cannot write %s: %s", *path ? path : "to standard output", strerror(errno));
-}
-
-/* Not with another sanitizer, or where the compiler makes no ordinary assembly with lines. */
-static bool announces(const Unit *unit, Pass pass, const Words *step) {
-    static const char *const others[] = {"-fsanitize=", "-flto", "-masm=intel", "-g0",
-                                         "-gsplit-dwarf"};
-    for (size_t i = 0; i < step->list.count; i++)
-        for (size_t j = 0; j < COUNT_OF(others); j++)
-            if (!strncmp(step->list.items[i], others[j], strlen(others[j]))) return false;
-    return can_announce && unit->device_lines[pass].any && unit->arguments->goal >= GOAL_OBJECT &&
-           !unit->arguments->no_pointer_checks;
-}
-
-/* Takes the step over. */
-static int compile_announcing(const Unit *unit, Pass pass, Words *step, const char *output) {
-    Text path = {0};
-    Text assembly = {0};
-    Text changed = {0};
-    text_add(&path, "%s.s", text_string(&unit->stem));
-    bool has_lines = false;
-    for (size_t i = 0; i < step->list.count; i++)
-        has_lines |= !strncmp(step->list.items[i], "-g", 2);
-    if (!has_lines) words_add(step, "-g1");
-    for (size_t i = 0; i < step->list.count; i++) /* files are known by their real names */
-        if (!strncmp(step->list.items[i], "-ffile-prefix-map=", 18) ||
-            !strncmp(step->list.items[i], "-fdebug-prefix-map=", 19))
-            memcpy(step->list.items[i], "-pipe", sizeof "-pipe");
-    words_add_line(step, "-S -fsanitize=thread");
-    /* In DWARF 5 clang gives only some files a checksum, and its assembler then warns. */
-    words_add_line(step, unit->by_clang
-                             ? "-fno-sanitize-thread-atomics -fno-sanitize-thread-func-entry-exit "
-                               "-mllvm -tsan-instrument-read-before-write "
-                               "-mllvm -tsan-distinguish-volatile -fdebug-default-version=4"
-                             : "-Wno-tsan --param=tsan-instrument-func-entry-exit=0 "
-                               "--param=tsan-distinguish-volatile=1");
-    words_add(step, "-o%s", text_string(&path));
-    int status = words_run(step);
-    if (!status && !read_file(text_string(&path), &assembly))
-        status = complain("cannot read %s: %s", text_string(&path), strerror(errno));
-    if (!status) announce(&unit->device_lines[pass], &assembly, &changed);
-    if (!status)
-        status =
-            changed.failed ? complain("out of memory") : write_text(text_string(&path), &changed);
-    Words words = {0};
-    add_compiler(&words, LANGUAGE_ASCENDC);
-    words_add_line(&words, "-w -c");
-    words_add(&words, "%s", text_string(&path));
-    words_add(&words, "-o%s", output);
-    text_free(&path);
-    text_free(&assembly);
-    text_free(&changed);
-    return status ? (words_free(&words), status) : words_run(&words);
+    return complain("cannot write %s: %s", is_file ? path : "to standard output", strerror(errno));
 }
 
 /* Warnings that need the comments or the macros would be wrong about preprocessed text. The other
@@ -248,13 +206,15 @@ static int compile_pass(const Unit *unit, Pass pass, const char *output) {
     if (unit->by_clang)
         words_add_line(&words, "-Wno-parentheses-equality -Wno-self-assign -Wno-pass-failed "
                                "-Wno-unused-command-line-argument");
+    else
+        words_add(&words, "-Wno-builtin-declaration-mismatch"); /* a kernel may be called hypot */
     if (unit->passes == PASS_COUNT)
         words_add_line(&words, "-fno-lto -Wno-unused -Wno-unused-parameter");
     if (pass != PASS_HOST) words_add_line(&words, unit->by_clang ? "-w" : "-w -fno-gnu-unique");
     words_add(&words, "%s", text_string(&path));
     text_free(&path);
     if (status) return words_free(&words), status;
-    if (announces(unit, pass, &words)) return compile_announcing(unit, pass, &words, output);
+    if (checks_pointers(unit, pass)) return compile_checking_pointers(unit, pass, &words, output);
     words_add(&words, goal == GOAL_SYNTAX ? "-fsyntax-only" : goal == GOAL_ASSEMBLY ? "-S" : "-c");
     if (goal != GOAL_SYNTAX) words_add(&words, "-o%s", output);
     return words_run(&words);

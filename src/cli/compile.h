@@ -25,6 +25,9 @@ int unit_rewrite(Unit *unit);
 int unit_compile(const Unit *unit);
 void unit_free(Unit *unit);
 
+/* To standard output if the path is empty or "-". */
+int write_text(const char *path, const Text *text);
+
 /* $CC or $CXX, with the options that every step takes. */
 void add_compiler(Words *words, Language language);
 /* The options that name a file of dependencies after the output, where the user has not. */

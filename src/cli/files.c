@@ -1,8 +1,6 @@
 /* The command's files: those installed beside it, temporary ones, and whole files in memory. */
 #include "cli/cli.h"
 
-#include "base/system.h"
-
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
@@ -51,22 +49,10 @@ void remove_temporary_folder(char *folder) {
     free(folder);
 }
 
-bool read_file(const char *path, Text *text) {
-    FILE *file = fopen(path, "re");
-    if (!file) return false;
-    char block[1 << 16];
-    for (size_t count; !text->failed && (count = fread(block, 1, sizeof block, file));)
-        text_add_bytes(text, block, count);
-    int error = text->failed ? ENOMEM : ferror(file) ? errno : 0;
-    fclose(file);
-    errno = error;
-    return !error;
-}
-
 bool write_file(const char *path, const Text *text, mode_t mode) {
-    int file = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, mode);
+    int file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, mode);
     if (file < 0) return false;
-    bool written = write_fully(file, text_string(text), text->length);
+    bool written = write_from(file, 0, text);
     return close(file) == 0 && written;
 }
 
@@ -81,10 +67,4 @@ bool file_mentions(const char *path, const char *word) {
 size_t length_without_suffix(const char *path) {
     const char *dot = strrchr(path, '.');
     return dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
-}
-
-bool is_same_file(const char *one, const char *other) {
-    struct stat a, b;
-    return one && other && stat(one, &a) == 0 && stat(other, &b) == 0 && S_ISREG(a.st_mode) &&
-           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
 }

@@ -12,15 +12,15 @@
 #include <unistd.h>
 
 static volatile pid_t child;
-static volatile sig_atomic_t pending;
+static volatile sig_atomic_t ending;
 
 static void forward(int number, siginfo_t *info, void *context) {
     (void)context;
-    if (child <= 0)
-        pending = number;
-    else if (info->si_pid) /* the terminal signals the child itself */
-        kill(child, number);
+    ending = number;
+    if (child > 0 && info->si_pid) kill(child, number); /* the terminal signals the child itself */
 }
+
+int ending_signal(void) { return ending; }
 
 int run_program(char *const *words) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
@@ -38,11 +38,13 @@ int run_program(char *const *words) {
         return -1;
     }
     child = started;
-    if (pending) kill(started, pending);
+    if (ending) kill(started, ending);
     int status = 0;
-    while (waitpid(started, &status, 0) < 0 && errno == EINTR) continue;
+    for (pid_t ended; (ended = wait(&status)) != started;) /* the others are adopted orphans */
+        if (ended < 0 && errno != EINTR) break;
     child = 0;
     if (!WIFSIGNALED(status)) return WEXITSTATUS(status);
+    if (WTERMSIG(status) == SIGINT) ending = SIGINT;
     if (WTERMSIG(status) != SIGINT && WTERMSIG(status) != SIGPIPE)
         complain("the program was ended by a signal: %s", strsignal(WTERMSIG(status)));
     return 128 + WTERMSIG(status);

@@ -3,6 +3,8 @@
  * which each core calls. */
 #include "cli/rewrite.h"
 
+#include <dlfcn.h>
+
 bool kernel_sees_macro(const Tokens *tokens, int global, const char *macro) {
     for (int i = global + 2; i < token_at(tokens, global + 1)->partner; i++)
         if (token_is(tokens, i, macro)) return false;
@@ -26,6 +28,16 @@ static void add_parameter_name(Text *text, const Rewrite *rewrite, const Paramet
         text_add(text, "cubevec_%d", parameter->first);
 }
 
+static void add_parameters(Text *text, const Rewrite *rewrite, const Function *kernel) {
+    const char *comma = "";
+    text_add(text, "(");
+    for (Parameter each = {0}; next_parameter(&rewrite->tokens, kernel, &each); comma = ", ") {
+        text_add(text, "%s", comma);
+        add_tokens(text, rewrite, each.first, each.end);
+    }
+    text_add(text, ")");
+}
+
 static void open_body(Rewrite *rewrite, const Function *kernel, const Token *name) {
     const Tokens *tokens = &rewrite->tokens;
     for (Parameter each = {0}; next_parameter(tokens, kernel, &each);) {
@@ -41,13 +53,9 @@ static void open_body(Rewrite *rewrite, const Function *kernel, const Token *nam
         const Token *given = token_at(tokens, each.name);
         text_add(text, "\"%.*s\", ", given->length, given->text);
     }
-    text_add(text, "nullptr}; struct cubevec_source { static void %.*s(", name->length, name->text);
-    const char *comma = "";
-    for (Parameter each = {0}; next_parameter(tokens, kernel, &each); comma = ", ") {
-        text_add(text, "%s", comma);
-        add_tokens(text, rewrite, each.first, each.end);
-    }
-    text_add(text, ") ");
+    text_add(text, "nullptr}; struct cubevec_source { static void %.*s", name->length, name->text);
+    add_parameters(text, rewrite, kernel);
+    text_add(text, " ");
 }
 
 /* With HAVE_WORKSPACE the vendor's launcher keeps the start of the last parameter, or of the last
@@ -83,10 +91,34 @@ static void add_arguments(Text *text, const Rewrite *rewrite, int global, const 
     }
 }
 
+static bool has_c_linkage(const Tokens *tokens, const Function *kernel) {
+    for (int i = kernel->start; i < kernel->name; i++)
+        if (token_among(tokens, i, "\"C\" static")) return !token_is(tokens, i, "static");
+    for (int i = token_at(tokens, kernel->name)->parent; i; i = token_at(tokens, i)->parent)
+        if (token_is(tokens, i - 2, "extern")) return token_is(tokens, i - 1, "\"C\"");
+    return false;
+}
+
+/* A kernel called `hypot` or `select` gets another symbol. Otherwise its launch could reach the C
+ * library's function, or the engine's own call of that function could reach the kernel. */
+static void avoid_c_library(Rewrite *rewrite, const Function *kernel) {
+    const Tokens *tokens = &rewrite->tokens;
+    Text name = {0};
+    add_tokens(&name, rewrite, kernel->name, kernel->name + 1);
+    if (has_c_linkage(tokens, kernel) && dlsym(RTLD_DEFAULT, text_string(&name))) {
+        Text *text = insert_before(rewrite, kernel->start);
+        text_add(text, "extern \"C\" void %s", name.chars);
+        add_parameters(text, rewrite, kernel);
+        text_add(text, " __asm__(\"cubevec_kernel_%s\"); ", name.chars);
+    }
+    text_free(&name);
+}
+
 void rewrite_kernel(Rewrite *rewrite, int global) {
     const Tokens *tokens = &rewrite->tokens;
     Function kernel = function_of(tokens, global);
     size_t count = rewrite->kernels.count;
+    if (kernel.name) avoid_c_library(rewrite, &kernel);
     if (!kernel.name || !kernel.body) return;
     if (count && rewrite->kernels.items[count - 1].body == kernel.body) return;
     if (!token_is(tokens, global + 1, "(")) return;

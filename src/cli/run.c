@@ -1,24 +1,31 @@
 /* cubevec run. The options reach the program, and any process that it starts, through the
- * environment. Each launch there prints its own findings and appends a line to a gathering file,
- * from which the JSON and the exit status are made. */
+ * environment. Each launch there prints its own findings and adds itself to the run's folder, from
+ * which the exit status and the result files are made. api/gather.h describes that folder. */
 #include "cli/cli.h"
 
-#include "api/deliver.h"
-#include "api/options.h"
+#include "api/gather.h"
 #include "cli/arguments.h"
+#include "cli/results.h"
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/stat.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 typedef struct {
     Options options;
-    FILE *json;
-    char *outer_gather; /* of a `cubevec run` around this one */
+    Results results;
     char *folder;
-    Text gather, program;
+    Text path; /* see in_folder */
+    FILE *launches;
 } Run;
+
+/* It lasts until the next call. */
+static char *in_folder(Run *run, const char *name) {
+    text_clear(&run->path);
+    text_add(&run->path, "%s%s%s", run->folder, *name == '/' ? "" : "/", name);
+    return (char *)text_string(&run->path);
+}
 
 static int check_source(const char *path) {
     const char *suffix = strrchr(path, '.');
@@ -30,110 +37,122 @@ static int check_source(const char *path) {
                     path);
 }
 
-/* Such a file may hold launches already. */
-static bool is_begun_by_outer_run(const Run *run, Document document) {
-    Options outer = {0};
-    Fault fault = {0};
-    bool is_begun = run->outer_gather && options_init(&outer, "", &fault) &&
-                    is_same_file(outer.paths[document], run->options.paths[document]);
-    options_free(&outer);
-    fault_free(&fault);
-    return is_begun;
-}
+/* ---- Before the program ---- */
 
-/* Every launch adds itself to the file, from whatever folder it runs in. */
-static int share_document(const Run *run, Document document, const char *option, Text *options) {
-    const char *path = run->options.paths[document];
-    if (!path) return 0;
-    for (Document earlier = 0; earlier < document; earlier++)
-        if (is_same_file(run->options.paths[earlier], path))
-            return complain("%s needs a file of its own, and another option names %s", option,
-                            path);
-    struct stat file;
-    if (stat(path, &file) == 0 && (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
-        return complain("%s needs a file that it can add to, and %s is a pipe", option, path);
-    Fault fault = {0};
-    int status = is_begun_by_outer_run(run, document) || deliver_empty(document, path, &fault)
-                     ? 0
-                     : complain("%s", text_string(&fault.message));
-    char *whole = realpath(path, NULL);
-    text_add_word(options, option);
-    text_add_word(options, whole ? whole : path);
-    free(whole);
-    fault_free(&fault);
-    return status;
+static bool fill_folder(Run *run, const Text *options) {
+    Text settings = {0};
+    bool good = true;
+    for (Document document = 0; document < DOCUMENT_COUNT; document++) {
+        const ResultFile *file = &run->results.files[document];
+        text_add_word(&settings, text_string(&file->path));
+        if (good && file->is_outer)
+            good = !symlink(gather_draft(document), in_folder(run, document_option(document)));
+    }
+    text_add(&settings, " %s", text_string(options));
+    good = good && write_file(in_folder(run, GATHER_SETTINGS), &settings, 0600) &&
+           write_file(in_folder(run, GATHER_COMPLETE), &(Text){0}, 0600) &&
+           (run->launches = fopen(in_folder(run, GATHER_LAUNCHES), "w+e"));
+    text_free(&settings);
+    return good;
 }
 
 static int prepare(Run *run, int option_count, char **option_words) {
-    Text text = {0};
-    run->folder = make_temporary_folder();
-    int status = run->folder ? 0 : EXIT_USAGE;
-    if (!status) {
-        text_add(&run->gather, "%s/launches", run->folder);
-        text_add(&run->program, "%s/kernel", run->folder);
-        FILE *file = fopen(text_string(&run->gather), "we");
-        if (!file || fclose(file) != 0)
-            status = complain("cannot make %s: %s", text_string(&run->gather), strerror(errno));
-    }
+    if (!(run->folder = make_temporary_folder())) return EXIT_USAGE;
     const char *inherited = getenv(OPTIONS_VARIABLE);
-    const char *outer = getenv(GATHER_VARIABLE);
-    run->outer_gather = outer ? strdup(outer) : NULL;
-    text_add(&text, "--print %s", inherited ? inherited : "");
-    for (int i = 0; i < option_count; i++) text_add_word(&text, option_words[i]);
-    if (!status) status = share_document(run, DOCUMENT_TRACE, "--trace", &text);
-    if (!status) status = share_document(run, DOCUMENT_HTML, "--html", &text);
-    if (!status && (text.failed || setenv(OPTIONS_VARIABLE, text.chars, 1) ||
-                    setenv(GATHER_VARIABLE, run->gather.chars, 1)))
+    if (!inherited || !strcmp(inherited, gather_options())) inherited = "";
+    Text options = {0};
+    text_add(&options, "--print %s %s", gather_options(), inherited);
+    for (int i = 0; i < option_count; i++) text_add_word(&options, option_words[i]);
+    for (Document document = 0; document < DOCUMENT_COUNT; document++) {
+        if (!run->results.files[document].given) continue;
+        text_add(&options, " --%s", document_option(document));
+        text_add_word(&options, text_string(&run->results.files[document].path));
+    }
+    int status = 0;
+    if (options.failed || setenv(OPTIONS_VARIABLE, options.chars, 1) ||
+        setenv(GATHER_VARIABLE, run->folder, 1))
         status = complain("out of memory");
-    text_free(&text);
+    else if (!fill_folder(run, &options))
+        status = complain("cannot make %s: %s", text_string(&run->path), strerror(errno));
+    text_free(&options);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
     return status;
 }
 
-/* Opened before the run, so that a bad path costs no time, and a failed run leaves no stale file.
- */
-static int open_json(Run *run) {
-    const char *path = run->options.paths[DOCUMENT_JSON];
-    if (!path) return 0;
+/* ---- After it ---- */
 
-    run->json = fopen(path, "we");
-    return run->json ? 0 : complain("cannot write %s: %s", path, strerror(errno));
+typedef struct {
+    int64_t launches;
+    int status; /* that their findings ask for */
+    Text json;
+} Verdict;
+
+static void count_launch(Verdict *verdict, const Run *run, const char *line, size_t length) {
+    cv_status status = (cv_status)(line[0] - '0');
+    if (status != CV_OK && verdict->status != EXIT_USAGE)
+        verdict->status = status == CV_UNSUPPORTED ? EXIT_USAGE : EXIT_FINDINGS;
+    if (run->options.paths[DOCUMENT_JSON]) {
+        text_add(&verdict->json, "%s", verdict->launches ? ",\n" : JSON_OPENING);
+        text_add_bytes(&verdict->json, line + 1, length - 2);
+    }
+    verdict->launches++;
 }
 
-/* The exit status that the findings ask for, or 0. */
-static int collect(Run *run) {
-    FILE *file = fopen(run->gather.chars, "re");
-    if (!file)
-        return complain("cannot read the findings from %s: %s", run->gather.chars, strerror(errno));
-    int status = 0;
+/* Also passes them on to a run around this one. */
+static void count_launches(Verdict *verdict, Run *run) {
+    bool is_whole = access(in_folder(run, GATHER_COMPLETE), F_OK) == 0;
+    Fault fault = {0};
     char *line = NULL;
     size_t capacity = 0;
-    Text lines = {0};
-    if (run->json) fputs(JSON_OPENING, run->json);
-    const char *before = "";
-    for (ssize_t length; (length = getline(&line, &capacity, file)) > 2 && line[length - 1] == '\n';
-         before = ",\n") {
-        cv_status launch = (cv_status)(line[0] - '0');
-        if (launch != CV_OK && status != EXIT_USAGE)
-            status = launch == CV_UNSUPPORTED ? EXIT_USAGE : EXIT_FINDINGS;
-        if (run->json) fprintf(run->json, "%s%.*s", before, (int)length - 2, line + 1);
-        if (run->outer_gather) text_add_bytes(&lines, line, (size_t)length);
+    for (ssize_t length; is_whole && (length = getline(&line, &capacity, run->launches)) > 0;) {
+        is_whole = length > 2 && line[0] && line[length - 1] == '\n' &&
+                   gather_lines(&(Text){line, .length = (size_t)length}, &fault);
+        if (is_whole) count_launch(verdict, run, line, (size_t)length);
     }
-    if (run->json && (fputs(JSON_CLOSING, run->json) < 0 || fflush(run->json) != 0))
-        status =
-            complain("cannot write %s: %s", run->options.paths[DOCUMENT_JSON], strerror(errno));
-    Fault fault = {0};
-    if (lines.length && !deliver_gathered(run->outer_gather, &lines, &fault))
-        status = complain("%s", text_string(&fault.message));
+    if (verdict->json.length) text_add(&verdict->json, JSON_CLOSING);
+    if (!is_whole || !feof(run->launches)) {
+        verdict->status = complain(
+            "there is no verdict, since a launch could not be recorded in %s", run->folder);
+        verdict->launches = -1;
+        gather_loss();
+    }
     fault_free(&fault);
-    text_free(&lines);
     free(line);
-    fclose(file);
+}
+
+static int write_results(Run *run, const Verdict *verdict) {
+    int status = results_write(&run->results, DOCUMENT_JSON, &verdict->json);
+    for (Document document = DOCUMENT_JSON + 1; document < DOCUMENT_COUNT; document++) {
+        const ResultFile *file = &run->results.files[document];
+        if (!file->given || file->is_outer) continue;
+        Text draft = {0};
+        if (!read_file(in_folder(run, document_option(document)), &draft) && errno != ENOENT)
+            status = complain("cannot read %s: %s", text_string(&run->path), strerror(errno));
+        else if (results_write(&run->results, document, &draft))
+            status = EXIT_USAGE;
+        text_free(&draft);
+    }
     return status;
 }
 
+/* From the program's own status to the run's. */
+static int conclude(Run *run, int programs_status) {
+    Verdict verdict = {0};
+    count_launches(&verdict, run);
+    if (!verdict.launches && !programs_status)
+        remark("no kernel was launched, so nothing was checked");
+    int status = verdict.launches < 0 ? 0 : write_results(run, &verdict);
+    text_free(&verdict.json);
+    if (programs_status < 0) status = EXIT_USAGE;
+    if (!status) status = verdict.status ? verdict.status : programs_status;
+    return status && ending_signal() ? 128 + ending_signal() : status;
+}
+
+/* ---- The program ---- */
+
 static int compile_and_run(Run *run, char **words) {
-    int status = build_to_run(words[0], text_string(&run->program));
-    words[0] = run->program.chars;
+    int status = build_to_run(words[0], in_folder(run, "kernel"));
+    words[0] = in_folder(run, "kernel");
     return status ? status : run_program(words);
 }
 
@@ -203,25 +222,23 @@ static int run_words(Run *run, int count, char **words) {
     if (!*rest) return complain("run needs a file, or -- and a command");
 
     int status = is_command ? 0 : check_source(*rest);
-    if (!status) status = open_json(run);
+    size_t rest_count = (size_t)(words + count - rest);
+    if (!status) status = results_prepare(&run->results, &run->options, rest, rest_count);
     if (!status) status = prepare(run, taken, words);
     if (status) return status;
     bool has_python = offer_python_package();
     if (is_command) offer_toolkit();
     status = is_command ? run_program(rest) : run_file(run, rest, count - taken, has_python);
-    int found = collect(run);
-    return status < 0 ? EXIT_USAGE : found ? found : status;
+    return conclude(run, status);
 }
 
 int command_run(int count, char **words) {
     Run run = {0};
     int status = run_words(&run, count, words);
     remove_temporary_folder(run.folder);
-    if (run.json) fclose(run.json);
-
-    free(run.outer_gather);
-    text_free(&run.gather);
-    text_free(&run.program);
+    if (run.launches) fclose(run.launches);
+    text_free(&run.path);
+    results_free(&run.results);
     options_free(&run.options);
     return status;
 }

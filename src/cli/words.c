@@ -2,6 +2,8 @@
 
 #include "cli/cli.h"
 
+#include <string.h>
+
 void words_add(Words *words, const char *format, ...) {
     Text word = {0};
     va_list args;
@@ -31,6 +33,17 @@ void words_add_all(Words *words, const Words *more) {
 void words_free(Words *words) {
     for (size_t i = 0; words->list.items && i < words->list.count; i++) free(words->list.items[i]);
     VEC_FREE(&words->list);
+}
+
+int word_among(const char *word, const char *choices) {
+    for (int place = 1; *choices; place++) {
+        size_t length = strcspn(choices, " ");
+        bool is_prefix = choices[length - 1] == '*';
+        if (!strncmp(word, choices, length - is_prefix) && (is_prefix || !word[length]))
+            return place;
+        choices += length + (choices[length] == ' ');
+    }
+    return 0;
 }
 
 int words_run(Words *words) {

@@ -17,6 +17,9 @@ void words_add_line(Words *words, const char *line);
 void words_add_all(Words *words, const Words *more);
 void words_free(Words *words);
 
+/* The place, from 1, of the word among the choices, or 0. A choice that ends in * is a prefix. */
+int word_among(const char *word, const char *choices);
+
 /* Runs them as run_program does, and frees them. Gives 0, EXIT_USAGE, or 128 and a signal. */
 int words_run(Words *words);
 

@@ -163,6 +163,7 @@ def test_a_project_builds_runs_and_is_checked(script, name):
         "cmake --build build -j >&2; build/demo 3",
         files_of(name),
     )
+    assert ("pointers are not checked" in done.stderr) == (name == "debug")
     assert (done.returncode, done.stdout) == (0, "6 90\n"), done.stderr
     assert [launch["findings"] for launch in done.launches] == [[]]
 

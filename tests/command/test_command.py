@@ -14,36 +14,12 @@ CODES = """race deadlock flag-misuse misaligned out-of-bounds capacity field-ran
     invalid-argument limit unsupported""".split()  # noqa: SIM905
 
 
-@pytest.fixture
-def run(cubevec, tmp_path):
-    def call(*words, **environment):
-        return subprocess.run(
-            [cubevec, *words],
-            cwd=tmp_path,
-            env={**os.environ, **environment},
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=120,
-        )
-
-    return call
-
-
-@pytest.fixture(scope="module")
-def race(root, cubevec, tmp_path_factory):
-    """The race example, built once."""
-    program = tmp_path_factory.mktemp("built") / "race"
-    subprocess.run([cubevec, "cc", root / "examples/a2/race.c", "-o", program], check=True)
-    return program
-
-
 def line_of(path, words):
     return next(n for n, line in enumerate(path.read_text().splitlines(), 1) if words in line)
 
 
 def test_version_help_and_chips(run):
-    assert run("--version").stdout.split() == ["cubevec", "0.1.0"]
+    assert run("--version").stdout.split() == ["cubevec", "0.2.0"]
     assert "--keep-going" in run("--help").stdout
     assert run("run", "--help").stdout == run("--help").stdout
     rows = {row[0]: row[1:] for row in map(str.split, run("chips").stdout.splitlines())}

@@ -10,7 +10,12 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), ROOT / "bench/chips/README.md"]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "CHANGELOG.md",
+    *sorted(ROOT.glob("docs/*.md")),
+    ROOT / "bench/chips/README.md",
+]
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 # These install or build cubevec itself: CI runs them, or the tests of packaging do.
@@ -36,7 +41,7 @@ def scripts():
 
 
 @pytest.fixture
-def shell(build, sanitizers, tmp_path):
+def shell(cubevec, sanitizers, tmp_path):
     """Runs a command beside the examples, and the files that the docs take a user to have."""
     if sanitizers:
         pytest.skip("other tests run the same examples there")
@@ -49,12 +54,12 @@ def shell(build, sanitizers, tmp_path):
         "import torch, torch_npu\ndef test_card():\n    assert torch.npu.is_available()\n"
     )
     path = os.pathsep.join(
-        [str(build / "bin"), str(Path(sys.executable).parent), os.environ["PATH"]]
+        [str(cubevec.parent), str(Path(sys.executable).parent), os.environ["PATH"]]
     )
     return lambda command: subprocess.run(
         ["bash", "-c", command],
         cwd=tmp_path,
-        env=os.environ | {"PATH": path, "PYTEST_PLUGINS": "cubevec._pytest_plugin"},
+        env=os.environ | {"PATH": path},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

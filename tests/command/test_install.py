@@ -76,9 +76,24 @@ def test_the_headers_are_cxx_too(prefix):
 
 
 @pytest.mark.parametrize(("library", "flag"), [("libcubevec.so", "-D"), ("libcubevec.a", "-g")])
-def test_only_the_public_names_are_exported(prefix, library, flag):
-    headers = "".join(path.read_text() for path in prefix.glob("include/cubevec/*.h"))
+def test_only_the_public_names_are_exported(prefix, root, library, flag):
+    paths = [*prefix.glob("include/cubevec/*.h"), root / "src/api/session.h"]
+    headers = "".join(path.read_text() for path in paths)
     declared = set(re.findall(r"^CV_API [^(;]*?(\w+)[(;]", headers, re.MULTILINE))
     (path,) = prefix.glob(f"**/{library}")
-    symbols = [line.split() for line in output("nm", flag, "--defined-only", path).splitlines()]
-    assert {symbol[2] for symbol in symbols if len(symbol) == 3} == declared
+    symbols = output("nm", flag, "--defined-only", path)
+    assert set(re.findall(r"^\w+ [^A] (\w+)", symbols, re.MULTILINE)) == declared
+
+
+def test_a_program_of_another_version_is_refused(prefix, root, tmp_path):
+    (library,) = prefix.glob("**/libcubevec.so*")
+    flags = ["-I", prefix / "include", library, f"-Wl,-rpath,{library.parent}"]
+    output("cc", root / "examples/a2/add.c", *flags, "-o", tmp_path / "add")
+    version = output(prefix / "bin/cubevec", "--version").split()[1]
+    other = re.sub(r"\d", "9", version)
+    built = (tmp_path / "add").read_bytes()
+    (tmp_path / "add").write_bytes(
+        built.replace(f"CUBEVEC_{version}".encode(), f"CUBEVEC_{other}".encode())
+    )
+    done = subprocess.run(tmp_path / "add", capture_output=True, text=True)
+    assert done.returncode and f"CUBEVEC_{other}' not found" in done.stderr

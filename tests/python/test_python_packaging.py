@@ -7,6 +7,7 @@ import sys
 import zipfile
 
 import pytest
+from test_python_plugin import check_verdicts
 
 pytestmark = pytest.mark.packaging
 
@@ -72,6 +73,7 @@ def test_what_the_wheel_holds(wheel, source):
     headers = [path.relative_to(source) for path in source.glob("include/cubevec/*.h")]
     prefix = ["bin/cubevec", "lib/libcubevec.a", "lib/libcubevec.so", *headers]
     assert {f"cubevec/_prefix/{name}" for name in prefix} <= names
+    assert [name for name in names if "libcubevec.so" in name] == [f"cubevec/_prefix/{prefix[2]}"]
     assert {"cubevec/py.typed", "cubevec/_engine.abi3.so", "cubevec/_engine.pyi"} <= names
     assert "cubevec/tilelang/include/tl_templates/ascend/debug.h" in names
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"cubevec"}
@@ -104,6 +106,15 @@ def test_an_installed_cubevec_leaves_a_real_easyasc_alone(wheel, tmp_path):
     assert "<easyasc>" in output(*pytest_, cwd=tmp_path)
     assert "<cubevec>" in output(*pytest_, "--cubevec", cwd=tmp_path)
     assert "<cubevec>" in output(tools / "cubevec", "run", "--", *python, cwd=tmp_path)
+
+
+@pytest.mark.parametrize(("pytest_", "pluggy"), [("6.2.5", "0.13.1"), ("7.4.4", "1.0.0")])
+def test_the_plugin_under_an_old_pytest(wheel, tmp_path, pytest_, pluggy):
+    tools = new_environment(tmp_path / "old", wheel, f"pytest=={pytest_}", f"pluggy=={pluggy}")
+    (tmp_path / "test_unrelated.py").write_text("def test(): pass")
+    assert "1 passed" in output(tools / "pytest", "test_unrelated.py", cwd=tmp_path)
+    clean = {name: value for name, value in os.environ.items() if name not in HIDDEN}
+    check_verdicts([tools / "pytest"], tmp_path, clean)
 
 
 def test_make_install(source, tmp_path):

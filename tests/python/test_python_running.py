@@ -294,6 +294,19 @@ def test_other_threads_run_meanwhile_and_sigint_stops_the_kernel(tmp_path):
             process.kill()
 
 
+def test_ctrl_c_in_a_launch_is_status_130(cubevec, tmp_path):
+    (tmp_path / "spin.py").write_text(SPINNING.replace('print("interrupted")', "raise"))
+    command = [cubevec, "run", tmp_path / "spin.py"]
+    with subprocess.Popen(
+        command,
+        stdout=subprocess.PIPE,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert process.stdout.readline() == b"running\n"
+        process.send_signal(signal.SIGINT)
+        assert process.wait(120) == 130
+
+
 CELL = """
 from cubevec.a2 import *
 @kernel(mode="vec")

@@ -1,4 +1,4 @@
-"""These need the extra `tilelang`, and run in `make test-all`."""
+"""These need the extra `tilelang`, and run in `make test-installed`."""
 
 import pytest
 import torch

@@ -219,6 +219,6 @@ def test_another_generator_is_refused():
 
 def test_the_pytest_plugin_stands_in_for_the_card(tmp_path):
     (tmp_path / "test_card.py").write_text(FOR_A_CARD)
-    command = [sys.executable, "-m", "pytest", "-p", "cubevec._pytest_plugin"]
+    command = [sys.executable, "-m", "pytest"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert "4 passed" in done.stdout, done.stdout

@@ -194,7 +194,7 @@ def show(browser, cubevec, program, tmp_path):
 
     def show(*launches, before=":", **window):
         words = [os.fsdecode(word) for launch in launches for word in launch.split(b"|")]
-        command = ["sh", "-c", f'page=$1; shift; {before}; exec "$@"', "sh", path, program, *words]
+        command = ["sh", "-c", f'{before}; exec "$@"', "sh", program, *words]
         subprocess.run(
             [cubevec, "run", "--html", path, "--", *command], cwd=program.parent, timeout=120
         )
@@ -333,15 +333,18 @@ def test_a_long_timeline_is_cut(browser, show):
 def test_a_long_page_leaves_timelines_out(browser, show):
     # Spaces stand for the earlier launches, in a block that the browser need not lay out.
     spaces = f"printf '<script type=text/plain>%{32 << 20}s</script>%16s' '' ''"
-    show(b"late|race|1|2", before=f'{spaces} >> "$page"')
+    first = f'"$1" first right 1 1; {spaces} >> "$CUBEVEC_GATHER/html"'
+    show(b"late|race|1|2", before=first)
     assert "timeline is left out" in browser.text(".notice") and not browser.texts("canvas")
     assert browser.texts("#estimate") and "cv_copy" in browser.text("#findings")
 
 
 def test_a_full_page_says_so_once_and_stops_growing(cubevec, program, tmp_path):
     path, full = tmp_path / "page.html", 64 << 20  # a hole stands for the earlier launches
-    script = f'truncate -s +{full - 100} "$0" && "$1" last right 1 1 lost right 1 1'
-    subprocess.run([cubevec, "run", "--html", path, "--", "sh", "-c", script, path, program])
+    subprocess.run([cubevec, "run", "--html", path, "--", "true"])
+    size = path.stat().st_size + full - 100
+    script = f'truncate -s {size} "$CUBEVEC_GATHER/html" && "$0" last right 1 1 lost right 1 1'
+    subprocess.run([cubevec, "run", "--html", path, "--", "sh", "-c", script, program])
     with path.open("rb") as file:
         file.seek(full - 1000)
         end = file.read()

@@ -186,7 +186,7 @@ def test_a_bad_path_is_an_error_before_the_run(cubevec, program, run, tmp_path, 
 
 def test_two_outputs_cannot_share_a_file_without_the_command_either(program, run, tmp_path):
     done = run(program, "1:1", status=3, CUBEVEC_OPTIONS="--trace t --html ./t")
-    assert b"the page needs a file of its own, and ./t holds the trace" in done.stderr
+    assert b"--html needs a file of its own, and --trace names ./t" in done.stderr
     assert len(Trace(tmp_path / "t").cores) == 1
 
 
@@ -198,14 +198,13 @@ def test_a_launch_that_is_left_out_has_a_note(cubevec, program, run, tmp_path):
 @pytest.mark.parametrize(
     ("path", "cause"),
     [
-        ("/dev/stdout", "is a pipe"),
         ("k.h", "like source"),
         ("k.cce", "like source"),
         ("built", "is a program"),
         ("script", "is a program"),
     ],
 )
-def test_a_pipe_a_source_or_a_program_is_refused(cubevec, program, run, tmp_path, path, cause):
+def test_a_source_or_a_program_is_refused(cubevec, program, run, tmp_path, path, cause):
     (tmp_path / "built").write_bytes(program.read_bytes())
     (tmp_path / "script").write_text("#!/bin/sh\n")
     done = run(cubevec, "run", "--trace", path, "--", program, "1:1", status=2)
@@ -225,8 +224,8 @@ def test_a_long_launch_is_cut(cubevec, program, run, tmp_path, sanitizers):
 
 def test_a_full_file_says_so_once_and_stops_growing(cubevec, program, run, tmp_path):
     full = 256 << 20  # a hole stands for the earlier launches
-    script = f"truncate -s +{full - 100} t.json && {shlex.quote(str(program))} 1:1 2:1 2:1"
-    run(cubevec, "run", "--trace", "t.json", "--", "sh", "-c", script)
+    script = f'truncate -s {full - 50} "$CUBEVEC_GATHER/trace" && "$0" 1:1 2:1 2:1'
+    run(cubevec, "run", "--trace", "t.json", "--", "sh", "-c", script, program)
     with (tmp_path / "t.json").open("rb") as file:
         file.seek(full - 1000)
         events = json.loads(b"[0" + file.read().lstrip(b"\0").rstrip(b"}\n"))[1:]

@@ -7,7 +7,7 @@ endforeach()
 set(parts "src/cli/(rewrite[a-z_]*|tokens)[.]c[.]o$")
 add_executable(unit_rewriter rewriter.c "$<FILTER:$<TARGET_OBJECTS:command>,INCLUDE,${parts}>")
 add_dependencies(unit_rewriter command)
-target_link_libraries(unit_rewriter PRIVATE engine)
+target_link_libraries(unit_rewriter PRIVATE engine ${CMAKE_DL_LIBS})
 add_test(NAME unit_rewriter COMMAND unit_rewriter)
 
 # Few machines that run the tests have AVX-512, so its sources are also built over an emulation.

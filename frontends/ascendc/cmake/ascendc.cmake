@@ -16,6 +16,7 @@ function(cubevec_kernel_target target type)
     COMPILE_OPTIONS "--chip=${SOC_VERSION};--aclrtlaunch;-Wno-error"
     CXX_STANDARD 17
     POSITION_INDEPENDENT_CODE ON
+    LINK_OPTIONS "LINKER:-Bsymbolic-functions" # as `cubevec cc -shared` links
     LINK_LIBRARIES host_intf_pub
     INTERFACE_LINK_LIBRARIES host_intf_pub)
 endfunction()

@@ -55,6 +55,9 @@ static void debug_run(const char *name, const char *spelling, Kernel kernel, int
     launch.args = &call;
     launch.blocks = blocks;
     launch.chip = debug_chip;
+#ifndef CUBEVEC_REWRITER
+    cv_acl_note_plain_compiler_();
+#endif
     cv_acl_debug_run_(&launch, parameters, sizeof...(Arguments), spelling);
 }
 

@@ -3,18 +3,15 @@
 import os
 import signal
 import sys
-from pathlib import Path
+
+from . import _engine
 
 
 def main() -> None:
-    command = Path(__file__).parent / "_prefix" / "bin" / "cubevec"
-    if not command.exists():
-        sys.exit(
-            "cubevec: this package was not installed from a wheel; call the cubevec command itself"
-        )
     os.environ.setdefault("CUBEVEC_PYTHON", sys.executable)
-    signal.signal(signal.SIGPIPE, signal.SIG_DFL)  # Python ignores it, which children would inherit
-    os.execv(command, ["cubevec", *sys.argv[1:]])
+    for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):  # children would inherit that
+        signal.signal(ignored_by_python, signal.SIG_DFL)
+    os.execv(_engine.command(), ["cubevec", *sys.argv[1:]])
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 import builtins
 from enum import Enum
 
+from ._engine import TYPE_BITS
+
 
 class Constant(Enum):
     def __repr__(self) -> str:
@@ -29,10 +31,7 @@ class Datatype(Constant):
     @property
     def size(self) -> builtins.int:
         """The bytes of one element."""
-        for size, ending in ((2, "half"), (2, "16"), (4, "float"), (4, "32"), (8, "64")):
-            if self.value.endswith(ending):
-                return size
-        return 1
+        return max(TYPE_BITS[self.value] // 8, 1)
 
     @property
     def C0(self) -> builtins.int:

@@ -1,14 +1,31 @@
-from typing import Any, NewType
+from typing import Any, NewType, TypedDict
 
 Session = NewType("Session", object)
+Entry = NewType("Entry", object)
 Handle = tuple[int, int]
 # Bytes are text. A str describes a value that the language has no use for.
 Argument = int | float | bytes | str | Handle | None
 
 VERSION: str
+TYPE_BITS: dict[str, int]
 
 class Refused(Exception):
     """The session's report says why."""
+
+class Outcome(TypedDict):
+    json: bytes
+    findings_text: bytes
+    profile_text: bytes
+    kernel_output: bytes
+    is_printed: bool
+    keeps_going: bool
+    pauses: bool
+
+def command() -> str:
+    """The path of the cubevec command that belongs to this engine."""
+
+def cube_cores(chip: str, /) -> int:
+    """Of that chip, or of another of its design that the options name."""
 
 def new(kernel_name: bytes, preset_options: str, /) -> Session: ...
 def set_option(session: Session, name: str, value: bytes, /) -> None: ...
@@ -28,20 +45,25 @@ def source(
 ) -> str:
     """The kernel as Ascend C. So many of the names, from the first, are its parameters."""
 
-def run(
+def run_traced(
     session: Session,
-    addresses: tuple[int, ...],
-    returned: tuple[bool, ...],
+    tensors: tuple[tuple[int, bool], ...],
     timeout_seconds: float,
+    shows_profile: bool,
     /,
-) -> None: ...
-def printed(session: Session, /) -> bytes:
-    """What sim_print has written."""
+) -> None:
+    """A tensor is its address, and whether the caller gets it back."""
 
-def report(session: Session, /) -> tuple[bytes, bytes, bytes, int]:
-    """The JSON, the text of the findings, that of the profile, and the switches."""
+def load(library: bytes, kernel_name: str, /) -> Entry: ...
+def run_compiled(
+    session: Session,
+    entry: Entry,
+    blocks: int,
+    arguments: tuple[int, ...],
+    memories: tuple[tuple[str, int, int, bool, bool], ...],
+    /,
+) -> None:
+    """An argument is its bits. A memory is a name, an address, a count of bytes, whether the
+    kernel may write it, and whether nothing has yet."""
 
-def switches(session: Session, /) -> int:
-    """The bits of cv_launch_switches_."""
-
-def print_findings(session: Session, /) -> None: ...
+def report(session: Session, /) -> Outcome: ...

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from ._options import Switch, watching
+from . import _engine
+from ._options import watching
 from ._profile import profile_from
 
 _LIBRARIES = "cubevec", "tilelang", ""  # the last is code that was generated
@@ -50,22 +51,25 @@ def _with_source(site: re.Match[str]) -> str:
 _UNQUOTED_SITE = re.compile(r"^  --> (?P<file>.+?):(?P<line>\d+)\b.*$(?!\n   \|)", re.MULTILINE)
 
 
+def _decoded(text: bytes) -> str:
+    return text.decode(errors="replace").rstrip()
+
+
 class Report:
     """The findings and profile of one launch, and whether anyone has looked at the findings."""
 
-    def __init__(self, document: bytes, text: bytes, profile_text: bytes, switches: int) -> None:
-        self.printed = bool(switches & Switch.PRINT)
-        self.keeps_going = bool(switches & Switch.KEEP_GOING)
-        self.pauses = bool(switches & Switch.BREAK)
-        if not document:
-            raise MemoryError
-        (launch,) = json.loads(document.decode(errors="replace"))["launches"]
+    def __init__(self, session: "_engine.Session") -> None:
+        outcome = _engine.report(session)
+        self.printed = outcome["is_printed"]
+        self.keeps_going, self.pauses = outcome["keeps_going"], outcome["pauses"]
+        self.kernel_output = outcome["kernel_output"].decode(errors="replace")
+        (launch,) = json.loads(_decoded(outcome["json"]))["launches"]
         self.profile = (
-            profile_from(launch["profile"], profile_text.decode(errors="replace").rstrip())
+            profile_from(launch["profile"], _decoded(outcome["profile_text"]))
             if "profile" in launch
             else None
         )
-        self.text = _UNQUOTED_SITE.sub(_with_source, text.decode(errors="replace").rstrip())
+        self.text = _UNQUOTED_SITE.sub(_with_source, _decoded(outcome["findings_text"]))
         self.findings = [
             Finding(**{**found, "sites": tuple(Site(**site) for site in found["sites"])})
             for found in launch["findings"]

@@ -16,7 +16,7 @@ from ._arrays import Array, is_array
 from ._devices import preset
 from ._expressions import warn_of_unused
 from ._findings import Report, Result, settle
-from ._options import keeps_profile, option_pairs, watching
+from ._options import option_pairs, watching
 from ._scalars import Integer, Var, is_number
 from ._tensors import GMTensor
 from ._trace import Trace, current, record, tracing
@@ -124,7 +124,6 @@ class _Launch:
         )
         self.tensors: list[tuple[GMTensor, Array | GMTensor]] = []
         self.written: list[bool] = []
-        self.inherited_switches = _engine.switches(self.state.session)
         for name, value in option_pairs({"cores": self.config.core_count, **options}):
             self.ask(_engine.set_option, name, value)
         self.ask(_engine.begin, kernel._vector_only, for_source)
@@ -221,19 +220,11 @@ class _Launch:
             if not isinstance(source, Array):
                 raise TypeError(f"{tensor.name} is a placeholder, which has no data to run on")
             memory.append(source.dense(copy=self.written[index] or index in outputs))
-        addresses = tuple(address for _, address in memory)
-        returns = tuple(index in outputs for index in range(len(memory)))
-        keeps = not shows_profile and keeps_profile(
-            self.inherited_switches, _engine.switches(self.state.session)
-        )
-        if keeps:
-            self.ask(_engine.set_option, "print", b"off")
-        _engine.run(self.state.session, addresses, returns, timeout)
-        if keeps:
-            _engine.print_findings(self.state.session)
-        if printed := _engine.printed(self.state.session):
-            print(printed.decode(errors="replace"), end="", flush=True)
-        report = Report(*_engine.report(self.state.session))
+        tensors = tuple((address, index in outputs) for index, (_, address) in enumerate(memory))
+        _engine.run_traced(self.state.session, tensors, timeout, shows_profile)
+        report = Report(self.state.session)
+        if report.kernel_output:
+            print(report.kernel_output, end="", flush=True)
         if shows_profile and report.profile and not report.printed and not watching.get():
             sys.stdout.flush()
             print(report.profile, file=sys.stderr)

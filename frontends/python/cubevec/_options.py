@@ -4,19 +4,9 @@ import os
 from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field
-from enum import IntFlag
 from typing import Any
 
 FILE_OPTIONS = "json", "trace", "html"
-
-
-class Switch(IntFlag):
-    """The bits of cv_launch_switches_."""
-
-    PRINT = 1
-    KEEP_GOING = 2
-    BREAK = 4
-    PROFILE = 8
 
 
 @dataclass
@@ -54,10 +44,3 @@ def option_pairs(options: Mapping[str, object]) -> list[tuple[str, bytes]]:
         for name, given in layer.items()
         for value in _values(name, given)
     ]
-
-
-def keeps_profile(inherited_switches: int, switches: int) -> bool:
-    """Whether `cubevec run` would print a profile that only the script has asked for. That one is
-    the script's to print."""
-    both = Switch.PRINT | Switch.PROFILE
-    return inherited_switches & both == Switch.PRINT and switches & both == both

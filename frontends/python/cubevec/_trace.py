@@ -29,7 +29,7 @@ class Trace:
     def refusal(self) -> KernelError:
         """The same error each time, in case the kernel catches it and goes on."""
         if self.error is None:
-            report = Report(*_engine.report(self.session))
+            report = Report(self.session)
             self.error = error_for(report, while_tracing=True)
             pause_if_asked(report)
         return self.error

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from collections import defaultdict
 from functools import cache
-from pathlib import Path
 
 from oracle import ATOMIC, CROSS_SET, CROSS_WAIT, READ, WORK, WRITE, Step, conflicts, races
 from programs import LAUNCHES, Launch
@@ -111,20 +110,21 @@ class Run:
         source.write_text(text)
         report.unlink(missing_ok=True)
         log.write_text("")
+        recorder = build / PROGRAMS / "librecorder.so"  # before the engine, so in its place
+        variables = {"RECORDING": str(log)}
         if source.suffix == ".py":
-            runner = Path(__file__).with_name("run_recorded.py")
-            command = [sys.executable, runner, build / PROGRAMS / "libpython_recorder.so", source]
+            command = [sys.executable, source]
+            variables["LD_PRELOAD"] = f"{os.environ.get('LD_PRELOAD', '')} {recorder}"
         else:
             command = [source.with_suffix("")]
             flags = ["-I", original.parent, "-o", command[0], "-lm"]
             flags += ["--npu-arch=dav-3510"] * (chip == "a5")
-            recorder = build / PROGRAMS / "librecorder.so"  # before the engine, so in its place
             subprocess.run([build / "bin/cubevec", "cc", source, recorder, *flags], check=True)
         cores = " --cores 2" * (source.suffix == ".py")
         options = f"--json {report} --threads 1{cores}"
         self.done = subprocess.run(
             [*command, *arguments.split()],
-            env={**os.environ, "CUBEVEC_OPTIONS": options, "RECORDING": str(log)},
+            env={**os.environ, "CUBEVEC_OPTIONS": options, **variables},
             capture_output=True,
             text=True,
             timeout=300,

@@ -25,13 +25,6 @@ CV_ACL_ aclError cv_acl_platform_(const char *chip, cv_platform_ *platform);
 /* How many blocks a kernel needs for so many slices, given the cores of each kind that it uses. */
 CV_ACL_ uint32_t cv_acl_blocks_for_(uint32_t slices, uint32_t cube_cores, uint32_t vector_cores);
 
-/* A kernel that can be launched by name: the symbol cv_entry_KERNEL_ of its library. */
-typedef struct cv_entry_ {
-    void (*launch)(uint32_t blocks, aclrtStream stream, const void *const *values);
-    size_t parameters;
-    const size_t *parameter_bytes;
-} cv_entry_;
-
 /* aclrtlaunch_KERNEL, whose name is `call`. Each of `values` points to one argument. */
 CV_ACL_ aclError cv_acl_launch_(const char *call, const cv_entry_ *entry, uint32_t blocks,
                                 aclrtStream stream, const void *const *values);
@@ -43,6 +36,7 @@ CV_ACL_ void cv_acl_gm_free_(void *start);
 CV_ACL_ void cv_acl_set_mode_(cv_cores cores);
 CV_ACL_ void cv_acl_set_tiling_key_(uint64_t key);
 CV_ACL_ uint64_t cv_acl_tiling_key_(void);
+CV_ACL_ void cv_acl_note_plain_compiler_(void);
 CV_ACL_ void cv_acl_debug_run_(cv_device_launch *launch, cv_parameter *parameters, size_t count,
                                const char *spelling);
 

@@ -4,6 +4,8 @@
 
 #include "core.h"
 
+#include <exception>
+
 namespace cubevec {
 
 /* `cubevec cc` learns from the preprocessed text which compiler it has. */
@@ -18,17 +20,25 @@ struct Configuration {
     int64_t blocks;
     const void *stream;
     int64_t dynamic_ub_bytes = 0;
+    cv_site site;
+    bool is_used = false;
     void *outer = *cv_configuration_();
 
     /* The second argument was once a pointer, and had to be null. */
     template <class Bytes = std::nullptr_t>
-    Configuration(int64_t count, Bytes bytes = nullptr, const void *given = nullptr)
-        : blocks(count), stream(given) {
+    Configuration(int64_t count, Bytes bytes = nullptr, const void *given = nullptr, Site at = {})
+        : blocks(count), stream(given), site(at) {
         if constexpr (std::is_integral_v<Bytes>) dynamic_ub_bytes = static_cast<int64_t>(bytes);
         *cv_configuration_() = this;
     }
     Configuration(const Configuration &) = delete;
-    ~Configuration() { *cv_configuration_() = outer; }
+    ~Configuration() {
+        *cv_configuration_() = outer;
+        if (!is_used && !std::uncaught_exceptions())
+            cv_device_refuse_(site, "a launch",
+                              "<<<>>> has called a function that is not a kernel: one without "
+                              "__global__, or another library's function of the same name");
+    }
 };
 
 /* What the rewriter has seen of a kernel, in one pass. */
@@ -113,7 +123,8 @@ template <class T> T user_workspace(T workspace) {
 static inline void run(Kernel kernel, const Pass *const passes[2], cv_device_launch launch) {
     const auto *configuration = static_cast<const Configuration *>(*cv_configuration_());
     if (!configuration) {
-        cv_device_refuse_(kernel.name, "a kernel is called without <<<blocks, 0, stream>>>");
+        cv_device_refuse_(kernel.site, kernel.name,
+                          "a kernel is called without <<<blocks, 0, stream>>>");
         return;
     }
     for (int i = 0; i < 2; i++) {
@@ -148,6 +159,7 @@ static void launch(void (*body)(Parameters...), const void *workspace,
         const Pass *pass = passes[cv_is_cube()];
         (pass ? reinterpret_cast<decltype(body)>(pass->body) : body)(arguments...);
     };
+    if (*cv_configuration_()) static_cast<Configuration *>(*cv_configuration_())->is_used = true;
     if (cv_in_kernel()) return call(); /* from ICPU_RUN_KF */
     cv_parameter parameters[] = {{nullptr, address_in(arguments)}..., {}};
     for (size_t i = 0; i < sizeof...(Parameters) && own.kernel.parameters[i]; i++)

@@ -11,6 +11,7 @@ from tilelang import tvm
 from tilelang.jit.adapter.base import BaseKernelAdapter
 from tilelang.jit.kernel import JITKernel
 
+from .. import _engine
 from .._findings import Finding, Report, settle
 from .._profile import Profile
 from . import _device, _host, _source
@@ -30,16 +31,16 @@ def _new_tensor(dtype: Any, shape: Sequence[int]) -> torch.Tensor:
     )
 
 
-def _bytes_of(value: Any, dtype: str) -> bytes:
+def _bits_of(value: Any, dtype: str) -> int:
     if dtype == "handle" or "int" in dtype or dtype == "bool":
-        return (int(value or 0) % 2**64).to_bytes(8, "little")
-    return bytes(torch.tensor([value], dtype=getattr(torch, dtype)).view(torch.uint8).tolist())
+        return int(value or 0)
+    stored = torch.tensor([value], dtype=getattr(torch, dtype)).view(torch.uint8)
+    return int.from_bytes(stored.tolist(), "little")
 
 
 class _DeviceFunction:
-    def __init__(self, library: Any, name: str, func: Any) -> None:
-        self.name = name
-        self.entry = _device.Entry.in_dll(library, f"cv_entry_{name}_")
+    def __init__(self, entry: "_engine.Entry", name: str, func: Any) -> None:
+        self.entry, self.name = entry, name
         self.parameters = [(str(each.name), str(each.dtype)) for each in func.params]
         self.inputs = {int(index) for index in func.attrs.get("tl.readonly_param_indices", ())}
         self.sizes = [str(name) for name in func.attrs["tirx.kernel_launch_params"]]
@@ -54,7 +55,7 @@ class _DeviceFunction:
             if isinstance(value, _host.Address):
                 regions.append(_device.region_of(name, value.tensor, index not in self.inputs))
                 value = regions[-1].start
-            values.append(_bytes_of(value, dtype))
+            values.append(_bits_of(value, dtype))
         sizes = dict(zip(self.sizes, arguments[len(values) :], strict=True))
         blocks = sizes.get("blockIdx.x", 1)
         return _device.launch(self.name, self.entry, blocks, values, regions, options)
@@ -63,7 +64,9 @@ class _DeviceFunction:
 class _Adapter(BaseKernelAdapter):  # type: ignore[misc]
     def __init__(self, kernel: "Kernel", out_idx: Any, source: str, flags: list[str]) -> None:
         self.kernel, self.prim_func = kernel, kernel.prim_func
-        self.library = _source.build(source, kernel.prim_func, flags)
+        funcs = {str(x.name_hint): func for x, func in kernel.artifact.device_mod.functions.items()}
+        entries = _source.build(source, kernel.prim_func, flags, funcs)
+        self.functions = {name: _DeviceFunction(entries[name], name, funcs[name]) for name in funcs}
         super().__init__(None, kernel.artifact.params, out_idx)
 
     def get_kernel_source(self, kernel_only: bool = True) -> str:
@@ -76,18 +79,14 @@ class _Adapter(BaseKernelAdapter):  # type: ignore[misc]
         kernel, outputs = self.kernel, self.result_idx
         (host,) = kernel.artifact.host_mod.functions.values()
         run, shapes_for = _host.host_function(host), _host.shape_function(self.prim_func, outputs)
-        functions = {
-            str(name.name_hint): _DeviceFunction(self.library, str(name.name_hint), func)
-            for name, func in kernel.artifact.device_mod.functions.items()
-        }
 
         def launch(name: str, *arguments: Any) -> None:
             __tracebackhide__ = True
             if name == "__tvm_set_device":
                 return
-            if name not in functions:
+            if name not in self.functions:
                 raise NotImplementedError(f"cubevec cannot call {name} outside a T.Kernel")
-            kernel.reports.append(functions[name].launch(arguments, kernel.options))
+            kernel.reports.append(self.functions[name].launch(arguments, kernel.options))
             settle(kernel.reports[-1], warn=True)
 
         def allocate(name: str, dtype: Any, shape: Sequence[int]) -> _host.Address:

@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 
+from .. import _engine
 from . import _device
 
 
@@ -119,7 +120,7 @@ def _module(name: str, **members: Any) -> ModuleType:
 
 
 def _properties(device: Any = None) -> SimpleNamespace:
-    cubes = _device.cube_cores()
+    cubes = _engine.cube_cores(_device.CHIP)
     return SimpleNamespace(
         name="Ascend950 (cubevec)", cube_core_num=cubes, vector_core_num=2 * cubes
     )

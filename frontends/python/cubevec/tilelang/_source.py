@@ -1,17 +1,20 @@
 """Compiles the generated source, with each line tied to the TileLang statement it came from."""
 
+import atexit
+import functools
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 import tempfile
-from collections.abc import Iterator
-from ctypes import CDLL
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from tilelang import env
 
+from .. import _engine
 from . import _device
 from ._origins import Origins, Place
 
@@ -52,9 +55,20 @@ def _marked(source: str, path: Path, origins: Origins) -> str:
     return f"#line 1 {_quoted(str(path))}\n" + "\n".join(lines)
 
 
+@functools.cache
+def _cache_folder(setting: str | None) -> Path:
+    named = subprocess.run([_engine.command(), "cc", "--print-cache"], capture_output=True).stdout
+    if named and os.access(named[:-1], os.W_OK):
+        return Path(os.fsdecode(named[:-1])).resolve()
+    folder = tempfile.mkdtemp(prefix="cubevec-")
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return Path(folder)
+
+
 def _save(source: str, name: str) -> Path:
     """Findings quote it, so it is kept where the cache's limit applies."""
-    folder = _device.cache_folder()
+    folder = _cache_folder(os.environ.get("CUBEVEC_CACHE"))
+    folder.mkdir(parents=True, exist_ok=True)
     digest = hashlib.sha256(source.encode()).hexdigest()[:32]
     path = folder / f"program-{digest}-{re.sub(r'[^A-Za-z0-9_]', '_', name)[:60]}.asc"
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir=folder, delete=False) as file:
@@ -72,13 +86,24 @@ def _preprocessor_flags(flags: list[str]) -> Iterator[str]:
             yield word[:2] + (os.path.abspath(value) if word[1] == "I" else value)
 
 
-def build(source: str, func: Any, flags: list[str]) -> CDLL:
+def build(
+    source: str, func: Any, flags: list[str], kernel_names: Iterable[str]
+) -> dict[str, "_engine.Entry"]:
     path = _save(without_directives(source), str(func.attrs["global_symbol"]))
     own = Path(__file__).parent / "include"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kernel.asc").write_text(_marked(source, path, Origins(func)), "utf-8")
-        command = [_device.command(), "cc", "--chip=a5", "--cce-auto-sync=off", "--aclrtlaunch"]
-        command += ["--cached", "-std=c++20", "-O2", "-w", "-fwrapv", "-fPIC", "-shared"]
+        command = [_engine.command(), "cc", f"--chip={_device.CHIP}", "--cce-auto-sync=off"]
+        command += [
+            "--aclrtlaunch",
+            "--cached",
+            "-std=c++20",
+            "-O2",
+            "-w",
+            "-fwrapv",
+            "-fPIC",
+            "-shared",
+        ]
         command += [
             "-DCUBEVEC_STATEMENTS",
             f"-isystem{own}",
@@ -91,4 +116,5 @@ def build(source: str, func: Any, flags: list[str]) -> CDLL:
         if done.returncode:
             errors = done.stderr.decode(errors="replace").replace("\x1f", " as ")
             raise RuntimeError(f"cubevec cannot compile {path}:\n{errors}")
-        return CDLL(os.path.join(folder, "kernel.so"))
+        library = os.fsencode(os.path.join(folder, "kernel.so"))
+        return {name: _engine.load(library, name) for name in kernel_names}

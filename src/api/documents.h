@@ -1,0 +1,27 @@
+/* The files that hold reports: the JSON, the trace and the page. Each takes many launches. */
+#ifndef API_DOCUMENTS_H
+#define API_DOCUMENTS_H
+
+#include "report/fault.h"
+#include "report/report.h"
+
+typedef struct Timeline Timeline;
+
+typedef enum Document { DOCUMENT_JSON, DOCUMENT_TRACE, DOCUMENT_HTML, DOCUMENT_COUNT } Document;
+
+/* The option that names it, without dashes. */
+const char *document_option(Document document);
+/* One with no launch in it. */
+void document_add_empty(Text *text, Document document);
+/* Whether the file holds one of that kind. */
+bool document_is_in(Document document, const char *path);
+
+/* False if the file is a program, or one of these words names it, alone or after an =. */
+bool document_may_replace(Document document, const char *path, char *const *words, size_t count,
+                          Fault *fault);
+
+/* Adds the launch to what the file has, or else replaces that. The timeline may be NULL. */
+bool document_add_launch(Document document, const char *path, bool replaces, const Report *report,
+                         const Timeline *timeline, Fault *fault);
+
+#endif

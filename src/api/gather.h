@@ -1,0 +1,33 @@
+/* How the launches of every process below a `cubevec run` reach it: through a folder of its own.
+ *
+ *   settings      a word for each document, its whole path or "", and then the run's options
+ *   launches      a line for each launch: its cv_status as a digit, and its JSON
+ *   trace, html   drafts of those documents, which the run copies to their paths when it ends
+ *   complete      is removed, which takes no room, by a launch that could not add its line
+ *
+ * A variable names the folder. A process that was given a new environment finds it among its
+ * ancestors instead: the run keeps `launches` open, and adopts orphans.
+ */
+#ifndef API_GATHER_H
+#define API_GATHER_H
+
+#include "api/documents.h"
+
+#define GATHER_VARIABLE "CUBEVEC_GATHER"
+#define GATHER_SETTINGS "/settings"
+#define GATHER_LAUNCHES "/launches"
+#define GATHER_COMPLETE "/complete"
+
+/* The functions are about the nearest run above this process, and do nothing if there is none. */
+
+const char *gather_options(void);
+/* The document that the run will write at this path, or DOCUMENT_COUNT. */
+Document gather_document_at(const char *path);
+const char *gather_draft(Document document);
+
+bool gather_launch(const Report *report, cv_status status, Fault *fault);
+/* For a run inside a run: whole lines of `launches`, and that some were lost. */
+bool gather_lines(const Text *lines, Fault *fault);
+void gather_loss(void);
+
+#endif
