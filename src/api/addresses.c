@@ -128,7 +128,9 @@ cv_ref cv_local(cv_memory memory, const void *address, cv_dtype dtype) {
     uintptr_t offset = (uintptr_t)address;
     if (own && offset - (uintptr_t)own->bytes <= capacity) offset -= (uintptr_t)own->bytes;
     if (offset > capacity) return wild(address, dtype);
-    return local_ref(runtime_of(core), memory, (int64_t)offset, dtype);
+    cv_ref ref = local_ref(runtime_of(core), memory, (int64_t)offset, dtype);
+    ref.traits |= REF_BY_POINTER;
+    return ref;
 }
 
 bool cv_device_has_workspace_(void) { return device_core() && device_core()->run->given.workspace; }

@@ -21,7 +21,7 @@ typedef struct Record {
     int32_t block, buffer;
     uint32_t reported; /* the clock lanes that have been told of a race with it */
     uint8_t core, pipe, kind;
-    bool ends_in_order, second_ub, has_unit_flag, fills;
+    bool ends_in_order, second_ub, has_unit_flag, fills, by_tensor;
     bool overwritten; /* by its own group; set when other groups are shown it */
 } Record;
 

@@ -8,8 +8,6 @@
 #include "check/race.h"
 
 #include "check/checks.h"
-#include "check/trail.h"
-#include "machine/observer.h"
 
 #include <stdlib.h>
 
@@ -25,8 +23,7 @@ enum { LINE_PLACES = 512 };
 
 typedef struct Watch {
     Pool pool;
-    /* On chip first, then GM. */
-    Trail trails[2][GROUP_LANES][ACCESS_KINDS];
+    GroupTrails trails;
     uint32_t active[MEMORY_COUNT]; /* the lanes that have touched each memory */
     /* The number of each lane's latest access to a memory, and of the latest that was no read. */
     uint32_t touched[MEMORY_COUNT][GROUP_LANES], changed[MEMORY_COUNT][GROUP_LANES];
@@ -48,7 +45,8 @@ static bool group_begins(Group *group, int slot) {
     for (int memory = 0; memory < MEMORY_COUNT; memory++) lanes |= watch->active[memory];
     for (; lanes; lanes &= lanes - 1) {
         for (int global = 0; global < 2; global++)
-            memset(watch->trails[global][__builtin_ctz(lanes)], 0, sizeof watch->trails[0][0]);
+            memset(watch->trails.of[global][__builtin_ctz(lanes)], 0,
+                   sizeof watch->trails.of[0][0]);
         memset(watch->first_steps[__builtin_ctz(lanes)], 0, sizeof watch->first_steps[0]);
     }
     memset(watch->active, 0, offsetof(Watch, suspects) - offsetof(Watch, active));
@@ -78,6 +76,7 @@ static inline void stamp_record(Record *record, const Core *core, const Event *e
     record->ends_in_order = work->ends_in_order;
     record->fills = work->family == &family_fill;
     record->has_unit_flag = work->unit_flag;
+    record->by_tensor = work->by_tensor;
     record->digest = core->executor.digest;
     record->remote = core->pipes[work->pipe].known.remote;
 }
@@ -108,7 +107,7 @@ static uint32_t *first_step(Watch *watch, int lane, cv_site site) {
 
 static LinePast past_of(Watch *watch, const Record *record, const Buffer *buffer) {
     int lane = record_lane(record);
-    return (LinePast){&watch->trails[buffer->memory == CV_GM][lane][record->kind].history,
+    return (LinePast){&watch->trails.of[buffer->memory == CV_GM][lane][record->kind].history,
                       *first_step(watch, lane, record->site)};
 }
 
@@ -157,7 +156,7 @@ typedef struct {
     const Core *core;
     const Record *later;
     const Footprint *bytes; /* the later one's, or a part of them */
-    uint32_t known;
+    uint32_t known, presumed;
     bool any;       /* even one that is hidden */
     Record *newest; /* of those with no excuse, if there are such */
     Excuse excuse;
@@ -178,7 +177,10 @@ static bool consider(Record *earlier, void *context) {
     if (filter_hides(search->core->group->machine->config.filter,
                      &(FindingKey){CODE_RACE, SEVERITY_ERROR, 0, {later->site, earlier->site}}))
         return true;
-    Excuse excuse = excuse_for(search->core, earlier, later);
+    bool is_unordered = search->presumed == search->known ||
+                        (record_bytes_after(earlier, search->presumed, &bytes) &&
+                         footprints_overlap(&bytes, search->bytes));
+    Excuse excuse = is_unordered ? excuse_for(search->core, earlier, later) : EXCUSE_PRESUMED_FLAG;
     search->only_writes &= excuse || (earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE);
     if (search->newest && (!excuse != !search->excuse
                                ? excuse != EXCUSE_NONE
@@ -191,7 +193,12 @@ static bool consider(Record *earlier, void *context) {
 
 static Search search_lane(const Core *core, const Trail *trails, int lane, const Record *later,
                           const Footprint *bytes) {
-    Search search = {core, later, bytes, core->pipes[later->pipe].known.local.at[lane],
+    const Token *known = &core->pipes[later->pipe].known;
+    Search search = {core,
+                     later,
+                     bytes,
+                     token_sure(known)->at[lane],
+                     known->local.at[lane],
                      .only_writes = true};
     for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
         if (trails[kind].history.root && kinds_conflict(kind, later->kind))
@@ -234,7 +241,7 @@ static const Record *overwritten(const Core *core, const Watch *watch, const Sus
 /* Gives whether the access races with that lane's pipe. */
 static bool check_lane(Core *core, Watch *watch, const Event *event, const Record *later,
                        bool global, int lane, bool warn) {
-    const Trail *trails = watch->trails[global][lane];
+    const Trail *trails = watch->trails.of[global][lane];
     Search search = search_lane(core, trails, lane, later, &later->bytes);
     Record *earlier = search.newest;
     uint32_t own = 1U << record_lane(later);
@@ -283,7 +290,8 @@ static void starting(Core *core, int slot, const Event *event) {
     cv_pipe pipe = event->work->pipe;
     int own = clock_lane(core->index, (int)pipe);
     bool in_order = pipes_have(core->group->machine->config.policy.in_order | PIPE(S), pipe);
-    const Clock *known = &core->pipes[pipe].known.local;
+    if (core->pipes[pipe].known.presumes) race_confirm_implicit(core, &watch->trails, event);
+    const Clock *known = token_sure(&core->pipes[pipe].known);
     cv_memory memory = (cv_memory)MEMORY_COUNT;
     uint32_t lanes = 0;
     for (const Access *access = event->accesses, *end = access + event->count; access < end;
@@ -331,7 +339,7 @@ static void finished(Core *core, int slot, const Event *event) {
     for (const Access *access = event->accesses, *end = access + event->count; access < end;
          access++) {
         const Operand *operand = access->operand;
-        Trail *trail = &watch->trails[operand->memory == CV_GM][lane][access->kind];
+        Trail *trail = &watch->trails.of[operand->memory == CV_GM][lane][access->kind];
         watch->touched[operand->memory][lane] = event->work->number;
         if (access->kind != ACCESS_READ)
             watch->changed[operand->memory][lane] = event->work->number;
@@ -381,7 +389,7 @@ static bool post(Record *record, void *context) {
     uint32_t lanes = record->kind == ACCESS_WRITE ? posting->watch->active[CV_GM] : 0;
     for (; lanes; lanes &= lanes - 1)
         for (AccessKind kind = ACCESS_WRITE; kind < ACCESS_KINDS && !record->overwritten; kind++)
-            history_visit(&posting->watch->trails[true][__builtin_ctz(lanes)][kind].history,
+            history_visit(&posting->watch->trails.of[true][__builtin_ctz(lanes)][kind].history,
                           &posting->bytes, 0, note_overwriting, posting);
     return posting->complete = ledger_post(posting->ledger, record);
 }
@@ -396,7 +404,7 @@ static void group_rests(Group *group, int slot) {
     for (uint32_t lanes = watch->active[CV_GM]; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
         for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
-            Trail *trail = &watch->trails[true][lane][kind];
+            Trail *trail = &watch->trails.of[true][lane][kind];
             history_visit(&trail->history, NULL, trail->shared, post, &posting);
             trail->shared = group->cores[lane / CORE_LANES].pipes[lane % CORE_LANES].started;
             group->findings.out_of_memory |= !posting.complete;

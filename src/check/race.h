@@ -1,9 +1,10 @@
-/* What the files of the race check share: race.c within a group, race_groups.c between groups, and
- * race_report.c and race_presets.c for the words. */
+/* What the files of the race check share: race.c within a group, race_groups.c between groups,
+ * race_implicit.c for the compiler's flags, and race_report.c and race_presets.c for the words. */
 #ifndef CHECK_RACE_H
 #define CHECK_RACE_H
 
-#include "check/history.h"
+#include "check/trail.h"
+#include "machine/observer.h"
 
 static inline bool kinds_conflict(AccessKind a, AccessKind b) {
     return a != b || a == ACCESS_WRITE;
@@ -15,7 +16,8 @@ typedef enum Excuse {
     EXCUSE_EQUAL_VALUES,
     EXCUSE_LOST_VALUES,
     EXCUSE_ONE_PIPE,
-    EXCUSE_SCALAR_LOAD
+    EXCUSE_SCALAR_LOAD,
+    EXCUSE_PRESUMED_FLAG
 } Excuse;
 
 typedef struct Race {
@@ -25,6 +27,13 @@ typedef struct Race {
     /* The later pipe has waited for the earlier one before, and the memory has room for a slot. */
     bool slot_may_help;
 } Race;
+
+typedef struct GroupTrails {
+    Trail of[2][GROUP_LANES][ACCESS_KINDS]; /* on chip first, then GM */
+} GroupTrails;
+
+/* Before an instruction whose pipe presumes something is checked. */
+void race_confirm_implicit(Core *core, const GroupTrails *trails, const Event *event);
 
 FindingKey race_key(const Race *race);
 void race_describe(Finding *finding, const Machine *machine, const Race *race);

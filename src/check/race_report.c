@@ -116,6 +116,14 @@ static void hint_between_cores(Finding *finding, const Machine *machine, const R
     }
 }
 
+static bool lacks_implicit_flag(const Machine *machine, const Race *race) {
+    const Record *earlier = race->earlier, *later = race->later;
+    return machine->config.policy.scalar_hazards && race->excuse != EXCUSE_PRESUMED_FLAG &&
+           side_in_block(machine->config.cores, later->core) == SIDE_VECTOR &&
+           (earlier->pipe == CV_PIPE_S || later->pipe == CV_PIPE_S) &&
+           !(earlier->by_tensor && later->by_tensor);
+}
+
 void race_describe(Finding *finding, const Machine *machine, const Race *race) {
     static const char *const excuses[] = {
         [EXCUSE_NONE] = "",
@@ -123,6 +131,8 @@ void race_describe(Finding *finding, const Machine *machine, const Race *race) {
         [EXCUSE_LOST_VALUES] = "; later stores hide whether their values differed",
         [EXCUSE_ONE_PIPE] = "",
         [EXCUSE_SCALAR_LOAD] = ", though a load whose value was used has finished",
+        [EXCUSE_PRESUMED_FLAG] = ", unless the vendor's compiler puts a flag at a scalar access to "
+                                 "other bytes of a buffer, which its manual does not promise",
     };
     const Record *earlier = race->earlier;
     const Record *later = race->later;
@@ -157,6 +167,10 @@ void race_describe(Finding *finding, const Machine *machine, const Race *race) {
     } else if (span == ONE_CORE) {
         text_add(&finding->note, "nothing orders %s before %s here", pipe_name(earlier->pipe),
                  pipe_name(later->pipe));
+        if (lacks_implicit_flag(machine, race))
+            text_add(&finding->note,
+                     ": the vendor's compiler orders only calls on tensors, such as "
+                     "GetValue, and no pointer");
         hint_within_core(finding, machine, race);
     } else {
         text_add(&finding->note, "no chain of flags orders the two");

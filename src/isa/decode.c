@@ -251,6 +251,7 @@ static bool take_operand(Decoder *decoder, const Field *field, const cv_ref *ref
         return true;
     }
     if (!resolve(operand, decoder->state, ref, field->name, decoder->fault)) return false;
+    if (ref->traits & (REF_BY_POINTER | REF_UNCACHED)) decoder->work->by_tensor = false;
     if (!operand->strided) return true;
     if (!decoder->work->family->takes_strides)
         return refuse(decoder, CODE_INVALID_ARGUMENT,
@@ -268,6 +269,7 @@ bool isa_decode(Work *work, CoreState *state, Fault *fault) {
     work->name = work->family->name;
     work->pipe = CV_PIPE_S;
     work->ends_in_order = work->doubtful = work->foreign = false;
+    work->by_tensor = work->family->flow != FLOW_CALL;
     work->atomic = CV_ATOMIC_OFF;
     work->unit_flag = CV_UNIT_OFF;
     work->payload_bytes = 0;

@@ -83,6 +83,7 @@ typedef struct Work {
     bool ends_in_order; /* it finishes before the next instruction of its pipe starts */
     bool doubtful;      /* it can run, but decoding has left a warning in the fault */
     bool foreign;       /* decoding failed, since it is work for the other kind of core */
+    bool by_tensor;     /* the vendor's compiler can see what it touches */
     uint32_t number;    /* its place on that pipe, from 1 */
     uint64_t step;      /* and in its core's program */
     cv_atomic atomic;

@@ -51,7 +51,19 @@ typedef struct Token {
     Clock local;
     const Remote *remote; /* NULL for nothing */
     Stamp from[2];        /* the latest two pipes that it has come from, the later first */
+    /* `local` counts flags that the vendor's compiler is only presumed to insert. If there are any,
+     * `sure` is what would be known without them; otherwise it is not kept. */
+    bool presumes;
+    Clock sure;
 } Token;
+
+static inline const Clock *token_sure(const Token *token) {
+    return token->presumes ? &token->sure : &token->local;
+}
+
+static inline void token_set_lane(Token *token, int lane, uint32_t number) {
+    token->local.at[lane] = token->sure.at[lane] = number;
+}
 
 static inline void token_comes_from(Token *token, Stamp stamp) {
     if (!same_lane(token->from[0], stamp)) token->from[1] = token->from[0];

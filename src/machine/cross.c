@@ -238,7 +238,8 @@ static bool deliver_round(Machine *machine, Side side, int id) {
         Counter *counter = &core->counters[id];
         Token *token = ring_push(&counter->signals, sizeof *token);
         if (!token) return false;
-        *token = (Token){remote->groups[block], machine->compares_groups ? remote : NULL, {round}};
+        *token = (Token){remote->groups[block], machine->compares_groups ? remote : NULL,
+                         .from = {round}};
         counter->received++;
         counter->last_signal = counter->last_set;
     }

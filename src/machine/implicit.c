@@ -1,10 +1,28 @@
 /* The flags that the vendor's compiler inserts on a vector core, between the scalar pipe and the
- * others. It decides before the kernel runs and so cannot know offsets; like it, this goes by whole
- * buffers. The edges are real ones: whatever else they order is ordered. */
+ * others, where both go through tensors. It decides before the kernel runs and so may not know
+ * offsets; this goes by whole buffers. The edges are real ones: whatever else they order is
+ * ordered. But the manual promises one only for a true conflict, so each begins as presumed. */
 #include "machine/internal.h"
 
-static bool applies(const Core *core) {
-    return core->group->machine->config.policy.scalar_hazards && core->identity.side == SIDE_VECTOR;
+static Token presumed(Token token) {
+    token.presumes = true;
+    token.sure = (Clock){0};
+    return token;
+}
+
+void core_confirm_implicit_flag(Core *core, cv_pipe from, cv_pipe to) {
+    Token *known = &core->pipes[to].known;
+    Token source = pipe_token(core, from);
+    Token confirmed = {0};
+    /* A pipe that is behind has had its flag from an earlier point of the program. */
+    for (int lane = 0; lane < GROUP_LANES; lane++) {
+        uint32_t number = token_sure(&source)->at[lane];
+        if (to == CV_PIPE_S || lane == clock_lane(core->index, CV_PIPE_S))
+            confirmed.local.at[lane] =
+                number < known->local.at[lane] ? number : known->local.at[lane];
+    }
+    token_join(core, known, &confirmed);
+    core->scalar_version += to == CV_PIPE_S;
 }
 
 /* The latest instruction of `pipe` that an access of this kind would conflict with. */
@@ -27,7 +45,7 @@ static uint32_t conflicting_in(const Core *core, int32_t number, cv_pipe pipe, A
 }
 
 void implicit_sync(Core *core, const Work *work, const AccessList *accesses) {
-    if (!applies(core)) return;
+    if (!core_has_implicit_flags(core) || !work->by_tensor) return;
     size_t needed = (size_t)core_buffer_count(&core->state) + 1;
     if (core->uses.count < needed) {
         size_t more = needed - core->uses.count;
@@ -38,10 +56,14 @@ void implicit_sync(Core *core, const Work *work, const AccessList *accesses) {
     Pipe *scalar = &core->pipes[CV_PIPE_S];
     if (work->pipe == CV_PIPE_S) {
         const Access *access = &accesses->items[0];
-        for (cv_pipe pipe = CV_PIPE_S + 1; (int)pipe < PIPE_COUNT; pipe++)
-            if (conflicting_in(core, access->operand->buffer, pipe, access->kind) >
+        for (cv_pipe pipe = CV_PIPE_S + 1; (int)pipe < PIPE_COUNT; pipe++) {
+            if (conflicting_in(core, access->operand->buffer, pipe, access->kind) <=
                 scalar->known.local.at[clock_lane(core->index, (int)pipe)])
-                core_drain(core, work->site, pipe);
+                continue;
+            Token token = presumed(core_await_pipe(core, work->site, pipe));
+            pipe_join(core, (Taken){TOOK_DRAIN, CV_PIPE_S, work->site, core->step, .is_idle = true},
+                      &token);
+        }
         return;
     }
     Pipe *own = &core->pipes[work->pipe];
@@ -51,13 +73,13 @@ void implicit_sync(Core *core, const Work *work, const AccessList *accesses) {
                            own->scalar_edge)
             continue;
         own->scalar_edge = scalar->issued;
-        Token token = pipe_token(core, CV_PIPE_S);
+        Token token = presumed(pipe_token(core, CV_PIPE_S));
         pipe_learn(core, work->pipe, &token);
     }
 }
 
 void implicit_note_uses(Core *core, const Work *work, const AccessList *accesses) {
-    if (!applies(core)) return;
+    if (!core_has_implicit_flags(core) || !work->by_tensor) return;
     bool first_is_written = work->pipe != CV_PIPE_S || accesses->items[0].kind != ACCESS_READ;
     BufferUse *uses = core->uses.items; /* that of number 0 is never read */
     cv_pipe pipe = work->pipe;
@@ -70,11 +92,10 @@ void implicit_note_uses(Core *core, const Work *work, const AccessList *accesses
 uint64_t core_vector_result(Core *core, cv_site site, cv_result which) {
     core_begin_step(core, site);
     if (core->identity.side != SIDE_VECTOR) return 0;
-    if (applies(core) && which != CV_RESULT_KEPT) {
+    if (core_has_implicit_flags(core) && which != CV_RESULT_KEPT) {
         core_drain(core, site, CV_PIPE_V);
     } else { /* the value must exist, but nothing is documented to order memory */
-        core_wait(core, (Wait){.kind = WAIT_DRAIN, .site = site, .flag.from = CV_PIPE_V});
-        Token ended = {.from = {pipe_token(core, CV_PIPE_V).from[0]}};
+        Token ended = {.from = {core_await_pipe(core, site, CV_PIPE_V).from[0]}};
         pipe_join(core, (Taken){TOOK_DRAIN, CV_PIPE_S, site, core->step, .is_idle = false}, &ended);
     }
     return core->executor.results.values[which];

@@ -69,7 +69,8 @@ void core_wait(Core *core, Wait wait);
 Wait pipe_wait(const Core *core, cv_pipe pipe);
 /* Lets the group's other cores run first. */
 void core_yield(Core *core);
-/* The scalar pipe waits for all earlier work of a pipe. */
+/* The scalar pipe waits for all earlier work of a pipe. With the first it learns nothing yet. */
+Token core_await_pipe(Core *core, cv_site site, cv_pipe pipe);
 void core_drain(Core *core, cv_site site, cv_pipe pipe);
 void core_run_queues(Core *core);
 void core_clear_queues(Core *core);

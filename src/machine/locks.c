@@ -132,7 +132,7 @@ bool lock_pass(Core *core, cv_pipe pipe, const Signal *signal) {
     Token token = lock->released;
     /* A lock does not wait for the pairs that its own pipe has made since another pipe's. */
     if (lock->last_pipe == pipe)
-        token.local.at[clock_lane(core->index, (int)pipe)] = lock->handed_over;
+        token_set_lane(&token, clock_lane(core->index, (int)pipe), lock->handed_over);
     pipe_join(core, (Taken){TOOK_LOCK, pipe, signal->site, signal->step, .is_idle = false}, &token);
     return true;
 }

@@ -257,6 +257,14 @@ static inline Flag *core_flag(Core *core, FlagId flag) {
     return &core->flags[flag.from][flag.to][flag.id];
 }
 
+static inline bool core_has_implicit_flags(const Core *core) {
+    return core->group->machine->config.policy.scalar_hazards && core->identity.side == SIDE_VECTOR;
+}
+
+/* Makes the presumed flag before the instruction that `to` is starting a sure one. Only the race
+ * check can tell, and only it reads what is sure. */
+void core_confirm_implicit_flag(Core *core, cv_pipe from, cv_pipe to);
+
 /* Such as "cube 2" or "vector 5". */
 typedef struct CoreName {
     char chars[32];

@@ -50,7 +50,8 @@ uint32_t pipe_next_number(Core *core, cv_pipe pipe, cv_site site) {
     }
     p->issued++;
     if (pipe == CV_PIPE_S) {
-        p->started = p->known.local.at[clock_lane(core->index, PROGRAM_LANE)] = p->issued;
+        p->started = p->issued;
+        token_set_lane(&p->known, clock_lane(core->index, PROGRAM_LANE), p->issued);
         core->scalar_version++;
     }
     return p->issued;
@@ -77,8 +78,18 @@ static bool remote_covers(const Machine *machine, const Remote *a, const Remote 
     return !behind;
 }
 
-void token_join(Core *core, Token *into, const Token *other) {
+static __attribute__((noinline)) void join_presuming(Token *into, const Token *other) {
+    if (!into->presumes) into->sure = into->local;
+    clock_join(&into->sure, token_sure(other));
     clock_join(&into->local, &other->local);
+    into->presumes = memcmp(&into->sure, &into->local, sizeof(Clock)) != 0;
+}
+
+void token_join(Core *core, Token *into, const Token *other) {
+    if (into->presumes || other->presumes)
+        join_presuming(into, other);
+    else
+        clock_join(&into->local, &other->local);
     if (!other->remote || other->remote == into->remote) return;
     Machine *machine = core->group->machine;
     if (!into->remote || remote_covers(machine, other->remote, into->remote)) {
@@ -93,8 +104,10 @@ void token_join(Core *core, Token *into, const Token *other) {
 }
 
 static inline void make_token(Token *token, const Core *core, cv_pipe pipe) {
-    *token = core->pipes[pipe].known;
-    token->local.at[clock_lane(core->index, (int)pipe)] = core->pipes[pipe].started;
+    const Token *known = &core->pipes[pipe].known;
+    memcpy(token, known, offsetof(Token, sure));
+    if (known->presumes) token->sure = known->sure;
+    token_set_lane(token, clock_lane(core->index, (int)pipe), core->pipes[pipe].started);
     token->from[0] = (Stamp){core->pipes[pipe].taken, (uint16_t)core->group->block,
                              (uint8_t)core->index, (uint8_t)pipe};
 }
@@ -173,7 +186,7 @@ static bool run_signal(Core *core, cv_pipe pipe, StepKind kind, const Signal *si
     }
     if (kind == STEP_BARRIER) {
         Pipe *p = &core->pipes[pipe];
-        p->known.local.at[clock_lane(core->index, (int)pipe)] = p->started;
+        token_set_lane(&p->known, clock_lane(core->index, (int)pipe), p->started);
         return true;
     }
     Token token = pipe_token(core, pipe);
@@ -325,8 +338,12 @@ void core_yield(Core *core) {
     core->group->moved = true;
 }
 
-void core_drain(Core *core, cv_site site, cv_pipe pipe) {
+Token core_await_pipe(Core *core, cv_site site, cv_pipe pipe) {
     core_wait(core, (Wait){.kind = WAIT_DRAIN, .site = site, .flag.from = pipe});
-    Token token = pipe_token(core, pipe);
+    return pipe_token(core, pipe);
+}
+
+void core_drain(Core *core, cv_site site, cv_pipe pipe) {
+    Token token = core_await_pipe(core, site, pipe);
     pipe_join(core, (Taken){TOOK_DRAIN, CV_PIPE_S, site, core->step, .is_idle = true}, &token);
 }

@@ -103,9 +103,11 @@ int32_t place_find(Runtime *runtime, cv_site site, uintptr_t address, size_t byt
 cv_ref place_ref(Runtime *runtime, int32_t buffer, uintptr_t address, cv_dtype dtype) {
     const CoreState *state = core_state(runtime->core);
     int64_t offset = (int64_t)(address - (uintptr_t)core_buffer(state, buffer)->host);
-    if (core_buffer(state, buffer)->memory == CV_UB)
-        return local_ref(runtime, CV_UB, offset, dtype);
-    return ref_moved_bytes(core_ref_to(state, buffer, dtype), offset);
+    cv_ref ref = core_buffer(state, buffer)->memory == CV_UB
+                     ? local_ref(runtime, CV_UB, offset, dtype)
+                     : ref_moved_bytes(core_ref_to(state, buffer, dtype), offset);
+    ref.traits |= REF_BY_POINTER;
+    return ref;
 }
 
 void place_need_output(Runtime *runtime, cv_site site, int32_t number) {

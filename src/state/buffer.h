@@ -49,6 +49,7 @@ enum {
     REF_WILD = 128,     /* made from an address in no memory, which `tile` holds */
     REF_UNCACHED = 256, /* a scalar access passes the cache by */
     REF_PAST_L2 = 512,
+    REF_BY_POINTER = 1024, /* the kernel gave an address, and not a tensor */
 };
 
 static inline uint8_t *buffer_host(const Buffer *buffer, bool second_ub) {

@@ -84,6 +84,12 @@ def nothing_preloaded():
         yield
 
 
+@pytest.fixture(autouse=True)
+def pointers_are_checked(request, sanitizers):
+    if sanitizers and request.node.get_closest_marker("by_pointer"):
+        pytest.skip("an engine with a sanitizer does not check pointers")
+
+
 @pytest.fixture(scope="session")
 def ascendc(cubevec, tmp_path_factory):
     return Compiler(cubevec, tmp_path_factory.mktemp("ascendc"))

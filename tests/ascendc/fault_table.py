@@ -17,6 +17,9 @@ A2, A5 = ["a2"], ["a5"]
 
 SHARED = """
 #include <cstdlib>
+#if __NPU_ARCH__ == 3510
+#include "c_api/asc_simd.h"
+#endif
 #define Floats LocalTensor<float>
 #define Halves LocalTensor<half>
 constexpr TPosition UB = TPosition::VECCALC, L1 = TPosition::A1, L0A = TPosition::A2,
@@ -86,6 +89,7 @@ class Table:
         options="",
         harmless=(),
         tensor=None,
+        by_pointer=False,
     ):
         """`harmless` has the chips, each with any options, on which the fault is none.
 
@@ -98,7 +102,9 @@ class Table:
             self.add_kernel(self.kernels[chip], name, body, cores, blocks, tensor)
         for chip, given, twin, expected in runs:
             label = f"{name}-{chip}-{f'twin{twin}' if twin else 'fault'}{given}"
-            self.runs.append(pytest.param((name, chip, given, twin, expected), id=label))
+            marks = [pytest.mark.by_pointer] * by_pointer
+            run = name, chip, given, twin, expected
+            self.runs.append(pytest.param(run, id=label, marks=marks))
 
     @staticmethod
     def add_kernel(kernels, name, body, cores, blocks, tensor):

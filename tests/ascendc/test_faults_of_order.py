@@ -138,6 +138,61 @@ for event, first, second in [
         options=NO_AUTO_SYNC,
         harmless=A2,
     )
+POINTER = "((__ubuf__ float *)a.GetPhyAddr())"
+for name, event, first, second, chips in [
+    ("pointer_load", "MTE2_S", "DataCopy(a, x, 8)", f"volatile float v = {POINTER}[0]", A2 + A5),
+    ("pointer_store", "S_V", f"{POINTER}[0] = 2", "Abs(a[8], a, 8)", A2 + A5),
+    ("pointer_to_gm", "MTE3_S", "DataCopy(y, a, 8)", "volatile int v = out[0]", A2 + A5),
+    ("load_past_the_cache", "MTE3_S", "DataCopy(y, a, 8)", "ReadGmByPassDCache(out)", A2 + A5),
+    (
+        "copy_by_pointer",
+        "MTE2_S",
+        f"asc_copy_gm2ub({POINTER}, (float *)in, 32)",
+        "a.GetValue(0)",
+        A5,
+    ),
+]:
+    add(
+        f"no_help_for_a_{name}",
+        f"""Floats a(UB, 0, 64);
+        Duplicate(a, 1.0f, 64); PipeBarrier<PIPE_ALL>();
+        {first}; // @first
+        if (twin) ORDER({event});
+        {second}; // @second""",
+        error("race", "second first", "nothing orders {} before {}".format(*event.split("_"))),
+        chips=chips,
+        by_pointer=name.startswith("pointer"),
+    )
+add(
+    "saved_by_a_load_of_other_bytes",
+    """Floats a(UB, 0, 256);
+    a.SetValue(128, 2);
+    DataCopy(a, x, 64); // @load
+    if (twin == 1) ORDER(MTE2_V);
+    float by = a.GetValue(twin == 2 ? 0 : 128);
+    Muls(a, a, by, 64); // @scale""",
+    warning("race", "scale load", "manual does not promise", "MTE2-to-V flag"),
+    twins=2,
+)
+add(
+    "saved_two_flags_away",
+    """Floats a(UB, 0, 256), b(UB, 1024, 64);
+    a.SetValue(128, 2);
+    DataCopy(a, x, 64); // @load
+    Duplicate(b, a.GetValue(twin ? 63 : 128), 64); ORDER(V_MTE3);
+    DataCopy(y, a, 64); // @store""",
+    warning("race", "store load", "manual does not promise"),
+)
+add(
+    "a_pointer_saved_by_a_store_to_other_bytes",
+    f"""Floats a(UB, 0, 256);
+    Duplicate(a, 1.0f, 256); PipeBarrier<PIPE_ALL>();
+    {POINTER}[0] = 2; // @pointer
+    a.SetValue(twin ? 64 : 128, 3);
+    Add(a[192], a, a[64], 64); // @add""",
+    warning("race", "add pointer", "manual does not promise"),
+    by_pointer=True,
+)
 add(
     "the_cube_gets_no_help",
     """PRODUCT

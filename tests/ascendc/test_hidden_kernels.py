@@ -18,12 +18,6 @@ int main() {
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="an option for x86-64")
 
 
-@pytest.fixture
-def checked(sanitizers):
-    if sanitizers:
-        pytest.skip("pointers are not checked in an engine with a sanitizer")
-
-
 @pytest.mark.parametrize(
     "flags",
     [
@@ -35,13 +29,15 @@ def checked(sanitizers):
         pytest.param("-masm=intel", marks=on_x86),
     ],
 )
-def test_a_race_through_a_pointer_is_found(ascendc, checked, compiler, flags):
+@pytest.mark.by_pointer
+def test_a_race_through_a_pointer_is_found(ascendc, compiler, flags):
     done = ascendc.build(RACING, flags=["-O2", *flags.split()], compiler=compiler).run()
     assert done.status == 1 and "race" in done.codes
 
 
 @pytest.mark.parametrize("sanitizer", ["address", "undefined"])
-def test_beside_a_sanitizer(ascendc, checked, sanitizer):
+@pytest.mark.by_pointer
+def test_beside_a_sanitizer(ascendc, sanitizer):
     status, said, path = ascendc.cc(RACING, "a2", [f"-fsanitize={sanitizer}"], "g++")
     assert status == 0 and ("is left out" in said) == (sanitizer == "address")
     done = subprocess.run(
@@ -50,7 +46,8 @@ def test_beside_a_sanitizer(ascendc, checked, sanitizer):
     assert "error[race]" in done.stderr
 
 
-def test_by_way_of_assembly(cubevec, checked, tmp_path):
+@pytest.mark.by_pointer
+def test_by_way_of_assembly(cubevec, tmp_path):
     (tmp_path / "k.asc").write_text(RACING)
     script = "bisheng -S k.asc && bisheng k.s && ./a.out"
     done = subprocess.run([cubevec, "run", "--", "sh", "-c", script], cwd=tmp_path)
@@ -61,7 +58,8 @@ def test_by_way_of_assembly(cubevec, checked, tmp_path):
     ("flag", "cause"),
     [("-P", "line numbers"), pytest.param("-mcmodel=large", "--no-pointer-checks", marks=on_x86)],
 )
-def test_what_cannot_be_checked_is_refused(ascendc, checked, flag, cause):
+@pytest.mark.by_pointer
+def test_what_cannot_be_checked_is_refused(ascendc, flag, cause):
     status, said, _ = ascendc.cc(RACING, "a2", [flag], "g++")
     assert status == 2 and cause in said
 

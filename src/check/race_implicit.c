@@ -1,0 +1,47 @@
+/* Which of the compiler's flags the manual promises: those between a scalar access and another
+ * pipe's access to the same bytes, both through tensors. machine/implicit.c goes by whole buffers,
+ * so its flags are only presumed until the history of bytes confirms one here. */
+#include "check/race.h"
+
+typedef struct {
+    Footprint bytes;
+    uint32_t sure, presumed; /* what is known of the other pipe */
+    bool is_found;
+} Conflict;
+
+static bool find_conflict(Record *earlier, void *context) {
+    Conflict *conflict = context;
+    Footprint bytes;
+    conflict->is_found = earlier->by_tensor && earlier->number <= conflict->presumed &&
+                         record_bytes_after(earlier, conflict->sure, &bytes) &&
+                         footprints_overlap(&bytes, &conflict->bytes);
+    return !conflict->is_found;
+}
+
+static bool has_conflict(const Core *core, const GroupTrails *trails, const Event *event,
+                         int lane) {
+    const Token *known = &core->pipes[event->work->pipe].known;
+    Conflict conflict = {.sure = token_sure(known)->at[lane], .presumed = known->local.at[lane]};
+    for (int i = 0; i < event->count && conflict.sure < conflict.presumed; i++) {
+        const Access *access = &event->accesses[i];
+        const Buffer *buffer = core_buffer(&core->state, access->operand->buffer);
+        conflict.bytes = access->bytes;
+        conflict.bytes.start += (intptr_t)buffer_host(buffer, access->operand->second_ub);
+        for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
+            if (!kinds_conflict(kind, access->kind)) continue;
+            history_visit(&trails->of[buffer->memory == CV_GM][lane][kind].history, &conflict.bytes,
+                          conflict.sure, find_conflict, &conflict);
+            if (conflict.is_found) return true;
+        }
+    }
+    return false;
+}
+
+void race_confirm_implicit(Core *core, const GroupTrails *trails, const Event *event) {
+    cv_pipe to = event->work->pipe;
+    if (!event->work->by_tensor || !core_has_implicit_flags(core)) return;
+    for (cv_pipe from = 0; (int)from < PIPE_COUNT; from++)
+        if ((from == CV_PIPE_S) != (to == CV_PIPE_S) &&
+            has_conflict(core, trails, event, clock_lane(core->index, (int)from)))
+            core_confirm_implicit_flag(core, from, to);
+}
