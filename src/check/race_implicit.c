@@ -21,8 +21,8 @@ static bool find_conflict(Record *earlier, void *context) {
 static bool has_conflict(const Core *core, const GroupTrails *trails, const Event *event,
                          int lane) {
     const Token *known = &core->pipes[event->work->pipe].known;
-    Conflict conflict = {.sure = token_sure(known)->at[lane], .presumed = known->local.at[lane]};
-    for (int i = 0; i < event->count && conflict.sure < conflict.presumed; i++) {
+    Conflict conflict = {.sure = known->sure.at[lane], .presumed = known->local.at[lane]};
+    for (int i = 0; i < event->count; i++) {
         const Access *access = &event->accesses[i];
         const Buffer *buffer = core_buffer(&core->state, access->operand->buffer);
         conflict.bytes = access->bytes;
@@ -40,8 +40,11 @@ static bool has_conflict(const Core *core, const GroupTrails *trails, const Even
 void race_confirm_implicit(Core *core, const GroupTrails *trails, const Event *event) {
     cv_pipe to = event->work->pipe;
     if (!event->work->by_tensor || !core_has_implicit_flags(core)) return;
-    for (cv_pipe from = 0; (int)from < PIPE_COUNT; from++)
-        if ((from == CV_PIPE_S) != (to == CV_PIPE_S) &&
-            has_conflict(core, trails, event, clock_lane(core->index, (int)from)))
+    const Token *known = &core->pipes[to].known;
+    for (cv_pipe from = 0; (int)from < PIPE_COUNT && known->presumes; from++) {
+        int lane = clock_lane(core->index, (int)from);
+        if (known->sure.at[lane] < known->local.at[lane] &&
+            (from == CV_PIPE_S) != (to == CV_PIPE_S) && has_conflict(core, trails, event, lane))
             core_confirm_implicit_flag(core, from, to);
+    }
 }

@@ -12,17 +12,24 @@ static Token presumed(Token token) {
 
 void core_confirm_implicit_flag(Core *core, cv_pipe from, cv_pipe to) {
     Token *known = &core->pipes[to].known;
-    Token source = pipe_token(core, from);
-    Token confirmed = {0};
-    /* A pipe that is behind has had its flag from an earlier point of the program. */
-    for (int lane = 0; lane < GROUP_LANES; lane++) {
-        uint32_t number = token_sure(&source)->at[lane];
-        if (to == CV_PIPE_S || lane == clock_lane(core->index, CV_PIPE_S))
-            confirmed.local.at[lane] =
-                number < known->local.at[lane] ? number : known->local.at[lane];
+    if (!known->presumes) return;
+    Clock promised = {0};
+    int scalar_lane = clock_lane(core->index, CV_PIPE_S);
+    if (to == CV_PIPE_S) {
+        Token source = pipe_token(core, from);
+        promised = *token_sure(&source);
+        core->scalar_version++;
+    } else { /* the pipe may be behind, and has had its flag from an earlier point of the program */
+        promised.at[scalar_lane] = known->local.at[scalar_lane];
     }
-    token_join(core, known, &confirmed);
-    core->scalar_version += to == CV_PIPE_S;
+    bool presumes = false;
+    for (int lane = 0; lane < GROUP_LANES; lane++) {
+        uint32_t local = known->local.at[lane], sure = known->sure.at[lane];
+        if (promised.at[lane] > sure) sure = promised.at[lane];
+        known->sure.at[lane] = sure < local ? sure : local;
+        presumes |= sure < local;
+    }
+    known->presumes = presumes;
 }
 
 /* The latest instruction of `pipe` that an access of this kind would conflict with. */
