@@ -54,7 +54,8 @@ enum {
     CV_KEEP_SUBNORMALS = 2 /* div, exp, sqrt and the logarithms otherwise flush them to zero */
 };
 
-/* The options may follow the mask. Any operation of two sources takes a scalar for the second. */
+/* The options may follow the mask. Any operation of two sources takes a scalar for the second.
+ * That of a shift is a count, which may be more than a lane can hold. */
 #define CV_MASK_AND_OPTIONS_(mask, options, ...) mask, options
 /* cv_reg_unary(op, dtype, dst, src, mask) */
 #define cv_reg_unary(op, t, d, a, ...)                                                             \
@@ -88,6 +89,11 @@ CV_API void cv_reg_arange_at(cv_site site, cv_dtype dtype, cv_reg *dst, double s
 #define cv_reg_cast(...) cv_reg_cast_at(CV_HERE, __VA_ARGS__)
 CV_API void cv_reg_cast_at(cv_site site, cv_dtype to, cv_reg *dst, cv_dtype from, const cv_reg *src,
                            int64_t slot, cv_round round, cv_overflow overflow, const cv_mask *mask);
+
+/* exp(src0 - src1) in floats, from one slot of halves. Slots and the mask are as for a cast. */
+#define cv_reg_exp_sub_halves(...) cv_reg_exp_sub_halves_at(CV_HERE, __VA_ARGS__)
+CV_API void cv_reg_exp_sub_halves_at(cv_site site, cv_reg *dst, const cv_reg *src0,
+                                     const cv_reg *src1, int64_t slot, const cv_mask *mask);
 
 /* The results fill the first lanes, and zeros the rest. The maximum or minimum of the register is
  * followed by the number of its first enabled lane, or 0, as an integer of the same width. Sums of

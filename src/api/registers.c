@@ -24,7 +24,7 @@ void cv_reg_compute_at(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *ds
 void cv_reg_scalar_at(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
                       double scalar, const cv_mask *mask, unsigned options) {
     uint64_t bits;
-    WEIGHING(op_weight(op), if (reg_take_scalar(unit, dtype, scalar, &bits))
+    WEIGHING(op_weight(op), if (reg_take_scalar(unit, reg_scalar_dtype(op, dtype), scalar, &bits))
                                 reg_scalar(unit, op, dtype, dst, src, bits, mask, options));
 }
 
@@ -41,6 +41,11 @@ void cv_reg_arange_at(cv_site site, cv_dtype dtype, cv_reg *dst, double start, b
 void cv_reg_cast_at(cv_site site, cv_dtype to, cv_reg *dst, cv_dtype from, const cv_reg *src,
                     int64_t slot, cv_round round, cv_overflow overflow, const cv_mask *mask) {
     WITH_UNIT(reg_cast(unit, to, dst, from, src, slot, round, overflow, mask));
+}
+
+void cv_reg_exp_sub_halves_at(cv_site site, cv_reg *dst, const cv_reg *src0, const cv_reg *src1,
+                              int64_t slot, const cv_mask *mask) {
+    WEIGHING(op_weight(CV_EXP_SUB), reg_exp_sub_halves(unit, dst, src0, src1, slot, mask));
 }
 
 void cv_reg_reduce_at(cv_site site, cv_reduce_op op, cv_reduce_scope scope, cv_dtype dtype,

@@ -42,11 +42,12 @@ void issue_function(const Frame *frame, const Statement *statement) {
 }
 
 /* An integer that an integer type cannot hold wraps, as in the C++ that easyasc generates. */
-static inline bool scalar_bits(const Frame *frame, const Statement *statement, uint64_t *bits) {
+static inline bool scalar_bits(const Frame *frame, const Statement *statement, cv_dtype dtype,
+                               uint64_t *bits) {
     Reg reg = statement->r[0];
     *bits = (uint64_t)frame->cells[reg].whole;
-    return (dtype_is_integer(statement->step->dtype) && !cell_is_real(frame, reg)) ||
-           reg_take_scalar(frame->unit, statement->step->dtype, cell_number(frame, reg), bits);
+    return (dtype_is_integer(dtype) && !cell_is_real(frame, reg)) ||
+           reg_take_scalar(frame->unit, dtype, cell_number(frame, reg), bits);
 }
 
 /* The language counts down from its start, and the chip down to it. */
@@ -56,7 +57,7 @@ static bool arange_start(const Frame *frame, const Statement *statement, uint64_
     if (!dtype_is_integer(step->dtype))
         return reg_take_scalar(frame->unit, step->dtype,
                                cell_number(frame, statement->r[0]) - (double)last, bits);
-    if (!scalar_bits(frame, statement, bits)) return false;
+    if (!scalar_bits(frame, statement, step->dtype, bits)) return false;
     *bits -= (uint64_t)last;
     return true;
 }
@@ -128,7 +129,7 @@ static void run_mask_step(const Frame *frame, const Statement *statement, const 
                     mask);
         break;
     case REG_COMPARE_SCALAR:
-        if (scalar_bits(frame, statement, &bits))
+        if (scalar_bits(frame, statement, step->dtype, &bits))
             reg_compare_scalar(unit, (cv_relation)step->op, step->dtype, MASK(0), REGISTER(1), bits,
                                mask);
         break;
@@ -173,7 +174,8 @@ static inline __attribute__((always_inline)) void run_register_step(const Frame 
     case REG_SCALAR:
         if (step->routine)
             run_with_float(frame, step, (float)cell_number(frame, statement->r[0]));
-        else if (scalar_bits(frame, statement, &bits))
+        else if (scalar_bits(frame, statement, reg_scalar_dtype((cv_vector_op)step->op, dtype),
+                             &bits))
             reg_scalar(unit, (cv_vector_op)step->op, dtype, REGISTER(0), REGISTER(1), bits, mask,
                        0);
         break;

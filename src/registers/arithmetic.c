@@ -100,9 +100,12 @@ void reg_scalar(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst
         unit_refuse(unit, CODE_INVALID_ARGUMENT, "%s takes no scalar", names[op]);
         return;
     }
-    if ((op == CV_SHIFT_LEFT || op == CV_SHIFT_RIGHT) && value_to_int(dtype, bits) < 0) {
-        unit_refuse(unit, CODE_FIELD_RANGE, "a shift cannot be negative");
-        return;
+    if (op_shifts(op)) {
+        if ((int64_t)bits < 0) {
+            unit_refuse(unit, CODE_FIELD_RANGE, "a shift cannot be negative");
+            return;
+        }
+        bits = (uint64_t)min64((int64_t)bits, dtype_bits(dtype) + 1); /* any more does the same */
     }
     uint64_t word = repeated_lane(bits, lane_bytes(dtype));
     if (op == CV_MOVE && !options && !mask_tag(mask)) {

@@ -59,6 +59,17 @@ static void convert_lanes(const RegisterUnit *unit, uint8_t *dst, cv_dtype to, c
         element_put(dst, to, i, cast_value(to, from, element_get(src, from, i), round, overflow));
 }
 
+/* A mask for the wide lanes, from the bits of the narrow ones that lie this far into them. */
+static const cv_mask *mask_of_slot(cv_mask *shifted, const cv_mask *mask, int64_t offset_bytes) {
+    if (!mask || !offset_bytes) return mask;
+    *shifted = *mask;
+    for (int i = 0; i < MASK_WORDS; i++) {
+        shifted->bits[i] >>= offset_bytes;
+        shifted->undefined_.bits[i] >>= offset_bytes;
+    }
+    return shifted;
+}
+
 void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const cv_reg *src,
               int64_t slot, cv_round round, cv_overflow overflow, const cv_mask *mask) {
     if (!check_types(unit, to, from) || !unit_need_given(unit, dst && src) ||
@@ -96,18 +107,27 @@ void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const
     if (widens) {
         unit->routines->pick(packed.bytes, src->bytes, narrow_bytes, wide_bytes, slot);
         convert_lanes(unit, dst->bytes, to, packed.bytes, from, count, round, overflow);
-        if (mask) {
-            shifted.follows_ = mask->follows_;
-            for (int i = 0; i < MASK_WORDS; i++)
-                shifted.bits[i] = mask->bits[i] >> slot * narrow_bytes;
-            mask = &shifted;
-        }
+        mask = mask_of_slot(&shifted, mask, slot * narrow_bytes);
     } else {
         convert_lanes(unit, packed.bytes, to, src->bytes, from, count, round, overflow);
-        if (slots == 1)
+        if (to == from) /* the chip's whole numbers have one zero, and -0 + 0 is that */
+            unit->routines->arithmetic[to][CV_ADD](dst->bytes, packed.bytes, zero_lanes.bytes);
+        else if (slots == 1)
             unit->routines->copy(dst->bytes, packed.bytes);
         else
             unit->routines->spread(dst->bytes, packed.bytes, narrow_bytes, wide_bytes, slot);
     }
     finish_lanes(unit, dst, mask, wide_bytes, src->follows_, src->carries_);
+}
+
+void reg_exp_sub_halves(RegisterUnit *unit, cv_reg *dst, const cv_reg *a, const cv_reg *b,
+                        int64_t slot, const cv_mask *mask) {
+    cv_reg wide[2];
+    for (int i = 0; i < 2 && !unit->failed; i++)
+        reg_cast(unit, CV_FLOAT, &wide[i], CV_HALF, i ? b : a, slot, CV_ROUND_EVEN,
+                 CV_OVERFLOW_DEFAULT, NULL);
+    if (unit->failed) return;
+    cv_mask shifted;
+    reg_compute(unit, CV_EXP_SUB, CV_FLOAT, dst, &wide[0], &wide[1],
+                mask_of_slot(&shifted, mask, slot * dtype_bytes(CV_HALF)), 0);
 }

@@ -134,6 +134,15 @@ static inline void reg_run_routine(RegisterRoutine *routine, cv_reg *dst, const 
 /* All lanes of these loads, a register's `carries_`, can reach a result. */
 static inline void use_all_lanes(RegisterUnit *unit, uint64_t loads) { unit->cuttable &= ~loads; }
 
+static inline bool op_shifts(cv_vector_op op) {
+    return op == CV_SHIFT_LEFT || op == CV_SHIFT_RIGHT;
+}
+
+/* The type of an operation's scalar. A shift's count need not fit in a lane. */
+static inline cv_dtype reg_scalar_dtype(cv_vector_op op, cv_dtype dtype) {
+    return op_shifts(op) ? CV_INT64 : dtype;
+}
+
 /* An operation's scalar as a value of the type. Gives false after a fault. */
 bool reg_take_scalar(RegisterUnit *unit, cv_dtype dtype, double value, uint64_t *bits);
 
@@ -144,6 +153,8 @@ void reg_scalar(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst
 void reg_arange(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, uint64_t start_bits, bool falling);
 void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const cv_reg *src,
               int64_t slot, cv_round round, cv_overflow overflow, const cv_mask *mask);
+void reg_exp_sub_halves(RegisterUnit *unit, cv_reg *dst, const cv_reg *a, const cv_reg *b,
+                        int64_t slot, const cv_mask *mask);
 void reg_reduce(RegisterUnit *unit, cv_reduce_op op, cv_reduce_scope scope, cv_dtype dtype,
                 cv_reg *dst, const cv_reg *src, const cv_mask *mask);
 

@@ -93,6 +93,13 @@ def test_transcendental_functions(function, reference):
     np.testing.assert_allclose(value_of(into(function), x), reference(x.astype(float)), rtol=1.2e-7)
 
 
+@pytest.mark.parametrize("count", [9, 200, 256])
+def test_a_shift_s_count_need_not_fit_in_a_lane(count):
+    x = np.arange(-128, 128, dtype=np.int8)
+    same(value_of(into(lambda dst, a: shiftls(dst, a, count)), x), np.zeros_like(x))
+    same(value_of(into(lambda dst, a: shiftrs(dst, a, count)), x), x >> 7)
+
+
 def test_expsub_of_halves_takes_the_even_lanes():
     a, b = whole(128, dtype=np.float16), whole(128, dtype=np.float16, seed=1)
     got = value_of(into(expsub, DT.float), a, b, dtype=np.float32)

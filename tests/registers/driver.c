@@ -100,6 +100,7 @@ static void run_step(const char *name, const int64_t *n, cv_site site) {
     STEP(mask_first, give(cv_mask_first_at(site, n[0], M(1), n[2])));
     CALL(reg_compute, n[0], n[1], R(2), R(3), R(4), M(5), n[6]);
     CALL(reg_scalar, n[0], n[1], R(2), R(3), real(n[4]), M(5), n[6]);
+    CALL(reg_exp_sub_halves, R(0), R(1), R(2), n[3], M(4));
     CALL(reg_dup_bits, n[0], R(1), n[2]);
     CALL(reg_arange, n[0], R(1), real(n[2]), n[3]);
     CALL(reg_cast, n[0], R(1), n[2], R(3), n[4], n[5], n[6], M(7));

@@ -243,7 +243,7 @@ def cast_codes(codes, source, to, mode, overflow):
     if to not in REALS:
         wrap = overflow == "wrap" and (source, to) != ("int16", "uint32")
         return cast_to_integer(x, to, mode, wrap)
-    result = convert(whole(x.astype(np.float64), mode) if source == to else x, to, mode)
+    result = convert(whole(x.astype(np.float64), mode) + 0.0 if source == to else x, to, mode)
     if saturate:
         largest = float(ml_dtypes.finfo(TYPES[to]).max)
         result = np.nan_to_num(result.astype(np.float32), posinf=largest, neginf=-largest)

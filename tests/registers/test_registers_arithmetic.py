@@ -32,7 +32,7 @@ def check(unit, op, dtype, dst, a, b, mask, options=0):
     got = lanes(unit.clean([step], [dst])[dst], dtype)
     enabled = enabled_by(mask, len(x))[:, :: width(dtype)]
     wanted = compute(op, dtype, x, y, old, options & KEEP_SUBNORMALS)
-    exact = op in ("move", "not")
+    exact = op in ("move", "not", "neg")
     right = np.any([bits(got) == bits(w) if exact else equal(got, w) for w in wanted], 0)
     all_of(right | ~enabled | ~is_defined(op, dtype, x, y), step, got, wanted[0], x, y, old)
     rest = bits(old) if options & MERGE_LANES else np.zeros_like(bits(old))

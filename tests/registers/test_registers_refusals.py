@@ -20,6 +20,7 @@ CALLS = {
     "reg_dup_bits": ("float", A, 1),
     "reg_arange": ("float", A, 1.0, False),
     "reg_cast": ("half", A, "float", B, 0, "round_even", "overflow_default", None),
+    "reg_exp_sub_halves": (A, B, C, 0, None),
     "reg_reduce": ("reduce_sum", "per_repeat", "float", A, B, None),
     "reg_compare": ("lt", "float", M, A, B, None),
     "reg_compare_scalar": ("lt", "int32", M, A, 1.0, None),
@@ -181,6 +182,7 @@ def bad_fields():
         yield changed("mask_every", 2, step), "invalid-argument", "step"
     for slot in (-1, 2, 2**32, -(2**63)):
         yield changed("reg_cast", 4, slot), "invalid-argument", "slot"
+        yield changed("reg_exp_sub_halves", 3, slot), "invalid-argument", "slot"
     for scalar in (0.5, 2.0**32, -1e300, np.inf, np.nan):
         yield changed("reg_scalar", 4, scalar), "field-range", "scalar"
         yield changed("reg_compare_scalar", 4, scalar), "field-range", "scalar"
@@ -196,7 +198,8 @@ def bad_fields():
         yield ("reg_scatter", Ref(dtype), A, index, wild, None), "out-of-bounds", "ub"
     yield changed("reg_gather_blocks", 2, indices("uint32", 2**32 - 32)), "out-of-bounds", "ub"
     yield changed("reg_gather_blocks", 2, indices("uint32", 48)), "misaligned", "48"
-    yield ("reg_scalar", "shift_left", "int32", A, B, -1.0, None, 0), "field-range", "shift"
+    for dtype in ("int32", "uint8"):
+        yield ("reg_scalar", "shift_left", dtype, A, B, -1.0, None, 0), "field-range", "shift"
     for step, words in (
         (changed("reg_compute", 6, 4), "options"),
         (changed("reg_scalar", 6, 2**32 - 1), "options"),

@@ -58,6 +58,11 @@ INLINE void run_exponentials(uint8_t *dst, const uint8_t *a, const uint8_t *b, c
 
 INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
                       cv_dtype dtype, bool flushes) {
+    if (op == CV_NEG) { /* only the sign changes, even of a NaN */
+        uint32_t sign_bits = dtype == CV_HALF ? 0x80008000 : 0x80000000;
+        EACH_LANE(uint32) OUT(uint32, dst)[i] = IN(uint32, a)[i] ^ sign_bits;
+        return;
+    }
     if (op == CV_EXP || op == CV_EXP_SUB) {
         run_exponentials(dst, a, b, op, dtype, flushes);
         return;

@@ -31,6 +31,11 @@ INLINE Floats register_op(cv_vector_op op, cv_dtype dtype, bool flushes, Floats 
 
 INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
                       cv_dtype dtype, bool flushes) {
+    if (op == CV_NEG) { /* only the sign changes, even of a NaN */
+        uint32_t sign_bits = dtype == CV_HALF ? 0x80008000 : 0x80000000;
+        EACH_LANE(uint32) OUT(uint32, dst)[i] = IN(uint32, a)[i] ^ sign_bits;
+        return;
+    }
 #pragma GCC unroll 2
     EACH_VECTOR {
         uint8x16_t x = load_bytes(a + at);

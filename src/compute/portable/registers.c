@@ -33,6 +33,11 @@ INLINE float flushed(float x, cv_dtype dtype) {
 
 INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
                       cv_dtype dtype, bool flushes) {
+    if (op == CV_NEG) { /* only the sign changes, even of a NaN */
+        uint32_t sign_bits = dtype == CV_HALF ? 0x80008000 : 0x80000000;
+        EACH_LANE(uint32) OUT(uint32, dst)[i] = IN(uint32, a)[i] ^ sign_bits;
+        return;
+    }
     for (size_t i = 0; i < REGISTER_BYTES / (size_t)dtype_bytes(dtype); i++) {
         float x = lane_value(a, dtype, i);
         float y = lane_value(b, dtype, i);

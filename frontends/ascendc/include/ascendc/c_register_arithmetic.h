@@ -80,7 +80,6 @@ CUBEVEC_BINARY(asc_shiftleft, vshl, CV_SHIFT_LEFT)
 CUBEVEC_BINARY(asc_shiftright, vshr, CV_SHIFT_RIGHT)
 CUBEVEC_BINARY(asc_abs_sub, vabsdif, CV_ABS_SUB)
 CUBEVEC_BINARY(asc_prelu, vprelu, CV_LEAKY_RELU)
-CUBEVEC_BINARY(asc_exp_sub, vexpdif, CV_EXP_SUB)
 CUBEVEC_BINARY(asc_mula, vmula, CV_MUL_ADD_DST)
 CUBEVEC_BINARY(asc_madd, vmadd, CV_MUL_DST_ADD)
 CUBEVEC_WITH_SCALAR(asc_add_scalar, vadds, CV_ADD)
@@ -91,6 +90,19 @@ CUBEVEC_WITH_SCALAR(asc_shiftleft_scalar, vshls, CV_SHIFT_LEFT)
 CUBEVEC_WITH_SCALAR(asc_shiftright_scalar, vshrs, CV_SHIFT_RIGHT)
 CUBEVEC_WITH_SCALAR(asc_leakyrelu, vlrelu, CV_LEAKY_RELU)
 CUBEVEC_WITH_SCALAR(asc_axpy, vaxpy, CV_MUL_ADD_DST)
+
+/* Of halves, the first takes the even lanes and the second the odd ones. */
+template <class T>
+void asc_exp_sub(vector_float &dst, const cubevec::Vector<T> &src0, const cv_reg &src1,
+                 const vector_bool &mask, cubevec::Site at = {}) {
+    AscendC::Reg::exp_sub_<T>(at, dst, src0, src1, 0, mask);
+}
+template <class T>
+void asc_exp_sub_v2(vector_float &dst, const cubevec::Vector<T> &src0, const cv_reg &src1,
+                    const vector_bool &mask, cubevec::Site at = {}) {
+    AscendC::Reg::exp_sub_<T>(at, dst, src0, src1, 1, mask);
+}
+CUBEVEC_OWN_NAME(vexpdif, asc_exp_sub, mask, (const A &src0, const B &src1), src0, src1)
 
 CUBEVEC_OWN_NAME(vdup, asc_duplicate_scalar, mask, (const A &scalar), scalar)
 template <class T, int part, int merging>

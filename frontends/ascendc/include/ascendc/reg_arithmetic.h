@@ -6,24 +6,35 @@
 
 namespace AscendC {
 enum class LogAlgo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
-}
+enum class Log2Algo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
+enum class Log10Algo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
+} // namespace AscendC
 
 namespace AscendC::Reg {
 
-#define CUBEVEC_SPECIFIC_MODE(Name, precision, keeps)                                              \
+template <class Algo> constexpr bool keeps_subnormals_(Algo algo) {
+    return algo == Algo::PRECISION_1ULP_FTZ_FALSE;
+}
+constexpr bool keeps_subnormals_(DivAlgo algo) {
+    return algo == DivAlgo::PRECISION_1ULP_FTZ_FALSE || algo == DivAlgo::PRECISION_0ULP_FTZ_FALSE;
+}
+constexpr bool keeps_subnormals_(SqrtAlgo algo) {
+    return algo != SqrtAlgo::INTRINSIC && algo != SqrtAlgo::PRECISION_1ULP_FTZ_TRUE;
+}
+
+#define CUBEVEC_SPECIFIC_MODE(Name, precision)                                                     \
     struct Name##SpecificMode {                                                                    \
         MaskMergeMode mrgMode = MaskMergeMode::ZEROING;                                            \
         precision Name##Algo algo = Name##Algo::INTRINSIC;                                         \
-        constexpr bool keeps_subnormals_() const {                                                 \
-            return algo == Name##Algo::PRECISION_1ULP_FTZ_FALSE || algo == Name##Algo::keeps;      \
-        }                                                                                          \
     };
 /* clang-format off */
-CUBEVEC_SPECIFIC_MODE(Div, bool precisionMode = false;, PRECISION_0ULP_FTZ_FALSE)
-CUBEVEC_SPECIFIC_MODE(Sqrt, bool precisionMode = false;, PRECISION_0ULP_FTZ_FALSE)
-CUBEVEC_SPECIFIC_MODE(Exp, , PRECISION_1ULP_FTZ_FALSE)
-CUBEVEC_SPECIFIC_MODE(Ln, , PRECISION_1ULP_FTZ_FALSE)
-CUBEVEC_SPECIFIC_MODE(Log, , PRECISION_1ULP_FTZ_FALSE)
+CUBEVEC_SPECIFIC_MODE(Div, bool precisionMode = false;)
+CUBEVEC_SPECIFIC_MODE(Sqrt, bool precisionMode = false;)
+CUBEVEC_SPECIFIC_MODE(Exp, )
+CUBEVEC_SPECIFIC_MODE(Ln, )
+CUBEVEC_SPECIFIC_MODE(Log, )
+CUBEVEC_SPECIFIC_MODE(Log2, )
+CUBEVEC_SPECIFIC_MODE(Log10, )
 /* clang-format on */
 #undef CUBEVEC_SPECIFIC_MODE
 
@@ -31,7 +42,7 @@ constexpr unsigned options_(MaskMergeMode mode) {
     return mode == MaskMergeMode::MERGING ? CV_MERGE_LANES : 0;
 }
 template <class Mode> constexpr unsigned options_(const Mode *mode) {
-    return options_(mode->mrgMode) | (mode->keeps_subnormals_() ? CV_KEEP_SUBNORMALS : 0);
+    return options_(mode->mrgMode) | (keeps_subnormals_(mode->algo) ? CV_KEEP_SUBNORMALS : 0);
 }
 
 /* A double cannot hold every 64-bit integer, so those go through a register. */
@@ -39,8 +50,11 @@ template <class T, class Given>
 void with_scalar_(Site_ at, cv_vector_op op, cv_reg &dst, const cv_reg *src, const Given &given,
                   const cv_mask *mask, unsigned options) {
     constexpr cv_dtype dtype = cubevec::dtype_of<T>;
+    if (op == CV_SHIFT_LEFT || op == CV_SHIFT_RIGHT) /* a count is an int16_t for every type */
+        return cv_reg_scalar_at(at, op, dtype, &dst, src, static_cast<int16_t>(given), mask,
+                                options);
     const T value = static_cast<T>(given);
-    if (sizeof(T) < 8 || op == CV_SHIFT_LEFT || op == CV_SHIFT_RIGHT)
+    if (sizeof(T) < 8)
         return cv_reg_scalar_at(at, op, dtype, &dst, src, cubevec::ScalarOf<T>::widened(value),
                                 mask, options);
     cv_reg spread;
@@ -114,17 +128,22 @@ CUBEVEC_SHIFT(ShiftRight, CV_SHIFT_RIGHT)
 #undef CUBEVEC_WITH_SCALAR
 #undef CUBEVEC_SHIFT
 
-/* Halves are widened first, from the slot that the layout names. */
+template <class T>
+void exp_sub_(Site_ at, cv_reg &dst, const cv_reg &src0, const cv_reg &src1, int slot,
+              const cv_mask &mask) {
+    if (std::is_same_v<T, half>)
+        cv_reg_exp_sub_halves_at(at, &dst, &src0, &src1, slot, &mask);
+    else
+        cv_reg_compute_at(at, CV_EXP_SUB, cubevec::dtype_of<T>, &dst, &src0, &src1, &mask, 0);
+}
+
 #define CUBEVEC_EXP_SUB(Name)                                                                      \
     template <class = DefaultType, class = DefaultType, RegLayout layout = RegLayout::ZERO,        \
               MaskMergeMode mode = MaskMergeMode::ZEROING, class T>                                \
     void Name(RegTensor<float> &dst, const RegTensor<T> &src0, const RegTensor<T> &src1,           \
               const MaskReg &mask, Site_ at = {}) {                                                \
-        cv_reg wide[2] = {src0, src1};                                                             \
-        for (int i = 0; i < 2 && sizeof(T) == 2; i++)                                              \
-            cv_reg_cast_at(at, CV_FLOAT, &wide[i], CV_HALF, &wide[i], static_cast<int>(layout),    \
-                           CV_ROUND_EVEN, CV_OVERFLOW_DEFAULT, nullptr);                           \
-        cv_reg_compute_at(at, CV_EXP_SUB, CV_FLOAT, &dst, wide, wide + 1, &mask, options_(mode));  \
+        static_assert(mode != MaskMergeMode::MERGING, #Name " can only clear the disabled lanes"); \
+        exp_sub_<T>(at, dst, src0, src1, static_cast<int>(layout), mask);                          \
     }
 CUBEVEC_EXP_SUB(ExpSub)
 CUBEVEC_EXP_SUB(FusedExpSub)
@@ -153,14 +172,19 @@ enum class IndexOrder { INCREASE_ORDER, DECREASE_ORDER };
 
 template <class T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, class S, class U>
 void Arange(U &dst, S start, Site_ at = {}) {
-    cv_reg_arange_at(at, dtype_<T, U>, &dst, cubevec::Scalar<Or_<T, U>>(start).value,
-                     order == IndexOrder::DECREASE_ORDER);
+    constexpr bool falling = order == IndexOrder::DECREASE_ORDER;
+    if constexpr (sizeof(Or_<T, U>) < 8) {
+        cv_reg_arange_at(at, dtype_<T, U>, &dst, cubevec::Scalar<Or_<T, U>>(start).value, falling);
+    } else {
+        cv_reg_arange_at(at, dtype_<T, U>, &dst, 0, falling);
+        with_scalar_<Or_<T, U>>(at, CV_ADD, dst, &dst, start, nullptr, 0);
+    }
 }
 
 /* ---- Casts ---- */
 
 template <class To> cv_overflow overflow_(SatMode mode) {
-    constexpr bool integer = std::is_integral_v<To>;
+    constexpr bool integer = std::is_integral_v<To> || std::is_same_v<To, int4x2_t>;
     if (mode != (integer ? SatMode::NO_SAT : SatMode::SAT) || !cubevec::core().running_casts_choose)
         return CV_OVERFLOW_DEFAULT;
     return integer ? CV_OVERFLOW_WRAP : CV_OVERFLOW_SATURATE;
