@@ -1,4 +1,4 @@
-"""The numbers that the vendor's manual prints for a5's registers, in its tables and its examples."""
+"""The numbers that the vendor's manual prints for a5's registers, in tables and in examples."""
 
 from pathlib import Path
 
@@ -295,20 +295,21 @@ def test_shifts_by_more_than_the_width(unit, rng, dtype):
             assert shifted(unit, rng, "shift_right", dtype, value, count) == -(value < 0)
 
 
-# The source, the target and the inputs; and the results for each rounding.
+# The source, the target, the roundings, the inputs and the results.
 ROUNDED = [
-    ("float", "int32", [1.4, 1.5, 2.5, 3.5, -1.5], {"even": [1, 2, 2, 4, -2]}),
-    ("float", "int32", [1.4, 1.5, 1.6, -1.5], {"away": [1, 2, 2, -2]}),
-    ("float", "int32", [1.7, -1.3], {"floor": [1, -2]}),
-    ("float", "int32", [1.3, -1.7], {"ceil": [2, -1]}),
-    ("float", "int32", [1.7, -1.7], {"trunc": [1, -1]}),
-    ("float", "float", [0.5], {"even": [0], "floor": [0], "ceil": [1], "away": [1], "trunc": [0]}),
-    ("float", "half", [0.5 + 2**-12], dict.fromkeys(("even", "floor", "trunc"), [0.5])),
-    ("float", "half", [0.5 + 2**-12], dict.fromkeys(("ceil", "away", "odd"), [0.5 + 2**-11])),
-    ("int32", "float", [2**25 + 3], dict.fromkeys(("even", "ceil", "away"), [2**25 + 4])),
-    ("int32", "float", [2**25 + 3], dict.fromkeys(("floor", "trunc"), [2**25])),
+    ("float", "int32", "even", [1.4, 1.5, 2.5, 3.5, -1.5], [1, 2, 2, 4, -2]),
+    ("float", "int32", "away", [1.4, 1.5, 1.6, -1.5], [1, 2, 2, -2]),
+    ("float", "int32", "floor", [1.7, -1.3], [1, -2]),
+    ("float", "int32", "ceil", [1.3, -1.7], [2, -1]),
+    ("float", "int32", "trunc", [1.7, -1.7], [1, -1]),
+    ("float", "float", "even floor trunc", [0.5], [0]),
+    ("float", "float", "ceil away", [0.5], [1]),
+    ("float", "half", "even floor trunc", [0.5 + 2**-12], [0.5]),
+    ("float", "half", "ceil away odd", [0.5 + 2**-12], [0.5 + 2**-11]),
+    ("int32", "float", "even ceil away", [2**25 + 3], [2**25 + 4]),
+    ("int32", "float", "floor trunc", [2**25 + 3], [2**25]),
 ]
-# The same, with the results without and with saturation.
+# The types, the inputs, and the results without and with saturation.
 OVERFLOWED = [
     ("half", "uint8", [257, -INF], [1, 0], [255, 0]),
     ("int32", "uint8", [256, 500, -10, 100], [0, 244, 246, 100], [255, 255, 0, 100]),
@@ -320,8 +321,8 @@ OVERFLOWED = [
 
 
 def test_rounding_and_overflow(unit, rng):
-    for source, to, values, results in ROUNDED:
-        for mode, want in results.items():
+    for source, to, modes, values, want in ROUNDED:
+        for mode in modes.split():
             assert cast_each(unit, rng, source, to, values, mode).tolist() == want, (values, mode)
     for source, to, values, *results in OVERFLOWED:
         for saturates, want in enumerate(results):
@@ -342,8 +343,8 @@ def test_signed_zeros_nans_and_empty_masks_in_extremes(unit, rng):
     dst, none = noise(rng, 1), Mask(np.zeros(256, bool))
     for op, zero, empty in (("max", 0.0, -INF), ("min", -0.0, INF)):
         a, b = filled([-0.0], "float"), filled([0.0], "float")
-        same(result_of(unit, ("reg_compute", op, "float", dst, a, b, None, 0), dst, "float"),
-             np.float32([zero]))  # fmt: skip
+        step = ("reg_compute", op, "float", dst, a, b, None, 0)
+        same(result_of(unit, step, dst, "float"), np.float32([zero]))
         for values, mask, want, lane in (
             ([-zero] * 5 + [zero] * 59, None, zero, 5),
             ([1, 2, NAN, 3, NAN], None, NAN, 2),

@@ -1,13 +1,12 @@
-/* a5's SIMT functions: threads, warps, atomics and mathematics. cubevec/simt.h does their work. */
+/* a5's SIMT functions: threads, warps and atomics. cubevec/simt.h does their work. */
 #ifndef CUBEVEC_ASCENDC_SIMT_H
 #define CUBEVEC_ASCENDC_SIMT_H
 
 #include "core.h"
+#include "simt_maths.h"
 #include "simt_types.h"
 
 #include <cubevec/simt.h>
-
-#include <math.h>
 
 static_assert(__NPU_ARCH__ == 3510, "only a5 has SIMT functions: give --chip a5");
 
@@ -133,22 +132,5 @@ T asc_atomic_cas(T *address, cubevec::Same<T> compare, cubevec::Same<T> value,
                  cubevec::Site at = {}) {
     return cubevec::updated(at, CV_UPDATE_IF_EQUAL, address, value, compare);
 }
-
-/* ---- Mathematics: the host's for float, and for half through float ---- */
-
-namespace cubevec::builtin {
-template <class... None> float rsqrtf(float x, None...) { return 1 / sqrtf(x); }
-} // namespace cubevec::builtin
-
-#define CUBEVEC_HALF(name)                                                                         \
-    template <cv_dtype f> cubevec::Real<f> h##name(cubevec::Real<f> x) { return name##f(x); }
-/* clang-format off */
-CUBEVEC_HALF(sqrt) CUBEVEC_HALF(rsqrt) CUBEVEC_HALF(exp) CUBEVEC_HALF(exp2) CUBEVEC_HALF(exp10)
-CUBEVEC_HALF(log) CUBEVEC_HALF(log2) CUBEVEC_HALF(log10) CUBEVEC_HALF(log1p) CUBEVEC_HALF(tanh)
-CUBEVEC_HALF(tan) CUBEVEC_HALF(sin) CUBEVEC_HALF(cos) CUBEVEC_HALF(atan) CUBEVEC_HALF(erf)
-CUBEVEC_HALF(floor) CUBEVEC_HALF(ceil) CUBEVEC_HALF(fabs) CUBEVEC_HALF(round) CUBEVEC_HALF(trunc)
-CUBEVEC_HALF(rint)
-#undef CUBEVEC_HALF
-/* clang-format on */
 
 #endif

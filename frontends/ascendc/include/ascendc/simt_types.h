@@ -2,7 +2,10 @@
 #ifndef CUBEVEC_ASCENDC_SIMT_TYPES_H
 #define CUBEVEC_ASCENDC_SIMT_TYPES_H
 
+#include "core.h"
 #include "prelude.h"
+
+#include <cubevec/simt_maths.h>
 
 namespace cubevec {
 
@@ -90,9 +93,9 @@ enum __asc_fp8_interpretation_t { __ASC_E4M3, __ASC_E5M2 };
 
 inline __asc_fp8x2_storage_t __asc_cvt_float2_to_fp8x2(float2 v, __asc_saturation_t saturation,
                                                        __asc_fp8_interpretation_t format) {
-    const auto code = [=](float x) {
-        const float most = format == __ASC_E4M3 ? 448 : 57344;
-        if (saturation) x = x > most ? most : x < -most ? -most : x;
+    const auto code = [=](float x) -> uint32_t {
+        if (saturation && cubevec::core().running_casts_choose)
+            return cv_to_saturated_bits(format == __ASC_E4M3 ? CV_E4M3 : CV_E5M2, x);
         return format == __ASC_E4M3 ? float8_e4m3_t(x).bits : float8_e5m2_t(x).bits;
     };
     return static_cast<uint16_t>(code(v.x) | code(v.y) << 8);
