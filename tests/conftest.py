@@ -61,6 +61,12 @@ def cubevec():
 
 
 @pytest.fixture(scope="session")
+def with_plugin():
+    """The variables that make pytest load cubevec's plugin, as it does by itself after pip."""
+    return {} if IS_INSTALLED else {"PYTEST_PLUGINS": "cubevec._pytest_plugin"}
+
+
+@pytest.fixture(scope="session")
 def sanitizers(build):
     """Those that the build was made with, such as {"address", "undefined"}."""
     for line in [] if IS_INSTALLED else (build / "CMakeCache.txt").read_text().splitlines():

@@ -16,7 +16,7 @@
 enum { EXIT_UNDELIVERED = 2 };
 
 static struct {
-    Text launches, complete; /* empty if there is no run */
+    Text begun, launches, complete; /* empty if there is no run */
     Text paths[DOCUMENT_COUNT], drafts[DOCUMENT_COUNT];
     Text options;
 } run;
@@ -76,6 +76,7 @@ static void find_run(void) {
     for (long process = getppid(); process > 0 && !folder.length; process = parent_of(process))
         add_folder_of(process, &folder);
     if (folder.length) {
+        text_add(&run.begun, "%s" GATHER_BEGUN, folder.chars);
         text_add(&run.launches, "%s" GATHER_LAUNCHES, folder.chars);
         text_add(&run.complete, "%s" GATHER_COMPLETE, folder.chars);
         read_settings(folder.chars);
@@ -118,6 +119,13 @@ void gather_loss(void) {
     static atomic_flag is_told = ATOMIC_FLAG_INIT;
     if (has_run() && !atomic_flag_test_and_set(&is_told) && unlink(run.complete.chars) != 0)
         on_exit(fail_at_exit, NULL);
+}
+
+void gather_beginning(void) {
+    if (!has_run()) return;
+    int file = open(run.begun.chars, O_WRONLY | O_APPEND | O_CLOEXEC);
+    if (file < 0 || write(file, "+", 1) != 1) gather_loss();
+    if (file >= 0) close(file);
 }
 
 bool gather_lines(const Text *lines, Fault *fault) {

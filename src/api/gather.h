@@ -1,7 +1,8 @@
 /* How the launches of every process below a `cubevec run` reach it: through a folder of its own.
  *
  *   settings      a word for each document, its whole path or "", and then the run's options
- *   launches      a line for each launch: its cv_status as a digit, and its JSON
+ *   begun         a byte for each launch that has begun
+ *   launches      a line for each that has ended: its cv_status as a digit, and its JSON
  *   trace, html   drafts of those documents, which the run copies to their paths when it ends
  *   complete      is removed, which takes no room, by a launch that could not add its line
  *
@@ -15,6 +16,7 @@
 
 #define GATHER_VARIABLE "CUBEVEC_GATHER"
 #define GATHER_SETTINGS "/settings"
+#define GATHER_BEGUN "/begun"
 #define GATHER_LAUNCHES "/launches"
 #define GATHER_COMPLETE "/complete"
 
@@ -25,6 +27,7 @@ const char *gather_options(void);
 Document gather_document_at(const char *path);
 const char *gather_draft(Document document);
 
+void gather_beginning(void);
 bool gather_launch(const Report *report, cv_status status, Fault *fault);
 /* For a run inside a run: whole lines of `launches`, and that some were lost. */
 bool gather_lines(const Text *lines, Fault *fault);

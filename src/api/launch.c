@@ -2,6 +2,7 @@
 #include "api/launch.h"
 
 #include "api/deliver.h"
+#include "api/gather.h"
 #include "base/system.h"
 #include "check/checks.h"
 #include "numeric/real.h"
@@ -274,6 +275,7 @@ static cv_status run(cv_launch *launch, Entry *entry, const void *context, cv_co
 cv_status launch_run(cv_launch *launch, Entry *entry, const void *context, cv_cores cores,
                      int64_t blocks) {
     if (!launch || launch->running) return CV_BAD_ARGUMENT;
+    gather_beginning();
     findings_free(&launch->report.findings);
     profile_free(&launch->report.profile);
     launch->report.chip = launch->options.chip->name;

@@ -50,6 +50,7 @@ static bool fill_folder(Run *run, const Text *options) {
     }
     text_add(&settings, " %s", text_string(options));
     good = good && write_file(in_folder(run, GATHER_SETTINGS), &settings, 0600) &&
+           write_file(in_folder(run, GATHER_BEGUN), &(Text){0}, 0600) &&
            write_file(in_folder(run, GATHER_COMPLETE), &(Text){0}, 0600) &&
            (run->launches = fopen(in_folder(run, GATHER_LAUNCHES), "w+e"));
     text_free(&settings);
@@ -82,7 +83,7 @@ static int prepare(Run *run, int option_count, char **option_words) {
 /* ---- After it ---- */
 
 typedef struct {
-    int64_t launches;
+    int64_t launches, unended;
     int status; /* that their findings ask for */
     Text json;
 } Verdict;
@@ -100,7 +101,10 @@ static void count_launch(Verdict *verdict, const Run *run, const char *line, siz
 
 /* Also passes them on to a run around this one. */
 static void count_launches(Verdict *verdict, Run *run) {
-    bool is_whole = access(in_folder(run, GATHER_COMPLETE), F_OK) == 0;
+    struct stat begun = {0};
+    bool is_whole = !access(in_folder(run, GATHER_COMPLETE), F_OK) &&
+                    !stat(in_folder(run, GATHER_BEGUN), &begun);
+    for (off_t i = 0; i < begun.st_size; i++) gather_beginning();
     Fault fault = {0};
     char *line = NULL;
     size_t capacity = 0;
@@ -109,6 +113,7 @@ static void count_launches(Verdict *verdict, Run *run) {
                    gather_lines(&(Text){line, .length = (size_t)length}, &fault);
         if (is_whole) count_launch(verdict, run, line, (size_t)length);
     }
+    verdict->unended = begun.st_size - verdict->launches;
     if (verdict->json.length) text_add(&verdict->json, JSON_CLOSING);
     if (!is_whole || !feof(run->launches)) {
         verdict->status = complain(
@@ -139,6 +144,9 @@ static int write_results(Run *run, const Verdict *verdict) {
 static int conclude(Run *run, int programs_status) {
     Verdict verdict = {0};
     count_launches(&verdict, run);
+    if (verdict.launches >= 0 && verdict.unended > 0 && !programs_status)
+        programs_status = complain("%lld launch%s began and did not end, and so went unchecked",
+                                   (long long)verdict.unended, verdict.unended > 1 ? "es" : "");
     if (!verdict.launches && !programs_status)
         remark("no kernel was launched, so nothing was checked");
     int status = verdict.launches < 0 ? 0 : write_results(run, &verdict);

@@ -41,7 +41,7 @@ def scripts():
 
 
 @pytest.fixture
-def shell(cubevec, sanitizers, tmp_path):
+def shell(cubevec, sanitizers, with_plugin, tmp_path):
     """Runs a command beside the examples, and the files that the docs take a user to have."""
     if sanitizers:
         pytest.skip("other tests run the same examples there")
@@ -59,7 +59,7 @@ def shell(cubevec, sanitizers, tmp_path):
     return lambda command: subprocess.run(
         ["bash", "-c", command],
         cwd=tmp_path,
-        env=os.environ | {"PATH": path},
+        env=os.environ | with_plugin | {"PATH": path},
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,

@@ -81,6 +81,14 @@ int main(void) { cv_launch_run(cv_launch_new("spin"), spin, NULL, CV_VECTOR, 1);
 """
 
 
+def test_a_launch_that_a_harness_kills_is_no_pass(run, race, tmp_path):
+    (tmp_path / "spin.c").write_text(ENDLESS)
+    assert run("cc", "spin.c", "-o", "spin").returncode == 0
+    script = '"$0" fixed; mkfifo said; ./spin > said & read line < said; kill -KILL $!; wait; true'
+    done = run("run", "--", "sh", "-c", script, race)
+    assert done.returncode == 2 and "1 launch began and did not end" in done.stderr
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_after_a_finding_gives_its_own_status(cubevec, race, run, tmp_path, number):
     (tmp_path / "spin.c").write_text(ENDLESS)

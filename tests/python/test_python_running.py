@@ -63,6 +63,15 @@ def test_gen_only_writes_the_source_and_runs_only_on_a_simulator(tmp_path):
     assert first.read_text() == second.read_text()
 
 
+def test_gen_only_replaces_only_its_own_file(tmp_path):
+    generate = OpExec(count_cores, str(tmp_path), gen_only=True)
+    generate(OUT), generate(OUT)
+    (tmp_path / "count_cores.asc").write_text("// by hand")
+    with pytest.raises(FileExistsError, match="did not write"):
+        generate(OUT)
+    assert (tmp_path / "count_cores.asc").read_text() == "// by hand"
+
+
 def test_scalars_of_every_kind():
     for scalar in (3, np.int64(3), np.uint8(3), 3.25, np.float32(3.25), Var(3), Var(np.int32(3))):
         assert value_of(lambda n: Var(n * 2, DT.int), scalar) == 6

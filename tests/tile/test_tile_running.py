@@ -1,6 +1,7 @@
 """Calling a kernel, its findings, and scripts that were written for a card."""
 
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -217,8 +218,8 @@ def test_another_generator_is_refused():
 """
 
 
-def test_the_pytest_plugin_stands_in_for_the_card(tmp_path):
+def test_the_pytest_plugin_stands_in_for_the_card(tmp_path, with_plugin):
     (tmp_path / "test_card.py").write_text(FOR_A_CARD)
-    command = [sys.executable, "-m", "pytest"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    command, variables = [sys.executable, "-m", "pytest"], os.environ | with_plugin
+    done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
     assert "4 passed" in done.stdout, done.stdout

@@ -288,7 +288,10 @@ class OpExec:
         folder = Path(self._out_dir)
         folder.mkdir(parents=True, exist_ok=True)
         name = re.sub(r"\W", "_", self.op_func.name)
-        (folder / f"{name}.asc").write_text(source)
+        path = folder / f"{name}.asc"
+        if path.exists() and b"generated from Python" not in path.read_bytes().partition(b"\n")[0]:
+            raise FileExistsError(f"gen_only would overwrite {path}, which it did not write")
+        path.write_text(source)
 
     def __call__(self, *args: Any, shape_bindings: Bindings | None = None) -> Any:
         """Gives new arrays for the parameters that the kernel returns. The caller's stay as is."""
