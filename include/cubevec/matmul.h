@@ -83,11 +83,23 @@ typedef enum cv_matmul_layout {
     CV_MATMUL_ND_ALIGNED /* c only: each row takes whole blocks */
 } cv_matmul_layout;
 
+/* The parts that Ascend C's MatmulConfig can compile out. */
+enum {
+    CV_MATMUL_NO_BIAS = 1,
+    CV_MATMUL_NO_SHARE = 2, /* a share other than the tiling's */
+    CV_MATMUL_NO_WHOLE = 4,
+    CV_MATMUL_NO_QUANT = 8,
+    CV_MATMUL_NO_ITERATE = 16,
+    CV_MATMUL_NO_GET = 32,
+    CV_MATMUL_NO_ALL = 64
+};
+
 /* Start it as all zeros. The public members are read when a product begins. */
 typedef struct cv_matmul {
     cv_matmul_layout a_layout, b_layout, c_layout;
     cv_hf32 hf32;
-    bool relu;
+    unsigned omitted;   /* CV_MATMUL_NO_BIAS and its kin: using one is reported */
+    bool relu;          /* a5 */
     bool channel_split; /* float NZ results in groups of 8 columns */
     bool cube_only;     /* a vector core skips every call */
     bool paired;        /* both vector cores ask for each product, and it is computed once */

@@ -92,6 +92,8 @@ typedef struct Architecture {
     bool has_pad_modes;       /* compact, constant_pad, and gaps that overlap the bursts */
     bool has_2d_v2;           /* the older 2D load is made from it, and loses its gap */
     bool emulates_vectors; /* instructions on UB are functions on registers, and differ a little */
+    bool inits_cast_scale; /* to 1, with the other modes */
+    bool matmul_has_relu;  /* the tiled matmul; Fixpipe always has it */
     int hf32_fraction_bits;
     int bias_unit_bytes, quant_unit_bytes;
     Dtypes dtypes, mmad_dtypes, mx_dtypes, bias_dtypes;

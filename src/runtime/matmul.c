@@ -127,6 +127,7 @@ static void compute_tile(const Call *call, bool accumulate) {
 bool matmul_iterate(Runtime *runtime, cv_site site, const cv_matmul_call *given) {
     Call call;
     if (!begin_call(&call, runtime, site, given->mm)) return false;
+    call_need_part(&call, CV_MATMUL_NO_ITERATE, "Iterate", "iterateMode");
     Object *object = call.object;
     if (call.client && call.mm->paired)
         call_fail(&call, CODE_INVALID_ARGUMENT, "use IterateAll, with c in GM",
@@ -201,6 +202,7 @@ static cv_ref get_async(const Call *call, const cv_matmul_call *given) {
 cv_ref matmul_get(Runtime *runtime, cv_site site, const cv_matmul_call *given) {
     Call call;
     if (!begin_call(&call, runtime, site, given->mm)) return given->c;
+    call_need_part(&call, CV_MATMUL_NO_GET, "GetTensorC", "enableGetTensorC");
     Object *object = call.object;
     if (object->async) return get_async(&call, given);
     if (!object->tile)
@@ -226,6 +228,7 @@ static void forget_iteration(Object *object) {
 void matmul_all(Runtime *runtime, cv_site site, const cv_matmul_call *given) {
     Call call;
     if (!begin_call(&call, runtime, site, given->mm)) return;
+    call_need_part(&call, CV_MATMUL_NO_ALL, "IterateAll", "iterateMode");
     Object *object = call.object;
     object->serial = 0;
     if (!given->skip) call_make_product(&call);

@@ -46,6 +46,8 @@ typedef struct Call {
 _Noreturn void call_fail(const Call *call, Code code, const char *hint, const char *format, ...)
     PRINTF_LIKE(4, 5);
 
+/* Fails if the object omits this part, which is the call `name`, because of `setting`. */
+void call_need_part(const Call *call, unsigned part, const char *name, const char *setting);
 /* Checks the settings and makes object->product from them. Operands in UB go out to GM. */
 void call_make_product(const Call *call);
 /* The request with this number reads the operands. */

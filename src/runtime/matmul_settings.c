@@ -57,6 +57,40 @@ void matmul_set(cv_matmul *mm, cv_matmul_operand operand, cv_ref ref, bool trans
     restart(object);
 }
 
+/* ---- What a configuration leaves out ---- */
+
+void call_need_part(const Call *call, unsigned part, const char *name, const char *setting) {
+    if (call->mm->omitted & part)
+        call_fail(call, CODE_INVALID_ARGUMENT, "leave that setting at its default",
+                  "the matmul uses %s, which %s in its MatmulConfig compiles out", name, setting);
+}
+
+/* A call that would have changed nothing is not missed. */
+static void check_configuration(const Call *call) {
+    Object *object = call->object;
+    const cv_matmul_tiling *t = &object->tiling;
+    const int32_t *share = object->share, *whole = object->whole;
+    const Platform *platform = core_state(call->core)->platform;
+    if (share[M] != t->single_m || share[N] != t->single_n || share[K] != t->single_k)
+        call_need_part(call, CV_MATMUL_NO_SHARE, "SetTail or SetSingleShape", "enableSetTail");
+    if (whole[M] != t->m || whole[N] != t->n || whole[KA] != t->ka || whole[KB] != t->kb ||
+        (whole[C_N] && whole[C_N] != t->n))
+        call_need_part(call, CV_MATMUL_NO_WHOLE, "SetOrgShape", "enableSetOrgShape");
+    if (call->mm->quantise)
+        call_need_part(call, CV_MATMUL_NO_QUANT, "SetQuantScalar or SetQuantVector",
+                       "enableQuantVector");
+    if (call->mm->relu && !platform->architecture->matmul_has_relu)
+        call_fail(call, CODE_INVALID_ARGUMENT, "apply Relu to the result with the vector unit",
+                  "the matmul of %s has no enableRelu", platform->chip->name);
+    if (call->mm->omitted & CV_MATMUL_NO_BIAS && object->operands[CV_MATMUL_BIAS].buffer) {
+        object->operands[CV_MATMUL_BIAS] = (cv_ref){0};
+        fault_set(core_fault(call->core), CODE_INVALID_ARGUMENT,
+                  "the matmul's bias is not added, since its MatmulConfig has enableSetBias off");
+        fault_hint(core_fault(call->core), "turn that on, or do not call SetBias");
+        core_warn(call->core, call->site);
+    }
+}
+
 /* ---- The product ---- */
 
 static cv_memory checked_memory(const Call *call, const cv_ref *ref, const char *name) {
@@ -167,6 +201,7 @@ void call_make_product(const Call *call) {
         call_fail(call, CODE_INVALID_ARGUMENT,
                   "pass it with its tiling to REGIST_MATMUL_OBJ, or call its Init, on this core",
                   "the matmul has no tiling");
+    check_configuration(call);
     check_operands(call);
     check_sizes(call);
     if (!object->serial) object->serial = ++call->runtime->matmuls->names;

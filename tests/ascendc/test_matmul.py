@@ -143,6 +143,24 @@ template <class Body> __global__ __mix__(1, 2) void faulty(Body body, TCubeTilin
     REGIST_MATMUL_OBJ(&pipe, GetSysWorkSpacePtr(), mm, &t);
     body(mm);
 }
+constexpr MatmulConfig changed(int which) {
+    MatmulConfig c = CFG_NORM;
+    c.enableSetBias = c.enableSetTail = c.enableSetOrgShape = c.enableQuantVector = which != 0;
+    c.enableGetTensorC = which != 0;
+    if (which) c.iterateMode = which == 1 ? ITERATE_MODE_NORMAL : ITERATE_MODE_ALL;
+    c.enableRelu = which == 2;
+    return c;
+}
+constexpr MatmulConfig BARE = changed(0), ONLY_TILES = changed(1), RELU = changed(2);
+template <const MatmulConfig &config, class Body>
+__global__ __cube__ void configured(Body body, GM_ADDR in, TCubeTiling t) {
+    TPipe pipe;
+    MatmulImpl<Float, Float, Float, Float, config> mm;
+    mm.Init(&t);
+    mm.SetTensorA(gm<float>(in));
+    mm.SetTensorB(gm<float>(in + B_AT));
+    body(mm);
+}
 """
 )
 
@@ -249,10 +267,37 @@ for name, (change, body, _, _) in FAULTS.items():
         faulty<<<1, nullptr, nullptr>>>([=](auto &mm) {{ {body} }}, t); // {name}""",
     )
 
+STORE = "mm.IterateAll(gm<float>(out));"
+# The configuration, the calls, and the setting that compiles one of them out.
+CONFIGURED = {
+    "omitted_tail": ("BARE", "mm.SetTail(8);" + STORE, "enableSetTail"),
+    "omitted_shape": ("BARE", "mm.SetOrgShape(16, 32, 16);" + STORE, "enableSetOrgShape"),
+    "omitted_scale": ("BARE", "mm.SetQuantScalar(0);" + STORE, "enableQuantVector"),
+    "omitted_get": ("BARE", "mm.Iterate(); mm.GetTensorC(gm<float>(out));", "enableGetTensorC"),
+    "omitted_all": ("ONLY_TILES", STORE, "iterateMode"),
+    "omitted_iterate": ("RELU", "mm.Iterate();", "iterateMode"),
+    "omitted_bias": ("BARE", "mm.SetBias(gm<float>(in + B_AT));" + STORE, None),
+    "same_shapes": ("BARE", "mm.SetTail(16); mm.SetOrgShape(16, 16, 16);" + STORE, None),
+    "with_relu": ("RELU", STORE, None),
+    "hf32_even": ("BARE", "mm.SetHF32(true, 0);" + STORE, None),
+    "hf32_away": ("BARE", "mm.SetHF32(true, 1);" + STORE, None),
+}
+for name, (config, body, _) in CONFIGURED.items():
+    kernels.add_host(
+        name,
+        f"""TCubeTiling t = plan<Float, Float, Float, Float>(16, 16, 16, -1, true, false);
+        configured<{config}><<<1, nullptr, nullptr>>>([=](auto &mm) {{ {body} }}, in, t);""",
+    )
+
 
 @pytest.fixture(scope="module", params=["a2", "a5"])
-def program(ascendc, request):
-    return ascendc.build(kernels.source(), request.param)
+def chip(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def program(ascendc, chip):
+    return ascendc.build(kernels.source(), chip)
 
 
 def to_nz(matrix, width):
@@ -311,3 +356,39 @@ def test_the_checks_see_through_a_matmul(program, name):
     assert words in done.findings[0]["message"] + done.findings[0]["hint"]
     source = kernels.source()
     assert source[: source.index(f"// {name}")].count("\n") + 1 in lines_of(done.findings[0])
+
+
+@pytest.mark.parametrize("name", [name for name, row in CONFIGURED.items() if row[2]])
+def test_a_call_that_the_configuration_compiles_out_is_an_error(program, name):
+    done = program.run(name)
+    assert (done.status, done.codes) == (1, ["invalid-argument"])
+    assert CONFIGURED[name][2] in done.findings[0]["message"]
+
+
+def times_identity(program, name, row):
+    a = np.float32(row).tobytes().ljust(B_AT, b"\0")
+    done = program.run(name, input=a + np.eye(16, dtype=np.float32).tobytes())
+    return done, output(done, np.float32, len(row)).tolist()
+
+
+def test_an_omitted_bias_is_not_added(program):
+    done, row = times_identity(program, "omitted_bias", [2, 3])
+    assert (done.status, done.codes, row) == (0, ["invalid-argument"], [2, 3])
+
+
+def test_an_omitted_call_that_changes_nothing_is_not_missed(program):
+    done, row = times_identity(program, "same_shapes", [2, 3])
+    assert (done.status, done.codes, row) == (0, [], [2, 3])
+
+
+def test_only_a5_has_a_matmul_with_relu(program, chip):
+    done, row = times_identity(program, "with_relu", [-2, 3])
+    assert (done.codes, row) == ([], [0, 3]) if chip == "a5" else "enableRelu" in done.stderr
+    assert done.status == (chip == "a2")
+
+
+def test_the_modes_of_hf32_differ_on_a_tie(program, chip):
+    unit = 2.0 ** (-11 if chip == "a2" else -10)
+    ties = [1 + unit / 2, -1 - unit / 2, 1 + 3 * unit / 2]
+    assert times_identity(program, "hf32_even", ties)[1] == [1, -1, 1 + 2 * unit]
+    assert times_identity(program, "hf32_away", ties)[1] == [1 + unit, -1 - unit, 1 + 2 * unit]

@@ -21,6 +21,16 @@ template <class Type> constexpr cv_matmul_layout matmul_layout() {
                                                   : CV_MATMUL_ND;
 }
 
+constexpr unsigned omitted_by(const MatmulConfig &config) {
+    return (config.enableSetBias ? 0 : CV_MATMUL_NO_BIAS) |
+           (config.enableSetTail ? 0 : CV_MATMUL_NO_SHARE) |
+           (config.enableSetOrgShape ? 0 : CV_MATMUL_NO_WHOLE) |
+           (config.enableQuantVector ? 0 : CV_MATMUL_NO_QUANT) |
+           (config.enableGetTensorC ? 0 : CV_MATMUL_NO_GET) |
+           (config.iterateMode & ITERATE_MODE_NORMAL ? 0 : CV_MATMUL_NO_ITERATE) |
+           (config.iterateMode & ITERATE_MODE_ALL ? 0 : CV_MATMUL_NO_ALL);
+}
+
 template <bool cube_only, class A, class B, class C, class Bias, const auto &given, class Callbacks>
 class Matmul {
     static constexpr MatmulConfig config = settings(given);
@@ -40,6 +50,7 @@ class Matmul {
         mm_.c_layout = matmul_layout<C>();
         mm_.a_untransposed = !A::isTrans;
         mm_.b_untransposed = !B::isTrans;
+        mm_.omitted = omitted_by(config);
         mm_.relu = config.enableRelu;
         mm_.channel_split = config.isEnableChannelSplit;
         mm_.cube_only = cube_only;
@@ -94,7 +105,7 @@ class Matmul {
         set(at, CV_MATMUL_QUANT_WORDS, quantTensor);
     }
     void SetHF32(bool enableHF32 = false, int32_t transMode = 0) {
-        mm_.hf32 = !enableHF32 ? CV_HF32_OFF : transMode ? CV_HF32_ZERO : CV_HF32_EVEN;
+        mm_.hf32 = !enableHF32 ? CV_HF32_OFF : transMode ? CV_HF32_AWAY : CV_HF32_EVEN;
     }
 
     template <class T> void SetWorkspace(const Global<T> &addr, Site at = {}) {
