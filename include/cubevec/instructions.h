@@ -292,6 +292,9 @@ typedef struct cv_vector_fields {
     /* The result is cast to dst's narrower type, to nearest-even: for mul from half to a byte, and
      * for add_relu and sub_relu from float to half, or from half or int16 to int8. */
     CV_ADDED_ bool narrows;
+    /* a5's div, exp, ln, sqrt, rsqrt and reciprocal otherwise take and give zero for one. */
+    bool keep_subnormals;
+    bool rounds; /* a2: a right shift of a signed type adds the last bit that it dropped */
 } cv_vector_fields;
 
 typedef enum cv_round {
@@ -312,8 +315,8 @@ typedef enum cv_overflow {
     CV_OVERFLOW_WRAP      /* integers keep the low bits of a finite value, unless they widen */
 } cv_overflow;
 
-/* Float to float rounds to a whole number. e4m3 and e5m2 are reached only by CV_ROUND_EVEN, and
- * hif8 only by CV_ROUND_AWAY or CV_ROUND_HYBRID. */
+/* Float to float rounds to a whole number, and gives no -0. e4m3 and e5m2 are reached only by
+ * CV_ROUND_EVEN, and hif8 only by CV_ROUND_AWAY or CV_ROUND_HYBRID. */
 typedef struct cv_cast_fields {
     cv_ref dst, src;
     cv_round round;
@@ -363,7 +366,7 @@ typedef struct cv_brcb_fields {
 typedef enum cv_relation { CV_LT, CV_LE, CV_GT, CV_GE, CV_EQ, CV_NE } cv_relation;
 
 /* One bit a lane, lowest first, packed densely. A count must be whole repeats. The mask applies
- * only to repeats on a5, where a disabled lane gives 0. */
+ * only to repeats on a5 and to the register; a disabled lane gives 0. */
 typedef struct cv_compare_fields {
     cv_ref dst, src0, src1;
     cv_relation relation;
@@ -474,6 +477,9 @@ typedef struct cv_routine_fields {
     int64_t dst_pitch_elements, src_pitch_elements;
     int64_t left_elements, right_elements; /* of dst, which get the scalar, beside each row */
     double scalar;
+    /* For sigmoid, swish and gelu, whose steps are otherwise rounded to dst's type: */
+    bool in_float;
+    bool by_estimate; /* a2 multiplies by its coarse reciprocal, in place of dividing */
 } cv_routine_fields;
 
 /* Each repeat sorts 32 values, with their 32 uint32 indices, into 32 pairs in descending order.

@@ -156,7 +156,8 @@ static inline cv_extent cv_repeats_or_count_(cv_extent extent) { return extent; 
 #define cv_set_mask(high, low) cv_set_mask_at(CV_HERE, high, low)
 #define cv_reset_mask() cv_set_mask(UINT64_MAX, UINT64_MAX)
 CV_API void cv_set_mask_at(cv_site site, uint64_t high, uint64_t low);
-/* Counter mode: each instruction covers so many elements, whatever its repeats. */
+/* Counter mode: each instruction covers so many elements, whatever its repeats. Only
+ * cv_move keeps its repeats, and covers so many in each. */
 #define cv_set_mask_count(elements) cv_set_mask_count_at(CV_HERE, elements)
 CV_API void cv_set_mask_count_at(cv_site site, int64_t elements);
 
@@ -169,6 +170,9 @@ CV_API void cv_set_mask_length_(cv_site site, int64_t length);
 /* What a cast from int32 to half multiplies by, unless it has a scale of its own. */
 #define cv_set_cast_scale(scale) cv_set_cast_scale_at(CV_HERE, scale)
 CV_API void cv_set_cast_scale_at(cv_site site, double scale);
+
+/* Ascend C's InitSocState: a full mask in normal mode, no atomics, and on a5 a cast scale of 1. */
+CV_API void cv_init_modes_(cv_site site);
 
 /* What instructions leave in the vector unit's registers. A value comes as its bits. */
 typedef enum cv_result {

@@ -35,6 +35,13 @@ void cv_set_cast_scale_at(cv_site site, double scale) {
     if (modes) modes->cast_scale = scale;
 }
 
+void cv_init_modes_(cv_site site) {
+    Core *core = calling_core(site);
+    if (!core) return;
+    core_begin_step(core, site);
+    core_init_modes(core_state(core));
+}
+
 uint64_t cv_vector_result_at(cv_site site, cv_result which) {
     Core *core = calling_core(site);
     if (!core) return 0;

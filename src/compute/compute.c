@@ -50,6 +50,7 @@ static void fill_tables(void) {
         avx512.matmul = avx512_matmul;
         avx512.convert = avx512_convert;
         avx512_add_elementwise(&avx512);
+        avx512_add_estimates(&avx512);
     }
 #endif
 #ifdef CUBEVEC_NEON

@@ -93,6 +93,16 @@ static uint64_t scaled_value(const Work *work, uint64_t bits) {
                       work->fields.cast.overflow);
 }
 
+/* The chip's whole numbers have one zero. */
+static void drop_minus_zeros(uint8_t *floats, int64_t count) {
+    for (int64_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, floats + 4 * i, 4);
+        bits = bits == float_bits(-0.0F) ? 0 : bits;
+        memcpy(floats + 4 * i, &bits, 4);
+    }
+}
+
 static void convert_lanes(const Work *work, const Compute *compute, uint8_t *dst,
                           const uint8_t *src, int64_t count) {
     const FIELDS *f = &work->fields.cast;
@@ -100,6 +110,7 @@ static void convert_lanes(const Work *work, const Compute *compute, uint8_t *dst
     cv_dtype from = work->operands[SRC].dtype;
     if (!is_scaled(work) && !f->overflow) {
         compute->convert(dst, to, src, from, count, f->round);
+        if (to == from) drop_minus_zeros(dst, count);
         return;
     }
     for (int64_t i = 0; i < count; i++) {

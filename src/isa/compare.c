@@ -1,5 +1,5 @@
-/* Comparisons into packed bits. They write whole repeats, and only an emulated one reads the mask.
- */
+/* Comparisons into packed bits. They write whole repeats. The mask is read only on the way to the
+ * compare register, and where the instruction is emulated. */
 #include "isa/lanes.h"
 
 #define FIELDS cv_compare_fields
@@ -19,6 +19,9 @@ enum { SRC0 = 1, SRC1 };
 
 static bool decode_extent(Decoder *decoder, cv_extent extent, cv_dtype dtype) {
     int64_t lanes = REPEAT_BYTES / dtype_bytes(dtype);
+    if (!extent.counted && decoder->work->fields.compare.to_register &&
+        !decoder->architecture->emulates_vectors)
+        return take_extent(decoder, extent, dtype);
     if (!extent.counted && decoder->architecture->emulates_vectors)
         return decoder->state->modes.counting
                    ? refuse(decoder, CODE_UNSUPPORTED, "counter mode is not modelled here")
@@ -99,9 +102,8 @@ static void compare_repeat(uint8_t *bits, const Work *work, const Compute *compu
     }
 }
 
-static void effect(const Work *work, Executor *executor) {
+static void compare_pass(const Work *work, const Pass *pass, Executor *executor) {
     const Operand *o = work->operands;
-    const Pass *pass = work->sweep.passes;
     float a[64] = {0}, b[64] = {0};
     Spans a_spans, b_spans;
     find_spans(&a_spans, pass, &o[SRC0]);
@@ -118,6 +120,10 @@ static void effect(const Work *work, Executor *executor) {
         for (int64_t i = 0; !pass->full && i < work->sweep.lanes / 8; i++)
             bits[i] &= (uint8_t)(pass->mask[i / 8] >> i % 8 * 8);
     }
+}
+
+static void effect(const Work *work, Executor *executor) {
+    FOR_EACH_PASS (pass, work) compare_pass(work, pass, executor);
 }
 
 const Family family_compare = {"compare", sizeof(FIELDS), fields,    FLOW_LANEWISE,

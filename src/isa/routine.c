@@ -1,8 +1,11 @@
-/* The vendor's high-level vector routines, each as one instruction over rows of UB. The vendor does
- * not publish their steps, so each is computed in float and rounded once. */
+/* The vendor's high-level vector routines, each as one instruction over rows of UB.
+ *
+ * The manual's printed results for Gelu and FasterGelu are those of their formulas, rounded to half
+ * at every step, and the other logistic functions are taken to work alike. The rest are computed in
+ * float and rounded once. */
 #include "isa/family.h"
 
-#include "numeric/real.h"
+#include "numeric/estimate.h"
 
 #define FIELDS cv_routine_fields
 static const Field fields[] = {OPERAND(dst),
@@ -16,6 +19,8 @@ static const Field fields[] = {OPERAND(dst),
                                COUNT(left_elements, 16_BITS),
                                COUNT(right_elements, 16_BITS),
                                NUMBER(scalar),
+                               SWITCH(in_float),
+                               SWITCH(by_estimate),
                                END_OF_FIELDS};
 
 enum { SCALES = SRC + 1 };
@@ -87,7 +92,28 @@ static uint64_t rounded(cv_dtype dtype, float x) {
                               : float_bits(x);
 }
 
-static float logistic(float x) { return 1 / (1 + real_exp(-x)); }
+/* The result of one step. a5 widens a half for its sigmoid. */
+static float step(const Work *work, float x) {
+    const FIELDS *f = &work->fields.routine;
+    bool widens =
+        f->in_float || (f->routine == CV_ROUTINE_SIGMOID && work->architecture->emulates_vectors);
+    return work->operands[DST].dtype == CV_HALF && !widens ? half_to_float(float_to_half(x)) : x;
+}
+
+/* The factor times sigmoid(scale * x). */
+static float logistic(const Work *work, float factor, float scale, float x) {
+    float power = step(work, real_exp(-step(work, step(work, scale) * x)));
+    float divisor = step(work, 1 + power);
+    if (work->fields.routine.by_estimate && !work->architecture->emulates_vectors)
+        return factor * step(work, reciprocal_estimate(divisor));
+    return factor / divisor;
+}
+
+static float gelu(const Work *work, float x) {
+    float cube = step(work, step(work, x * x) * x);
+    float sum = step(work, x + step(work, step(work, 0.044715F) * cube));
+    return logistic(work, x, 1.5957691F, sum);
+}
 
 /* Near 0 the quotient would cancel, and the series is exact to the last bit or two. */
 static float hyperbolic_tangent(float x) {
@@ -100,10 +126,10 @@ static float result(const Work *work, float x, int64_t col) {
     const FIELDS *f = &work->fields.routine;
     const Operand *scales = &work->operands[SCALES];
     switch (f->routine) {
-    case CV_ROUTINE_SIGMOID: return logistic(x);
+    case CV_ROUTINE_SIGMOID: return logistic(work, 1, 1, x);
     case CV_ROUTINE_TANH: return hyperbolic_tangent(x);
-    case CV_ROUTINE_SWISH: return x * logistic((float)f->scalar * x);
-    case CV_ROUTINE_GELU: return x * logistic(1.5957691F * (x + 0.044715F * x * x * x));
+    case CV_ROUTINE_SWISH: return logistic(work, x, (float)f->scalar, x);
+    case CV_ROUTINE_GELU: return gelu(work, x);
     default: return x * (scales->buffer ? real_at(scales, col) : (float)f->scalar);
     }
 }

@@ -1,8 +1,8 @@
-/* Element-wise arithmetic. A scalar source is a block of copies that every lane reads again. */
-#include "isa/lanes.h"
+/* Element-wise arithmetic: its fields, rules and footprint. */
+#include "isa/vector.h"
 
 #define FIELDS cv_vector_fields
-static const Field fields[] = {
+const Field vector_fields[] = {
     OPERAND(dst),
     OPTIONAL_OPERAND(src0),
     OPTIONAL_OPERAND(src1),
@@ -11,10 +11,11 @@ static const Field fields[] = {
     NUMBER(scalar),
     EXTENT,
     SWITCH(narrows),
+    SWITCH(keep_subnormals),
+    SWITCH(rounds),
     END_OF_FIELDS,
 };
 
-enum { SRC0 = 1, SRC1 };
 typedef enum { SCALAR_NO, SCALAR_MAY, SCALAR_MUST } ScalarRule;
 
 #define ROW(constant, name, sources, scalar) {name, SCALAR_##scalar},
@@ -22,17 +23,6 @@ static const struct {
     const char *name;
     ScalarRule scalar;
 } ops[] = {CV_VECTOR_OPS_(ROW)};
-
-/* The type of the sources. It differs from dst's in a multiply-add of half into float, and where
- * the result narrows. */
-static cv_dtype source_dtype(const Work *work) {
-    return work->operands[work->operands[SRC0].buffer ? SRC0 : DST].dtype;
-}
-
-/* The type that it computes in. */
-static cv_dtype lane_dtype(const Work *work) {
-    return work->operands[work->fields.vector.narrows ? SRC0 : DST].dtype;
-}
 
 static bool decode_sources(Decoder *decoder) {
     const FIELDS *f = &decoder->work->fields.vector;
@@ -90,12 +80,31 @@ static bool feeds_back(const Work *work) {
            (!o[DST].stream.repeat_pitch_bytes || !o[SRC1].stream.repeat_pitch_bytes);
 }
 
+static bool decode_options(Decoder *decoder) {
+    const FIELDS *f = &decoder->work->fields.vector;
+    if (f->keep_subnormals && !may_flush(f->op))
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "it has no form that flushes subnormals");
+    if (f->rounds &&
+        (f->op != CV_SHIFT_RIGHT || !(DTYPE(lane_dtype(decoder->work)) & SIGNED_DTYPES)))
+        return refuse(decoder, CODE_INVALID_ARGUMENT, "only a right shift of a signed type rounds");
+    return need_feature(decoder, f->rounds, !decoder->architecture->emulates_vectors, "rounding");
+}
+
+/* A register can be shifted by more than the width of its lanes. */
+static bool decode_shift(Decoder *decoder) {
+    const Work *work = decoder->work;
+    cv_dtype dtype = work->operands[DST].dtype;
+    int64_t largest = (1LL << (dtype_bits(dtype) - !!(DTYPE(dtype) & SIGNED_DTYPES))) - 1;
+    return need_range(decoder, NULL, "the shift", (int64_t)work->fields.vector.scalar, 0,
+                      decoder->architecture->emulates_vectors ? largest : dtype_bits(dtype));
+}
+
 static bool decode(Decoder *decoder) {
     Work *work = decoder->work;
     const FIELDS *f = &work->fields.vector;
     Operand *o = work->operands;
     work->name = f->op == CV_MOVE && f->use_scalar ? "dup" : ops[f->op].name;
-    if (!decode_sources(decoder) || !decode_dtypes(decoder) ||
+    if (!decode_sources(decoder) || !decode_dtypes(decoder) || !decode_options(decoder) ||
         !take_extent(decoder, f->extent, lane_dtype(work)))
         return false;
     Limit block_limit = o[SRC1].buffer ? LIMIT_8_BITS : LIMIT_16_BITS;
@@ -103,14 +112,14 @@ static bool decode(Decoder *decoder) {
     Limit repeat_limit = f->op == CV_MOVE && !f->use_scalar ? LIMIT_BURSTS : LIMIT_8_BITS;
     for (int i = DST; i <= SRC1; i++)
         if (o[i].buffer && !take_strides(decoder, &o[i], block_limit, repeat_limit)) return false;
+    if (f->op == CV_MOVE && !f->use_scalar && decoder->state->modes.counting)
+        return decode_counted_move(decoder);
     for (int i = SRC0; i <= SRC1; i++)
         if (o[i].buffer && o[i].dtype == o[DST].dtype)
             check_overlap(decoder, &o[i], i == SRC1 && feeds_back(work));
     if (!f->use_scalar) return true;
     return take_scalar(decoder, source_dtype(work), f->scalar) &&
-           ((f->op != CV_SHIFT_LEFT && f->op != CV_SHIFT_RIGHT) ||
-            need_range(decoder, NULL, "the shift", (int64_t)f->scalar, 0,
-                       dtype_bits(o[DST].dtype)));
+           ((f->op != CV_SHIFT_LEFT && f->op != CV_SHIFT_RIGHT) || decode_shift(decoder));
 }
 
 static void footprint(const Work *work, AccessList *list) {
@@ -121,54 +130,5 @@ static void footprint(const Work *work, AccessList *list) {
     add_lanes(list, work, &o[DST], ACCESS_WRITE);
 }
 
-static void run_through_temporaries(const Work *work, const Pass *pass, const Compute *compute,
-                                    Stream scalar) {
-    const Operand *o = work->operands;
-    cv_vector_op op = work->fields.vector.op;
-    cv_dtype dtype = lane_dtype(work);
-    bool narrows = dtype != o[DST].dtype;
-    uint8_t dense[3][REPEAT_BYTES] = {0};
-    uint8_t narrow[REPEAT_BYTES / 2] = {0};
-    Spans spans[3];
-    Stream streams[3];
-    for (int i = DST; i <= SRC1; i++) {
-        streams[i] = o[i].buffer ? (Stream){dense[i], BLOCK_BYTES, 0} : scalar;
-        if (o[i].buffer) find_spans(&spans[i], pass, &o[i]);
-    }
-    FOR_EACH_REPEAT (repeat, pass) {
-        for (int i = vector_op_reads_dst(op) ? DST : SRC0; i <= SRC1; i++) {
-            if (!o[i].buffer) continue;
-            bool widens = o[i].dtype != dtype;
-            read_spans(widens ? narrow : dense[i], &spans[i], &o[i], repeat);
-            if (widens) compute->convert(dense[i], CV_FLOAT, narrow, CV_HALF, 64, CV_ROUND_EVEN);
-        }
-        compute->lanewise[dtype][op](&(Lanewise){streams[DST], streams[SRC0], streams[SRC1], 1});
-        if (narrows)
-            compute->convert(narrow, o[DST].dtype, dense[DST], dtype, work->sweep.lanes,
-                             CV_ROUND_EVEN);
-        write_spans(&o[DST], repeat, &spans[DST], narrows ? narrow : dense[DST]);
-    }
-}
-
-static void effect(const Work *work, Executor *executor) {
-    const Operand *o = work->operands;
-    cv_dtype dtype = o[DST].dtype;
-    bool converts = source_dtype(work) != dtype;
-    uint8_t block[BLOCK_BYTES];
-    Stream scalar = {block, 0, 0};
-    if (work->fields.vector.use_scalar)
-        fill_elements(block, BLOCK_BYTES, dtype,
-                      converts ? convert_value(dtype, CV_HALF, work->scalar_bits, CV_ROUND_EVEN)
-                               : work->scalar_bits);
-    FOR_EACH_PASS (pass, work) {
-        if (!pass->full || converts)
-            run_through_temporaries(work, pass, executor->compute, scalar);
-        else
-            executor->compute->lanewise[dtype][work->fields.vector.op](&(Lanewise){
-                pass_stream(pass, &o[DST]), o[SRC0].buffer ? pass_stream(pass, &o[SRC0]) : scalar,
-                o[SRC1].buffer ? pass_stream(pass, &o[SRC1]) : scalar, pass->repeats});
-    }
-}
-
-const Family family_vector = {"vector", sizeof(FIELDS), fields,    FLOW_LANEWISE,
-                              true,     decode,         footprint, effect};
+const Family family_vector = {"vector", sizeof(FIELDS), vector_fields, FLOW_LANEWISE,
+                              true,     decode,         footprint,     vector_effect};

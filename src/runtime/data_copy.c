@@ -32,18 +32,31 @@ void data_copy(Runtime *runtime, cv_site site, const cv_copy_fields *f) {
     }
 }
 
+/* The vendor's DataCopy counts in C++ elements, and those of a 4-bit type are bytes. Only fp4 to
+ * or from GM is counted by its values. */
+static int64_t counted_bits(cv_dtype dtype, bool reaches_gm) {
+    return reaches_gm && DTYPE(dtype) & FP4_DTYPES ? 4 : max64(dtype_bits(dtype), 8);
+}
+
+/* A change of layout moves 4-bit values in pairs, and its fields count the pairs. */
+static cv_ref in_whole_bytes(cv_ref ref) {
+    if (dtype_bits(ref.dtype) < 8) ref.dtype = CV_UINT8;
+    return ref;
+}
+
 void data_copy_elements(Runtime *runtime, cv_site site, cv_copy_fields f, int64_t elements) {
     Core *core = runtime->core;
     const Architecture *architecture = core_state(core)->platform->architecture;
     cv_memory to = checked_memory(core, site, &f.dst, "dst");
-    checked_memory(core, site, &f.src, "src");
-    int64_t bytes = elements * dtype_bits(f.src.dtype) / 8;
-    if (bytes % BLOCK_BYTES) {
+    cv_memory from = checked_memory(core, site, &f.src, "src");
+    int64_t bits = counted_bits(f.src.dtype, to == CV_GM || from == CV_GM);
+    int64_t bytes = elements * bits / 8;
+    if (elements % block_elements(bits)) {
         fault_set(
             core_fault(core), CODE_MISALIGNED,
             "DataCopy moves whole blocks of %d bytes, so of these %lld elements it moves %lld",
             BLOCK_BYTES, (long long)elements,
-            (long long)(bytes / BLOCK_BYTES * BLOCK_BYTES * 8 / dtype_bits(f.src.dtype)));
+            (long long)(elements - elements % block_elements(bits)));
         fault_hint(core_fault(core), "round the count up, or use DataCopyPad");
         core_warn(core, site);
     }
@@ -71,7 +84,7 @@ static void copy_padded(Core *core, cv_site site, cv_copy_pad_fields fields) {
 
 /* No instruction converts on the way to UB, so each column of blocks is one copy. */
 static void nd2nz_to_ub(Core *core, cv_site site, const cv_nd2nz_fields *f) {
-    int64_t size = max64(1, dtype_bytes(f->src.dtype));
+    int64_t size = dtype_bytes(f->src.dtype);
     for (int64_t matrix = 0; matrix < f->matrices; matrix++) {
         cv_ref dst = ref_moved(f->dst, matrix * f->dst_matrix_stride_elements);
         cv_ref src = ref_moved(f->src, matrix * f->src_matrix_stride_elements);
@@ -96,6 +109,7 @@ void data_copy_nd2nz(Runtime *runtime, cv_site site, cv_nd2nz_fields f) {
     Core *core = runtime->core;
     cv_memory to = checked_memory(core, site, &f.dst, "dst");
     cv_memory from = checked_memory(core, site, &f.src, "src");
+    f.dst = in_whole_bytes(f.dst), f.src = in_whole_bytes(f.src);
     if (!f.matrices) f.rows = 0; /* where the instruction's own field would mean 1 */
     if (to == CV_L1 && tscm_copy(runtime, site, (TscmCopy){CV_OP_ND2NZ, .nd2nz = f})) return;
     if (from == CV_GM && to == CV_UB && !f.transpose) {
@@ -108,20 +122,22 @@ void data_copy_nd2nz(Runtime *runtime, cv_site site, cv_nd2nz_fields f) {
 
 void data_copy_nz2nd(Runtime *runtime, cv_site site, const cv_nz2nd_fields_ *f) {
     Core *core = runtime->core;
+    checked_memory(core, site, &f->dst, "dst");
     checked_memory(core, site, &f->src, "src");
     if (f->cols % GROUP_COLUMNS) {
         fault_set(core_fault(core), CODE_MISALIGNED, "dValue must be a multiple of %d, not %lld",
                   GROUP_COLUMNS, (long long)f->cols);
         core_stop(core, site);
     }
-    int64_t size = dtype_bytes(f->src.dtype);
+    cv_ref dst = in_whole_bytes(f->dst), src = in_whole_bytes(f->src);
+    int64_t size = dtype_bytes(src.dtype);
     for (int64_t matrix = 0; matrix < f->matrices; matrix++)
         for (int64_t col = 0; col < f->cols; col += GROUP_COLUMNS)
             copy_padded(core, site,
                         (cv_copy_pad_fields){
-                            .dst = ref_moved(f->dst, matrix * f->dst_matrix_stride_elements + col),
-                            .src = ref_moved(f->src, matrix * f->src_matrix_stride_elements +
-                                                         col * f->src_stride_rows),
+                            .dst = ref_moved(dst, matrix * f->dst_matrix_stride_elements + col),
+                            .src = ref_moved(src, matrix * f->src_matrix_stride_elements +
+                                                      col * f->src_stride_rows),
                             .bursts = f->rows,
                             .burst_bytes = GROUP_COLUMNS * size,
                             .gm_gap_bytes = (f->dst_pitch_elements - GROUP_COLUMNS) * size,

@@ -243,9 +243,7 @@ void pipe_open(Runtime *runtime, cv_site site) {
                        queues->open_site.line);
     queues->open = true;
     queues->open_site = site;
-    Modes *modes = &core_state(runtime->core)->modes;
-    modes_reset_mask(modes);
-    modes->atomic = CV_ATOMIC_OFF;
+    core_init_modes(core_state(runtime->core));
     for (int id = 0; id < preset_flags(runtime); id++) {
         runtime->taken_ids[CV_PIPE_M][CV_PIPE_MTE1] |= 1U << id;
         core_set_flag(runtime->core, site, (FlagId){CV_PIPE_M, CV_PIPE_MTE1, id});

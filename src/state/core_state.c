@@ -13,6 +13,14 @@ void core_state_reset(CoreState *state) {
     modes_reset_mask(&state->modes);
 }
 
+void core_init_modes(CoreState *state) {
+    Modes *modes = &state->modes;
+    modes_reset_mask(modes);
+    modes->atomic = CV_ATOMIC_OFF;
+    modes->atomic_dtype = CV_NO_DTYPE;
+    if (state->platform->architecture->inits_cast_scale) modes->cast_scale = 1;
+}
+
 void core_set_mask(CoreState *state, uint64_t high, uint64_t low) {
     state->modes.mask[0] = low;
     state->modes.mask[1] = high;

@@ -88,6 +88,9 @@ static inline __attribute__((always_inline)) bool core_ref_is_sound(const CoreSt
 /* Whether the reference names a buffer of this core. `role` is its name in the message. */
 bool core_check_ref(const CoreState *state, const cv_ref *ref, const char *role, Fault *fault);
 
+/* Sets the modes that the vendor's InitSocState does. The others stay as they are. */
+void core_init_modes(CoreState *state);
+
 /* The mode registers. A cube core has a mask too, which nothing on it reads. */
 void core_set_mask(CoreState *state, uint64_t high, uint64_t low);
 bool core_set_mask_count(CoreState *state, int64_t elements, Fault *fault);

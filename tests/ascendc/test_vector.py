@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from vector_cases import CASES, TENSOR_BYTES
+from vector_cases import CASES
+from vector_program import run_cases, source
 
 # fmt: off
 FAULTS = [
@@ -25,68 +26,18 @@ FAULTS = [
      "misaligned", "a listed block"),
 ]
 # fmt: on
-
-PROGRAM = """
-#include "kernel_operator.h"
-#include <cstdio>
-#include <cstdlib>
-using namespace AscendC;
-constexpr uint32_t BYTES = %(bytes)d, CASES = %(cases)d;
-struct Tensors { LocalTensor<uint8_t> of[4]; };
-#define TAKE(D, A, B, C) (void)out; auto d = t.of[0].ReinterpretCast<D>(); \\
-    auto a = t.of[1].ReinterpretCast<A>(); auto b = t.of[2].ReinterpretCast<B>(); \\
-    auto c = t.of[3].ReinterpretCast<C>(); (void)d, (void)a, (void)b, (void)c;
-%(functions)s
-static void (*const calls[])(const Tensors &, GM_ADDR) = {%(names)s};
-
-__global__ __vector__ void run(GM_ADDR images, int first) {
-    GM_ADDR out = images + GetBlockIdx() * 4 * BYTES;
-    GlobalTensor<uint8_t> image;
-    image.SetGlobalBuffer(out);
-    Tensors t;
-    for (uint32_t i = 0; i < 4; i++) {
-        t.of[i] = LocalTensor<uint8_t>(TPosition::VECCALC, i * BYTES, BYTES);
-        DataCopy(t.of[i], image[i * BYTES], BYTES);
-    }
-    PipeBarrier<PIPE_ALL>();
-    calls[first + GetBlockIdx()](t, out);
-    SetMaskNorm();
-    PipeBarrier<PIPE_ALL>();
-    for (uint32_t i = 0; i < 4; i++) DataCopy(image[i * BYTES], t.of[i], BYTES);
-}
-
-// Runs every case on standard input, or with an argument that fault.
-int main(int argc, char **argv) {
-    uint32_t blocks = argc > 1 ? 1 : CASES;
-    size_t bytes = blocks * 4 * BYTES;
-    auto *images = static_cast<uint8_t *>(cv_device_alloc(bytes));
-    if (argc == 1 && fread(images, bytes, 1, stdin) != 1) return 3;
-    run<<<blocks, nullptr, nullptr>>>(images, argc > 1 ? CASES + atoi(argv[1]) : 0);
-    if (argc == 1) fwrite(images, bytes, 1, stdout);
-    cv_device_free(images);
-}
-"""
-
-
-def source(cases):
-    bodies = [(case.dtypes(), case.code) for case in cases]
-    bodies += [(["float"] * 4, code) for code, _, _ in FAULTS]
-    return PROGRAM % {
-        "bytes": TENSOR_BYTES,
-        "cases": len(cases),
-        "functions": "\n".join(
-            f"static void f{i}(const Tensors &t, GM_ADDR out) {{ TAKE({', '.join(types)}) {code} }}"
-            for i, (types, code) in enumerate(bodies)
-        ),
-        "names": ", ".join(f"f{i}" for i in range(len(bodies))),
-    }
+FAULTY_CODE = [code for code, _, _ in FAULTS]
 
 
 @pytest.fixture(scope="module", params=[("a2", "2201"), ("a5", "3510")], ids=lambda x: x[0])
 def built(request, ascendc):
     chip, architecture = request.param
     cases = [case for case in CASES if architecture in case.chips]
-    return chip, cases, ascendc.build(source(cases), chip=chip, flags=["--cce-auto-sync=off"])
+    return (
+        chip,
+        cases,
+        ascendc.build(source(cases, FAULTY_CODE), chip=chip, flags=["--cce-auto-sync=off"]),
+    )
 
 
 def agrees(got, expected, tolerance):
@@ -100,9 +51,7 @@ def test_every_call_agrees_with_numpy(built):
     _, cases, program = built
     rng = np.random.default_rng(0)
     inputs = [case.tensors(rng) for case in cases]
-    done = program.run(input=b"".join(x.tobytes() for tensors in inputs for x in tensors))
-    assert (done.status, done.findings) == (0, []), done.stderr
-    images = np.frombuffer(done.stdout, np.uint8).reshape(len(cases), 4, TENSOR_BYTES)
+    images = run_cases(program, inputs)
     wrong = []
     for case, tensors, image in zip(cases, inputs, images, strict=True):
         with np.errstate(all="ignore"):
@@ -121,4 +70,4 @@ def test_a_bad_call_is_reported_at_its_line(built, index):
     assert done.codes == [expected], done.stderr
     assert words in done.stderr
     line = done.findings[0]["sites"][0]["line"]
-    assert code in source(cases).splitlines()[line - 1]
+    assert code in source(cases, FAULTY_CODE).splitlines()[line - 1]

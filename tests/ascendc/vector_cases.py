@@ -4,16 +4,9 @@ import operator
 from dataclasses import dataclass, field
 from functools import partial
 
-import ml_dtypes
 import numpy as np
-
-TENSOR_BYTES = 8192
-TYPES = {
-    "half": np.float16,
-    "float": np.float32,
-    "bfloat16_t": ml_dtypes.bfloat16,
-    **{f"{u}int{n}_t": np.dtype(f"{u}int{n}").type for u in ("", "u") for n in (8, 16, 32, 64)},
-}
+from estimates import reciprocal_estimate, rsqrt_estimate
+from vector_program import TENSOR_BYTES, TYPES, four_types
 
 
 @dataclass
@@ -27,13 +20,9 @@ class Case:
     tolerance: float = 0
     chips: tuple = ("2201", "3510")
 
-    def dtypes(self):
-        names = self.types.split()
-        return names + names[-1:] * (4 - len(names))
-
     def tensors(self, rng):
         made = []
-        for name, dtype in zip("dabc", (TYPES[x] for x in self.dtypes()), strict=True):
+        for name, dtype in zip("dabc", (TYPES[x] for x in four_types(self.types)), strict=True):
             count = TENSOR_BYTES // np.dtype(dtype).itemsize
             if np.issubdtype(dtype, np.integer):
                 values = rng.integers(-100, 100, count)
@@ -109,7 +98,6 @@ UNARY = [
     ("Abs", "half", "", lambda d, a: abs(a)), ("Relu", "int32_t", "", lambda d, a: relu(a)),
     ("Not", "uint16_t", "", lambda d, a: ~a), ("Exp", "float", "", lambda d, a: np.exp(wide(a))),
     ("Ln", "float", "", lambda d, a: np.log(wide(a))), ("Sqrt", "float", "", lambda d, a: a**0.5),
-    ("Rsqrt", "float", "", lambda d, a: a**-0.5), ("Reciprocal", "float", "", lambda d, a: 1 / a),
     ("Adds", "half", "1.5, ", lambda d, a: a + 1.5),
     ("Muls", "int32_t", "-3, ", lambda d, a: a * -3),
     ("Maxs", "float", "0.5f, ", lambda d, a: np.maximum(a, 0.5)),
@@ -125,12 +113,12 @@ UNARY = [
 # fmt: on
 
 
-def lanewise(name, types, sources, scalar, function):
+def lanewise(name, types, sources, scalar, function, chips=("2201", "3510")):
     strides = [(2, 17), (1, 9), (3, 0)][: len(sources) + 1]
     params = ", ".join(str(pair[i]) for i in (0, 1) for pair in strides)
     call = f"{name}(d, {', '.join(sources)}, {scalar}"
     options = POSITIVE if name in ("Ln", "Sqrt", "Rsqrt") else {}
-    inexact = name in ("Exp", "Ln", "Sqrt", "Rsqrt")
+    inexact = name in ("Exp", "Ln", "Sqrt")
     lanes = 256 // max(np.dtype(TYPES[x]).itemsize for x in types.split())
 
     def add(code, index):
@@ -138,7 +126,7 @@ def lanewise(name, types, sources, scalar, function):
             at = [index(x, *pair) for x, pair in zip(tensors, strides, strict=False)]
             tensors[0][at[0]] = function(*(x[i] for x, i in zip(tensors, at, strict=False)))
 
-        case(types, code, 1e-6 * inexact, **options)(model)
+        case(types, code, 1e-6 * inexact, chips, **options)(model)
 
     add(f"{call}300);", lambda *_: slice(300))
     add(f"{call}41, 3, {{{params}}});", lambda x, *s: places(x, 3, range(41), *s))
@@ -150,6 +138,48 @@ for name, types, function in BINARY:
     lanewise(name, types, "ab", "", function)
 for name, types, scalar, function in UNARY:
     lanewise(name, types, "a", scalar, function)
+for types in ("half", "float"):
+    lanewise("Reciprocal", types, "a", "", lambda d, a: reciprocal_estimate(a), ("2201",))
+    lanewise("Rsqrt", types, "a", "", lambda d, a: rsqrt_estimate(a), ("2201",))
+    lanewise("Reciprocal", types, "a", "", lambda d, a: 1 / a, ("3510",))
+    lanewise("Rsqrt", types, "a", "", lambda d, a: 1 / np.sqrt(a), ("3510",))
+
+# a5 takes and gives zero for a subnormal, unless its algorithm keeps them.
+TINY = 2.0**-130
+for name, sources, given, flushed, kept in [
+    ("Div", "a, b", TINY, 0, TINY / 2),
+    ("Exp", "a", -100, 0, np.exp(-100)),
+    ("Ln", "a", TINY, -np.inf, np.log(TINY)),
+    ("Sqrt", "a", TINY, 0, 2.0**-65),
+    ("Rsqrt", "a", TINY, np.inf, 2.0**65),
+    ("Reciprocal", "a", 2.0**127, 0, 2.0**-127),
+]:
+    for algorithm, result in {"INTRINSIC": flushed, "PRECISION_1ULP_FTZ_FALSE": kept}.items():
+        code = f"static constexpr {name}Config k = {{{name}Algo::{algorithm}}};"
+        code += f"{name}<float, k>(d, {sources}, 65);"
+        case("float", code, chips=("3510",), a=[given] * 65, b=[2] * 65)(
+            lambda d, *_, x=result: put(d, slice(65), x)
+        )
+
+# On a5 a shift may be wider than its type.
+for types, shift in [("int16_t", 17), ("uint16_t", 65535), ("int32_t", 300), ("uint32_t", 33)]:
+    case(types, f"ShiftLeft(d, a, {shift}, 99);", chips=("3510",))(
+        lambda d, *_: put(d, slice(99), 0)
+    )
+    case(types, f"ShiftRight(d, a, {shift}, 99);", chips=("3510",))(
+        lambda d, a, *_: put(d, slice(99), -1 * (a[:99] < 0))
+    )
+for types, shift in [("int16_t", 0), ("int16_t", 3), ("int32_t", 1), ("int32_t", 32)]:
+    case(types, f"ShiftRight(d, a, {shift}, 50, 1, {{}}, true);", chips=("2201",))(
+        lambda d, a, *_, n=shift: put(d, slice(50), np.floor(a[:50] / 2**n + 0.5))
+    )
+
+# a2 saturates the sum. a5 adds in a register, which wraps.
+for chip, results in {"2201": [127, 0], "3510": [0, 127]}.items():
+    for name, b in {"AddReluCast": [20000, -20000], "SubReluCast": [-20000, 20000]}.items():
+        case("int8_t int16_t", f"{name}(d, a, b, 2);", chips=(chip,), a=[20000, -20000], b=b)(
+            lambda d, *_, x=results: put(d, slice(2), x)
+        )
 
 for mode, function in {
     "RINT": np.rint,
@@ -215,6 +245,32 @@ for setup, enabled in {
     "SetMaskCount(); SetVectorMask<half>(3); Copy(a, a, 5);": range(256),
 }.items():
     case("half", f"{setup} {ONES}")(lambda d, *_, at=enabled: put(d, list(at), 1))
+for setup in (
+    "SetMaskCount(); SetVectorMask<half>(3); InitSocState();",
+    "SetVectorMask<half>(3); TPipe pipe;",
+    "TPipe pipe; SetVectorMask<half>(3); pipe.Reset();",
+):
+    case("half", f"{setup} {ONES}")(lambda d, *_: put(d, slice(256), 1))
+    code = f"SetDeqScale(half(0.25)); {setup} Cast(d, a, RoundMode::CAST_NONE, 70);"
+    for chip, scale in {"2201": 0.25, "3510": 1}.items():
+        case("half int32_t", code, chips=(chip,))(
+            lambda d, a, *_, x=scale: put(d, slice(70), a[:70] * x)
+        )
+# In counter mode, Copy takes the count in each of its repeats.
+for count, repeats, (dst_block, src_block, dst_repeat, src_repeat) in [
+    (128, 4, (1, 1, 16, 0)),
+    (144, 1, (1, 8, 8, 8)),
+    (75, 3, (2, 3, 21, 5)),
+    (5, 7, (1, 1, 1, 2)),
+    (70, 0, (1, 1, 8, 8)),
+]:
+    strides = braces((dst_block, src_block, dst_repeat, src_repeat))
+    to, at = (dst_block, dst_repeat), (src_block, src_repeat)
+    case("int32_t", f"SetMaskCount(); Copy(d, a, {count}, {repeats}, {strides});")(
+        lambda d, a, *_, shape=(repeats, range(count)), to=to, at=at: put(
+            d, places(d, *shape, *to), a[places(a, *shape, *at)]
+        )
+    )
 for chip, count in {"2201": 300, "3510": 1}.items():
     code = "SetMaskCount(); SetVectorMask<half>(300); Adds<half, false>(d, a, 1, 1);"
     case("half", code, chips=(chip,))(lambda d, a, *_, n=count: put(d, slice(n), a[:n] + 1))
@@ -250,6 +306,20 @@ STEP = " PipeBarrier<PIPE_V>(); "
 case("uint8_t half", f"Compare(a, b, CMPMODE::GE, 128, {{}});{STEP}GetCmpMask(d);")(
     lambda d, a, b, c: put(d, slice(16), packed((a >= b)[:128]))
 )
+case("uint8_t half", f"Compare(a, b, CMPMODE::GE, 70, {{}});{STEP}GetCmpMask(d);")(
+    lambda d, a, b, c: put(d, slice(16), packed((a >= b)[:128] & (np.arange(128) < 70)))
+)
+for call in ("Compare(c, a, b, CMPMODE::LT", "Compares(c, a, half(1), CMPMODE::LT"):
+
+    @case("half half half uint8_t", f"ResetMask(); {call}, 9, 1, {{}}); {ONES}", chips=("2201",))
+    def _(d, a, b, c, scalar="half" in call):
+        d[:256], c[:16] = 1, packed(a[:128] < (1 if scalar else b[:128]))
+
+
+for source in ("b", "7.f"):
+    mode = "SELMODE::VSEL_TENSOR_" + ("TENSOR_MODE" if source == "b" else "SCALAR_MODE")
+    code = f"Select<float, uint8_t, false>(d, c, a, {source}, {mode}, 8, 1, {{}});"
+    case("float float float uint8_t", code, c=[255])(lambda d, a, *_: put(d, slice(8), a[:8]))
 
 SELECTING = "float float float uint8_t"
 for mode, source, bits, other in [
@@ -465,10 +535,35 @@ ACTIVATIONS = {
     "Gelu(d, a, 100);": lambda x: x / 2 * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x**3))),
 }
 for code, formula in ACTIVATIONS.items():
-    for types, tolerance in (("float", 2e-6), ("half", 1e-3)):
-        case(types, code, tolerance)(
+    precise = code.replace("Gelu(", "Gelu<half, true>(")
+    forms = [("float", code, 2e-6)] + [("half", precise, 1e-3)] * ("Gelu" in code or "Tanh" in code)
+    for form in forms:
+        case(*form)(
             lambda d, a, *_, formula=formula: put(d, slice(100), formula(a[:100].astype(float)))
         )
+
+
+def divisor(x, scale):
+    """1 + exp(-scale * x), with each step rounded to half."""
+    return 1 + np.exp(wide(x * np.float16(-scale))).astype(np.float16)
+
+
+def gelu_divisor(x):
+    return divisor(x + x * x * x * np.float16(0.044715), (8 / np.pi) ** 0.5)
+
+
+BOTH, A2, A5 = ("2201", "3510"), ("2201",), ("3510",)
+for code, chips, formula in [
+    ("Sigmoid(d, a, 100);", A2, lambda x: 1 / divisor(x, 1)),
+    ("Sigmoid(d, a, 100);", A5, lambda x: logistic(wide(x))),
+    ("Silu(d, a, 100);", BOTH, lambda x: x / divisor(x, 1)),
+    ("Swish(d, a, 100, 0.3);", BOTH, lambda x: x / divisor(x, 0.3)),
+    ("FasterGelu(d, a, 100);", BOTH, lambda x: x / divisor(x, 1.702)),
+    ("Gelu(d, a, 100);", BOTH, lambda x: x / gelu_divisor(x)),
+    ("Gelu<half, false, true>(d, a, 100);", A2, lambda x: x * reciprocal_estimate(gelu_divisor(x))),
+    ("Gelu<half, false, true>(d, a, 100);", A5, lambda x: x / gelu_divisor(x)),
+]:
+    case("half", code, chips=chips)(lambda d, a, *_, f=formula: put(d, slice(100), f(a[:100])))
 
 
 @case("half", "PadParams p = {1, 2, 7}; PadTiling s = {5, 13, 13}; Pad(d, a, p, s);")
@@ -506,3 +601,28 @@ def _(d, a, b, c):
 @case("float int32_t", "AscendDequant(d, a, 0.25F, {1, 16, 8});")
 def _(d, a, b, c):
     d[:16] = a[:16] / 4
+
+
+# ---- Types of 4 bits, whose counts are mostly those of their bytes ----
+
+
+def four_bits(name, code, chips):
+    views = f"using T = {name}; auto x = d.ReinterpretCast<T>(), y = a.ReinterpretCast<T>();"
+    return case("uint8_t", f"{views} (void)y; {code}", chips=chips)
+
+
+for name, chips, per_byte in [("int4b_t", BOTH, 1), ("fp4x2_e2m1_t", A5, 2)]:
+    four_bits(name, "DataCopy(x, home<T>(out, 1)[64], 128);", chips)(
+        lambda d, a, *_, n=128 // per_byte: put(d, slice(n), a[32 : 32 + n])
+    )
+    code = "DataCopy(home<T>(out, 0), y, 128); PipeBarrier<PIPE_ALL>();"
+    four_bits(name, code + "DataCopy(d, home<uint8_t>(out, 0), 256);", chips)(
+        lambda d, a, *_, n=128 // per_byte: put(d, slice(n), a[:n])
+    )
+    four_bits(name, "DataCopy(x, y[64], 96);", chips)(lambda d, a, *_: put(d, slice(96), a[32:128]))
+    four_bits(name, "y.SetAddrWithOffset(y, 64); DataCopy(x, y, 32);", chips)(
+        lambda d, a, *_: put(d, slice(32), a[64:96])
+    )
+    four_bits(
+        name, "DataCopy(x, home<T>(out, 1), Nd2NzParams{2, 4, 64, 256, 64, 4, 1, 256});", chips
+    )(lambda d, a, *_: put(d, slice(512), a[:512].reshape(2, 4, 2, 32).swapaxes(1, 2)))

@@ -3,6 +3,7 @@
 import operator
 
 import numpy as np
+from estimates import reciprocal_estimate, rsqrt_estimate
 from isa_codes import VALUES, encode, narrow
 from isa_formats import MODES, REALS, TYPES, bits, convert, extreme, size, whole
 from isa_model import ALL_LANES, cdiv
@@ -84,8 +85,8 @@ def lanewise(op, a, b, d, dtype):
         "exp": lambda: np.exp(a),
         "ln": lambda: np.log(a),
         "sqrt": lambda: np.sqrt(a),
-        "rsqrt": lambda: 1 / np.sqrt(a),
-        "reciprocal": lambda: 1 / a,
+        "rsqrt": lambda: rsqrt_estimate(a),
+        "reciprocal": lambda: reciprocal_estimate(a),
         "abs": lambda: abs(a),
         "relu": lambda: relu(a),
         "not": lambda: ~a,
@@ -95,7 +96,10 @@ def lanewise(op, a, b, d, dtype):
 def vector(core, f):
     op, dtype, lanes = OPS[f.op], f.dst.dtype, lanes_of(f.dst)
     wide = np.float64 if dtype in REALS else np.int64
-    for r, lane in sweep(core, f, lanes):
+    repeats = sweep(core, f, lanes)
+    if op == "move" and f.src0 and core.count is not None:  # the count is that of each repeat
+        repeats = [(r, np.arange(core.count)) for r in range(f.extent)]
+    for r, lane in repeats:
         dst = place(f.dst, r, lane, lanes)
         a = source(core, f, f.src0, dtype, r, lane, lanes)
         if op == "move":
@@ -104,14 +108,14 @@ def vector(core, f):
         b = source(core, f, f.src1, f.src0.dtype, r, lane, lanes).astype(wide)
         d = core.read(f.dst, dst).astype(wide) if "dst" in op else None
         result = lanewise(op, a.astype(wide), b, d, dtype).astype(TYPES[dtype])
-        core.write(f.dst, dst, result, computed=True, ulps=op in ("exp", "ln", "rsqrt"))
+        core.write(f.dst, dst, result, computed=True, ulps=op in ("exp", "ln"))
 
 
 def cast_values(values, dtype, mode, scale):
     if scale:
         return convert(values * convert(scale, "half").astype(np.float64), dtype)
     if values.dtype == np.float32 and dtype == "float":
-        values = whole(values.astype(np.float64), mode)
+        values = whole(values.astype(np.float64), mode) + 0.0  # which has no -0
     return convert(values, dtype, mode)
 
 

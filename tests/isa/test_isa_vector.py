@@ -50,6 +50,15 @@ def test_every_half_in_place(engine, op):
     engine.check(step, UB=np.arange(1 << 16, dtype=np.uint16))
 
 
+@pytest.mark.parametrize("op", ["reciprocal", "rsqrt"])
+@pytest.mark.parametrize("low_bits", [0, 0x7FFF])
+@pytest.mark.parametrize("quarter", range(4))
+def test_both_ends_of_every_interval_of_an_estimate(engine, op, low_bits, quarter):
+    x = Ref("UB", "float")
+    step = Step("vector", dst=x, src0=x, op=OPS.index(op), extent=1 << 15, counted=True)
+    engine.check(step, UB=(np.arange(1 << 15, dtype=np.uint32) + (quarter << 15)) << 15 | low_bits)
+
+
 @pytest.mark.parametrize("op", ["add", "sub", "mul", "max", "min"])
 @pytest.mark.parametrize("dtype", [*FLOATS, "int32"])
 @cases(4)

@@ -3,6 +3,7 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from estimates import reciprocal_estimate, rsqrt_estimate
 from kernels import after, blank, codes, in_ub, same, whole
 
 import cubevec
@@ -51,8 +52,8 @@ def test_arithmetic(name, dtype):
         (exp, np.exp),
         (ln, np.log),
         (sqrt, np.sqrt),
-        (rec, np.reciprocal),
-        (rsqrt, lambda x: x**-0.5),
+        (rec, reciprocal_estimate),
+        (rsqrt, rsqrt_estimate),
     ],
 )
 def test_functions(work, reference, dtype):

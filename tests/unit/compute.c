@@ -56,15 +56,15 @@ static void check_lanewise(cv_dtype dtype, int op) {
     }
 }
 
-static void check_exp_densely(void) {
+static void check_densely(cv_vector_op op) {
     for (uint64_t bits = 0; bits <= UINT32_MAX;) {
         for (int i = 0; i < PART / 4; i++, bits += 2039) element_put(arenas[0], CV_FLOAT, i, bits);
         memcpy(arenas[1], arenas[0], PART);
         FOR_BOTH(t) {
             Stream all = {arenas[t], BLOCK_BYTES, REPEAT_BYTES};
-            tables[t]->lanewise[CV_FLOAT][CV_EXP](&(Lanewise){all, all, all, PART / REPEAT_BYTES});
+            tables[t]->lanewise[CV_FLOAT][op](&(Lanewise){all, all, all, PART / REPEAT_BYTES});
         }
-        CHECK(SAME(PART), "below %#llx", (unsigned long long)bits);
+        CHECK(SAME(PART), "op %d below %#llx", op, (unsigned long long)bits);
     }
 }
 
@@ -199,7 +199,9 @@ static void check_table(void) {
     }
     for (int round = 0; round < 600; round++) check_across(round);
     check_deepest_matmul();
-    check_exp_densely();
+    check_densely(CV_EXP);
+    check_densely(CV_RECIPROCAL);
+    check_densely(CV_RSQRT);
 }
 
 int main(int argc, char **argv) { return for_each_table(argc, argv, check_table); }

@@ -139,8 +139,6 @@ INLINE __m256 real_op8(cv_vector_op op, __m256 a, __m256 b, __m256 dst, bool hal
     case CV_ABS_SUB: return _mm256_and_ps(_mm256_sub_ps(a, b), splat_bits(0x7FFFFFFF));
     case CV_NEG: return _mm256_xor_ps(a, splat_bits(0x80000000));
     case CV_SQRT: return _mm256_sqrt_ps(a);
-    case CV_RSQRT: return _mm256_div_ps(_mm256_set1_ps(1), _mm256_sqrt_ps(a));
-    case CV_RECIPROCAL: return _mm256_div_ps(_mm256_set1_ps(1), a);
     case CV_ABS: return _mm256_and_ps(a, splat_bits(0x7FFFFFFF));
     default: return max8(a, zero);
     }

@@ -1,5 +1,6 @@
 /* Element-wise operations on half and float. A block is one register, so a repeat is eight. */
 #include "compute/avx2/elements.h"
+#include "compute/avx2/estimates.h"
 
 INLINE __m128i half_op(cv_vector_op op, const uint8_t *a, const uint8_t *b, const uint8_t *dst) {
     return to_halves(
@@ -31,6 +32,8 @@ INLINE void run(const Lanewise *job, cv_vector_op op, cv_dtype dtype) {
         if (op == CV_EXP && dtype == CV_FLOAT) {
             exp_blocks(results, a.at, a.block_pitch_bytes);
             exp_blocks(results + 4, a.at + 4 * a.block_pitch_bytes, a.block_pitch_bytes);
+        } else if (op == CV_RECIPROCAL || op == CV_RSQRT) {
+            estimate_repeat(results, a, op, dtype);
         } else {
             UNROLLED for (int64_t i = 0; i < REPEAT_BLOCKS; i++) {
                 results[i] =

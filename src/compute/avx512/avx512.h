@@ -8,5 +8,6 @@ void avx512_matmul(const Matmul *job);
 void avx512_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
                     cv_round round);
 void avx512_add_elementwise(Compute *table);
+void avx512_add_estimates(Compute *table);
 
 #endif

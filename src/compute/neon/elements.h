@@ -41,7 +41,8 @@ INLINE Floats real_op4(cv_vector_op op, Floats a, Floats b, Floats dst, bool hal
     case CV_LOG10: return log_lanes(a, M_LOG10E);
     case CV_ABS_SUB: return vabdq_f32(a, b);
     case CV_SQRT: return vsqrtq_f32(a);
-    case CV_RSQRT: return 1 / vsqrtq_f32(a);
+    case CV_RSQRT: return vrsqrteq_f32(a);
+    case CV_RECIPROCAL: return vrecpeq_f32(a);
     case CV_ABS: return vabsq_f32(a);
     default: return plain_op(op, a, b);
     }

@@ -3,6 +3,7 @@
 #define COMPUTE_PORTABLE_ELEMENTS_H
 
 #include "compute/portable/portable.h"
+#include "numeric/estimate.h"
 #include "numeric/real.h"
 
 #include <math.h>
@@ -35,8 +36,8 @@ INLINE float real_op(cv_vector_op op, float a, float b, float dst, bool half) {
     case CV_ABS_SUB: return fabsf(a - b);
     case CV_NEG: return -a;
     case CV_SQRT: return sqrtf(a);
-    case CV_RSQRT: return 1 / sqrtf(a);
-    case CV_RECIPROCAL: return 1 / a;
+    case CV_RSQRT: return rsqrt_estimate(a);
+    case CV_RECIPROCAL: return reciprocal_estimate(a);
     case CV_ABS: return fabsf(a);
     default: return real_max(a, 0);
     }

@@ -56,7 +56,6 @@ INLINE Floats plain_op(cv_vector_op op, Floats a, Floats b) {
     case CV_EXP: return exp_lanes(a);
     case CV_EXP_SUB: return exp_lanes(a - b);
     case CV_NEG: return -a;
-    case CV_RECIPROCAL: return 1 / a;
     default: return larger(a, splat(0));
     }
 }

@@ -31,6 +31,13 @@ static_assert(sizeof(Core) <= CV_CORE_DATA_BYTES_);
 
 inline Core &core() { return *static_cast<Core *>(cv_core_data_()); }
 
+/* The settings that are bits of CTRL, which on a5 go back to their defaults with the modes. */
+inline void init_control() {
+    if (__NPU_ARCH__ != 3510) return;
+    core().hf32 = core().casts_choose = false;
+    core().hf32_rounding = CV_HF32_OFF;
+}
+
 /* Pipe V may reach the function late, so it runs from a copy of its arguments. */
 template <class Function> void vector_function(cv_site at, Function function) {
     if (cv_in_call_()) return function();

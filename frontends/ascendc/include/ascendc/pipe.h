@@ -4,6 +4,7 @@
 
 #include "core.h"
 #include "sync.h"
+#include "system.h"
 
 namespace AscendC {
 
@@ -154,7 +155,8 @@ template <TPosition pos = TPosition::LCM> class TBuf {
     template <class T> LocalTensor<T> Get() const { return {ref_, pos}; }
     template <class T> LocalTensor<T> Get(uint32_t len) const { return GetWithOffset<T>(len, 0); }
     template <class T> LocalTensor<T> GetWithOffset(uint32_t size, uint32_t bufOffset) const {
-        return {cv_at(ref_, bufOffset), pos, size * cubevec::element_bits<T> / 8};
+        return {cv_at(ref_, bufOffset), pos,
+                size * cubevec::local_unit<T> * cubevec::element_bits<T> / 8};
     }
 
     /* A TBuf has a queue's calls, and by the manual they order nothing. */
@@ -219,8 +221,10 @@ class TPipe : public cubevec::Pool {
     void Init(cubevec::Site at = {}) {
         Destroy(at);
         cv_pipe_open_at(at_ = at);
+        cubevec::init_control();
         cubevec::core().pipe = this;
     }
+    void Reset(cubevec::Site at = {}) { Pool::Reset(at), InitSocState(at); }
     void Destroy(cubevec::Site at = {}) { close(at, true); }
     void DestroyWithoutPipeAll(cubevec::Site at = {}) { close(at, false); }
 

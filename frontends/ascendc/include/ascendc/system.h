@@ -44,8 +44,8 @@ constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
 inline void GetArchVersion(uint32_t &coreVersion) { coreVersion = __CCE_AICORE__; }
 
 inline void InitSocState(cubevec::Site at = {}) {
-    cv_set_mask_at(at, UINT64_MAX, UINT64_MAX);
-    DisableDmaAtomic(at);
+    cv_init_modes_(at);
+    cubevec::init_control();
 }
 
 using ::GetSysWorkSpacePtr;

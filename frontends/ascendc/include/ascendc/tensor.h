@@ -60,6 +60,11 @@ namespace cubevec {
 
 constexpr cv_position position(AscendC::TPosition given) { return cv_position(given); }
 
+/* The values in a C++ element. */
+template <class T> constexpr uint32_t values_in = element_bits<T> < 8 ? 2 : 1;
+/* Those in a unit of TBuf's lengths and LocalTensor::GetPhyAddr, which count fp4 in pairs. */
+template <class T> constexpr uint32_t local_unit = dtype_of<T> == CV_INT4 ? 1 : values_in<T>;
+
 template <class T> T load(cv_site at, cv_ref element) {
     static_assert(element_bits<T> >= 8, "a scalar access takes whole bytes");
     element.dtype = dtype_of<Unsigned<sizeof(T)>>;
@@ -199,12 +204,14 @@ template <class T> class LocalTensor : public cubevec::Tensor<T> {
     template <class U> LocalTensor<U> ReinterpretCast() const {
         return {this->ref_, position_, this->bytes_};
     }
+    /* Unlike an index, this offset counts the pairs of a 4-bit type. */
     template <class U> void SetAddrWithOffset(const LocalTensor<U> &src, uint32_t offset) {
-        *this = src[offset].template ReinterpretCast<T>();
+        *this = src[offset * cubevec::values_in<U>].template ReinterpretCast<T>();
     }
 
     uint64_t GetPhyAddr(uint32_t offset = 0) const {
-        return reinterpret_cast<uintptr_t>(cv_address(this->element(offset)));
+        return reinterpret_cast<uintptr_t>(
+            cv_address(this->element(offset * cubevec::local_unit<T>)));
     }
     int32_t GetPosition() const { return static_cast<int32_t>(position_); }
     uint32_t GetSize() const { return static_cast<uint32_t>(this->size()); }

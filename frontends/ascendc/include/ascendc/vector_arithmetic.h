@@ -7,14 +7,28 @@
 
 namespace cubevec {
 
+inline cv_vector_fields operation(cv_vector_op op, const Lanes &lanes, cv_extent extent,
+                                  const double *scalar = nullptr) {
+    return {lanes.dst, lanes.src0, lanes.src1, op,   scalar != nullptr, scalar ? *scalar : 0,
+            extent,    false,      false,      false};
+}
+
 inline void lanewise(Site at, cv_vector_op op, const Lanes &lanes, cv_extent extent,
-                     const double *scalar = nullptr, bool narrows = false) {
-    issue(at, cv_vector_fields{lanes.dst, lanes.src0, lanes.src1, op, scalar != nullptr,
-                               scalar ? *scalar : 0, extent, narrows});
+                     const double *scalar = nullptr) {
+    issue(at, operation(op, lanes, extent, scalar));
+}
+
+template <const auto &config>
+void configured(Site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
+    cv_vector_fields fields = operation(op, lanes, extent);
+    fields.keep_subnormals = config.keeps_subnormals_();
+    issue(at, fields);
 }
 
 inline void narrowing(Site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
-    lanewise(at, op, lanes, extent, nullptr, true);
+    cv_vector_fields fields = operation(op, lanes, extent);
+    fields.narrows = true;
+    issue(at, fields);
 }
 
 inline void rectified(Site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
@@ -52,17 +66,17 @@ inline void cast_lanes(Site at, const Lanes &lanes, AscendC::RoundMode mode, cv_
             cubevec::masked(at, isSetMask, mask, cubevec::wider_bytes<T, Source>, repeatTime));    \
     }
 
-#define CV_UNARY_CALL_(Name, op, options)                                                          \
+#define CV_UNARY_CALL_(Name, run, op, options)                                                     \
     template <typename T CV_LIST_ options>                                                         \
     void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64_t count,                 \
               cubevec::Site at = {}) {                                                             \
-        cubevec::lanewise(at, op, {cubevec::ref(dst), cubevec::ref(src), {}}, cv_count(count));    \
+        cubevec::run(at, op, {cubevec::ref(dst), cubevec::ref(src), {}}, cv_count(count));         \
     }                                                                                              \
     template <typename T, bool isSetMask = true CV_LIST_ options>                                  \
     void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, cubevec::Mask mask,            \
               int64_t repeatTime, const UnaryRepeatParams &params, cubevec::Site at = {}) {        \
-        cubevec::lanewise(at, op, cubevec::strided(cubevec::ref(dst), cubevec::ref(src), params),  \
-                          cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime));            \
+        cubevec::run(at, op, cubevec::strided(cubevec::ref(dst), cubevec::ref(src), params),       \
+                     cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime));                 \
     }
 
 #define CV_SCALAR_CALL_(Name, op, types, Source)                                                   \
@@ -81,29 +95,37 @@ inline void cast_lanes(Site at, const Lanes &lanes, AscendC::RoundMode mode, cv_
                           &scalarValue.value);                                                     \
     }
 
-/* a5 offers algorithms of several precisions. The engine's one is as exact as any of them. */
-#define CV_ALGORITHMS_(Name, DEFAULT, ...)                                                         \
+/* a5 offers algorithms of several precisions. The engine's one is as exact as any of them, so they
+ * differ only in whether they keep subnormals. */
+#define CV_ALGORITHMS_(Name, DEFAULT, keeps, ...)                                                  \
     enum class Name##Algo{INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE,            \
                           __VA_ARGS__};                                                            \
     struct Name##Config {                                                                          \
         Name##Algo algo = Name##Algo::INTRINSIC;                                                   \
+        constexpr bool keeps_subnormals_() const {                                                 \
+            using Algo = Name##Algo;                                                               \
+            return algo == Algo::PRECISION_1ULP_FTZ_FALSE || (keeps);                              \
+        }                                                                                          \
     };                                                                                             \
     inline constexpr Name##Config DEFAULT = {};
+#define CV_FAST_INVERSE_ algo == Algo::FAST_INVERSE || algo == Algo::PRECISION_0ULP_FTZ_FALSE
 
 namespace AscendC {
 
 /* clang-format off */
-CV_ALGORITHMS_(Div, DEFAULT_DIV_CONFIG, DIFF_COMPENSATION, PRECISION_0ULP_FTZ_TRUE, PRECISION_0ULP_FTZ_FALSE)
-CV_ALGORITHMS_(Exp, DEFAULT_EXP_CONFIG, )
-CV_ALGORITHMS_(Ln, DEFAULT_LN_CONFIG, )
-CV_ALGORITHMS_(Reciprocal, DEFAULT_RECIPROCAL_CONFIG, )
-CV_ALGORITHMS_(Rsqrt, DEFAULT_RSQRT_CONFIG, FAST_INVERSE, PRECISION_0ULP_FTZ_FALSE)
-CV_ALGORITHMS_(Sqrt, DEFAULT_SQRT_CONFIG, FAST_INVERSE, PRECISION_0ULP_FTZ_FALSE)
+CV_ALGORITHMS_(Div, DEFAULT_DIV_CONFIG, algo == Algo::PRECISION_0ULP_FTZ_FALSE,
+               DIFF_COMPENSATION, PRECISION_0ULP_FTZ_TRUE, PRECISION_0ULP_FTZ_FALSE)
+CV_ALGORITHMS_(Exp, DEFAULT_EXP_CONFIG, false, )
+CV_ALGORITHMS_(Ln, DEFAULT_LN_CONFIG, false, )
+CV_ALGORITHMS_(Reciprocal, DEFAULT_RECIPROCAL_CONFIG, false, )
+CV_ALGORITHMS_(Rsqrt, DEFAULT_RSQRT_CONFIG, CV_FAST_INVERSE_, FAST_INVERSE, PRECISION_0ULP_FTZ_FALSE)
+CV_ALGORITHMS_(Sqrt, DEFAULT_SQRT_CONFIG, CV_FAST_INVERSE_, FAST_INVERSE, PRECISION_0ULP_FTZ_FALSE)
 
 CV_BINARY_CALL_(Add, lanewise, CV_ADD, CV_ONE_TYPE_, T, ())
 CV_BINARY_CALL_(Sub, lanewise, CV_SUB, CV_ONE_TYPE_, T, ())
 CV_BINARY_CALL_(Mul, lanewise, CV_MUL, CV_ONE_TYPE_, T, ())
-CV_BINARY_CALL_(Div, lanewise, CV_DIV, CV_ONE_TYPE_, T, (, const DivConfig & = DEFAULT_DIV_CONFIG))
+CV_BINARY_CALL_(Div, configured<config>, CV_DIV, CV_ONE_TYPE_, T,
+                (, const DivConfig &config = DEFAULT_DIV_CONFIG))
 CV_BINARY_CALL_(Max, lanewise, CV_MAX, CV_ONE_TYPE_, T, ())
 CV_BINARY_CALL_(Min, lanewise, CV_MIN, CV_ONE_TYPE_, T, ())
 CV_BINARY_CALL_(And, lanewise, CV_AND, CV_ONE_TYPE_, T, ())
@@ -118,14 +140,15 @@ CV_BINARY_CALL_(MulCast, narrowing, CV_MUL, CV_TWO_TYPES_, U, ())
 CV_BINARY_CALL_(AddReluCast, narrowing, CV_ADD_RELU, CV_TWO_TYPES_, U, ())
 CV_BINARY_CALL_(SubReluCast, narrowing, CV_SUB_RELU, CV_TWO_TYPES_, U, ())
 
-CV_UNARY_CALL_(Abs, CV_ABS, ())
-CV_UNARY_CALL_(Relu, CV_RELU, ())
-CV_UNARY_CALL_(Not, CV_NOT, ())
-CV_UNARY_CALL_(Exp, CV_EXP, (, const ExpConfig & = DEFAULT_EXP_CONFIG))
-CV_UNARY_CALL_(Ln, CV_LN, (, const LnConfig & = DEFAULT_LN_CONFIG))
-CV_UNARY_CALL_(Sqrt, CV_SQRT, (, const SqrtConfig & = DEFAULT_SQRT_CONFIG))
-CV_UNARY_CALL_(Rsqrt, CV_RSQRT, (, const RsqrtConfig & = DEFAULT_RSQRT_CONFIG))
-CV_UNARY_CALL_(Reciprocal, CV_RECIPROCAL, (, const ReciprocalConfig & = DEFAULT_RECIPROCAL_CONFIG))
+CV_UNARY_CALL_(Abs, lanewise, CV_ABS, ())
+CV_UNARY_CALL_(Relu, lanewise, CV_RELU, ())
+CV_UNARY_CALL_(Not, lanewise, CV_NOT, ())
+CV_UNARY_CALL_(Exp, configured<config>, CV_EXP, (, const ExpConfig &config = DEFAULT_EXP_CONFIG))
+CV_UNARY_CALL_(Ln, configured<config>, CV_LN, (, const LnConfig &config = DEFAULT_LN_CONFIG))
+CV_UNARY_CALL_(Sqrt, configured<config>, CV_SQRT, (, const SqrtConfig &config = DEFAULT_SQRT_CONFIG))
+CV_UNARY_CALL_(Rsqrt, configured<config>, CV_RSQRT, (, const RsqrtConfig &config = DEFAULT_RSQRT_CONFIG))
+CV_UNARY_CALL_(Reciprocal, configured<config>, CV_RECIPROCAL,
+               (, const ReciprocalConfig &config = DEFAULT_RECIPROCAL_CONFIG))
 
 CV_SCALAR_CALL_(Adds, CV_ADD, CV_ONE_TYPE_, T)
 CV_SCALAR_CALL_(Muls, CV_MUL, CV_ONE_TYPE_, T)
@@ -141,11 +164,11 @@ template <typename T, bool isSetMask = true>
 void ShiftRight(const LocalTensor<T> &dst, const LocalTensor<T> &src,
                 cubevec::Scalar<T> scalarValue, cubevec::Mask mask, int64_t repeatTime,
                 const UnaryRepeatParams &params, bool roundEn, cubevec::Site at = {}) {
-    if (roundEn && std::is_signed_v<T>)
-        cubevec::refuse(at, "unsupported", "ShiftRight with roundEn is not modelled");
-    cubevec::lanewise(
-        at, CV_SHIFT_RIGHT, cubevec::strided(cubevec::ref(dst), cubevec::ref(src), params),
+    cv_vector_fields fields = cubevec::operation(
+        CV_SHIFT_RIGHT, cubevec::strided(cubevec::ref(dst), cubevec::ref(src), params),
         cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime), &scalarValue.value);
+    fields.rounds = roundEn && std::is_signed_v<T>;
+    cubevec::issue(at, fields);
 }
 
 template <typename T>
@@ -245,4 +268,5 @@ void Cast(const LocalTensor<T> &dst, const LocalTensor<U> &src, RoundMode roundM
 #undef CV_UNARY_CALL_
 #undef CV_SCALAR_CALL_
 #undef CV_ALGORITHMS_
+#undef CV_FAST_INVERSE_
 #endif

@@ -14,8 +14,16 @@ struct Rows {
 
 inline cv_routine_fields routine(cv_routine which, cv_ref dst, cv_ref src, Rows rows,
                                  double scalar = 0) {
-    return {dst, src, {},    which, rows.count, rows.cols, rows.dst_pitch, rows.src_pitch,
-            0,   0,   scalar};
+    return {dst, src, {},     which, rows.count, rows.cols, rows.dst_pitch, rows.src_pitch,
+            0,   0,   scalar, false, false};
+}
+
+inline void activation(Site at, cv_routine which, cv_ref dst, cv_ref src, int64_t count,
+                       double scalar, bool in_float, bool by_estimate) {
+    cv_routine_fields fields = routine(which, dst, src, {1, count, 0, 0}, scalar);
+    fields.in_float = in_float;
+    fields.by_estimate = by_estimate;
+    issue(at, fields);
 }
 
 template <class T> constexpr int64_t whole_blocks(int64_t elements) {
@@ -26,27 +34,30 @@ template <class T> constexpr int64_t whole_blocks(int64_t elements) {
 
 namespace AscendC {
 
-#define CUBEVEC_ACTIVATION(Name, which, scalar)                                                    \
-    template <class T, bool = false, bool = false>                                                 \
+/* The switches of the two Gelus are highPrecision and highPerformance. Those of the others change
+ * no value. */
+#define CUBEVEC_ACTIVATION(Name, which, scalar, is_gelu)                                           \
+    template <class T, bool first = false, bool second = false>                                    \
     void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64_t count,                 \
               cubevec::Site at = {}) {                                                             \
-        cubevec::issue(at, cubevec::routine(which, dst.ref_, src.ref_, {1, count, 0, 0}, scalar)); \
+        cubevec::activation(at, which, dst.ref_, src.ref_, count, scalar, (is_gelu) && first,      \
+                            (is_gelu) && second);                                                  \
     }                                                                                              \
-    template <class T, bool = false, bool = false>                                                 \
+    template <class T, bool first = false, bool second = false>                                    \
     void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, const LocalTensor<uint8_t> &,  \
               int64_t count, cubevec::Site at = {}) {                                              \
-        Name(dst, src, count, at);                                                                 \
+        Name<T, first, second>(dst, src, count, at);                                               \
     }                                                                                              \
-    template <class T, bool = false, bool = false>                                                 \
+    template <class T, bool first = false, bool second = false>                                    \
     void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src,                                \
               const LocalTensor<uint8_t> & = {}, cubevec::Site at = {}) {                          \
-        Name(dst, src, src.GetSize(), at);                                                         \
+        Name<T, first, second>(dst, src, src.GetSize(), at);                                       \
     }
-CUBEVEC_ACTIVATION(Sigmoid, CV_ROUTINE_SIGMOID, 0)
-CUBEVEC_ACTIVATION(Tanh, CV_ROUTINE_TANH, 0)
-CUBEVEC_ACTIVATION(Silu, CV_ROUTINE_SWISH, 1)
-CUBEVEC_ACTIVATION(Gelu, CV_ROUTINE_GELU, 0)
-CUBEVEC_ACTIVATION(FasterGelu, CV_ROUTINE_SWISH, 1.702)
+CUBEVEC_ACTIVATION(Sigmoid, CV_ROUTINE_SIGMOID, 0, false)
+CUBEVEC_ACTIVATION(Tanh, CV_ROUTINE_TANH, 0, false)
+CUBEVEC_ACTIVATION(Silu, CV_ROUTINE_SWISH, 1, false)
+CUBEVEC_ACTIVATION(Gelu, CV_ROUTINE_GELU, 0, true)
+CUBEVEC_ACTIVATION(FasterGelu, CV_ROUTINE_SWISH, 1.702, true)
 #undef CUBEVEC_ACTIVATION
 
 template <class T, bool = false>

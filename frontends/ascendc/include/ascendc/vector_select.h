@@ -26,6 +26,11 @@ inline void compare_lanes(Site at, const cv_ref *bits, const Lanes &lanes, Ascen
                                 !bits});
 }
 
+/* On a2 a compare into a tensor ignores its mask argument, and leaves the mask register alone. */
+template <class T, bool sets_mask> cv_extent compared(Site at, Mask mask, int64_t repeats) {
+    return masked(at, sets_mask && __NPU_ARCH__ != 2201, mask, sizeof(T), repeats);
+}
+
 inline cv_select_fields selection(cv_ref bits, const Lanes &lanes, cv_extent extent) {
     return {lanes.dst, bits, lanes.src0, lanes.src1, false, 0, extent, false, false, false, false};
 }
@@ -62,7 +67,7 @@ void Compare(const LocalTensor<U> &dst, const LocalTensor<T> &src0, const LocalT
     cv_ref bits = cubevec::ref(dst);
     cubevec::compare_lanes(at, &bits,
                            cubevec::strided({}, cubevec::ref(src0), cubevec::ref(src1), params),
-                           cmpMode, cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime));
+                           cmpMode, cubevec::compared<T, isSetMask>(at, mask, repeatTime));
 }
 
 template <typename T, bool isSetMask = true>
@@ -87,9 +92,9 @@ void Compare(const LocalTensor<T> &src0, const LocalTensor<T> &src1, CMPMODE cmp
               cubevec::Scalar<T> src1Scalar, CMPMODE cmpMode, cubevec::Mask mask,                  \
               int64_t repeatTime, const UnaryRepeatParams &params, cubevec::Site at = {}) {        \
         cv_ref bits = cubevec::ref(dst);                                                           \
-        cubevec::compare_lanes(                                                                    \
-            at, &bits, cubevec::strided({}, cubevec::ref(src0), params), cmpMode,                  \
-            cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime), &src1Scalar.value);       \
+        cubevec::compare_lanes(at, &bits, cubevec::strided({}, cubevec::ref(src0), params),        \
+                               cmpMode, cubevec::compared<T, isSetMask>(at, mask, repeatTime),     \
+                               &src1Scalar.value);                                                 \
     }
 CV_COMPARE_SCALAR_(Compares)
 CV_COMPARE_SCALAR_(CompareScalar)
@@ -113,6 +118,7 @@ void Select(const LocalTensor<T> &dst, const LocalTensor<U> &selMask, const Loca
                            src1.value);
 }
 
+/* Here isSetMask has no effect. */
 template <typename T, typename U, bool isSetMask = true>
 void Select(const LocalTensor<T> &dst, const LocalTensor<U> &selMask, const LocalTensor<T> &src0,
             cubevec::Scalar<T> src1, SELMODE, cubevec::Mask mask, int64_t repeatTime,
@@ -121,7 +127,7 @@ void Select(const LocalTensor<T> &dst, const LocalTensor<U> &selMask, const Loca
         at,
         cubevec::selection(cubevec::ref(selMask),
                            cubevec::strided(cubevec::ref(dst), cubevec::ref(src0), {}, params),
-                           cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime)),
+                           cubevec::masked(at, true, mask, sizeof(T), repeatTime)),
         src1.value);
 }
 
@@ -136,6 +142,7 @@ void Select(const LocalTensor<T> &dst, const LocalTensor<U> &selMask, const Loca
         selMode, cubevec::ref(src1));
 }
 
+/* Here isSetMask has no effect. */
 template <typename T, typename U, bool isSetMask = true>
 void Select(const LocalTensor<T> &dst, const LocalTensor<U> &selMask, const LocalTensor<T> &src0,
             const LocalTensor<T> &src1, SELMODE selMode, cubevec::Mask mask, int64_t repeatTime,
@@ -145,7 +152,7 @@ void Select(const LocalTensor<T> &dst, const LocalTensor<U> &selMask, const Loca
         cubevec::selection(
             cubevec::ref(selMask),
             cubevec::strided(cubevec::ref(dst), cubevec::ref(src0), cubevec::ref(src1), params),
-            cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime)),
+            cubevec::masked(at, true, mask, sizeof(T), repeatTime)),
         selMode, cubevec::ref(src1));
 }
 
