@@ -172,3 +172,55 @@ def test_matrix_product_from_gm_to_gm(engine, dtype, transpose_a, transpose_b, d
     )
     result = np.frombuffer(reply.images["GM"], TYPES[kind], m * n, out).reshape(m, n)
     assert np.array_equal(result, product(a, b.T, np.zeros((), TYPES[kind])))
+
+
+# The vendor's table of boundary values for Mmad: a row for each first operand, by the second.
+EXTREMES = "inf -inf 2 -2 0 nan"
+BOUNDARIES = {
+    "product": [
+        "inf -inf inf -inf nan nan",
+        "-inf inf -inf inf nan nan",
+        "inf -inf 4 -4 0 nan",
+        "-inf inf -4 4 0 nan",
+        "nan nan 0 0 0 nan",
+        "nan nan nan nan nan nan",
+    ],
+    "sum": [
+        "inf nan inf inf inf nan",
+        "nan -inf -inf -inf -inf nan",
+        "inf -inf 4 0 2 nan",
+        "inf -inf 0 -4 -2 nan",
+        "inf -inf 2 -2 0 nan",
+        "nan nan nan nan nan nan",
+    ],
+}
+
+
+def small_product(engine, chip, dtype, a, b):
+    """Of a as [m,k] and b as [n,k], which are one fractal each."""
+    images = {"L0C": np.zeros(1 << 16, np.uint8)}
+    for memory, matrix in {"L0A": a, "L0B": b}.items():
+        fractal = np.zeros((16, 32 // size(dtype)), TYPES[dtype])
+        fractal[: len(matrix), : len(matrix[0])] = matrix
+        images[memory] = np.resize(fractal.view(np.uint8), 1 << 15)
+    refs = {"dst": Ref("L0C", "float"), "a": Ref("L0A", dtype), "b": Ref("L0B", dtype)}
+    reply = engine.run([Step("mmad", **refs, m=16, n=16, k=2)], images, options={"chip": chip})
+    return np.frombuffer(reply.images["L0C"], np.float32, 256).reshape(16, 16)[: len(a), : len(b)]
+
+
+@pytest.mark.parametrize("chip", ["a2", "a5"])
+@pytest.mark.parametrize("dtype", ["half", "bf16", "float"])
+@pytest.mark.parametrize("stage", BOUNDARIES)
+def test_mmad_of_boundary_values(engine, chip, dtype, stage):
+    values = [float(word) for word in EXTREMES.split()]
+    a = [[x, 0] if stage == "product" else [x, 1] for x in values]
+    b = [[x, 0] if stage == "product" else [1, x] for x in values]
+    wanted = [[float(word) for word in row.split()] for row in BOUNDARIES[stage]]
+    np.testing.assert_array_equal(small_product(engine, chip, dtype, a, b), wanted)
+
+
+@pytest.mark.parametrize("chip", ["a2", "a5"])
+@pytest.mark.parametrize("dtype", ["bf16", "float"])
+def test_a_product_of_mmad_overflows_to_infinity(engine, chip, dtype):
+    results = small_product(engine, chip, dtype, [[2.0**100]], [[2.0**100], [-(2.0**100)]])
+    assert results.tolist() == [[np.inf, -np.inf]]
