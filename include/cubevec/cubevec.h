@@ -99,7 +99,7 @@ typedef enum cv_cores {
 /* Runs once on every core, with the pointer given to cv_launch_run. */
 typedef void cv_kernel(const void *args);
 
-/* The version of the library, which may be newer than CUBEVEC_VERSION. */
+/* The version of the library. */
 CV_API const char *cv_version(void);
 
 /* Starts from the options in the environment variable CUBEVEC_OPTIONS. Returns NULL when there is
@@ -136,7 +136,7 @@ CV_API cv_status cv_launch_run(cv_launch *launch, cv_kernel *kernel, const void 
 
 /* ---- Findings ----
  * They describe the latest run, and last until the next run or cv_launch_free. The structs belong
- * to the library and may gain members. */
+ * to the library. */
 
 typedef struct cv_finding {
     const char *code;     /* such as "race" */

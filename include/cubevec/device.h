@@ -34,7 +34,6 @@ typedef struct cv_parameter {
     const void *address;
 } cv_parameter;
 
-/* It only gains fields, and a zero field keeps the earlier behaviour. */
 typedef struct cv_device_launch {
     const char *name;
     cv_kernel *kernel;
@@ -55,8 +54,7 @@ typedef struct cv_device_launch {
 
 /* Runs to the end, writes what the kernel printed to standard output, and prints its findings.
  * As with the vendor's headers, what belongs to the other kind of core is skipped. */
-#define cv_device_run(launch) cv_device_run_sized(launch, sizeof(cv_device_launch))
-CV_API cv_status cv_device_run_sized(const cv_device_launch *launch, size_t launch_bytes);
+CV_API cv_status cv_device_run(const cv_device_launch *launch);
 
 /* ---- In a kernel ---- */
 

@@ -4,9 +4,6 @@
  * value that the hardware's field would wrap is reported instead. A block is 32 bytes and a
  * fractal 512. A gap runs from the end of one piece to the start of the next; a stride or a pitch
  * runs from start to start. A count of zero does nothing, as on the chip.
- *
- * These structs only gain fields, and a new field left at zero keeps the earlier behaviour. The
- * first new one is aligned to 8 bytes, past any padding, so that the size tells versions apart.
  */
 #ifndef CUBEVEC_INSTRUCTIONS_H
 #define CUBEVEC_INSTRUCTIONS_H
@@ -16,10 +13,6 @@
 #ifdef __cplusplus
 extern "C" {
 #endif
-
-/* Marks the first of the fields that were added to a struct together. It starts past the padding
- * of the shorter struct, so the size that a caller passes says whether it has them. */
-#define CV_ADDED_ __attribute__((aligned(8)))
 
 typedef enum cv_memory {
     CV_GM,
@@ -64,7 +57,7 @@ typedef struct cv_copy_fields {
     cv_ref dst, src;
     int64_t bursts, burst_blocks;
     int64_t src_gap_blocks, dst_gap_blocks;
-    CV_ADDED_ int64_t sub_block; /* L1 to UB: the vector core that gets them */
+    int64_t sub_block; /* L1 to UB: the vector core that gets them */
 } cv_copy_fields;
 
 /* Any number of elements between GM and UB. In UB each burst takes whole blocks. A load writes the
@@ -78,8 +71,8 @@ typedef struct cv_copy_pad_fields {
     int64_t left_elements, right_elements; /* at most 32 bytes each */
     bool pad;                              /* load the core's pad register with pad_value first */
     double pad_value;
-    CV_ADDED_ bool constant_pad; /* a5: fill from the pad register even with neither padding */
-    bool compact; /* a5: the bursts are packed on chip, and only the last is filled up */
+    bool constant_pad; /* a5: fill from the pad register even with neither padding */
+    bool compact;      /* a5: the bursts are packed on chip, and only the last is filled up */
 } cv_copy_pad_fields;
 
 /* Row-major GM to NZ in L1. The last block of each row is filled with zeros. On a5 a vector core
@@ -93,7 +86,7 @@ typedef struct cv_nd2nz_fields {
     int64_t matrices;                 /* 0 means 1 */
     int64_t src_matrix_stride_elements, dst_matrix_stride_elements;
     /* a5, from GM: the source is column-major, so its pitch runs from one of `cols` to the next */
-    CV_ADDED_ bool transpose;
+    bool transpose;
 } cv_nd2nz_fields;
 
 /* A constant into L1, where a unit is a block, or on a2 into L0A or L0B, where it is a fractal. */
@@ -150,13 +143,11 @@ typedef struct cv_load_scales_fields {
  * type, two fractals of an 8-bit type one above the other, or two of a 32-bit type side by side. */
 typedef struct cv_load_transposed_fields {
     cv_ref dst, src;
-    int64_t repeats, src_stride_squares;
-    int64_t start_square;
-    int64_t dst_gap_fractals;   /* between the first fractals of two squares */
-    int64_t piece_gap_fractals; /* between the two fractals of one square */
-    /* a5, for 8 and 16 bits: a source in single fractals, in place of the two fields in squares */
-    CV_ADDED_ int64_t src_stride_fractals;
-    int64_t start_fractal, src_piece_gap_fractals;
+    int64_t repeats, src_stride, start; /* the last two count squares, */
+    bool in_fractals;                   /* or on a5, for 8 and 16 bits, single fractals */
+    int64_t src_piece_gap_fractals;     /* with that: between the two fractals of a source square */
+    int64_t dst_gap_fractals;           /* between the first fractals of two squares */
+    int64_t piece_gap_fractals;         /* between the two fractals of one square */
 } cv_load_transposed_fields;
 
 /* L1 to the bias table. A unit is 64 bytes on a2. On a5 it is 32, and burst_units must be even. A
@@ -195,7 +186,7 @@ typedef struct cv_mmad_fields {
     bool accumulate; /* add to what dst holds */
     cv_ref bias;     /* or start each row from this row of the bias table */
     bool k_align;    /* a2, float only: a has an even number of fractals along k */
-    CV_ADDED_ cv_unit_flag unit_flag;
+    cv_unit_flag unit_flag;
     bool disable_gemv; /* a5: a is in fractals even if m is 1 */
     cv_hf32 hf32;
     bool mx; /* a5: each 32 elements along k take a scale that cv_load_scales has loaded */
@@ -224,17 +215,17 @@ typedef struct cv_fixpipe_fields {
     bool nz;                 /* keep groups of 16 columns, or 32 of a byte; a2's L1 needs it */
     bool channel_split;      /* float NZ only: groups of 8 columns */
     bool relu;
-    int64_t matrices; /* not for NZ; 0 means 1 */
-    int64_t src_matrix_stride_kib, dst_matrix_stride_elements;
-    CV_ADDED_ cv_unit_flag unit_flag;
+    int64_t matrices;               /* not for NZ; 0 means 1 */
+    int64_t src_matrix_stride_rows; /* on a2 a multiple of 16 */
+    int64_t dst_matrix_stride_elements;
+    cv_unit_flag unit_flag;
     cv_split split;    /* to UB, with no conversion; m and n are those of the whole tile */
     int64_t sub_block; /* to UB, without a split: the vector core that gets the tile */
     bool transpose;    /* a5: column-major output, with dst_stride from column to column */
     cv_quant quant;
-    uint64_t quant_word;            /* for every column, */
-    cv_ref quant_words;             /* or one for each, in FB */
-    int64_t src_row_stride;         /* with transpose: takes rows so many apart; 0 means 1 */
-    int64_t src_matrix_stride_rows; /* a5: a finer unit than src_matrix_stride_kib */
+    uint64_t quant_word;    /* for every column, */
+    cv_ref quant_words;     /* or one for each, in FB */
+    int64_t src_row_stride; /* with transpose: takes rows so many apart; 0 means 1 */
 } cv_fixpipe_fields;
 
 /* ---- The vector unit ----
@@ -291,7 +282,7 @@ typedef struct cv_vector_fields {
     cv_extent extent;
     /* The result is cast to dst's narrower type, to nearest-even: for mul from half to a byte, and
      * for add_relu and sub_relu from float to half, or from half or int16 to int8. */
-    CV_ADDED_ bool narrows;
+    bool narrows;
     /* a5's div, exp, ln, sqrt, rsqrt and reciprocal otherwise take and give zero for one. */
     bool keep_subnormals;
     bool rounds; /* a2: a right shift of a signed type adds the last bit that it dropped */
@@ -322,7 +313,7 @@ typedef struct cv_cast_fields {
     cv_round round;
     cv_extent extent;
     double scale; /* int32 to half multiplies by it, or if it is 0 by cv_set_cast_scale's */
-    CV_ADDED_ cv_overflow overflow;
+    cv_overflow overflow;
 } cv_cast_fields;
 
 typedef enum cv_reduce_op { CV_REDUCE_SUM, CV_REDUCE_MAX, CV_REDUCE_MIN } cv_reduce_op;
@@ -342,8 +333,7 @@ typedef struct cv_reduce_fields {
     cv_reduce_scope scope;
     cv_extent extent;
     cv_reduce_order order; /* for the maximum or minimum of a repeat */
-    CV_ADDED_ bool
-        remember; /* and for those: keeps the extreme of all repeats for cv_vector_result */
+    bool remember; /* and for those: keeps the extreme of all repeats for cv_vector_result */
 } cv_reduce_fields;
 
 /* All enabled lanes of up to 65535 repeats into one element. It stands for the vendor's routine of
@@ -373,7 +363,7 @@ typedef struct cv_compare_fields {
     bool use_scalar;
     double scalar;
     cv_extent extent;
-    CV_ADDED_ bool to_register; /* one repeat, into the compare register in place of dst */
+    bool to_register; /* one repeat, into the compare register in place of dst */
 } cv_compare_fields;
 
 /* Stores the 16 bytes of the compare register to dst, or loads them from src. */
@@ -390,8 +380,8 @@ typedef struct cv_select_fields {
     bool same_bits; /* every repeat uses the first repeat's bits */
     /* src1 is dense, and its first element, read when pipe V gets here, stands for every lane */
     bool first_of_src1;
-    CV_ADDED_ bool bits_in_register; /* the compare register stands for `bits`, in every repeat */
-    bool scalar_in_register;         /* or its first element for the scalar */
+    bool bits_in_register;   /* the compare register stands for `bits`, in every repeat */
+    bool scalar_in_register; /* or its first element for the scalar */
 } cv_select_fields;
 
 /* Lane i reads src at base_bytes + offsets[i] bytes. Offsets are dense uint32. */
@@ -497,8 +487,7 @@ typedef struct cv_merge_fields {
     cv_ref dst, src0, src1, src2, src3;         /* src3, or both src2 and src3, may be left out */
     int64_t length0, length1, length2, length3; /* in pairs, at most 4095 */
     int64_t repeats;
-    CV_ADDED_ bool
-        until_exhausted; /* one repeat, which stops when a run ends: see cv_vector_result */
+    bool until_exhausted; /* one repeat, which stops when a run ends: see cv_vector_result */
 } cv_merge_fields;
 
 /* A function that runs as one instruction when pipe V reaches it. It gets a copy of its
@@ -545,8 +534,8 @@ typedef struct cv_call_fields {
 
 typedef enum cv_opcode { CV_INSTRUCTIONS_(CV_ENUMERATOR_) } cv_opcode;
 
-/* Issues one instruction on the calling core. `fields_bytes` is the size of the struct, which lets
- * a newer library take a program built against an older, shorter one. */
+/* Issues one instruction on the calling core. `fields_bytes` is the size of the struct, so that
+ * another instruction's is noticed. */
 CV_API void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_bytes);
 
 #ifdef __cplusplus

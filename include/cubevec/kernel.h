@@ -87,10 +87,10 @@ CV_API cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride
 #define cv_load_scales(d, s, r, k, p, ...)                                                         \
     CV_ISSUE_(CV_OP_LOAD_SCALES, load_scales, .dst = (d), .src = (s), .row_fractals = (r),         \
               .k_blocks = (k), .src_stride_blocks = (p), .dst_stride_blocks = __VA_ARGS__)
-/* cv_load_transposed(dst, src, repeats, src_stride_squares, ...) */
+/* cv_load_transposed(dst, src, repeats, src_stride, ...) */
 #define cv_load_transposed(d, s, n, ...)                                                           \
     CV_ISSUE_(CV_OP_LOAD_TRANSPOSED, load_transposed, .dst = (d), .src = (s), .repeats = (n),      \
-              .src_stride_squares = __VA_ARGS__)
+              .src_stride = __VA_ARGS__)
 /* cv_load_bias(dst, src, bursts, burst_units, ...) */
 #define cv_load_bias(d, s, n, ...)                                                                 \
     CV_ISSUE_(CV_OP_LOAD_BIAS, load_bias, .dst = (d), .src = (s), .bursts = (n),                   \

@@ -49,7 +49,6 @@ extern "C" {
 #define CV_MATMUL_FIELD_(name, vendor_name) int32_t name;
 typedef struct cv_matmul_tiling {
     CV_MATMUL_TILING_(CV_MATMUL_FIELD_)
-    int32_t reserved_[10]; /* zeros; these structs keep their sizes as they gain fields */
 } cv_matmul_tiling;
 
 /* One of m, n and k. Every field but the first may be 0, to leave the choice open. */
@@ -68,7 +67,6 @@ typedef struct cv_matmul_problem {
     int32_t cores; /* at most so many share the work; 0 means 1 */
     bool n_first;
     int64_t l1_bytes, l0c_bytes, ub_bytes, bias_table_bytes; /* 0 means what a2 has */
-    int64_t reserved_[8];
 } cv_matmul_problem;
 
 /* Chooses a tiling. Gives NULL, or why there is none. Core i then takes share i % s along m and
@@ -107,7 +105,6 @@ typedef struct cv_matmul {
     bool whole_in_l1; /* an operand in L1 has the whole matrix's shape, and not the share's */
     bool quantise;    /* by CV_MATMUL_QUANT_WORDS if that is set, and otherwise by this: */
     uint64_t quant_word;
-    int64_t reserved_[8];
     int64_t private_[256];
 } cv_matmul;
 
@@ -151,7 +148,6 @@ typedef struct cv_matmul_call {
     bool sequential;  /* get and all: dense tiles from the start of c, not each at its place */
     bool skip;        /* all: only keep step with the other vector core */
     cv_atomic atomic; /* get and all */
-    int64_t reserved_[4];
 } cv_matmul_call;
 
 #define CV_MATMUL_CALL_(name, ...)                                                                 \

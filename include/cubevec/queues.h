@@ -98,7 +98,6 @@ typedef struct cv_queue {
     int32_t index, serial;
 } cv_queue;
 
-/* It only gains fields, and a zero field keeps the earlier behaviour. */
 typedef struct cv_queue_fields {
     const char *name;
     cv_position from, to; /* the data's way, which gives the memory and the two pipes */
@@ -109,9 +108,8 @@ typedef struct cv_queue_fields {
     bool shared; /* to CV_AT_TSCM: the block's vector cores have the same bytes, not a copy each */
 } cv_queue_fields;
 
-#define cv_new_queue(...)                                                                          \
-    cv_new_queue_at(CV_HERE, &(const cv_queue_fields){__VA_ARGS__}, sizeof(cv_queue_fields))
-CV_API cv_queue cv_new_queue_at(cv_site site, const cv_queue_fields *fields, size_t fields_bytes);
+#define cv_new_queue(...) cv_new_queue_at(CV_HERE, &(const cv_queue_fields){__VA_ARGS__})
+CV_API cv_queue cv_new_queue_at(cv_site site, const cv_queue_fields *fields);
 
 /* The four steps of a buffer. They give references to bytes, and take any into the buffer. */
 #define cv_queue_alloc(queue) cv_queue_alloc_at(CV_HERE, queue)
@@ -125,12 +123,10 @@ CV_API cv_ref cv_queue_pop_at(cv_site site, cv_queue queue, const cv_ref *ref);
 CV_API void cv_queue_free_at(cv_site site, cv_queue queue, cv_ref ref);
 
 /* Fills a TSCM buffer, from UB or GM, as cv_copy or cv_nd2nz would. */
-#define cv_tscm_copy(...)                                                                          \
-    cv_tscm_copy_at(CV_HERE, &(const cv_copy_fields){__VA_ARGS__}, sizeof(cv_copy_fields))
-#define cv_tscm_nd2nz(...)                                                                         \
-    cv_tscm_nd2nz_at(CV_HERE, &(const cv_nd2nz_fields){__VA_ARGS__}, sizeof(cv_nd2nz_fields))
-CV_API void cv_tscm_copy_at(cv_site site, const cv_copy_fields *fields, size_t fields_bytes);
-CV_API void cv_tscm_nd2nz_at(cv_site site, const cv_nd2nz_fields *fields, size_t fields_bytes);
+#define cv_tscm_copy(...) cv_tscm_copy_at(CV_HERE, &(const cv_copy_fields){__VA_ARGS__})
+#define cv_tscm_nd2nz(...) cv_tscm_nd2nz_at(CV_HERE, &(const cv_nd2nz_fields){__VA_ARGS__})
+CV_API void cv_tscm_copy_at(cv_site site, const cv_copy_fields *fields);
+CV_API void cv_tscm_nd2nz_at(cv_site site, const cv_nd2nz_fields *fields);
 
 /* A push that orders the pipes of another way than the queue's own. */
 CV_API void cv_queue_push_between_at(cv_site site, cv_queue queue, cv_ref ref, cv_position from,

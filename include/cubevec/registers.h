@@ -33,7 +33,6 @@ typedef struct cv_reg {
     uint8_t bytes[256] __attribute__((aligned(32)));
     uint64_t follows_, carries_;
     cv_undefined_ undefined_;
-    uint64_t reserved_;
 } cv_reg;
 
 /* One bit for each byte of a register. A lane is enabled by the bit of its first byte, so a mask
@@ -42,7 +41,6 @@ typedef struct cv_mask {
     uint64_t bits[4];
     uint64_t follows_;
     cv_undefined_ undefined_;
-    uint64_t reserved_[2];
 } cv_mask;
 
 typedef enum cv_part { CV_PART_LOW, CV_PART_HIGH } cv_part;
@@ -239,7 +237,7 @@ CV_API void cv_reg_store_blocks_at(cv_site site, cv_ref dst, const cv_reg *src,
  * one ended, or with cv_reg_store_rest, which is given that place too. */
 typedef struct cv_staged {
     uint8_t bytes_[32];
-    uint64_t follows_, count_, reserved_[2];
+    uint64_t follows_, count_;
 } cv_staged;
 
 #define cv_reg_store_unaligned(...) cv_reg_store_unaligned_at(CV_HERE, __VA_ARGS__)

@@ -189,20 +189,18 @@ static _Thread_local cv_launch *lent;
 
 void device_lend(cv_launch *launch) { lent = launch; }
 
-cv_status cv_device_run_sized(const cv_device_launch *given, size_t launch_bytes) {
-    DeviceRun run = {.is_lent = lent};
+cv_status cv_device_run(const cv_device_launch *given) {
+    DeviceRun run = {given ? *given : (cv_device_launch){.name = ""}, .is_lent = lent};
     Fault fault = {0};
-    bool good = take_fields(&run.given, sizeof run.given, given, launch_bytes, &fault);
-    cv_launch *launch = lent ? lent : cv_launch_new_printing(good ? run.given.name : "");
+    cv_launch *launch = lent ? lent : cv_launch_new_printing(run.given.name);
     lent = NULL;
     device_catch_crashes();
     if (!launch) {
-        fault_free(&fault);
         keep_error(run.given.stream, "a launch", "the host ran out of memory");
         return CV_NO_MEMORY;
     }
     if (!run.is_lent) device_memory_hold(launch);
-    if (!good || !prepare(launch, &run, &fault)) launch_break(launch, &fault);
+    if (!prepare(launch, &run, &fault)) launch_break(launch, &fault);
     cv_status status = finish(launch, &run);
     if (!run.is_lent) device_memory_release();
     return status;

@@ -84,31 +84,22 @@ cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride) {
 
 /* ---- Instructions ---- */
 
-bool take_fields(void *whole, size_t whole_bytes, const void *given, size_t given_bytes,
-                 Fault *fault) {
-    if (given_bytes > whole_bytes)
-        return fault_set(
-            fault, CODE_UNSUPPORTED,
-            "the program was built with newer headers than this library, " CUBEVEC_VERSION);
-    if (!given) return fault_set(fault, CODE_INVALID_ARGUMENT, "the fields are NULL");
-    memcpy(whole, given, given_bytes);
-    if (given_bytes < whole_bytes)
-        memset((char *)whole + given_bytes, 0, whole_bytes - given_bytes);
-    return true;
-}
-
 void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_bytes) {
     Core *core = calling_core(site);
     if (!core) return;
     Fields *draft = core_draft(core, site);
     const Family *family = isa_family(opcode);
-    if (!family) {
-        fault_set(core_fault(core), CODE_UNSUPPORTED,
-                  "this library, " CUBEVEC_VERSION ", has no instruction %d", (int)opcode);
-    } else if (take_fields(draft, family->fields_bytes, fields, fields_bytes, core_fault(core))) {
+    if (family && fields && fields_bytes == family->fields_bytes) {
+        memcpy(draft, fields, fields_bytes);
         core_issue(core, family);
         return;
     }
+    if (family)
+        fault_set(core_fault(core), CODE_INVALID_ARGUMENT, "these are not the fields of %s",
+                  family->name);
+    else
+        fault_set(core_fault(core), CODE_INVALID_ARGUMENT, "there is no instruction %d",
+                  (int)opcode);
     core_refuse(core, site);
 }
 

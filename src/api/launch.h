@@ -40,10 +40,6 @@ void launch_cancel(cv_launch *launch, const char *reason);
 /* Records that `fault` is why a call failed, unless an earlier call has. Takes the fault over. */
 cv_status launch_break(cv_launch *launch, Fault *fault);
 
-/* Copies a caller's struct, which may be an older and shorter one. */
-bool take_fields(void *whole, size_t whole_bytes, const void *given, size_t given_bytes,
-                 Fault *fault);
-
 /* Makes the workspaces fresh, and notes which inputs nothing can write. */
 void launch_prepare_tensors(cv_launch *launch);
 

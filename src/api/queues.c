@@ -64,13 +64,9 @@ void cv_release_lock_at(cv_site site, int64_t id) {
     if (runtime) lock_release(runtime, site, id);
 }
 
-cv_queue cv_new_queue_at(cv_site site, const cv_queue_fields *fields, size_t fields_bytes) {
+cv_queue cv_new_queue_at(cv_site site, const cv_queue_fields *fields) {
     Runtime *runtime = calling_runtime(site);
-    cv_queue_fields whole;
-    if (!runtime) return (cv_queue){0};
-    if (!take_fields(&whole, sizeof whole, fields, fields_bytes, core_fault(runtime->core)))
-        core_stop(runtime->core, site);
-    return queue_new(runtime, site, &whole);
+    return runtime ? queue_new(runtime, site, fields) : (cv_queue){0};
 }
 
 cv_ref cv_queue_alloc_at(cv_site site, cv_queue queue) {
@@ -109,21 +105,10 @@ cv_queue_counts cv_queue_count_at(cv_site site, cv_queue queue) {
     return runtime ? queue_count(runtime, site, queue) : (cv_queue_counts){0};
 }
 
-/* False outside a kernel. */
-static bool take_own(cv_site site, void *own, size_t own_bytes, const void *given, size_t bytes) {
-    Core *core = calling_core(site);
-    if (core && !take_fields(own, own_bytes, given, bytes, core_fault(core))) core_stop(core, site);
-    return core;
-}
+void cv_tscm_copy_at(cv_site site, const cv_copy_fields *fields) { cv_data_copy_(site, fields); }
 
-void cv_tscm_copy_at(cv_site site, const cv_copy_fields *fields, size_t fields_bytes) {
-    cv_copy_fields own;
-    if (take_own(site, &own, sizeof own, fields, fields_bytes)) cv_data_copy_(site, &own);
-}
-
-void cv_tscm_nd2nz_at(cv_site site, const cv_nd2nz_fields *fields, size_t fields_bytes) {
-    cv_nd2nz_fields own;
-    if (!take_own(site, &own, sizeof own, fields, fields_bytes)) return;
+void cv_tscm_nd2nz_at(cv_site site, const cv_nd2nz_fields *fields) {
+    cv_nd2nz_fields own = *fields;
     if (!own.matrices) own.matrices = 1;
     cv_data_copy_nd2nz_(site, &own);
 }

@@ -57,7 +57,7 @@ const Architecture dav_2201 = {
         [LIMIT_NZ_EXTENT] = 16384,
         [LIMIT_FILL] = 32767,
         [LIMIT_MATRIX] = 4095,
-        [LIMIT_MATRIX_STRIDE_KIB] = 512,
+        [LIMIT_MATRIX_STRIDE_ROWS] = 512 * 16,
         [LIMIT_RESULT_STRIDE] = UINT16_MAX,
         [LIMIT_CALL_BYTES] = 4096,
     },

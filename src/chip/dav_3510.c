@@ -62,7 +62,7 @@ const Architecture dav_3510 = {
         [LIMIT_NZ_EXTENT] = 16384,
         [LIMIT_FILL] = 32767,
         [LIMIT_MATRIX] = 4095,
-        [LIMIT_MATRIX_STRIDE_KIB] = 512,
+        [LIMIT_MATRIX_STRIDE_ROWS] = 65535,
         [LIMIT_RESULT_STRIDE] = UINT32_MAX,
         [LIMIT_CALL_BYTES] = 4096,
     },

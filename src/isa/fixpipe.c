@@ -14,14 +14,13 @@ static const Field fields[] = {
     SWITCH(channel_split),
     SWITCH(relu),
     COUNT(matrices, 16_BITS),
-    COUNT(src_matrix_stride_kib, MATRIX_STRIDE_KIB),
+    COUNT(src_matrix_stride_rows, MATRIX_STRIDE_ROWS),
     COUNT(dst_matrix_stride_elements, RESULT_STRIDE),
     CHOICE(unit_flag, CV_UNIT_FLIP),
     COUNT(sub_block, 8_BITS),
     CHOICE(split, CV_SPLIT_COLUMNS),
     SWITCH(transpose),
     COUNT(src_row_stride, 16_BITS),
-    COUNT(src_matrix_stride_rows, 16_BITS),
     CHOICE(quant, CV_QUANT_HYBRID),
     INTEGER(quant_word),
     END_OF_FIELDS,
@@ -59,17 +58,14 @@ static bool decode_source(Decoder *decoder) {
     FIELDS *f = &decoder->work->fields.fixpipe;
     bool has_dn = decoder->architecture->has_dn;
     if (!need_feature(decoder, f->transpose, has_dn, "transpose") ||
-        !need_feature(decoder, f->src_matrix_stride_rows, has_dn, "src_matrix_stride_rows"))
+        !need_feature(decoder, f->src_matrix_stride_rows % 16, has_dn,
+                      "src_matrix_stride_rows that is not a multiple of 16"))
         return false;
-    if (f->src_matrix_stride_rows && f->src_matrix_stride_kib)
-        return refuse(decoder, CODE_INVALID_ARGUMENT,
-                      "it takes src_matrix_stride_kib or src_matrix_stride_rows, not both");
     if (f->src_row_stride > 1 && (!f->transpose || f->unit_flag))
         return refuse(decoder, CODE_INVALID_ARGUMENT,
                       "src_row_stride needs transpose to be set, and no unit_flag");
     f->matrices = max64(f->matrices, 1);
     f->src_row_stride = max64(f->src_row_stride, 1);
-    f->src_matrix_stride_rows += f->src_matrix_stride_kib * (1024 / L0C_ROW_BYTES);
     return true;
 }
 

@@ -7,12 +7,11 @@ static const Field fields[] = {
     OPERAND(dst),
     OPERAND(src),
     COUNT(repeats, 8_BITS),
-    COUNT(src_stride_squares, 16_BITS),
-    COUNT(start_square, 16_BITS),
+    COUNT(src_stride, 16_BITS),
+    COUNT(start, 16_BITS),
+    SWITCH(in_fractals),
     COUNT(dst_gap_fractals, 16_BITS),
     COUNT(piece_gap_fractals, 16_BITS),
-    COUNT(src_stride_fractals, 16_BITS),
-    COUNT(start_fractal, 16_BITS),
     COUNT(src_piece_gap_fractals, 16_BITS),
     END_OF_FIELDS,
 };
@@ -25,16 +24,14 @@ static int64_t square_fractals(const Work *work) {
 static bool decode_source(Decoder *decoder) {
     Work *work = decoder->work;
     FIELDS *f = &work->fields.load_transposed;
-    if (!f->src_stride_fractals && !f->start_fractal && !f->src_piece_gap_fractals) {
-        f->src_stride_fractals = f->src_stride_squares * square_fractals(work);
-        f->start_fractal = f->start_square * square_fractals(work);
-        return true;
+    if (!f->in_fractals) {
+        f->src_stride *= square_fractals(work);
+        f->start *= square_fractals(work);
+        return !f->src_piece_gap_fractals ||
+               refuse(decoder, CODE_INVALID_ARGUMENT, "src_piece_gap_fractals needs in_fractals");
     }
     if (!need_feature(decoder, true, decoder->architecture->has_2d_v2, "source in single fractals"))
         return false;
-    if (f->src_stride_squares || f->start_square)
-        return refuse(decoder, CODE_INVALID_ARGUMENT,
-                      "the source is given in squares or in fractals, not both");
     if (dtype_bits(work->operands[SRC].dtype) != 32) return true;
     refuse(decoder, CODE_UNSUPPORTED, "a 32-bit source in single fractals is not modelled");
     return fault_hint(decoder->fault, "use load2d_v2");
@@ -56,8 +53,8 @@ static void footprint(const Work *work, AccessList *list) {
     int64_t pieces = square_fractals(work);
     Footprint *src = add_runs(list, &work->operands[SRC], ACCESS_READ, FRACTAL_BYTES, pieces,
                               (1 + f->src_piece_gap_fractals) * FRACTAL_BYTES);
-    footprint_repeat(src, f->repeats, f->src_stride_fractals * FRACTAL_BYTES);
-    src->start += f->start_fractal * FRACTAL_BYTES;
+    footprint_repeat(src, f->repeats, f->src_stride * FRACTAL_BYTES);
+    src->start += f->start * FRACTAL_BYTES;
     list->items[0].padding_bytes = pieces * FRACTAL_BYTES - BLOCK_BYTES;
     Footprint *dst = add_runs(list, &work->operands[DST], ACCESS_WRITE, FRACTAL_BYTES, f->repeats,
                               (1 + f->dst_gap_fractals) * FRACTAL_BYTES);
@@ -70,8 +67,8 @@ static void effect(const Work *work, Executor *executor) {
     int64_t side = bits == 8 ? 32 : 16;
     uint8_t joined[2 * FRACTAL_BYTES];
     for (int64_t i = 0; i < f->repeats; i++) {
-        const uint8_t *from = work->operands[SRC].stream.at +
-                              (f->start_fractal + i * f->src_stride_fractals) * FRACTAL_BYTES;
+        const uint8_t *from =
+            work->operands[SRC].stream.at + (f->start + i * f->src_stride) * FRACTAL_BYTES;
         if (bits == 8 && f->src_piece_gap_fractals) {
             memcpy(joined + FRACTAL_BYTES, from + (1 + f->src_piece_gap_fractals) * FRACTAL_BYTES,
                    FRACTAL_BYTES);

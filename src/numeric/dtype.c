@@ -139,7 +139,7 @@ static uint64_t pack_real(Real real, Exact x, cv_round round, bool saturates) {
 
 /* The exponent alone: the sign and the fraction are dropped. */
 static uint64_t pack_e8m0(Exact x) {
-    if (x.class != FINITE) return E8M0_NAN - (x.class == INFINITE);
+    if (x.class != FINITE) return E8M0_NAN;
     int code = x.magnitude ? leading_exponent(x) + E8M0_BIAS : 0;
     return code < 0 ? 0 : code >= E8M0_NAN ? E8M0_NAN - 1 : (uint64_t)code;
 }

@@ -71,6 +71,7 @@ static void copies_from(const void *ref) {
 }
 static void waits_for_ever(const void *args) { (void)args, cv_wait_flag(CV_PIPE_V, CV_PIPE_S, 0); }
 static void issues_unknown(const void *args) { cv_issue(CV_HERE, (cv_opcode)999, args, 0); }
+static void issues_other_fields(const void *args) { cv_issue(CV_HERE, CV_OP_COPY, args, 8); }
 static void allocates_too_much(const void *args) {
     (void)args, cv_alloc("huge", CV_UB, CV_FLOAT, INT64_MAX);
 }
@@ -90,7 +91,8 @@ static void faulty_kernels(void) {
     run_fails(copies_from, &foreign, CV_VECTOR, 9, CV_KERNEL_ERROR, "not a buffer of this launch");
     run_fails(copies_from, &(cv_ref){0}, CV_VECTOR, 9, CV_KERNEL_ERROR, "src is missing");
     run_fails(waits_for_ever, NULL, CV_VECTOR, 9, CV_KERNEL_ERROR, "V-to-S flag 0");
-    run_fails(issues_unknown, data, CV_CUBE, 1, CV_UNSUPPORTED, "no instruction 999");
+    run_fails(issues_unknown, data, CV_CUBE, 1, CV_KERNEL_ERROR, "no instruction 999");
+    run_fails(issues_other_fields, data, CV_CUBE, 1, CV_KERNEL_ERROR, "not the fields of copy");
     run_fails(allocates_too_much, NULL, CV_VECTOR, 1, CV_KERNEL_ERROR, "huge cannot have");
 
     /* A launch runs again after a fault, and forgets its findings. */

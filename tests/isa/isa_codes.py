@@ -54,8 +54,8 @@ def narrow(source, dtype, mode="even", saturate=False):
     x = source.astype(np.float64)
     if dtype == "e8m0":
         power = np.clip(np.frexp(x)[1] - 1, -127, 127)
-        power = np.where(x == 0, -127, np.where(np.isinf(x), 127, power))
-        return np.where(np.isnan(x), np.nan, np.ldexp(1.0, power)).astype(np.float32)
+        power = np.where(x == 0, -127, power)
+        return np.where(np.isfinite(x), np.ldexp(1.0, power), np.nan).astype(np.float32)
     steps = ladder(dtype)
     below = np.minimum(np.searchsorted(steps, abs(x), "right") - 1, len(steps) - 2)
     part = (abs(x) - steps[below]) / (steps[below + 1] - steps[below])

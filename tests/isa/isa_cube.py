@@ -140,8 +140,8 @@ def load_transposed(core, f):
     r, i, j = grid(f.repeats, side, side)
     piece = i // 16 + j * e // 32  # stacked by rows, or side by side
     within = i % 16 * 32 + j * e % 32
-    src = ((f.start_square + r * f.src_stride_squares) * pieces + piece) * 512 + within
-    src += (f.start_fractal + r * f.src_stride_fractals + piece * f.src_piece_gap_fractals) * 512
+    first = (f.start + r * f.src_stride) * (1 if f.in_fractals else pieces)
+    src = (first + piece * (1 + f.src_piece_gap_fractals)) * 512 + within
     dst = (r * (1 + f.dst_gap_fractals) + piece * (1 + f.piece_gap_fractals)) * 512 + within
     core.write(f.dst, dst, core.read(f.src, src).swapaxes(1, 2))
 
@@ -288,9 +288,7 @@ def result_places(f, matrices, m, n):
 def fixpipe(core, f):
     core.pipe = mover(f)
     q, i, j = grid(f.matrices or 1, f.m, f.n)
-    row = q * (f.src_matrix_stride_kib * 16 + f.src_matrix_stride_rows) + i * (
-        f.src_row_stride or 1
-    )
+    row = q * f.src_matrix_stride_rows + i * (f.src_row_stride or 1)
     values = core.read(f.src, (j // 16 * f.src_stride_rows + row) * 64 + j % 16 * 4)
     casts = f.dst.dtype != f.src.dtype
     if f.quant:

@@ -79,9 +79,9 @@ def test_the_older_load_warns_where_the_sources_disagree(engine, fields, warns):
 @pytest.mark.parametrize("dtype", ["e5m2", "bf16", "float"])
 @cases(8)
 def test_load_transposed(engine, dtype, draw):
-    source = {"src_stride_squares": draw(0, 4), "start_square": draw(0, 5)}
+    source = {"src_stride": draw(0, 4), "start": draw(0, 5)}
     if dtype != "float" and not draw.flag():
-        source = {"src_stride_fractals": draw(0, 5), "start_fractal": draw(0, 5)}
+        source = {"src_stride": draw(0, 5), "start": draw(0, 5), "in_fractals": True}
         source["src_piece_gap_fractals"] = draw(0, 3)
     refs = {"dst": draw.ref("L0B", dtype), "src": draw.ref("L1", dtype)}
     gaps = {"dst_gap_fractals": 2, "piece_gap_fractals": draw(0, 1)}
@@ -242,7 +242,7 @@ REFUSED = [
     ("a2", multiply("half", disable_gemv=True), "invalid-argument", "a2 has no disable_gemv"),
     ("a2", multiply("half", mx=True), "invalid-argument", "a2 has no mx"),
     ("a2", load("load2d_v2", "L0A", "L1", **TURN), "no-such-path", "on a2"),
-    ("a2", load("load_transposed", "L0B", "L1", start_fractal=1), "invalid-argument", "a2 has no"),
+    ("a2", load("load_transposed", "L0B", "L1", in_fractals=True), "invalid-argument", "a2 has no"),
     ("a2", Step("load_bias", **BIAS, src=Ref("L1", "bf16")), "invalid-argument", "a2 takes only"),
     ("a5", multiply("float", k_align=True), "invalid-argument", "a5 has no k_align"),
     ("a5", multiply("half", hf32=1), "invalid-argument", "only float"),
@@ -254,9 +254,10 @@ REFUSED = [
     ("a5", multiply("e4m3", k=96, mx=True), "misaligned", "multiple of 64"),
     ("a5", load("load2d", "L0A", "GM", repeats=1), "no-such-path", "no path"),
     ("a5", load("load_transposed", "L0A", "L1", repeats=1), "no-such-path", "on a5"),
-    ("a5", load("load_transposed", "L0B", "L1", "float", start_fractal=1), "unsupported", "32-bit"),
-    ("a5", load("load_transposed", "L0B", "L1", start_fractal=1, start_square=1),
-     "invalid-argument", "not both"),
+    ("a5", load("load_transposed", "L0B", "L1", "float", in_fractals=True),
+     "unsupported", "32-bit"),
+    ("a5", load("load_transposed", "L0B", "L1", src_piece_gap_fractals=1),
+     "invalid-argument", "needs in_fractals"),
     ("a5", load("load2d_v2", "L1", "GM", **TURN), "no-such-path", "must be in L1"),
     ("a5", load("load2d_v2", "L0A", "L1", "e2m1", **TURN), "misaligned", "multiple of 4"),
     ("a5", load("load2d_v2", "L0A", "L1", "int8", **TURN), "misaligned", "row_fractals"),

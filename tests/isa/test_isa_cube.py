@@ -41,8 +41,8 @@ def test_load_transposed(engine, dtype, draw):
         dst=draw.ref(draw.of("L0A", "L0B"), dtype),
         src=draw.ref("L1", dtype),
         repeats=repeats,
-        src_stride_squares=draw(0, 4),
-        start_square=draw(0, 5),
+        src_stride=draw(0, 4),
+        start=draw(0, 5),
         dst_gap_fractals=gap,
         piece_gap_fractals=piece_gap,
     )
@@ -106,7 +106,7 @@ def test_fixpipe_to_rows(engine, dtype, draw):
         dst_stride=pitch,
         relu=draw.flag(),
         matrices=draw(0, 3),
-        src_matrix_stride_kib=draw(1, 20),
+        src_matrix_stride_rows=16 * draw(1, 20),
         dst_matrix_stride_elements=m * pitch + draw(0, 50),
     )
     engine.check(Step("set_atomic", mode=draw.of(0, 0, 1, 2, 3)), step, seed=draw.seed())

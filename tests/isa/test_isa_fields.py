@@ -91,7 +91,7 @@ VALID_ON_A5 = [
              dst_stride_fractals=8, transpose=True), {"row_fractals": 255, "col_blocks": 255}),
     (0, Step("load2d_v2", dst=L1, src=GM, row_fractals=2, col_blocks=2), {}),
     (0, Step("load_transposed", dst=L0B.viewed("e4m3"), src=L1.viewed("e4m3"), repeats=2,
-             src_piece_gap_fractals=1), {}),
+             in_fractals=True, src_piece_gap_fractals=1), {}),
     (0, Step("l1_to_l0", dst=L0A.viewed("e2m1"), src=L1.viewed("e2m1"), rows=70, cols=40,
              transpose=True), {}),
     (0, Step("load_scales", dst=L0A.viewed("e4m3"), src=L1.viewed("e8m0"), row_fractals=2,

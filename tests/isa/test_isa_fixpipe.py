@@ -28,7 +28,7 @@ def store(draw, src, memory, dtype, layout, split=0, **fields):
         pitch = along + unit * draw(0, 2)
         fields |= {"dst_stride": pitch, "transpose": layout == "columns", "matrices": draw(0, 2)}
         fields["dst_matrix_stride_elements"] = lines * pitch + unit * draw(0, 2)
-        fields.setdefault("src_matrix_stride_kib", draw(0, 9))
+        fields.setdefault("src_matrix_stride_rows", 16 * draw(0, 9))
     return Step(
         "fixpipe",
         dst=draw.ref(memory, dtype),
@@ -55,7 +55,6 @@ def test_plain_stores_on_a5(engine, memory, layout, draw):
         relu=draw.flag(),
         sub_block=memory == "UB" and draw(0, 1),
         src_row_stride=layout == "columns" and draw(0, 2),
-        src_matrix_stride_kib=0,
         src_matrix_stride_rows=draw(0, 200),
     )
     engine.check(Step("set_atomic", mode=draw.of(0, 1)), step, seed=draw.seed(), **MIXED)
@@ -154,8 +153,6 @@ REFUSED = [
     ("a5", tile("GM", src_row_stride=2), "invalid-argument", "needs transpose"),
     ("a5", tile("GM", src_row_stride=2, transpose=True, unit_flag=3),
      "invalid-argument", "no unit_flag"),
-    ("a5", tile("GM", src_matrix_stride_rows=1, src_matrix_stride_kib=1),
-     "invalid-argument", "not both"),
 ]
 # fmt: on
 

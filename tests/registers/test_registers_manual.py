@@ -120,8 +120,7 @@ def test_boundary_values(unit, rng, op, dtype):
 # - int32 to float of max, printed as 65535 in a row that it shares with uint16;
 # - e4m3 of the infinities, which it lacks;
 # - half to int16 of min and max, which saturate in both columns against the Cast page's rule;
-# - the limits of e8m0, whose exponents are misprinted;
-# - e8m0 of the infinities, which is a NaN in the table and the largest value on the Cast page.
+# - the limits of e8m0, whose exponents are misprinted.
 CASTS = {
     "int4 half int16 bf16": "-8 7",
     "int8 half int16 int32": "-128 127",
@@ -154,7 +153,7 @@ CASTS = {
     "bf16 float": "-3.39e38 3.39e38 0 nan inf -inf",
     "bf16 e2m1": "-6 6 0 0 6 -6",
     "bf16 e1m2": "-1.75 1.75 0 0 1.75 -1.75",
-    "bf16 e8m0": ". . . nan",
+    "bf16 e8m0": ". . . nan nan nan",
     "e2m1 bf16": "-6 6",
     "e1m2 bf16": "-1.75 1.75",
     "e8m0 bf16": ". . . nan",

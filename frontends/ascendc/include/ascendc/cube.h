@@ -176,8 +176,8 @@ template <class T>
 void LoadDataWithTranspose(const LocalTensor<T> &dst, const LocalTensor<T> &src,
                            const LoadData2dTransposeParams &p, cubevec::Site at = {}) {
     cv_load_transposed_fields fields = cubevec::transposed(at, dst.ref_, src.ref_, p);
-    fields.src_stride_squares = p.srcStride;
-    fields.start_square = p.startIndex;
+    fields.src_stride = p.srcStride;
+    fields.start = p.startIndex;
     cubevec::issue(at, fields);
 }
 
@@ -186,8 +186,9 @@ template <class T, class Params,
 void LoadDataWithTranspose(const LocalTensor<T> &dst, const LocalTensor<T> &src, const Params &p,
                            cubevec::Site at = {}) {
     cv_load_transposed_fields fields = cubevec::transposed(at, dst.ref_, src.ref_, p);
-    fields.src_stride_fractals = p.srcStride;
-    fields.start_fractal = p.startIndex;
+    fields.in_fractals = true;
+    fields.src_stride = p.srcStride;
+    fields.start = p.startIndex;
     fields.src_piece_gap_fractals = p.srcFracGap;
     cubevec::issue(at, fields);
 }

@@ -153,12 +153,12 @@ cv_fixpipe_fields fixpipe_fields(cv_site at, cv_ref dst, cv_ref src, const Param
     return fields;
 }
 
-inline void repeat_matrices(cv_fixpipe_fields &fields, int64_t matrices, int64_t &src_field,
-                            int64_t src_stride, int64_t dst_stride) {
+inline void repeat_matrices(cv_fixpipe_fields &fields, int64_t matrices, int64_t src_stride_rows,
+                            int64_t dst_stride) {
     if (!matrices) fields.m = 0;
     if (matrices < 2) return;
     fields.matrices = matrices;
-    src_field = src_stride;
+    fields.src_matrix_stride_rows = src_stride_rows;
     fields.dst_matrix_stride_elements = dst_stride;
 }
 
@@ -168,9 +168,7 @@ cv_fixpipe_fields fixpipe(cv_site at, cv_ref dst, cv_ref src, const AscendC::Fix
     /* Into L1 a2 writes NZ, whatever the configuration says. */
     if (__NPU_ARCH__ == 2201 && cv_locate(dst).memory == CV_L1) format = AscendC::CO2Layout::NZ;
     cv_fixpipe_fields fields = fixpipe_fields(at, dst, src, p, format);
-    if (!fields.nz)
-        repeat_matrices(fields, p.ndNum, fields.src_matrix_stride_kib, p.srcNdStride,
-                        p.dstNdStride);
+    if (!fields.nz) repeat_matrices(fields, p.ndNum, p.srcNdStride * 16, p.dstNdStride);
     return fields;
 }
 
@@ -182,11 +180,10 @@ cv_fixpipe_fields fixpipe(cv_site at, cv_ref dst, cv_ref src,
     if constexpr (format == AscendC::CO2Layout::NZ) {
         fields.dst_stride = p.dstStride * element_bits<T> / 256;
     } else if constexpr (format == AscendC::CO2Layout::ROW_MAJOR) {
-        repeat_matrices(fields, p.params.ndNum, fields.src_matrix_stride_rows, p.params.srcNdStride,
-                        p.params.dstNdStride);
+        repeat_matrices(fields, p.params.ndNum, p.params.srcNdStride, p.params.dstNdStride);
     } else {
-        repeat_matrices(fields, p.params.dnNum, fields.src_matrix_stride_rows,
-                        p.params.srcNzMatrixStride, p.params.dstDnMatrixStride);
+        repeat_matrices(fields, p.params.dnNum, p.params.srcNzMatrixStride,
+                        p.params.dstDnMatrixStride);
         fields.src_row_stride = p.params.srcNzC0Stride;
     }
     if (cv_locate(dst).memory == CV_UB) {
@@ -265,9 +262,8 @@ void DataCopy(const cubevec::Tensor<T> &dst, const LocalTensor<U> &src, const Pa
         at, dst.ref_, src.ref_, params, p.nz2ndEn ? CO2Layout::ROW_MAJOR : CO2Layout::NZ);
     if (p.nz2ndEn)
         cubevec::repeat_matrices(fields, core.matrices,
-                                 __NPU_ARCH__ == 3510 ? fields.src_matrix_stride_rows
-                                                      : fields.src_matrix_stride_kib,
-                                 core.src_matrix_stride, core.dst_matrix_stride);
+                                 int64_t{core.src_matrix_stride} * (__NPU_ARCH__ == 3510 ? 1 : 16),
+                                 core.dst_matrix_stride);
     if (cubevec::is_per_column(p.quantPre)) fields.quant_words = core.quant_words;
     cubevec::issue(at, fields);
 }

@@ -137,7 +137,7 @@ template <TPosition src, TPosition dst, int32_t depth, auto mask = 0> class TQue
         fields.declared_buffers = config.bufferNumber;
         fields.declared_bytes = config.bufferLen;
         fields.shared = config.scmBlockGroup;
-        queue_ = cv_new_queue_at(at, &fields, sizeof fields);
+        queue_ = cv_new_queue_at(at, &fields);
     }
 
   private:
