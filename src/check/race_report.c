@@ -131,8 +131,9 @@ void race_describe(Finding *finding, const Machine *machine, const Race *race) {
         [EXCUSE_LOST_VALUES] = "; later stores hide whether their values differed",
         [EXCUSE_ONE_PIPE] = "",
         [EXCUSE_SCALAR_LOAD] = ", though a load whose value was used has finished",
-        [EXCUSE_PRESUMED_FLAG] = ", unless the vendor's compiler puts a flag at a scalar access to "
-                                 "other bytes of a buffer, which its manual does not promise",
+        [EXCUSE_PRESUMED_FLAG] =
+            (", unless the vendor's compiler puts a flag at a scalar access to "
+             "other bytes of a buffer, which its manual does not promise"),
     };
     const Record *earlier = race->earlier;
     const Record *later = race->later;
