@@ -4,10 +4,14 @@
 #include "base/files.h"
 #include "base/system.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 /* A program may launch one faulty kernel a million times. */
 static bool is_new(const Finding *finding) {
@@ -57,31 +61,13 @@ void deliver_text(const Report *report, const Options *options) {
 
 /* The files that this process has written. A relative path is another file once the program has
  * changed folder, so these are whole. */
-typedef struct Begun {
-    Text path;
-    Document document;
-} Begun;
-static VEC(Begun) begun;
+static VEC(Text) begun;
 static pthread_mutex_t begun_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static const Begun *find_begun(const char *path) {
+static bool is_begun(const char *path) {
     for (size_t i = 0; i < begun.count; i++)
-        if (!strcmp(text_string(&begun.items[i].path), path)) return &begun.items[i];
-    return NULL;
-}
-
-/* A program knows what its own options name, but not what the environment's do. */
-static bool may_begin(const Options *options, Document document, Fault *fault) {
-    Text line = {0};
-    VEC(char *) words = {0};
-    if (options->is_inherited[document]) read_file("/proc/self/cmdline", &line);
-    for (size_t at = 0; at < line.length; at += strlen(line.chars + at) + 1)
-        if (VEC_PUSH(&words)) words.items[words.count - 1] = line.chars + at;
-    bool may =
-        document_may_replace(document, options->paths[document], words.items, words.count, fault);
-    VEC_FREE(&words);
-    text_free(&line);
-    return may;
+        if (!strcmp(text_string(&begun.items[i]), path)) return true;
+    return false;
 }
 
 static bool refuse_sharing(const Options *options, Document document, Document other,
@@ -91,23 +77,37 @@ static bool refuse_sharing(const Options *options, Document document, Document o
                      document_option(other), options->paths[document]);
 }
 
-/* With the lock held. */
+/* Another process may be halfway through writing it. */
+static Document document_in_settled(const char *path) {
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return DOCUMENT_COUNT;
+    flock(file, LOCK_SH);
+    Document held = document_in(path);
+    close(file);
+    return held;
+}
+
+/* With the lock held. Nothing tells what the program has read, so only a report is replaced; and a
+ * timeline only by a launch that has run. */
 static bool add_to_own(Document document, const Report *report, const Timeline *timeline,
                        const Options *options, Fault *fault) {
     const char *path = options->paths[document];
+    struct stat file;
+    bool is_empty = stat(path, &file) != 0 || !S_ISREG(file.st_mode) || !file.st_size;
+    Document held = is_empty ? document : document_in_settled(path);
+    if (held == DOCUMENT_COUNT)
+        return fault_set(fault, CODE_INVALID_ARGUMENT,
+                         "--%s would overwrite %s, which is not an earlier report; name another "
+                         "file, or delete it",
+                         document_option(document), path);
     Text whole = {0};
     add_whole_path(&whole, path);
-    const Begun *earlier = find_begun(text_string(&whole));
-    bool good = !earlier
-                    ? may_begin(options, document, fault)
-                    : earlier->document == document || !document_is_in(earlier->document, path) ||
-                          refuse_sharing(options, document, earlier->document, fault);
-    bool replaces = !earlier || !document_is_in(document, path);
-    good = good && document_add_launch(document, path, replaces, report, timeline, fault);
-    Begun *noted = !good ? NULL : earlier ? (Begun *)earlier : VEC_PUSH(&begun);
-    if (noted && earlier) text_free(&noted->path);
-    if (noted)
-        *noted = (Begun){whole, document};
+    bool is_new = !is_begun(text_string(&whole));
+    bool good = is_new || held == document || refuse_sharing(options, document, held, fault);
+    bool waits = is_new && !is_empty && !report->has_run && document != DOCUMENT_JSON;
+    if (good && !waits) good = document_add_launch(document, path, is_new, report, timeline, fault);
+    if (good && !waits && is_new && VEC_PUSH(&begun))
+        begun.items[begun.count - 1] = whole;
     else
         text_free(&whole);
     return good;
@@ -115,7 +115,7 @@ static bool add_to_own(Document document, const Report *report, const Timeline *
 
 static bool add_to_document(Document document, const Report *report, const Timeline *timeline,
                             const Options *options, Fault *fault) {
-    Document of_run = gather_document_at(options->paths[document]);
+    Document of_run = gather_document_at(options->paths[document], document);
     if (of_run == DOCUMENT_COUNT) return add_to_own(document, report, timeline, options, fault);
     if (of_run != document) return refuse_sharing(options, document, of_run, fault);
     return document == DOCUMENT_JSON || /* which is made from the gathered launches */
@@ -130,5 +130,5 @@ bool deliver_files(const Report *report, const Timeline *timeline, cv_status sta
         written = !options->paths[document] ||
                   add_to_document(document, report, timeline, options, fault);
     pthread_mutex_unlock(&begun_lock);
-    return gather_launch(report, written ? status : CV_BAD_ARGUMENT, fault) && written;
+    return gather_launch(report, status, written, fault) && written;
 }

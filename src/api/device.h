@@ -20,6 +20,9 @@ int32_t device_memory_tensor(const Buffer *tensors, int32_t count, const void *a
 
 void device_catch_crashes(void);
 
+/* Keeps the text of a launch with errors that no caller can look at, if that has been asked for. */
+void device_note_errors(cv_launch *launch);
+
 /* Gives the launch that chip, unless its options have named another of the same design. */
 bool device_choose_chip(cv_launch *launch, const char *compiled_for, Fault *fault);
 /* This thread's next cv_device_run uses that launch, with its options and its tensors in place of

@@ -180,6 +180,7 @@ static cv_status finish(cv_launch *launch, DeviceRun *run) {
     const Finding *stop = first_stop(launch);
     launch->options.print = prints;
     if (run->is_lent) return fflush(stdout), status;
+    device_note_errors(launch);
     if (stop) keep_error(run->given.stream, launch->name, stop->public.message);
     cv_launch_free(launch);
     return status;

@@ -36,24 +36,14 @@ void document_add_empty(Text *text, Document document) {
     text_add(text, "%s%s", forms[document].opening, forms[document].closing);
 }
 
-bool document_is_in(Document document, const char *path) {
+Document document_in(const char *path) {
     enum { LASTING_BYTES = 144 }; /* after them a page has hashes, which differ between versions */
-    const char *opening = forms[document].opening;
-    return file_begins_with(path, opening, strnlen(opening, LASTING_BYTES));
-}
-
-bool document_may_replace(Document document, const char *path, char *const *words, size_t count,
-                          Fault *fault) {
-    const char *role = NULL;
-    for (size_t i = 0; i < count; i++) {
-        const char *equals = strchr(words[i], '=');
-        if (is_same_file(path, words[i]) || (equals && is_same_file(path, equals + 1)))
-            role = "an argument of the program";
-    }
-    if (is_same_file(path, "/dev/stdin")) role = "the program's standard input";
-    if (file_begins_with(path, "\177ELF", 4) || file_begins_with(path, "#!", 2)) role = "a program";
-    return !role || fault_set(fault, CODE_INVALID_ARGUMENT, "--%s would overwrite %s, which is %s",
-                              forms[document].option, path, role);
+    Document document = 0;
+    while (document < DOCUMENT_COUNT &&
+           !file_begins_with(path, forms[document].opening,
+                             strnlen(forms[document].opening, LASTING_BYTES)))
+        document++;
+    return document;
 }
 
 /* `held` is the length of the launches that the file has so far. */

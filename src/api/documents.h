@@ -13,12 +13,8 @@ typedef enum Document { DOCUMENT_JSON, DOCUMENT_TRACE, DOCUMENT_HTML, DOCUMENT_C
 const char *document_option(Document document);
 /* One with no launch in it. */
 void document_add_empty(Text *text, Document document);
-/* Whether the file holds one of that kind. */
-bool document_is_in(Document document, const char *path);
-
-/* False if the file is a program, or one of these words names it, alone or after an =. */
-bool document_may_replace(Document document, const char *path, char *const *words, size_t count,
-                          Fault *fault);
+/* The kind that the file holds, or DOCUMENT_COUNT. */
+Document document_in(const char *path);
 
 /* Adds the launch to what the file has, or else replaces that. The timeline may be NULL. */
 bool document_add_launch(Document document, const char *path, bool replaces, const Report *report,

@@ -7,13 +7,12 @@
 #include <glob.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
 #include <unistd.h>
-
-enum { EXIT_UNDELIVERED = 2 };
 
 static struct {
     Text begun, launches, complete; /* empty if there is no run */
@@ -92,10 +91,9 @@ static bool has_run(void) {
 
 const char *gather_options(void) { return has_run() ? text_string(&run.options) : ""; }
 
-Document gather_document_at(const char *path) {
+Document gather_document_at(const char *path, Document likeliest) {
     if (!has_run()) return DOCUMENT_COUNT;
-    for (Document document = 0; document < DOCUMENT_COUNT; document++)
-        if (!strcmp(path, text_string(&run.paths[document]))) return document;
+    if (!strcmp(path, text_string(&run.paths[likeliest]))) return likeliest;
     for (Document document = 0; document < DOCUMENT_COUNT; document++)
         if (is_same_file(path, run.paths[document].length ? run.paths[document].chars : NULL))
             return document;
@@ -110,7 +108,7 @@ static void fail_at_exit(int status, void *unused) {
     (void)unused;
     if (status) return;
     fflush(NULL);
-    _exit(EXIT_UNDELIVERED);
+    _exit(EXIT_USAGE);
 }
 
 /* A process that cannot reach the folder at all, as under another user, has only its own exit
@@ -121,33 +119,45 @@ void gather_loss(void) {
         on_exit(fail_at_exit, NULL);
 }
 
-void gather_beginning(void) {
-    if (!has_run()) return;
-    int file = open(run.begun.chars, O_WRONLY | O_APPEND | O_CLOEXEC);
-    if (file < 0 || write(file, "+", 1) != 1) gather_loss();
+/* Past a limit on the size of files, the signal waits until the loss has been noted. */
+static bool append(const char *path, const Text *text) {
+    sigset_t too_large, earlier;
+    sigemptyset(&too_large);
+    sigaddset(&too_large, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &too_large, &earlier);
+    int file = open(path, O_WRONLY | O_CLOEXEC);
+    if (file >= 0) flock(file, LOCK_EX);
+    bool is_added = file >= 0 && write_from(file, lseek(file, 0, SEEK_END), text);
+    int error = errno;
     if (file >= 0) close(file);
+    if (!is_added) gather_loss();
+    pthread_sigmask(SIG_SETMASK, &earlier, NULL);
+    errno = error;
+    return is_added;
+}
+
+void gather_beginning(void) {
+    if (has_run()) append(run.begun.chars, &(Text){"+", .length = 1});
 }
 
 bool gather_lines(const Text *lines, Fault *fault) {
-    if (!has_run()) return true;
-    int file = open(run.launches.chars, O_WRONLY | O_CLOEXEC);
-    if (file >= 0) flock(file, LOCK_EX);
-    bool is_added = file >= 0 && write_from(file, lseek(file, 0, SEEK_END), lines);
+    bool is_added = !has_run() || append(run.launches.chars, lines);
     if (!is_added) {
         fault_set(fault, CODE_LIMIT, "cannot tell `cubevec run` of this launch, in %s: %s",
                   run.launches.chars, strerror(errno));
         fault_hint(fault, "give `cubevec run` a TMPDIR that has room, and that this process can "
                           "write to until it ends");
-        gather_loss();
     }
-    if (file >= 0) close(file);
     return is_added;
 }
 
-bool gather_launch(const Report *report, cv_status status, Fault *fault) {
+bool gather_launch(const Report *report, cv_status status, bool is_delivered, Fault *fault) {
     if (!has_run()) return true;
     Text line = {0};
-    text_add(&line, "%d", (int)status);
+    int exit_status = !is_delivered || status == CV_UNSUPPORTED ? EXIT_USAGE
+                      : status != CV_OK                         ? EXIT_FINDINGS
+                                                                : 0;
+    text_add(&line, "%d%c", exit_status, report->has_run ? '+' : '-');
     report_json(&line, report);
     text_add(&line, "\n");
     bool is_added = gather_lines(&line, fault);

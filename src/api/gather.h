@@ -2,7 +2,8 @@
  *
  *   settings      a word for each document, its whole path or "", and then the run's options
  *   begun         a byte for each launch that has begun
- *   launches      a line for each that has ended: its cv_status as a digit, and its JSON
+ *   launches      a line for each that has ended: the exit status that it asks for, a + if
+ *                 it has run or else a -, and its JSON
  *   trace, html   drafts of those documents, which the run copies to their paths when it ends
  *   complete      is removed, which takes no room, by a launch that could not add its line
  *
@@ -14,6 +15,8 @@
 
 #include "api/documents.h"
 
+enum { EXIT_FINDINGS = 1, EXIT_USAGE = 2 };
+
 #define GATHER_VARIABLE "CUBEVEC_GATHER"
 #define GATHER_SETTINGS "/settings"
 #define GATHER_BEGUN "/begun"
@@ -23,12 +26,13 @@
 /* The functions are about the nearest run above this process, and do nothing if there is none. */
 
 const char *gather_options(void);
-/* The document that the run will write at this path, or DOCUMENT_COUNT. */
-Document gather_document_at(const char *path);
+/* The document that the run will write at this path, or DOCUMENT_COUNT. Several may share a device.
+ */
+Document gather_document_at(const char *path, Document likeliest);
 const char *gather_draft(Document document);
 
 void gather_beginning(void);
-bool gather_launch(const Report *report, cv_status status, Fault *fault);
+bool gather_launch(const Report *report, cv_status status, bool is_delivered, Fault *fault);
 /* For a run inside a run: whole lines of `launches`, and that some were lost. */
 bool gather_lines(const Text *lines, Fault *fault);
 void gather_loss(void);

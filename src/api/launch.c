@@ -280,6 +280,7 @@ cv_status launch_run(cv_launch *launch, Entry *entry, const void *context, cv_co
     profile_free(&launch->report.profile);
     launch->report.chip = launch->options.chip->name;
     launch->report.blocks = blocks;
+    launch->report.has_run = false;
     launch->report.skipped_arithmetic = launch->options.skips_arithmetic;
     launch->report.unchecked = launch->options.skips_arithmetic || !launch->options.filter.checks;
     Fault fault = {0};
@@ -290,6 +291,7 @@ cv_status launch_run(cv_launch *launch, Entry *entry, const void *context, cv_co
         launch->running = true;
         launch->status = run(launch, entry, context, cores, blocks);
         launch->running = false;
+        launch->report.has_run = !launch->cancelled;
     }
     if (!deliver_files(&launch->report, launch->timeline, launch->status, &launch->options, &fault))
         launch->status = refuse(launch, &fault, (cv_site){0});

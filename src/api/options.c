@@ -160,7 +160,6 @@ static bool set_path(const Setting *s, Document document) {
     if (looks_like_source(s->value))
         return fault_set(s->fault, CODE_INVALID_ARGUMENT,
                          "--%s would overwrite %s, which looks like source", s->name, s->value);
-    s->options->is_inherited[document] = false;
     char **path = &s->options->paths[document];
     free(*path);
     return (*path = strdup(s->value)) || fault_no_memory(s->fault);
@@ -274,10 +273,7 @@ bool options_init(Options *options, const char *preset, Fault *fault) {
     const char *own = getenv(OPTIONS_VARIABLE);
     if (!own || !strcmp(own, of_run)) own = "";
     if (!parse_line(options, preset, fault)) return false;
-    bool good = parse_line(options, of_run, fault) && parse_line(options, own, fault);
-    for (Document document = 0; document < DOCUMENT_COUNT; document++)
-        options->is_inherited[document] = true;
-    if (good) return true;
+    if (parse_line(options, of_run, fault) && parse_line(options, own, fault)) return true;
     text_add(&fault->message, " (in " OPTIONS_VARIABLE ")");
     return false;
 }

@@ -24,9 +24,8 @@ typedef struct Options {
     SyncPolicy policy;
     const Compute *compute;
     bool profiles, skips_arithmetic;
-    bool keeps_profile;                /* for the caller to print */
-    char *paths[DOCUMENT_COUNT];       /* NULL for those that are not wanted */
-    bool is_inherited[DOCUMENT_COUNT]; /* the path is from the environment */
+    bool keeps_profile;          /* for the caller to print */
+    char *paths[DOCUMENT_COUNT]; /* NULL for those that are not wanted */
 } Options;
 
 static inline bool options_show_profile(const Options *options) {

@@ -28,6 +28,10 @@ typedef struct SessionReport {
 /* False if there is no memory. */
 CV_API bool cv_session_report_(Session *session, SessionReport *report);
 
+/* The findings of the process's launches by <<<>>> that have had an error since the last call. They
+ * last until the next. */
+CV_API const char *cv_take_device_errors_(void);
+
 /* Of this chip, or of another of its design that the options name. */
 CV_API int64_t cv_cube_cores_(const char *chip);
 

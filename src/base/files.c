@@ -6,6 +6,8 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/inotify.h>
+#include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -57,6 +59,22 @@ bool write_from(int descriptor, off_t offset, const Text *text) {
     if (!error) error = errno;
     if (ftruncate(descriptor, before.st_size) == 0) errno = error;
     return false;
+}
+
+int watch_reads(const char *path) {
+    int watch = inotify_init1(IN_CLOEXEC);
+    if (watch < 0 || inotify_add_watch(watch, path, IN_ACCESS | IN_CLOSE_NOWRITE) >= 0)
+        return watch;
+    close(watch);
+    return -1;
+}
+
+/* The other event that can come says that the file has been removed. */
+bool was_read(int watch) {
+    int bytes = 0;
+    struct inotify_event first;
+    return watch >= 0 && ioctl(watch, FIONREAD, &bytes) == 0 && bytes &&
+           read(watch, &first, sizeof first) > 0 && first.mask & (IN_ACCESS | IN_CLOSE_NOWRITE);
 }
 
 void add_whole_path(Text *whole, const char *path) {

@@ -15,6 +15,10 @@ bool file_begins_with(const char *path, const char *bytes, size_t length);
  * first, so on a full disk the file stays as it was. A pipe or a device just gets the text. */
 bool write_from(int descriptor, off_t offset, const Text *text);
 
+/* A descriptor that shows whether any process reads the file from now on; or -1, with errno set. */
+int watch_reads(const char *path);
+bool was_read(int watch);
+
 /* Adds the absolute path, without links. The file itself need not exist. */
 void add_whole_path(Text *whole, const char *path);
 /* Whether both name one regular file, or would once it is made. Either may be NULL. */

@@ -55,8 +55,18 @@ static Excuse excuse_by_values(Record *a, Record *b, const Compute *compute) {
     return a->overwritten || b->overwritten ? EXCUSE_LOST_VALUES : EXCUSE_NONE;
 }
 
-static uint32_t known_of(const Record *earlier, const Record *later) {
-    return later->remote ? later->remote->groups[earlier->block].at[record_lane(earlier)] : 0;
+static uint32_t known_of(const Record *earlier, const Remote *remote) {
+    return remote ? remote->groups[earlier->block].at[record_lane(earlier)] : 0;
+}
+
+static const Remote *surely_known(const Record *record) {
+    return record->remote ? remote_sure(record->remote) : NULL;
+}
+
+static bool meets_unordered(const Record *earlier, const Remote *known, const Footprint *bytes) {
+    Footprint own;
+    return record_bytes_after(earlier, known_of(earlier, known), &own) &&
+           footprints_overlap(&own, bytes);
 }
 
 typedef struct {
@@ -70,13 +80,13 @@ typedef struct {
 static bool consider(Record *earlier, void *context) {
     Search *search = context;
     Record *later = search->later;
-    Footprint bytes;
-    if (earlier->block == later->block ||
-        !record_bytes_after(earlier, known_of(earlier, later), &bytes) ||
-        !footprints_overlap(&bytes, &search->bytes))
+    const Remote *sure = surely_known(later);
+    if (earlier->block == later->block || !meets_unordered(earlier, sure, &search->bytes))
         return true;
     const MachineConfig *config = &search->machine->config;
-    Excuse excuse = excuse_by_values(earlier, later, config->platform.compute);
+    Excuse excuse = sure == later->remote || meets_unordered(earlier, later->remote, &search->bytes)
+                        ? excuse_by_values(earlier, later, config->platform.compute)
+                        : EXCUSE_PRESUMED_FLAG;
     bool repeats = earlier->kind == later->kind && records_same_bytes(earlier, later) &&
                    earlier->site.line == later->site.line;
     if (repeats && excuse && search->repeats) return true;
@@ -104,7 +114,7 @@ static bool is_replaced(Record *earlier, void *context) {
     bool ordered =
         earlier->block == later->block
             ? record_lane(earlier) == record_lane(later) && earlier->number <= later->number
-            : known_of(earlier, later) >= record_last_number(earlier);
+            : known_of(earlier, surely_known(later)) >= record_last_number(earlier);
     return ordered && records_same_bytes(earlier, later);
 }
 

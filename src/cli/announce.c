@@ -149,17 +149,15 @@ static void read_place(Filter *filter, const char *at) {
     if (place.file && !place.file->is_system) filter->users = place;
 }
 
-/* Where the access is to be reported, if it is to be checked. Of our own headers, only those with
- * the types of elements reach the kernel's memory themselves. */
+/* Where the access is to be reported, if it is to be checked. One that seems to be in our own
+ * headers counts too, in a device function: it may read an argument, or have lost its own line. */
 static Place place_of_access(const Filter *filter) {
     const DeviceFile *file = filter->here.file;
-    const char *own = file ? strstr(text_string(&file->path), "/cubevec/") : NULL;
-    bool is_ours =
-        own && file->is_system &&
-        (strstr(own, "/ascend/include/") || strstr(text_string(&file->path), "include/cubevec/"));
-    bool has_elements = is_ours && strstr(own, "types.h") && !strstr(own, "reg_types.h");
-    if (is_ours && !has_elements) return (Place){0};
+    const char *path = file ? text_string(&file->path) : "";
+    if (file && file->is_system && strstr(path, "/include/ascendc/site.h")) return (Place){0};
     if (filter->users.file) return is_device(filter->users) ? filter->users : (Place){0};
+    bool has_elements = file && file->is_system &&
+                        (strstr(path, "/ascendc/types.h") || strstr(path, "/ascendc/simt_types.h"));
     return has_elements || is_device(filter->here) ? filter->here : (Place){0};
 }
 

@@ -166,7 +166,7 @@ static int build(int count, char **words) {
     Arguments arguments = {0};
     Products products = {0};
     int status = arguments_read(&arguments, count, words);
-    if (!status) status = products_set_aside(&products, &arguments);
+    if (!status) status = products_hold(&products, &arguments);
     if (!status && arguments.is_ascendc) {
         char *folder = make_temporary_folder();
         status = folder ? build_units(&arguments, folder) : EXIT_USAGE;
@@ -174,7 +174,7 @@ static int build(int count, char **words) {
     } else if (!status) {
         status = build_c(&arguments);
     }
-    products_settle(&products, !status);
+    status = products_settle(&products, status);
     arguments_free(&arguments);
     return status;
 }

@@ -2,14 +2,13 @@
 #ifndef CLI_CLI_H
 #define CLI_CLI_H
 
+#include "api/gather.h"
 #include "base/files.h"
 
 #include <sys/types.h>
 
 /* What build scripts know as ASCEND_HOME_PATH. */
 #define ASCEND_HOME_FROM_BIN CUBEVEC_LIB_FROM_BIN "/cubevec/ascend"
-
-enum { EXIT_FINDINGS = 1, EXIT_USAGE = 2 };
 
 int command_run(int count, char **words);
 int command_cc(int count, char **words);
@@ -42,6 +41,8 @@ size_t length_without_suffix(const char *path);
 /* Runs a program and waits for it. Gives its status as a shell would, or -1, after a complaint, if
  * it could not start. */
 int run_program(char *const *words);
+/* Whether orphans that the command has adopted are still running, after a moment to end in. */
+bool leaves_processes(void);
 /* The signal that has asked the command or its latest program to end, such as Ctrl-C's; or 0. */
 int ending_signal(void);
 

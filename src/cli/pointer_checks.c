@@ -4,10 +4,11 @@
 
 #include <errno.h>
 
-/* These leave no assembly, or none that gives each line with its file's real name. */
+/* These leave no assembly, or none that gives each line with its file's real name, or leave
+ * functions out. */
 #define OPTIONS_THAT_HIDE                                                                          \
     "-flto -flto=* -g0 -ggdb0 -gtoggle -gsplit-dwarf* -gstabs* -gno-as-loc-support "               \
-    "-ffile-prefix-map=* -fdebug-prefix-map=*"
+    "-ffile-prefix-map=* -fdebug-prefix-map=* -fsanitize-ignorelist=* -fsanitize-blacklist=*"
 
 /* An engine that is built with a sanitizer needs that one in its kernels too. */
 bool checks_pointers(const Unit *unit, Pass pass) {

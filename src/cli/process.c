@@ -20,6 +20,16 @@ static void forward(int number, siginfo_t *info, void *context) {
     if (child > 0 && info->si_pid) kill(child, number); /* the terminal signals the child itself */
 }
 
+bool leaves_processes(void) {
+    enum { LOOKS = 100, PAUSE_MICROSECONDS = 5000 };
+    for (int looks = 0; looks < LOOKS;) {
+        pid_t ended = waitpid(-1, NULL, WNOHANG);
+        if (ended < 0) return false;
+        if (!ended) usleep(PAUSE_MICROSECONDS), looks++;
+    }
+    return true;
+}
+
 int ending_signal(void) { return ending; }
 
 int run_program(char *const *words) {

@@ -5,8 +5,6 @@
 
 #include <errno.h>
 #include <stdio.h>
-#include <sys/inotify.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 static int refuse_path(const ResultFile *file) {
@@ -24,6 +22,17 @@ static bool can_write(ResultFile *file) {
     return can;
 }
 
+/* What the file is to the program, or NULL. */
+static const char *role_of(const char *path, char *const *words, size_t count) {
+    if (file_begins_with(path, "\177ELF", 4) || file_begins_with(path, "#!", 2)) return "a program";
+    for (size_t i = 0; i < count; i++) {
+        const char *equals = strchr(words[i], '=');
+        if (is_same_file(path, words[i]) || (equals && is_same_file(path, equals + 1)))
+            return "an argument of the program";
+    }
+    return is_same_file(path, "/dev/stdin") ? "the program's standard input" : NULL;
+}
+
 static int prepare(Results *results, Document document, char *const *words, size_t count) {
     ResultFile *file = &results->files[document];
     for (Document earlier = 0; earlier < document; earlier++)
@@ -31,17 +40,16 @@ static int prepare(Results *results, Document document, char *const *words, size
             return complain("--%s needs a file of its own, and --%s names %s",
                             document_option(document), document_option(earlier), file->given);
     add_whole_path(&file->path, file->given);
-    file->is_outer = gather_document_at(file->given) == document;
+    file->is_outer = gather_document_at(file->given, document) == document;
     if (file->is_outer) return 0;
-    Fault fault = {0};
-    int status = !document_may_replace(document, file->given, words, count, &fault)
-                     ? complain("%s", text_string(&fault.message))
-                 : can_write(file) ? 0
-                                   : refuse_path(file);
-    fault_free(&fault);
-    if (status || !file->before.st_size || document_is_in(document, file->given)) return status;
-    file->watch = inotify_init1(IN_CLOEXEC);
-    if (file->watch >= 0 && inotify_add_watch(file->watch, file->given, IN_OPEN) >= 0) return 0;
+    const char *role = role_of(file->given, words, count);
+    if (role)
+        return complain("--%s would overwrite %s, which is %s", document_option(document),
+                        file->given, role);
+    int status = can_write(file) ? 0 : refuse_path(file);
+    if (status || !file->before.st_size || document_in(file->given) != DOCUMENT_COUNT)
+        return status;
+    if ((file->watch = watch_reads(file->given)) >= 0) return 0;
     return complain("--%s would overwrite %s, which is no earlier result and cannot be watched: %s",
                     document_option(document), file->given, strerror(errno));
 }
@@ -56,12 +64,10 @@ int results_prepare(Results *results, const Options *options, char *const *words
 }
 
 /* A viewer may open an earlier result at any time, so only other files count. */
-static bool is_programs(const ResultFile *file, Document document, const struct stat *now) {
-    int event_bytes = 0;
-    if (file->watch >= 0) ioctl(file->watch, FIONREAD, &event_bytes);
+static bool is_programs(const ResultFile *file, const struct stat *now) {
     bool is_changed = now->st_ino != file->before.st_ino ||
                       memcmp(&now->st_mtim, &file->before.st_mtim, sizeof now->st_mtim) != 0;
-    return (event_bytes || is_changed) && !document_is_in(document, file->given);
+    return (was_read(file->watch) || is_changed) && document_in(file->given) == DOCUMENT_COUNT;
 }
 
 static int write_text(const ResultFile *file, Document document, const Text *text) {
@@ -73,19 +79,20 @@ static int write_text(const ResultFile *file, Document document, const Text *tex
         return is_added ? 0 : refuse_path(file);
     }
     struct stat now;
-    if (stat(file->given, &now) == 0 && now.st_size && is_programs(file, document, &now))
+    if (stat(file->given, &now) == 0 && now.st_size && is_programs(file, &now))
         return complain("--%s would overwrite %s, which the program has used; name another file",
                         document_option(document), file->given);
     return write_file(file->given, text, 0666) ? 0 : refuse_path(file);
 }
 
-int results_write(const Results *results, Document document, const Text *text) {
+int results_write(const Results *results, Document document, const Text *text, bool is_new) {
     const ResultFile *file = &results->files[document];
     if (!file->given || file->is_outer) return 0;
-    if (text->length) return write_text(file, document, text);
     struct stat now;
-    if (stat(file->given, &now) == 0 && now.st_size && !is_same_file(file->given, "/dev/stdout"))
+    if (!(is_new && text->length) && stat(file->given, &now) == 0 && now.st_size &&
+        !is_same_file(file->given, "/dev/stdout"))
         return remark("%s is left as it was, since there is no new result", file->given), 0;
+    if (text->length) return write_text(file, document, text);
     Text empty = {0};
     document_add_empty(&empty, document);
     int status = write_text(file, document, &empty);

@@ -12,7 +12,7 @@ typedef struct ResultFile {
     Text path;         /* whole, since the program may change folder */
     bool is_outer;     /* a run around this one writes it */
     struct stat before;
-    int watch; /* an inotify descriptor that shows reads of what the file held; -1 for none */
+    int watch; /* for reads of what the file held, or -1 */
 } ResultFile;
 
 typedef struct Results {
@@ -22,8 +22,8 @@ typedef struct Results {
 /* Starts from all zeros, and refuses now what would fail later. `words` are the program and its
  * arguments. These two give an exit status. */
 int results_prepare(Results *results, const Options *options, char *const *words, size_t count);
-/* The texts of documents that no launch has added to are empty. */
-int results_write(const Results *results, Document document, const Text *text);
+/* The text is empty if no launch has added to it. Unless it `is_new`, it replaces nothing. */
+int results_write(const Results *results, Document document, const Text *text, bool is_new);
 void results_free(Results *results);
 
 #endif

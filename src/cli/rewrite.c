@@ -67,8 +67,10 @@ static void rewrite_keyword(Rewrite *rewrite, int index) {
     if (token_is(tokens, index, "__VEC_SCOPE__")) rewrite_vector_scope(rewrite, index);
     if (token_is(tokens, index, "__ubuf__")) rewrite_address(rewrite, index);
     if (token_among(tokens, index, MEMORY_KEYWORDS)) rewrite_array(rewrite, index);
-    if (token_among(tokens, index, "__global__ __aicore__ __simd_vf__ __simt_vf__"))
+    if (token_among(tokens, index, "__global__ __aicore__ __simd_vf__ __simt_vf__")) {
         rewrite_printf(rewrite, index);
+        rewrite_maths(rewrite, index);
+    }
 }
 
 static int compare_insertions(const void *left, const void *right) {
@@ -112,6 +114,7 @@ bool rewrite_source(Rewrite *rewrite, const char *text, size_t length, Text *out
         rewrite->erased = calloc(tokens->list.count, sizeof *rewrite->erased);
     if (rewrite->erased) {
         erase_keywords(rewrite);
+        find_maths(rewrite);
         for (int i = 1; i < tokens_end(tokens); i++) {
             if (is_keyword(tokens, i))
                 rewrite_keyword(rewrite, i);
@@ -134,6 +137,7 @@ void rewrite_free(Rewrite *rewrite) {
     declarations_free(rewrite->declarations);
     tokens_free(&rewrite->tokens);
     text_free(&rewrite->errors);
+    text_free(&rewrite->maths);
     text_free(&rewrite->spare);
     free(rewrite->erased);
 }

@@ -47,6 +47,7 @@ typedef struct Rewrite {
     bool *erased;
     VEC(Insertion) insertions;
     Declarations *declarations;
+    Text maths; /* the functions that rewrite_maths renames, with spaces between */
     Text spare; /* stands in for an insertion when there is no memory */
     bool failed;
 } Rewrite;
@@ -84,6 +85,8 @@ void rewrite_vector_function(Rewrite *rewrite, int keyword);
 void rewrite_vector_scope(Rewrite *rewrite, int keyword);
 void rewrite_stranded(Rewrite *rewrite, int keyword);
 void rewrite_printf(Rewrite *rewrite, int keyword);
+void find_maths(Rewrite *rewrite);
+void rewrite_maths(Rewrite *rewrite, int keyword);
 void add_buffer_names(const Rewrite *rewrite, Text *output);
 
 /* The cores that a kernel asks for, and those that its code needs; either may be 0. */

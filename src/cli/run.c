@@ -84,17 +84,17 @@ static int prepare(Run *run, int option_count, char **option_words) {
 
 typedef struct {
     int64_t launches, unended;
+    bool has_any_run;
     int status; /* that their findings ask for */
     Text json;
 } Verdict;
 
 static void count_launch(Verdict *verdict, const Run *run, const char *line, size_t length) {
-    cv_status status = (cv_status)(line[0] - '0');
-    if (status != CV_OK && verdict->status != EXIT_USAGE)
-        verdict->status = status == CV_UNSUPPORTED ? EXIT_USAGE : EXIT_FINDINGS;
+    if (line[0] - '0' > verdict->status) verdict->status = line[0] - '0';
+    verdict->has_any_run |= line[1] == '+';
     if (run->options.paths[DOCUMENT_JSON]) {
         text_add(&verdict->json, "%s", verdict->launches ? ",\n" : JSON_OPENING);
-        text_add_bytes(&verdict->json, line + 1, length - 2);
+        text_add_bytes(&verdict->json, line + 2, length - 3);
     }
     verdict->launches++;
 }
@@ -109,7 +109,7 @@ static void count_launches(Verdict *verdict, Run *run) {
     char *line = NULL;
     size_t capacity = 0;
     for (ssize_t length; is_whole && (length = getline(&line, &capacity, run->launches)) > 0;) {
-        is_whole = length > 2 && line[0] && line[length - 1] == '\n' &&
+        is_whole = length > 3 && line[0] && line[length - 1] == '\n' &&
                    gather_lines(&(Text){line, .length = (size_t)length}, &fault);
         if (is_whole) count_launch(verdict, run, line, (size_t)length);
     }
@@ -126,14 +126,16 @@ static void count_launches(Verdict *verdict, Run *run) {
 }
 
 static int write_results(Run *run, const Verdict *verdict) {
-    int status = results_write(&run->results, DOCUMENT_JSON, &verdict->json);
+    /* A launch that was refused has findings, but no timeline. */
+    int status = results_write(&run->results, DOCUMENT_JSON, &verdict->json,
+                               verdict->has_any_run || !ending_signal());
     for (Document document = DOCUMENT_JSON + 1; document < DOCUMENT_COUNT; document++) {
         const ResultFile *file = &run->results.files[document];
         if (!file->given || file->is_outer) continue;
         Text draft = {0};
         if (!read_file(in_folder(run, document_option(document)), &draft) && errno != ENOENT)
             status = complain("cannot read %s: %s", text_string(&run->path), strerror(errno));
-        else if (results_write(&run->results, document, &draft))
+        else if (results_write(&run->results, document, &draft, verdict->has_any_run))
             status = EXIT_USAGE;
         text_free(&draft);
     }
@@ -142,6 +144,8 @@ static int write_results(Run *run, const Verdict *verdict) {
 
 /* From the program's own status to the run's. */
 static int conclude(Run *run, int programs_status) {
+    if (!ending_signal() && leaves_processes())
+        remark("the program has left a process running, whose later launches will not count");
     Verdict verdict = {0};
     count_launches(&verdict, run);
     if (verdict.launches >= 0 && verdict.unended > 0 && !programs_status)
@@ -190,6 +194,8 @@ static void offer_toolkit(void) {
     for (size_t i = 0; i < COUNT_OF(homes); i++) setenv(homes[i], text_string(&home), 1);
     text_free(&home);
     offer_folder("PATH", ASCEND_HOME_FROM_BIN "/bin");
+    offer_folder("PKG_CONFIG_PATH", CUBEVEC_LIB_FROM_BIN "/pkgconfig");
+    offer_folder("CMAKE_PREFIX_PATH", CUBEVEC_LIB_FROM_BIN "/cmake/cubevec");
     offer_folder("CMAKE_PREFIX_PATH", ASCEND_HOME_FROM_BIN);
     offer_folder("LD_LIBRARY_PATH", CUBEVEC_LIB_FROM_BIN);
     offer_folder("LD_LIBRARY_PATH", ASCEND_HOME_FROM_BIN "/lib64");
@@ -219,12 +225,14 @@ static int run_file(Run *run, char **words, int count, bool has_python) {
 
 static int run_words(Run *run, int count, char **words) {
     Fault fault = {0};
-    int taken = options_init(&run->options, "", &fault)
-                    ? options_parse(&run->options, count, words, &fault)
-                    : -1;
+    bool is_begun = options_init(&run->options, "", &fault);
+    Codes inherited_checks = run->options.filter.checks;
+    int taken = is_begun ? options_parse(&run->options, count, words, &fault) : -1;
     if (taken < 0) complain("%s", text_string(&fault.message));
     fault_free(&fault);
     if (taken < 0) return EXIT_USAGE;
+    if (~inherited_checks && run->options.filter.checks == inherited_checks)
+        remark(OPTIONS_VARIABLE " turns checks off, with --check");
     bool is_command = taken < count && strcmp(words[taken], "--") == 0;
     char **rest = words + taken + is_command;
     if (!*rest) return complain("run needs a file, or -- and a command");

@@ -185,13 +185,17 @@ static void learn(Reading *reading, const Mark *mark) {
     if (known == reading->signal_count && known < (int)COUNT_OF(reading->signals))
         reading->signals[reading->signal_count++] = mark->site;
     token_comes_from(&reading->learnt, mark->token.from[0]);
-    if (machine->config.blocks == 1) return clock_join(&reading->learnt.local, &mark->token.local);
+    if (machine->config.blocks == 1)
+        return token_join(reading->core, &reading->learnt, &mark->token);
     if (!reading->remote) reading->remote = remote_new(machine);
-    if ((reading->out_of_memory |= !reading->remote)) return;
-    clock_join(&reading->remote->groups[mark->block], &mark->token.local);
-    if (mark->token.remote) remote_join(machine, reading->remote, mark->token.remote);
-    reading->learnt.local = reading->remote->groups[reading->core->group->block];
-    reading->learnt.remote = reading->remote;
+    reading->out_of_memory |=
+        !reading->remote ||
+        !remote_join_local(machine, reading->remote, mark->block, &mark->token) ||
+        (mark->token.remote && !remote_join(machine, reading->remote, mark->token.remote));
+    if (reading->out_of_memory) return;
+    Token told = remote_token(reading->remote, reading->core->group->block);
+    memcpy(told.from, reading->learnt.from, sizeof told.from);
+    reading->learnt = told;
 }
 
 /* Never from before a plain store that the reader knows. NULL for what memory holds. */

@@ -32,8 +32,13 @@ static inline void clock_join(Clock *restrict into, const Clock *restrict other)
  * records share it, and it lasts as long as the launch. */
 typedef struct Remote {
     struct Remote *next;
+    struct Remote *sure; /* without presumed flags, as in a Token; NULL if that is the same */
     Clock groups[];
 } Remote;
+
+static inline const Remote *remote_sure(const Remote *remote) {
+    return remote->sure ? remote->sure : remote;
+}
 
 /* A step that some pipe has taken, for the cycle model; or an all-core round. */
 typedef struct Stamp {

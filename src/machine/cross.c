@@ -229,22 +229,25 @@ static bool deliver_round(Machine *machine, Side side, int id) {
     Stamp round = {++machine->rounds, .pipe = CV_PIPE_ALL};
     FOR_EACH_CORE_OF_SIDE (machine, side) {
         const Token *token = ring_pop(&core->counters[id].arrivals[CV_CROSS_ALL], sizeof *token);
-        clock_join(&remote->groups[block], &token->local);
+        if (!remote_join_local(machine, remote, block, token)) return false;
         NOTIFY(machine, joins_round, machine, token->from[0]);
-        if (token->remote && token->remote != joined)
-            remote_join(machine, remote, joined = token->remote);
+        if (token->remote && token->remote != joined &&
+            !remote_join(machine, remote, joined = token->remote))
+            return false;
     }
     FOR_EACH_CORE_OF_SIDE (machine, side) {
         Counter *counter = &core->counters[id];
         Token *token = ring_push(&counter->signals, sizeof *token);
         if (!token) return false;
-        *token = (Token){remote->groups[block], machine->compares_groups ? remote : NULL,
-                         .from = {round}};
+        *token = remote_token(remote, block);
+        token->from[0] = round;
+        if (!machine->compares_groups) token->remote = NULL;
         counter->received++;
         counter->last_signal = counter->last_set;
     }
     if (!machine->compares_groups) {
-        machine->remotes = remote->next;
+        machine->remotes = remote->next; /* its sure twin is the only newer one */
+        free(remote->sure);
         free(remote);
     }
     return true;

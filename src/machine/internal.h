@@ -75,9 +75,16 @@ void core_drain(Core *core, cv_site site, cv_pipe pipe);
 void core_run_queues(Core *core);
 void core_clear_queues(Core *core);
 
-/* An empty one that the machine owns, or NULL. */
+/* ---- remote.c ---- */
+
+/* An empty one that the machine owns, or NULL. The others give false if there is no memory. */
 Remote *remote_new(Machine *machine);
-void remote_join(const Machine *machine, Remote *into, const Remote *other);
+bool remote_join(Machine *machine, Remote *into, const Remote *other);
+/* Adds what a token of that block knows of its own group. */
+bool remote_join_local(Machine *machine, Remote *into, int64_t block, const Token *token);
+bool remote_covers(const Machine *machine, const Remote *a, const Remote *b);
+/* What it tells a pipe of that block. */
+Token remote_token(const Remote *remote, int64_t block);
 
 /* ---- issue.c, implicit.c ---- */
 

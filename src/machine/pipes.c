@@ -59,25 +59,6 @@ uint32_t pipe_next_number(Core *core, cv_pipe pipe, cv_site site) {
 
 /* ---- Tokens ---- */
 
-Remote *remote_new(Machine *machine) {
-    Remote *remote = calloc(1, sizeof *remote + (size_t)machine->config.blocks * sizeof(Clock));
-    if (remote) remote->next = atomic_exchange(&machine->remotes, remote);
-    return remote;
-}
-
-void remote_join(const Machine *machine, Remote *into, const Remote *other) {
-    for (int64_t block = 0; block < machine->config.blocks; block++)
-        clock_join(&into->groups[block], &other->groups[block]);
-}
-
-static bool remote_covers(const Machine *machine, const Remote *a, const Remote *b) {
-    bool behind = false;
-    for (int64_t block = 0; block < machine->config.blocks && !behind; block++)
-        for (int lane = 0; lane < GROUP_LANES; lane++)
-            behind |= a->groups[block].at[lane] < b->groups[block].at[lane];
-    return !behind;
-}
-
 static __attribute__((noinline)) void join_presuming(Token *into, const Token *other) {
     if (!into->presumes) into->sure = into->local;
     clock_join(&into->sure, token_sure(other));
@@ -96,9 +77,9 @@ void token_join(Core *core, Token *into, const Token *other) {
         into->remote = other->remote;
     } else if (!remote_covers(machine, into->remote, other->remote)) {
         Remote *both = remote_new(machine);
-        if (!both) core_out_of_memory(core);
-        remote_join(machine, both, into->remote);
-        remote_join(machine, both, other->remote);
+        if (!both || !remote_join(machine, both, into->remote) ||
+            !remote_join(machine, both, other->remote))
+            core_out_of_memory(core);
         into->remote = both;
     }
 }

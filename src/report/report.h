@@ -10,6 +10,7 @@ typedef struct Report {
     int64_t blocks;
     Findings findings; /* published */
     Profile profile;
+    bool has_run; /* it was neither refused nor cancelled */
     bool unchecked, skipped_arithmetic;
 } Report;
 

@@ -183,6 +183,19 @@ add(
     DataCopy(y, a, 64); // @store""",
     warning("race", "store load", "manual does not promise"),
 )
+for blocks in (1, 2):
+    add(
+        f"saved_across_an_all_core_flag_{blocks}",
+        f"""Floats a(UB, 0, 256), b(UB, 1024, 64);
+        Duplicate(a, 1.0f, 64); PipeBarrier<PIPE_ALL>();
+        if (GetBlockIdx() == 0) DataCopy(y, a, 64); // @store
+        a.SetValue(twin ? 0 : 128, 2);
+        CrossCoreSetFlag<0, PIPE_MTE2>(3); CrossCoreWaitFlag<0>(3); PipeBarrier<PIPE_V>();
+        if (GetBlockIdx() == {blocks - 1}) DataCopy(b, y, 64); // @load""",
+        warning("race", "load store", "manual does not promise"),
+        blocks=blocks,
+        chips=A2,
+    )
 add(
     "a_pointer_saved_by_a_store_to_other_bytes",
     f"""Floats a(UB, 0, 256);

@@ -1,9 +1,12 @@
 """Nothing about a build may hide a kernel, or its accesses, from the checks without a word."""
 
+import os
 import platform
 import subprocess
+import sys
 
 import pytest
+from harness import Kernels
 
 RACING = """\
 #include "acl/acl.h"
@@ -62,6 +65,61 @@ def test_by_way_of_assembly(cubevec, tmp_path):
 def test_what_cannot_be_checked_is_refused(ascendc, flag, cause):
     status, said, _ = ascendc.cc(RACING, "a2", [flag], "g++")
     assert status == 2 and cause in said
+
+
+USES = [
+    "y.SetValue(0, f[0])",
+    "Muls(b, b, f[0], 64)",
+    "Duplicate(b.ReinterpretCast<half>(), h[0], 64)",
+    "y(0) += f[0]",
+    'printf("%f", f[0])',
+    "((half *)out)[0] = h[0] + h[1]",
+    "((half *)out)[0] = -h[0]",
+    "((float *)out)[0] = h[0]",
+    "h[0] += 1",
+]
+
+
+@pytest.mark.by_pointer
+@pytest.mark.parametrize("level", ["-O0", "-O2"])
+def test_an_element_that_goes_straight_into_a_call_is_checked(ascendc, compiler, level):
+    kernels = Kernels()
+    for number, use in enumerate(USES):
+        body = f"""auto a = ub<float>(0, 64), b = ub<float>(256, 64); auto y = gm<float>(out);
+            float *f = (float *)a.GetPhyAddr(); half *h = (half *)f;
+            DataCopy(a, gm<float>(in), 64);
+            {use}; // here"""
+        kernels.add(f"use{number}", body)
+    program = ascendc.build(kernels.source(), flags=[level, "-w"], compiler=compiler)
+    for number, use in enumerate(USES):
+        done = program.run(f"use{number}")
+        races = [finding for finding in done.findings if finding["code"] == "race"]
+        assert done.status == 1 and races, use
+        assert races[0]["sites"][0]["pipe"] == "S", use
+
+
+def test_a_function_of_the_users_may_be_named_like_one_of_simt(ascendc):
+    source = """struct Own { static float sqrtf(float x) { return x + 1; } };
+        #include "simt_api/asc_simt.h"
+        namespace own { float powf(float, float) { return 7; } }
+        __global__ __vector__ void k() {
+            using own::powf;
+            printf("%g %g %g", Own::sqrtf(4), powf(2, 2), std::fmaxf(2, 3));
+        }
+        int main() { k<<<1, nullptr, nullptr>>>(); }"""
+    assert ascendc.build(source, chip="a5").run().stdout == b"5 7 3"
+
+
+def test_the_pytest_plugin_sees_a_compiled_launch(ascendc, with_plugin, tmp_path, sanitizers):
+    if sanitizers:
+        pytest.skip("Python is not built with them")
+    library = ascendc.build(RACING, flags=["-shared", "-fPIC"]).path
+    (tmp_path / "test_it.py").write_text(
+        f"import ctypes\ndef test_racing(): ctypes.CDLL('{library}').main()\ndef test_other(): pass"
+    )
+    command, variables = [sys.executable, "-m", "pytest"], os.environ | with_plugin
+    done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True, text=True)
+    assert "1 failed, 1 passed" in done.stdout and "error[race]" in done.stdout
 
 
 LIBRARY = """\

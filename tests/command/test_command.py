@@ -160,7 +160,7 @@ def test_options_come_from_the_environment_and_the_command_wins(run, race):
 
 def test_a_built_program_reports_by_itself(race, tmp_path):
     path = tmp_path / "own.json"
-    path.write_text("left from before" * 1000)
+    path.write_text('{"schema": 1, "launches": [\n' + "left from before" * 1000)
     environment = {**os.environ, "CUBEVEC_OPTIONS": f"--json {path}"}
     result = subprocess.run([race], env=environment, capture_output=True, text=True)
     assert "error[race]" in result.stderr

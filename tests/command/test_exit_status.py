@@ -49,6 +49,7 @@ def test_an_inner_run_with_its_own_environment_adds_to_the_outer_files(
     [
         "(trap '' XFSZ; ulimit -f 0; \"$0\")",
         '"$0" fixed; (trap \'\' XFSZ; ulimit -f 0; "$0"); "$0" fixed',
+        '(ulimit -c 0; ulimit -f 0; "$0")',
         '"$0"; rm -r "$CUBEVEC_GATHER"',
     ],
 )
@@ -63,6 +64,22 @@ def test_a_process_that_cannot_reach_the_run_fails_by_itself(run, root, tmp_path
     assert run("cc", "k.c", "-o", "k").returncode == 0
     done = run("run", "--", "env", "CUBEVEC_GATHER=absent", "./k")
     assert done.returncode == 2 and "cannot tell `cubevec run`" in done.stderr
+
+
+def test_a_childs_result_that_cannot_be_written_is_status_2(run, race):
+    script = 'CUBEVEC_OPTIONS="--json no/folder" "$0" fixed; true'
+    assert run("run", "--", "sh", "-c", script, race).returncode == 2
+
+
+def test_a_process_that_is_left_running_is_mentioned(cubevec, race):
+    command = [cubevec, "run", "--", "sh", "-c", 'exec 3<&0; cat <&3 2>&- & "$0" fixed', race]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        assert b"left a process running" in process.stderr.read() and process.wait() == 0
+
+
+def test_checks_that_the_variable_turns_off_are_mentioned(run, race):
+    assert "turns checks off" in run("run", "--", race, CUBEVEC_OPTIONS="--check none").stderr
+    assert run("run", "--check", "none", "--", race).stderr == ""
 
 
 def test_a_run_with_no_launch_says_so(run, race):

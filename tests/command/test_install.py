@@ -55,6 +55,15 @@ def test_the_cmake_package(prefix, root, tmp_path):
     )
 
 
+def test_a_command_under_run_finds_both_packages(prefix, tmp_path):
+    lists = "cmake_minimum_required(VERSION 3.16)\nproject(user C)\nfind_package(cubevec REQUIRED)"
+    (tmp_path / "CMakeLists.txt").write_text(lists)
+    script = "cmake -B b >&2 && pkg-config --libs cubevec"
+    assert "-lcubevec" in output(
+        prefix / "bin/cubevec", "run", "--", "sh", "-c", script, cwd=tmp_path
+    )
+
+
 @pytest.mark.skipif(not shutil.which("pkg-config"), reason="needs pkg-config")
 def test_pkg_config_and_that_the_library_prints_nothing_unasked(prefix, root, tmp_path):
     (folder,) = prefix.glob("**/pkgconfig")

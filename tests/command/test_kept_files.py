@@ -50,8 +50,11 @@ def before(tmp_path):
         ("-include earlier k.asc -o earlier", "which is an input"),
         ("k.asc -o other.cpp", "which looks like source"),
         ("-o k.asc k.c", "which looks like source"),
-        ("-E k.asc -o table.inc", "table.inc"),
-        ("k.c -o table.inc", "table.inc"),
+        ("-c k.asc -Wp,-MD,k.asc", "which is an input"),
+        ("k.c -Wl,-o,k.c", "which is an input"),
+        ("-E k.asc -o table.inc", "table.inc, which is an input"),
+        ("-E k.c -o table.inc", "table.inc, which is an input"),
+        ("k.c -o table.inc", "table.inc, which is an input"),
         ("broken.asc -o earlier", "oops"),
         ("-S broken.asc -o earlier", "oops"),
         ("unlinked.asc -o earlier", "absent"),
@@ -62,6 +65,17 @@ def test_a_build_that_is_refused_or_fails_changes_no_file(run, tmp_path, before,
     done = run("cc", *words.split())
     assert done.returncode == 2 and cause in done.stderr, done.stderr
     assert held(tmp_path) == before
+
+
+def test_a_build_that_fails_halfway_keeps_what_it_has_made(run, tmp_path, before):
+    (tmp_path / "k.o").write_text("stale")
+    assert run("cc", "-c", "k.asc", "broken.asc").returncode == 2
+    assert (tmp_path / "k.o").read_bytes().startswith(b"\x7fELF")
+
+
+def test_a_build_that_is_killed_leaves_the_earlier_product(run, tmp_path, before):
+    done = run("cc", "k.c", "-o", "earlier", CC="sh -c 'kill -KILL $PPID'")
+    assert done.returncode == -9 and held(tmp_path) == before
 
 
 def test_a_build_replaces_its_earlier_product(run, tmp_path, before):
@@ -78,7 +92,7 @@ def test_an_argument_is_not_replaced(run, race, tmp_path, before, option, argume
     assert "shapes.json, which is an argument of the program" in done.stderr
     variables = os.environ | {"CUBEVEC_OPTIONS": f"{option} shapes.json"}
     alone = subprocess.run([race, argument], cwd=tmp_path, env=variables, capture_output=True)
-    assert alone.returncode and b"which is an argument" in alone.stderr
+    assert alone.returncode and b"is not an earlier report" in alone.stderr
     assert held(tmp_path) == before
 
 
@@ -120,12 +134,19 @@ def test_a_new_result_replaces_an_earlier_one_when_the_run_ends(
     assert (tmp_path / "earlier").read_text() != first
 
 
-def test_a_full_disk_leaves_the_earlier_result(race, tmp_path, before):
-    variables = os.environ | {"CUBEVEC_OPTIONS": "--html earlier"}
+def test_a_full_disk_leaves_the_earlier_result(run, race, tmp_path):
+    run("run", "--json", "earlier", "--", race, "fixed")
+    before = (tmp_path / "earlier").read_text()
+    variables = os.environ | {"CUBEVEC_OPTIONS": "--json earlier --profile"}
     command = ["bash", "-c", "trap '' XFSZ; ulimit -f 1; $0 fixed", race]
     done = subprocess.run(command, cwd=tmp_path, env=variables, capture_output=True)
     assert done.returncode and b"cannot write earlier" in done.stderr
-    assert (tmp_path / "earlier").read_text() == FILES["earlier"]
+    assert (tmp_path / "earlier").read_text() == before
+
+
+def test_outputs_may_share_a_device(run, race):
+    done = run("run", "--trace", "/dev/null", "--html", "/dev/null", "--", race, "fixed")
+    assert (done.returncode, done.stderr) == (0, "")
 
 
 @pytest.mark.parametrize("way", ["> log", "| cat > log"])

@@ -72,6 +72,28 @@ def test_gen_only_replaces_only_its_own_file(tmp_path):
     assert (tmp_path / "count_cores.asc").read_text() == "// by hand"
 
 
+@pytest.mark.parametrize("option", ["json", "trace", "html"])
+def test_a_launch_replaces_only_a_report(tmp_path, option):
+    np.save(tmp_path / "x.npy", OUT)
+    with pytest.raises(KernelError, match="not an earlier report"):
+        launch(count_cores, OUT, **{option: tmp_path / "x.npy"})
+    assert np.array_equal(np.load(tmp_path / "x.npy"), OUT)
+
+
+@pytest.mark.parametrize("under_run", [True, False])
+def test_a_kernel_that_cannot_be_traced_keeps_the_earlier_page(cubevec, tmp_path, under_run):
+    script = "from cubevec.a2 import *\nOpExec(kernel()(lambda: %s))()"
+    before = [cubevec, "run", "--"] * under_run
+    pages = []
+    for status, body in enumerate(["None", "Tensor(DT.float, [-1, 8], Position.UB)"]):
+        (tmp_path / "k.py").write_text(script % body)
+        variables = os.environ | {"CUBEVEC_OPTIONS": "--html page.html"}
+        done = subprocess.run([*before, sys.executable, "k.py"], cwd=tmp_path, env=variables)
+        assert done.returncode == status
+        pages.append((tmp_path / "page.html").read_text())
+    assert pages[0] == pages[1]
+
+
 def test_scalars_of_every_kind():
     for scalar in (3, np.int64(3), np.uint8(3), 3.25, np.float32(3.25), Var(3), Var(np.int32(3))):
         assert value_of(lambda n: Var(n * 2, DT.int), scalar) == 6

@@ -162,7 +162,7 @@ def test_a_run_within_a_run_keeps_earlier_launches(cubevec, program, run, tmp_pa
 def test_the_variable_alone_replaces_stale_files(program, run, tmp_path):
     (tmp_path / "deeper").mkdir()
     for folder in (tmp_path, tmp_path / "deeper"):
-        (folder / "t.json").write_text("stale " * 10000)
+        run(program, "8:3", CUBEVEC_OPTIONS=f"--trace {folder / 't.json'}")
     run(program, "1:1", "2:1", "deeper", "4:1", CUBEVEC_OPTIONS="--trace t.json")
     assert len(Trace(tmp_path / "t.json").cores) == 3
     assert len(Trace(tmp_path / "deeper/t.json").cores) == 4

@@ -59,6 +59,11 @@ static PyObject *engine_cube_cores(PyObject *module, PyObject *args) {
     return PyArg_ParseTuple(args, "s", &chip) ? PyLong_FromLongLong(cv_cube_cores_(chip)) : NULL;
 }
 
+static PyObject *engine_take_device_errors(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    return PyBytes_FromString(cv_take_device_errors_());
+}
+
 static PyObject *engine_command(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
     Dl_info engine;
@@ -82,6 +87,7 @@ static PyMethodDef methods[] = {
     {"load", engine_load, METH_VARARGS, NULL},
     {"run_compiled", engine_run_compiled, METH_VARARGS, NULL},
     {"cube_cores", engine_cube_cores, METH_VARARGS, NULL},
+    {"take_device_errors", engine_take_device_errors, METH_NOARGS, NULL},
     {"command", engine_command, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };

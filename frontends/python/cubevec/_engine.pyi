@@ -27,6 +27,9 @@ def command() -> str:
 def cube_cores(chip: str, /) -> int:
     """Of that chip, or of another of its design that the options name."""
 
+def take_device_errors() -> bytes:
+    """The findings of the launches by <<<>>> that have had an error since the last call."""
+
 def new(kernel_name: bytes, preset_options: str, /) -> Session: ...
 def set_option(session: Session, name: str, value: bytes, /) -> None: ...
 def begin(session: Session, vector_only: bool, for_source: bool, /) -> None: ...

@@ -13,7 +13,7 @@ from typing import Any
 import pytest
 from _pytest._code import ExceptionInfo
 
-from . import _alias, _npu_finder
+from . import _alias, _engine, _npu_finder
 from ._findings import KernelError, Report, listeners
 
 
@@ -56,6 +56,7 @@ def pytest_runtest_protocol() -> Generator[None, Any, None]:
         _expected.append(caught[1])
         fill(info, caught)
 
+    _engine.take_device_errors()
     listeners.append(listen)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(ExceptionInfo, "fill_unfilled", note_and_fill)
@@ -70,6 +71,8 @@ def pytest_runtest_makereport(call: "pytest.CallInfo[None]") -> Generator[None, 
         for report, error in _seen
         if not (report.read or (error and (error in _expected or _reached_the_framework(error))))
     ]
+    if compiled := _engine.take_device_errors():
+        lost.append(compiled.decode(errors="replace"))
     _seen.clear()
     _expected.clear()
     if lost and call.excinfo is None:

@@ -58,7 +58,7 @@ void merged(cv_site at, Vector<T> &dst, const vector_bool &kept, Call call) {
               const vector_bool &mask, cubevec::Site at = {}) {                                    \
         AscendC::Reg::with_scalar_<T>(at, op, dst, &src, scalar, &mask, 0);                        \
     }                                                                                              \
-    CUBEVEC_OWN_NAME(own, name, mask, (const A &src, const B &scalar), src, scalar)
+    CUBEVEC_OWN_NAME(own, name, mask, (const A &src, B scalar), src, scalar)
 
 CUBEVEC_UNARY(asc_abs, vabs, CV_ABS)
 CUBEVEC_UNARY(asc_neg, vneg, CV_NEG)
@@ -104,7 +104,7 @@ void asc_exp_sub_v2(vector_float &dst, const cubevec::Vector<T> &src0, const cv_
 }
 CUBEVEC_OWN_NAME(vexpdif, asc_exp_sub, mask, (const A &src0, const B &src1), src0, src1)
 
-CUBEVEC_OWN_NAME(vdup, asc_duplicate_scalar, mask, (const A &scalar), scalar)
+CUBEVEC_OWN_NAME(vdup, asc_duplicate_scalar, mask, (A scalar), scalar)
 template <class T, int part, int merging>
 void vdup(cubevec::Vector<T> &dst, const cv_reg &src, const vector_bool &mask, cubevec::Part<part>,
           cubevec::Merging<merging>, cubevec::Site at = {}) {

@@ -32,7 +32,7 @@ template <class T> cv_print_value_ print_value(T value) {
 
 template <class... Args>
 [[noreturn]] void assertion_failed(cv_site at, const char *expression, const char *format = "",
-                                   const Args &...args) {
+                                   Args... args) {
     const cv_print_value_ values[] = {print_value(plain(args))..., {}};
     cv_assert_failed_(at, expression, format, values, sizeof...(Args));
 }
@@ -41,14 +41,14 @@ template <class... Args>
 
 namespace AscendC {
 
-template <class... Args> int printf(const char *format, const Args &...args) {
+template <class... Args> int printf(const char *format, Args... args) {
     if (!cv_in_kernel()) return __builtin_printf(format, cubevec::plain(args)..., 0);
     const cv_print_value_ values[] = {cubevec::print_value(cubevec::plain(args))..., {}};
     cv_print_(format, values, sizeof...(Args));
     return 0;
 }
 
-template <class... Args> void PRINTF(const char *format, const Args &...args) {
+template <class... Args> void PRINTF(const char *format, Args... args) {
     AscendC::printf(format, args...);
 }
 

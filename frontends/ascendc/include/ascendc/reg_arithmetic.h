@@ -4,23 +4,7 @@
 
 #include "reg_types.h"
 
-namespace AscendC {
-enum class LogAlgo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
-enum class Log2Algo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
-enum class Log10Algo { INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE };
-} // namespace AscendC
-
 namespace AscendC::Reg {
-
-template <class Algo> constexpr bool keeps_subnormals_(Algo algo) {
-    return algo == Algo::PRECISION_1ULP_FTZ_FALSE;
-}
-constexpr bool keeps_subnormals_(DivAlgo algo) {
-    return algo == DivAlgo::PRECISION_1ULP_FTZ_FALSE || algo == DivAlgo::PRECISION_0ULP_FTZ_FALSE;
-}
-constexpr bool keeps_subnormals_(SqrtAlgo algo) {
-    return algo != SqrtAlgo::INTRINSIC && algo != SqrtAlgo::PRECISION_1ULP_FTZ_TRUE;
-}
 
 #define CUBEVEC_SPECIFIC_MODE(Name, precision)                                                     \
     struct Name##SpecificMode {                                                                    \

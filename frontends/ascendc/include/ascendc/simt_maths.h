@@ -1,5 +1,5 @@
-/* The mathematics of SIMT code. Most of it is the C library's. Where the chip's results differ, a
- * macro sends the call to cubevec/simt_maths.h. */
+/* The mathematics of SIMT code. Most of it is the C library's. Where the chip's results differ, the
+ * rewriter sends a call in device code to the function here, and so to cubevec/simt_maths.h. */
 #ifndef CUBEVEC_ASCENDC_SIMT_MATHS_H
 #define CUBEVEC_ASCENDC_SIMT_MATHS_H
 
@@ -12,11 +12,11 @@
 /* A constant cannot call the engine. Each is in std too, for a call that is spelled so. */
 #define CUBEVEC_MATHS(name, engine)                                                                \
     template <class... Arguments>                                                                  \
-    constexpr auto cubevec_##name(Arguments... arguments)->decltype(::name(arguments...)) {        \
+    constexpr auto cubevec_maths_##name(Arguments... arguments)->decltype(::name(arguments...)) {  \
         return __builtin_is_constant_evaluated() ? ::name(arguments...) : engine(arguments...);    \
     }                                                                                              \
     namespace std {                                                                                \
-    using ::cubevec_##name;                                                                        \
+    using ::cubevec_maths_##name;                                                                  \
     }
 CUBEVEC_MATHS(expf, cv_expf)
 CUBEVEC_MATHS(exp2f, cv_exp2f)
@@ -38,44 +38,28 @@ CUBEVEC_MATHS(lroundf, cv_llroundf)
 CUBEVEC_MATHS(llroundf, cv_llroundf)
 #undef CUBEVEC_MATHS
 
-#define expf(...) cubevec_expf(__VA_ARGS__)
-#define exp2f(...) cubevec_exp2f(__VA_ARGS__)
-#define exp10f(...) cubevec_exp10f(__VA_ARGS__)
-#define expm1f(...) cubevec_expm1f(__VA_ARGS__)
-#define powf(...) cubevec_powf(__VA_ARGS__)
-#define sqrtf(...) cubevec_sqrtf(__VA_ARGS__)
-#define atan2f(...) cubevec_atan2f(__VA_ARGS__)
-#define hypotf(...) cubevec_hypotf(__VA_ARGS__)
-#define fmaxf(...) cubevec_fmaxf(__VA_ARGS__)
-#define fminf(...) cubevec_fminf(__VA_ARGS__)
-#define copysignf(...) cubevec_copysignf(__VA_ARGS__)
-#define jnf(...) cubevec_jnf(__VA_ARGS__)
-#define ynf(...) cubevec_ynf(__VA_ARGS__)
-#define ilogbf(...) cubevec_ilogbf(__VA_ARGS__)
-#define lrintf(...) cubevec_lrintf(__VA_ARGS__)
-#define llrintf(...) cubevec_llrintf(__VA_ARGS__)
-#define lroundf(...) cubevec_lroundf(__VA_ARGS__)
-#define llroundf(...) cubevec_llroundf(__VA_ARGS__)
-
 namespace cubevec::builtin {
-template <class... None> float rsqrtf(float x, None...) { return 1 / sqrtf(x); }
+template <class... None> float rsqrtf(float x, None...) { return 1 / cv_sqrtf(x); }
 } // namespace cubevec::builtin
 
 /* ---- Half and bf16, through float ---- */
 
-#define CUBEVEC_HALF(name)                                                                         \
-    template <cv_dtype f> cubevec::Real<f> h##name(cubevec::Real<f> x) { return name##f(x); }
+#define CUBEVEC_HALF_BY(name, function)                                                            \
+    template <cv_dtype f> cubevec::Real<f> h##name(cubevec::Real<f> x) { return function(x); }
+#define CUBEVEC_HALF(name) CUBEVEC_HALF_BY(name, name##f)
 /* The chip has these for half itself. */
-#define CUBEVEC_OWN_HALF(name)                                                                     \
+#define CUBEVEC_OWN_HALF(name, function)                                                           \
     template <cv_dtype f> cubevec::Real<f> h##name(cubevec::Real<f> x) {                           \
-        return name##f(f == CV_HALF ? cv_half_operand(x) : static_cast<float>(x));                 \
+        return function(f == CV_HALF ? cv_half_operand(x) : static_cast<float>(x));                \
     }
 /* clang-format off */
-CUBEVEC_OWN_HALF(sqrt) CUBEVEC_OWN_HALF(rsqrt) CUBEVEC_OWN_HALF(log)
-CUBEVEC_HALF(exp) CUBEVEC_HALF(exp2) CUBEVEC_HALF(exp10) CUBEVEC_HALF(log2) CUBEVEC_HALF(log10)
+CUBEVEC_OWN_HALF(sqrt, cv_sqrtf) CUBEVEC_OWN_HALF(rsqrt, rsqrtf) CUBEVEC_OWN_HALF(log, logf)
+CUBEVEC_HALF_BY(exp, cv_expf) CUBEVEC_HALF_BY(exp2, cv_exp2f) CUBEVEC_HALF_BY(exp10, cv_exp10f)
+CUBEVEC_HALF(log2) CUBEVEC_HALF(log10)
 CUBEVEC_HALF(log1p) CUBEVEC_HALF(tanh) CUBEVEC_HALF(tan) CUBEVEC_HALF(sin) CUBEVEC_HALF(cos)
 CUBEVEC_HALF(atan) CUBEVEC_HALF(erf) CUBEVEC_HALF(floor) CUBEVEC_HALF(ceil) CUBEVEC_HALF(fabs)
 CUBEVEC_HALF(round) CUBEVEC_HALF(trunc) CUBEVEC_HALF(rint)
+#undef CUBEVEC_HALF_BY
 #undef CUBEVEC_HALF
 #undef CUBEVEC_OWN_HALF
 /* clang-format on */

@@ -26,7 +26,8 @@ CUBEVEC_SHORT(4, x, y, z, w)
 #undef CUBEVEC_SHORT
 
 #define CUBEVEC_EACH(op)                                                                           \
-    template <class T, int n> Short<T, n> operator op(Short<T, n> a, Short<T, n> b) {              \
+    template <class T, int n>                                                                      \
+    CUBEVEC_INLINE Short<T, n> operator op(Short<T, n> a, Short<T, n> b) {                         \
         a.x = a.x op b.x;                                                                          \
         if constexpr (n > 1) a.y = a.y op b.y;                                                     \
         if constexpr (n > 2) a.z = a.z op b.z;                                                     \

@@ -4,6 +4,10 @@
 
 #include <cubevec/device.h>
 
+/* For a function that takes an element. The element may be behind a pointer, and that load is
+ * checked only inside the caller's own function. */
+#define CUBEVEC_INLINE inline __attribute__((always_inline))
+
 namespace cubevec {
 
 /* As a defaulted last parameter, it is the caller's line. Generated code calls through templates,

@@ -115,10 +115,10 @@ template <class T> class Element {
     Element &operator=(const Element &other) & { return *this = other.value(); }
     T operator=(const Element &other) && { return static_cast<Element &&>(*this) = other.value(); }
 #define CUBEVEC_UPDATE(op)                                                                         \
-    template <class U> Element &operator op##=(const U &other) & {                                 \
+    template <class U> CUBEVEC_INLINE Element &operator op##=(const U &other) & {                  \
         return *this = T(value() op other);                                                        \
     }                                                                                              \
-    template <class U> T operator op##=(const U &other) && {                                       \
+    template <class U> CUBEVEC_INLINE T operator op##=(const U &other) && {                        \
         return static_cast<Element &&>(*this) = T(value() op other);                               \
     }
     CUBEVEC_UPDATE(+)
@@ -147,8 +147,10 @@ template <class T> class Tensor {
     using PrimType = T;
 
     T GetValue(uint64_t index, Site at = {}) const { return load<T>(at, element(index)); }
-    template <class U> void SetValue(uint64_t index, const U &value, Site at = {}) const {
-        store<T>(at, element(index), static_cast<T>(value));
+    template <class U>
+    CUBEVEC_INLINE void SetValue(uint64_t index, const U &value, Site at = {}) const {
+        const T own = static_cast<T>(value);
+        store<T>(at, element(index), own);
     }
     Element<T> operator()(uint64_t index, Site at = {},
                           typename Element<T>::StatementEnd &&end = {}) const {

@@ -74,18 +74,18 @@ template <cv_dtype format> struct Real {
 
     Real() = default;
     template <class T, class = std::enable_if_t<std::is_convertible_v<const T &, double>>>
-    constexpr Real(const T &value) : bits(encode(static_cast<double>(value))) {}
-    constexpr operator float() const {
+    CUBEVEC_INLINE constexpr Real(const T &value) : bits(encode(static_cast<double>(value))) {}
+    CUBEVEC_INLINE constexpr operator float() const {
         return format == CV_HALF   ? widened_half(bits)
                : format == CV_BF16 ? __builtin_bit_cast(float, static_cast<uint32_t>(bits) << 16)
                                    : cv_from_bits(format, bits);
     }
 
-    constexpr Real operator-() const { return -static_cast<float>(*this); }
-    Real &operator+=(float other) { return *this = *this + other; }
-    Real &operator-=(float other) { return *this = *this - other; }
-    Real &operator*=(float other) { return *this = *this * other; }
-    Real &operator/=(float other) { return *this = *this / other; }
+    CUBEVEC_INLINE constexpr Real operator-() const { return -static_cast<float>(*this); }
+    CUBEVEC_INLINE Real &operator+=(float other) { return *this = *this + other; }
+    CUBEVEC_INLINE Real &operator-=(float other) { return *this = *this - other; }
+    CUBEVEC_INLINE Real &operator*=(float other) { return *this = *this * other; }
+    CUBEVEC_INLINE Real &operator/=(float other) { return *this = *this / other; }
 
   private:
     static constexpr decltype(bits) encode(double value) {
@@ -98,7 +98,8 @@ template <cv_dtype format> struct Real {
 
 /* Between two of one type, the result has that type too. */
 #define CUBEVEC_ARITHMETIC(op)                                                                     \
-    template <cv_dtype f> constexpr Real<f> operator op(Real<f> a, Real<f> b) {                    \
+    template <cv_dtype f>                                                                          \
+    CUBEVEC_INLINE constexpr Real<f> operator op(const Real<f> &a, const Real<f> &b) {             \
         return static_cast<float>(a) op static_cast<float>(b);                                     \
     }
 CUBEVEC_ARITHMETIC(+)

@@ -21,7 +21,7 @@ inline void lanewise(Site at, cv_vector_op op, const Lanes &lanes, cv_extent ext
 template <const auto &config>
 void configured(Site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
     cv_vector_fields fields = operation(op, lanes, extent);
-    fields.keep_subnormals = config.keeps_subnormals_();
+    fields.keep_subnormals = keeps_subnormals_(config.algo);
     issue(at, fields);
 }
 
@@ -100,12 +100,12 @@ inline void cast_lanes(Site at, const Lanes &lanes, AscendC::RoundMode mode, cv_
 #define CV_ALGORITHMS_(Name, DEFAULT, keeps, ...)                                                  \
     enum class Name##Algo{INTRINSIC, PRECISION_1ULP_FTZ_TRUE, PRECISION_1ULP_FTZ_FALSE,            \
                           __VA_ARGS__};                                                            \
+    constexpr bool keeps_subnormals_(Name##Algo algo) {                                            \
+        using Algo = Name##Algo;                                                                   \
+        return algo == Algo::PRECISION_1ULP_FTZ_FALSE || (keeps);                                  \
+    }                                                                                              \
     struct Name##Config {                                                                          \
         Name##Algo algo = Name##Algo::INTRINSIC;                                                   \
-        constexpr bool keeps_subnormals_() const {                                                 \
-            using Algo = Name##Algo;                                                               \
-            return algo == Algo::PRECISION_1ULP_FTZ_FALSE || (keeps);                              \
-        }                                                                                          \
     };                                                                                             \
     inline constexpr Name##Config DEFAULT = {};
 #define CV_FAST_INVERSE_ algo == Algo::FAST_INVERSE || algo == Algo::PRECISION_0ULP_FTZ_FALSE
@@ -117,6 +117,9 @@ CV_ALGORITHMS_(Div, DEFAULT_DIV_CONFIG, algo == Algo::PRECISION_0ULP_FTZ_FALSE,
                DIFF_COMPENSATION, PRECISION_0ULP_FTZ_TRUE, PRECISION_0ULP_FTZ_FALSE)
 CV_ALGORITHMS_(Exp, DEFAULT_EXP_CONFIG, false, )
 CV_ALGORITHMS_(Ln, DEFAULT_LN_CONFIG, false, )
+CV_ALGORITHMS_(Log, DEFAULT_LOG_CONFIG, false, )
+CV_ALGORITHMS_(Log2, DEFAULT_LOG2_CONFIG, false, )
+CV_ALGORITHMS_(Log10, DEFAULT_LOG10_CONFIG, false, )
 CV_ALGORITHMS_(Reciprocal, DEFAULT_RECIPROCAL_CONFIG, false, )
 CV_ALGORITHMS_(Rsqrt, DEFAULT_RSQRT_CONFIG, CV_FAST_INVERSE_, FAST_INVERSE, PRECISION_0ULP_FTZ_FALSE)
 CV_ALGORITHMS_(Sqrt, DEFAULT_SQRT_CONFIG, CV_FAST_INVERSE_, FAST_INVERSE, PRECISION_0ULP_FTZ_FALSE)

@@ -22,10 +22,15 @@ struct Integer {
 template <typename T> struct ScalarOf {
     struct Type {
         template <typename S, typename = decltype(static_cast<T>(std::declval<const S &>()))>
-        Type(const S &given) : value(widened(static_cast<T>(given))) {}
+        CUBEVEC_INLINE Type(const S &given) {
+            if constexpr (std::is_same_v<S, T>)
+                value = widened(given);
+            else
+                value = widened(static_cast<T>(given));
+        }
         double value;
     };
-    static double widened(T given) {
+    CUBEVEC_INLINE static double widened(const T &given) {
         if constexpr (std::is_arithmetic_v<T>)
             return static_cast<double>(given);
         else

@@ -176,7 +176,7 @@ struct DequantParams {
         AscendDequant<T, S, mode>(dst, src, scale, p, at);                                         \
     }
 CUBEVEC_DEQUANT(const LocalTensor<S> &, fields.scales = scale.ref_)
-CUBEVEC_DEQUANT(const S &, fields.scalar = static_cast<float>(scale))
+CUBEVEC_DEQUANT(S, fields.scalar = static_cast<float>(scale))
 #undef CUBEVEC_DEQUANT
 
 } // namespace AscendC
