@@ -243,7 +243,7 @@ static int run_words(Run *run, int count, char **words) {
     if (!status) status = prepare(run, taken, words);
     if (status) return status;
     bool has_python = offer_python_package();
-    if (is_command) offer_toolkit();
+    offer_toolkit();
     status = is_command ? run_program(rest) : run_file(run, rest, count - taken, has_python);
     return conclude(run, status);
 }

@@ -94,6 +94,13 @@ def test_a_kernel_that_cannot_be_traced_keeps_the_earlier_page(cubevec, tmp_path
     assert pages[0] == pages[1]
 
 
+def test_a_script_finds_the_toolkit(cubevec, tmp_path):
+    (tmp_path / "k.py").write_text(
+        "import ctypes, os\nctypes.CDLL(os.environ['ASCEND_HOME_PATH'] + '/lib64/libascendcl.so')"
+    )
+    assert subprocess.run([cubevec, "run", tmp_path / "k.py"]).returncode == 0
+
+
 def test_scalars_of_every_kind():
     for scalar in (3, np.int64(3), np.uint8(3), 3.25, np.float32(3.25), Var(3), Var(np.int32(3))):
         assert value_of(lambda n: Var(n * 2, DT.int), scalar) == 6
