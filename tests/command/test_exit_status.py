@@ -49,7 +49,8 @@ def test_an_inner_run_with_its_own_environment_adds_to_the_outer_files(
     [
         "(trap '' XFSZ; ulimit -f 0; \"$0\")",
         '"$0" fixed; (trap \'\' XFSZ; ulimit -f 0; "$0"); "$0" fixed',
-        '(ulimit -c 0; ulimit -f 0; "$0")',
+        # Given a TMPDIR, TSan writes a file there before main, and the limit would end it then.
+        '(ulimit -c 0; ulimit -f 0; TMPDIR=absent "$0")',
         '"$0"; rm -r "$CUBEVEC_GATHER"',
     ],
 )
