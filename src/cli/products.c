@@ -52,10 +52,15 @@ static int hold(Products *products, const char *path, bool is_output) {
         return 0;
     text_add(&earlier.path, "%s", path);
     bool is_held = read_file(path, &earlier.bytes);
-    if (is_held && is_output && strlen(text_string(&earlier.bytes)) == earlier.bytes.length)
-        earlier.watch = watch_reads(path);
+    bool is_watched = is_held && is_output && earlier.bytes.length &&
+                      strlen(text_string(&earlier.bytes)) == earlier.bytes.length;
+    if (is_watched) earlier.watch = watch_reads(path);
     if (!VEC_PUSH(products)) return complain("out of memory");
     products->items[products->count - 1] = earlier;
+    if (is_watched && earlier.watch < 0)
+        return complain("the output would overwrite %s, which may be an input and cannot be "
+                        "watched (%s); delete it first",
+                        path, strerror(errno));
     return is_held ? 0 : complain("cannot read the earlier %s: %s", path, strerror(errno));
 }
 

@@ -67,6 +67,20 @@ def test_a_build_that_is_refused_or_fails_changes_no_file(run, tmp_path, before,
     assert held(tmp_path) == before
 
 
+@pytest.mark.parametrize("words", ["cc k.c -o table.inc", "run --json table.inc k.c"])
+def test_a_text_that_cannot_be_watched_is_not_replaced(
+    run, tmp_path, tmp_path_factory, before, words
+):
+    library = tmp_path_factory.mktemp("no_watches") / "library.so"
+    source = "#include <errno.h>\nint inotify_init1(int flags) { errno = EMFILE; return -1; }"
+    subprocess.run(
+        ["cc", "-shared", "-fPIC", "-xc", "-", "-o", library], input=source, text=True, check=True
+    )
+    done = run(*words.split(), LD_PRELOAD=str(library), ASAN_OPTIONS="verify_asan_link_order=0")
+    assert done.returncode == 2 and "cannot be watched" in done.stderr, done.stderr
+    assert held(tmp_path) == before
+
+
 def test_a_build_that_fails_halfway_keeps_what_it_has_made(run, tmp_path, before):
     (tmp_path / "k.o").write_text("stale")
     assert run("cc", "-c", "k.asc", "broken.asc").returncode == 2
