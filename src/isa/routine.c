@@ -1,11 +1,9 @@
-/* The vendor's high-level vector routines, each as one instruction over rows of UB.
- *
- * The manual's printed results for Gelu and FasterGelu are those of their formulas, rounded to half
- * at every step, and the other logistic functions are taken to work alike. The rest are computed in
- * float and rounded once. */
+/* The vendor's high-level vector routines, each as one instruction over rows of UB. Those that
+ * logistic.c does not compute are computed in float and rounded once. */
 #include "isa/family.h"
 
-#include "numeric/estimate.h"
+#include "isa/logistic.h"
+#include "numeric/real.h"
 
 #define FIELDS cv_routine_fields
 static const Field fields[] = {OPERAND(dst),
@@ -92,29 +90,6 @@ static uint64_t rounded(cv_dtype dtype, float x) {
                               : float_bits(x);
 }
 
-/* The result of one step. a5 widens a half for its sigmoid. */
-static float step(const Work *work, float x) {
-    const FIELDS *f = &work->fields.routine;
-    bool widens =
-        f->in_float || (f->routine == CV_ROUTINE_SIGMOID && work->architecture->emulates_vectors);
-    return work->operands[DST].dtype == CV_HALF && !widens ? half_to_float(float_to_half(x)) : x;
-}
-
-/* The factor times sigmoid(scale * x). */
-static float logistic(const Work *work, float factor, float scale, float x) {
-    float power = step(work, real_exp(-step(work, step(work, scale) * x)));
-    float divisor = step(work, 1 + power);
-    if (work->fields.routine.by_estimate && !work->architecture->emulates_vectors)
-        return factor * step(work, reciprocal_estimate(divisor));
-    return factor / divisor;
-}
-
-static float gelu(const Work *work, float x) {
-    float cube = step(work, step(work, x * x) * x);
-    float sum = step(work, x + step(work, step(work, 0.044715F) * cube));
-    return logistic(work, x, 1.5957691F, sum);
-}
-
 /* Near 0 the quotient would cancel, and the series is exact to the last bit or two. */
 static float hyperbolic_tangent(float x) {
     float square = x * x;
@@ -125,17 +100,11 @@ static float hyperbolic_tangent(float x) {
 static float result(const Work *work, float x, int64_t col) {
     const FIELDS *f = &work->fields.routine;
     const Operand *scales = &work->operands[SCALES];
-    switch (f->routine) {
-    case CV_ROUTINE_SIGMOID: return logistic(work, 1, 1, x);
-    case CV_ROUTINE_TANH: return hyperbolic_tangent(x);
-    case CV_ROUTINE_SWISH: return logistic(work, x, (float)f->scalar, x);
-    case CV_ROUTINE_GELU: return gelu(work, x);
-    default: return x * (scales->buffer ? real_at(scales, col) : (float)f->scalar);
-    }
+    if (f->routine == CV_ROUTINE_TANH) return hyperbolic_tangent(x);
+    return x * (scales->buffer ? real_at(scales, col) : (float)f->scalar);
 }
 
 static void effect(const Work *work, Executor *executor) {
-    (void)executor;
     const FIELDS *f = &work->fields.routine;
     const Operand *dst = &work->operands[DST];
     const Operand *src = &work->operands[SRC];
@@ -143,14 +112,24 @@ static void effect(const Work *work, Executor *executor) {
     for (int64_t row = 0; row < f->rows; row++) {
         uint8_t *to = dst->stream.at + (row * f->dst_pitch_elements + f->left_elements) * size;
         int64_t first = row * f->src_pitch_elements;
-        if (f->routine == CV_ROUTINE_COPY)
+        switch (f->routine) {
+        case CV_ROUTINE_COPY:
             memmove(to, src->stream.at + first * size, (size_t)(f->cols * size));
-        if (f->routine == CV_ROUTINE_SPREAD)
+            break;
+        case CV_ROUTINE_SPREAD:
             fill_elements(to, f->cols * size, dst->dtype,
                           element_get(src->stream.at, src->dtype, first));
-        for (int64_t col = 0; col < f->cols && f->routine > CV_ROUTINE_SPREAD; col++) {
-            float value = canonical(result(work, real_at(src, first + col), col));
-            element_put(to, dst->dtype, col, rounded(dst->dtype, value));
+            break;
+        case CV_ROUTINE_SIGMOID:
+        case CV_ROUTINE_SWISH:
+        case CV_ROUTINE_GELU:
+            logistic_row(work, executor->compute, to, src->stream.at + first * size);
+            break;
+        default:
+            for (int64_t col = 0; col < f->cols; col++) {
+                float value = canonical(result(work, real_at(src, first + col), col));
+                element_put(to, dst->dtype, col, rounded(dst->dtype, value));
+            }
         }
         for (int64_t col = -f->left_elements; col < 0; col++)
             element_put(to + col * size, dst->dtype, 0, work->scalar_bits);

@@ -9,6 +9,7 @@
 typedef union Repeat {
     uint8_t bytes[REPEAT_BYTES];
     int16_t int16s[MOST_LANES];
+    int32_t int32s[MOST_LANES / 2];
     float floats[MOST_LANES / 2];
 } Repeat;
 
@@ -45,12 +46,15 @@ static void zero_nans(Repeat *x) {
 }
 
 /* Adds the last bit that the shift dropped. */
-static void round_shifted(const Work *work, Repeat *dst, const Repeat *src) {
-    cv_dtype dtype = work->operands[DST].dtype;
-    for (int64_t lane = 0; lane < work->sweep.lanes; lane++) {
-        uint64_t dropped = element_get(src, dtype, lane) << 1 >> work->scalar_bits & 1;
-        element_put(dst, dtype, lane, element_get(dst, dtype, lane) + dropped);
-    }
+static void round_shifted(const Work *work, Repeat *restrict dst, const Repeat *restrict src) {
+    if (!work->scalar_bits) return;
+    int last = (int)work->scalar_bits - 1;
+    if (dtype_bytes(work->operands[DST].dtype) == sizeof(int16_t))
+        for (int lane = 0; lane < MOST_LANES; lane++)
+            dst->int16s[lane] = (int16_t)(dst->int16s[lane] + (src->int16s[lane] >> last & 1));
+    else
+        for (int lane = 0; lane < MOST_LANES / 2; lane++)
+            dst->int32s[lane] += src->int32s[lane] >> last & 1;
 }
 
 static void compute_repeat(const Work *work, const Compute *compute, Repeat dense[3],

@@ -565,6 +565,16 @@ for code, chips, formula in [
 ]:
     case("half", code, chips=chips)(lambda d, a, *_, f=formula: put(d, slice(100), f(a[:100])))
 
+# A long row is computed in pieces, of which the last is short.
+for types, code, tolerance in [("float", "Silu", 2e-6), ("half", "FasterGelu<half, true>", 1e-3)]:
+    scale = 1 if code == "Silu" else 1.702
+    case(types, f"{code}(d, a, 1501);", tolerance)(
+        lambda d, a, *_, k=scale: put(d, slice(1501), a[:1501] * logistic(k * wide(a[:1501])))
+    )
+case("half", "Silu(d, a, 2501);")(
+    lambda d, a, *_: put(d, slice(2501), a[:2501] / divisor(a[:2501], 1))
+)
+
 
 @case("half", "PadParams p = {1, 2, 7}; PadTiling s = {5, 13, 13}; Pad(d, a, p, s);")
 def _(d, a, b, c):
