@@ -40,7 +40,7 @@ endif()
 
 # ---- The engine ----
 
-set(layers base numeric compute compute/portable chip report state isa registers machine check timing timing/page runtime simt program api)
+set(layers base numeric compute compute/portable chip report state isa registers machine check timing timing/page runtime simt program device api)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   # With its generic tuning GCC clears every struct with `rep stos`, which stalls what reads it.
   add_compile_options($<$<C_COMPILER_ID:GNU>:-mtune=skylake>)

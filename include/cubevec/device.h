@@ -121,9 +121,12 @@ typedef struct cv_entry_ {
     const size_t *parameter_bytes;
 } cv_entry_;
 
-/* Nothing has written the allocation that holds this address, until it is said otherwise or a
- * kernel runs. */
-CV_API void cv_device_fresh_(const void *address, bool is_fresh);
+/* Like cv_device_alloc, but only kernels and the two calls below may use it. Those give false if
+ * there is no memory. */
+CV_API void *cv_device_alloc_apart_(size_t bytes);
+CV_API bool cv_device_copy_(cv_site site, const char *call, void *to, size_t to_pitch_bytes,
+                            const void *from, size_t from_pitch_bytes, size_t bytes, size_t rows);
+CV_API bool cv_device_set_(void *to, int value, size_t bytes);
 
 /* Zeros at the start of each core's kernel. */
 enum { CV_CORE_DATA_BYTES_ = 256 };

@@ -56,8 +56,7 @@ static aclError cannot_allocate(const char *call, size_t bytes) {
 static aclError allocate(const char *call, void **pointer, size_t bytes) {
     RETURN_IF_FAILED(check_request(call, pointer, bytes));
     RETURN_IF_FAILED(current_context(call, NULL));
-    *pointer = cv_device_alloc(bytes);
-    cv_device_fresh_(*pointer, true);
+    *pointer = cv_device_alloc_apart_(bytes);
     return *pointer ? ACL_SUCCESS : cannot_allocate(call, bytes);
 }
 
@@ -145,7 +144,6 @@ static aclError check_range(const char *call, const char *name, const void *addr
     Block block;
     Place place = locate(address, &block);
     *touches_device |= place == ON_DEVICE;
-    if (place == ON_DEVICE) cv_device_fresh_(address, false);
     if (place == ELSEWHERE && is_mapped(address, bytes)) return ACL_SUCCESS;
     if (place == ELSEWHERE)
         return acl_fail(call, ACL_ERROR_RT_PARAM_INVALID,
@@ -187,8 +185,8 @@ static aclError copy(const char *call, void *dst, size_t room, const void *src, 
     if (!bytes) return ACL_SUCCESS;
     RETURN_IF_FAILED(check_fits(call, "count", bytes, "destMax", room));
     RETURN_IF_FAILED(check_copy(call, dst, bytes, src, bytes, kind));
-    memmove(dst, src, bytes);
-    return ACL_SUCCESS;
+    return cv_device_copy_((cv_site){0}, call, dst, 0, src, 0, bytes, 1) ? ACL_SUCCESS
+                                                                         : acl_no_memory(call);
 }
 
 aclError aclrtMemcpy(void *dst, size_t destMax, const void *src, size_t count,
@@ -217,9 +215,9 @@ static aclError copy_rows(const char *call, char *dst, size_t dst_pitch, const c
     RETURN_IF_FAILED(check_fits(call, "width", width, "spitch", src_pitch));
     RETURN_IF_FAILED(check_copy(call, dst, span_bytes(dst_pitch, width, rows), src,
                                 span_bytes(src_pitch, width, rows), kind));
-    for (size_t row = 0; row < rows; row++)
-        memmove(dst + row * dst_pitch, src + row * src_pitch, width);
-    return ACL_SUCCESS;
+    return cv_device_copy_((cv_site){0}, call, dst, dst_pitch, src, src_pitch, width, rows)
+               ? ACL_SUCCESS
+               : acl_no_memory(call);
 }
 
 aclError aclrtMemcpy2d(void *dst, size_t dpitch, const void *src, size_t spitch, size_t width,
@@ -238,8 +236,7 @@ static aclError fill(const char *call, void *dst, size_t room, int32_t value, si
     bool touches_device = false;
     RETURN_IF_FAILED(check_fits(call, "count", bytes, "maxCount", room));
     RETURN_IF_FAILED(check_range(call, "devPtr", dst, bytes, &touches_device));
-    memset(dst, value, bytes);
-    return ACL_SUCCESS;
+    return cv_device_set_(dst, value, bytes) ? ACL_SUCCESS : acl_no_memory(call);
 }
 
 aclError aclrtMemset(void *devPtr, size_t maxCount, int32_t value, size_t count) {

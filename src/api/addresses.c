@@ -22,14 +22,7 @@ cv_ref cv_global(const void *address, cv_dtype dtype) {
     Core *core = calling_core((cv_site){0});
     if (!core) return wild(address, dtype);
     const CoreState *state = core_state(core);
-    const Platform *platform = state->platform;
-    const DeviceCore *device = device_core();
-    int32_t sorted = device ? device->run->allocations : 0;
-    int32_t number = device_memory_tensor(platform->tensors, sorted, address);
-    for (int32_t i = sorted; !number && i < platform->tensor_count; i++)
-        if ((uintptr_t)address - (uintptr_t)platform->tensors[i].host <
-            (size_t)platform->tensors[i].bytes)
-            number = i + 1;
+    int32_t number = platform_find_tensor(state->platform, address);
     if (!number) return wild(address, dtype);
     return ref_moved_bytes(core_ref_to(state, number, dtype),
                            (intptr_t)address - (intptr_t)core_buffer(state, number)->host);

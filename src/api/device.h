@@ -3,20 +3,14 @@
 #define API_DEVICE_H
 
 #include "api/launch.h"
+#include "device/tensors.h"
 #include "runtime/queues.h"
 
 #include <cubevec/device.h>
 
-/* Each allocation has so many unused bytes on both sides. An address there still belongs to it, so
- * a pointer that has just left it is reported by its name. */
-enum { DEVICE_MARGIN_BYTES = 4096 };
-
-/* Gives the launch a tensor for each allocation, in the order of their addresses. None is freed
- * until device_memory_release. */
-void device_memory_hold(cv_launch *launch);
-void device_memory_release(void);
-/* The number of the tensor that an address belongs to, or 0. */
-int32_t device_memory_tensor(const Buffer *tensors, int32_t count, const void *address);
+/* Filters, prints and counts findings that were made outside a launch, by a call of that name, and
+ * frees them. */
+void device_deliver(const char *call, Findings *findings);
 
 void device_catch_crashes(void);
 
@@ -32,7 +26,7 @@ void device_lend(cv_launch *launch);
 typedef struct DeviceRun {
     cv_device_launch given;
     bool is_lent;
-    int32_t allocations; /* the launch's first tensors */
+    DeviceTensors tensors; /* unless it is lent */
     cv_ref system_workspace;
     Text *printed; /* for each core of each block */
 } DeviceRun;

@@ -1,4 +1,5 @@
-/* The errors of launches by <<<>>>, which give their caller no status, for the pytest plugin. */
+/* Findings that reach their caller in no status: those of the host's calls, and for the pytest
+ * plugin the errors of launches by <<<>>>. */
 #include "api/device.h"
 #include "api/session.h"
 
@@ -15,6 +16,16 @@ void device_note_errors(cv_launch *launch) {
     pthread_mutex_lock(&lock);
     if (is_wanted && noted.length < MOST_BYTES) text_add(&noted, "%s", cv_launch_text(launch));
     pthread_mutex_unlock(&lock);
+}
+
+void device_deliver(const char *call, Findings *findings) {
+    cv_launch *launch = findings->list.count ? cv_launch_new_printing(call) : NULL;
+    if (launch) {
+        launch_deliver_findings(launch, findings);
+        device_note_errors(launch);
+    }
+    cv_launch_free(launch);
+    findings_free(findings);
 }
 
 const char *cv_take_device_errors_(void) {

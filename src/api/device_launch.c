@@ -122,18 +122,26 @@ bool device_choose_chip(cv_launch *launch, const char *compiled_for, Fault *faul
                       options->chip->architecture->name);
 }
 
-static void name_tensors(cv_launch *launch, const DeviceRun *run) {
+static void name_tensors(DeviceRun *run) {
     for (size_t i = run->given.parameter_count; i--;) {
         const cv_parameter *parameter = &run->given.parameters[i];
-        int32_t number =
-            device_memory_tensor(launch->tensors.items, run->allocations, parameter->address);
-        if (!number || !parameter->name) continue;
-        Buffer *tensor = &launch->tensors.items[number - 1];
-        buffer_set_name(tensor, parameter->name);
-        tensor->is_parameter = true;
+        Buffer *tensor = parameter->name ? device_tensors_name(&run->tensors, parameter->address,
+                                                               parameter->name)
+                                         : NULL;
+        if (!tensor) continue;
         tensor->is_workspace |=
             strcasestr(parameter->name, "workspace") || parameter->address == run->given.workspace;
     }
+}
+
+static bool reach_device(cv_launch *launch, DeviceRun *run) {
+    if (!device_tensors_begin(&run->tensors, launch->serial, launch->tensors.items,
+                              launch->tensors.count))
+        return false;
+    launch->table = &run->tensors.table;
+    launch->sources = device_sources();
+    name_tensors(run);
+    return true;
 }
 
 static bool prepare(cv_launch *launch, DeviceRun *run, Fault *fault) {
@@ -142,12 +150,11 @@ static bool prepare(cv_launch *launch, DeviceRun *run, Fault *fault) {
         (given->no_auto_sync && !options_set(&launch->options, "auto-sync", "off", fault)))
         return false;
     launch->on_device = true;
-    run->allocations = run->is_lent ? 0 : (int32_t)launch->tensors.count;
-    name_tensors(launch, run);
     run->system_workspace = cv_workspace(launch, "the system workspace", CV_UINT8, 1, BLOCK_BYTES);
     size_t cores = (size_t)min64(max64(given->blocks, 1), MOST_BLOCKS) * GROUP_CORES;
     run->printed = calloc(cores, sizeof(Text));
-    return run->printed || fault_no_memory(fault);
+    return (run->printed && (run->is_lent || current_core() || reach_device(launch, run))) ||
+           fault_no_memory(fault);
 }
 
 /* The fault that stopped the lowest block, or NULL. */
@@ -200,10 +207,12 @@ cv_status cv_device_run(const cv_device_launch *given) {
         keep_error(run.given.stream, "a launch", "the host ran out of memory");
         return CV_NO_MEMORY;
     }
-    if (!run.is_lent) device_memory_hold(launch);
+    bool locks = !run.is_lent && !current_core(); /* a kernel's launch is refused */
+    if (locks) device_lock();
     if (!prepare(launch, &run, &fault)) launch_break(launch, &fault);
     cv_status status = finish(launch, &run);
-    if (!run.is_lent) device_memory_release();
+    device_tensors_end(&run.tensors);
+    if (locks) device_unlock();
     return status;
 }
 

@@ -78,6 +78,7 @@ static void add_formatted(Text *text, const char *format, Values values) {
 /* NULL once the core has printed all that is kept. */
 static Text *printed(cv_site site) {
     DeviceCore *device = device_core();
+    if (device && core_is_replaying(current_core())) return NULL;
     if (!device || device->printed->length < MOST_PRINTED_BYTES)
         return device ? device->printed : NULL;
     Core *core = current_core();
@@ -105,7 +106,7 @@ void cv_assert_failed_(cv_site site, const char *expression, const char *format,
 
 void cv_print_tile(cv_ref ref, int64_t rows, int64_t cols, int64_t pitch, cv_layout layout) {
     Core *core = calling_core((cv_site){0});
-    if (!core) return;
+    if (!core || core_is_replaying(core)) return;
     Text own = {0};
     Text *text = device_core() && !is_debugged() ? printed(core_last_site(core)) : &own;
     if (text)

@@ -173,6 +173,11 @@ static bool checks_races(const Options *options) {
            !filter_hides(&options->filter, &(FindingKey){.code = CODE_RACE});
 }
 
+static bool follows_tags(const Options *options) {
+    return !options->skips_arithmetic &&
+           !filter_hides(&options->filter, &(FindingKey){.code = CODE_UNINITIALISED});
+}
+
 static bool wants_timeline(const Options *options) {
     return options_show_profile(options) || options->paths[DOCUMENT_TRACE] ||
            options->paths[DOCUMENT_HTML];
@@ -213,16 +218,20 @@ static cv_status run(cv_launch *launch, Entry *entry, const void *context, cv_co
     const Options *options = &launch->options;
     Findings *findings = &launch->report.findings;
     launch_prepare_tensors(launch);
+    TensorTable *table = launch->table;
     MachineConfig config = {
         .platform = {options->chip, options->chip->architecture, options->compute, launch->serial,
-                     launch->tensors.items, (int32_t)launch->tensors.count},
+                     table ? table->items : launch->tensors.items,
+                     table ? table->capacity : (int32_t)launch->tensors.count, table,
+                     options->fill},
+        .sources = launch->sources,
         .cores = cores,
         .blocks = blocks,
         .live_blocks = cv_launch_max_blocks(launch, cores),
         .threads = options->threads ? options->threads : usable_cpus(),
-        .fill = options->fill,
         .keep_going = options->keep_going,
         .on_device = launch->on_device,
+        .is_pure = launch->on_device || launch->is_traced,
         .pauses = options->pauses,
         .skips_arithmetic = options->skips_arithmetic,
         .limit_seconds = options->limit_seconds,
@@ -254,6 +263,7 @@ static cv_status run(cv_launch *launch, Entry *entry, const void *context, cv_co
         text_add(&surplus->hint, "launch no more blocks than that, and loop over the work in each");
     }
     if (!findings->out_of_memory) machine_run(&config, findings);
+    if (!follows_tags(options)) launch_define_tensors(&config.platform);
     Finding *cut = launch->cancelled && !findings_first_error(findings)
                        ? add_own_finding(launch, CODE_LIMIT, SEVERITY_ERROR, -1)
                        : NULL;
@@ -270,6 +280,30 @@ static cv_status run(cv_launch *launch, Entry *entry, const void *context, cv_co
     for (size_t i = 0; i < findings->list.count; i++)
         if (findings->list.items[i].key.code == CODE_UNSUPPORTED) return CV_UNSUPPORTED;
     return findings_first_error(findings) ? CV_KERNEL_ERROR : CV_OK;
+}
+
+static cv_status deliver(cv_launch *launch) {
+    Fault fault = {0};
+    if (!deliver_files(&launch->report, launch->timeline, launch->status, &launch->options, &fault))
+        launch->status = refuse(launch, &fault, (cv_site){0});
+    timeline_free(launch->timeline);
+    launch->timeline = NULL;
+    if (launch->options.print) deliver_text(&launch->report, &launch->options);
+    fault_free(&fault);
+    return launch->status;
+}
+
+void launch_deliver_findings(cv_launch *launch, Findings *findings) {
+    Findings *own = &launch->report.findings;
+    filter_apply(&launch->options.filter, findings);
+    if (!findings->list.count) return;
+    gather_beginning();
+    findings_merge(own, findings);
+    findings_publish(own);
+    if (launch->options.pauses) report_pause(own->list.items);
+    launch->report.chip = launch->options.chip->name;
+    launch->status = findings_first_error(own) ? CV_KERNEL_ERROR : CV_OK;
+    deliver(launch);
 }
 
 cv_status launch_run(cv_launch *launch, Entry *entry, const void *context, cv_cores cores,
@@ -293,13 +327,8 @@ cv_status launch_run(cv_launch *launch, Entry *entry, const void *context, cv_co
         launch->running = false;
         launch->report.has_run = !launch->cancelled;
     }
-    if (!deliver_files(&launch->report, launch->timeline, launch->status, &launch->options, &fault))
-        launch->status = refuse(launch, &fault, (cv_site){0});
-    timeline_free(launch->timeline);
-    launch->timeline = NULL;
-    if (launch->options.print) deliver_text(&launch->report, &launch->options);
     fault_free(&fault);
-    return launch->status;
+    return deliver(launch);
 }
 
 cv_status cv_launch_run(cv_launch *launch, cv_kernel *kernel, const void *args, cv_cores cores,

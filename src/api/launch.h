@@ -12,8 +12,10 @@ struct cv_launch {
     VEC(Buffer) tensors;
     VEC(Memory) workspaces;
     bool running;
-    bool on_device; /* its first tensors are the device's allocations, which have no limit */
-    bool broken;    /* by the call that `fault` describes */
+    bool on_device, is_traced;
+    TensorTable *table;      /* if it has one, that has its tensors, and the device's as well */
+    struct Sources *sources; /* if some tensors keep their tags */
+    bool broken;             /* by the call that `fault` describes */
     Fault fault;
     cv_site fault_site; /* if the fault has one */
     _Atomic bool cancelled;
@@ -31,6 +33,10 @@ cv_launch *launch_new(const char *kernel_name, const char *preset);
 cv_status launch_run(cv_launch *launch, Entry *entry, const void *context, cv_cores cores,
                      int64_t blocks);
 
+/* In place of a run: takes over those of these findings that its options want, and delivers them.
+ */
+void launch_deliver_findings(cv_launch *launch, Findings *findings);
+
 /* A long run then shows how far it has come, if it may print and there is a terminal. */
 void launch_offer_progress(const cv_launch *launch, MachineConfig *config);
 
@@ -42,6 +48,9 @@ cv_status launch_break(cv_launch *launch, Fault *fault);
 
 /* Makes the workspaces fresh, and notes which inputs nothing can write. */
 void launch_prepare_tensors(cv_launch *launch);
+
+/* After a run that has not kept their tags up to date. */
+void launch_define_tensors(const Platform *platform);
 
 /* Runs the kernel on a core, with the runtime that kernel.h needs. */
 typedef struct KernelCall {

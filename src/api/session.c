@@ -164,6 +164,7 @@ void cv_session_run_traced_(Session *session, const TracedTensor *tensors, size_
     /* Its author has no slot to misuse, and may have no larger shape to run. */
     if (!program_has_own_slots(session->program))
         launch->options.filter.checks &= ~CODE_BIT(CODE_SMALL_SHAPE);
+    launch->is_traced = true;
     int64_t blocks;
     cv_cores cores = program_cores(session->program, &blocks);
     launch_run(launch, program_entry, session->program, cores, blocks);
@@ -192,9 +193,10 @@ static size_t add_lent_tensor(cv_launch *launch, const LentMemory *memories, siz
     cv_ref added = all.is_written ? cv_output(launch, label, all.start, CV_UINT8, 1, all.bytes)
                                   : cv_input(launch, label, all.start, CV_UINT8, 1, all.bytes);
     text_free(&name);
+    if (added.buffer) launch->tensors.items[added.buffer - 1].is_shapeless = true;
     if (!added.buffer || taken > 1 || !all.is_fresh || !all.is_written) return taken;
     Buffer *tensor = &launch->tensors.items[added.buffer - 1];
-    tensor->is_fresh = tensor->is_parameter = true;
+    tensor->is_fresh = tensor->is_result = true;
     if (launch->options.fill) memset(all.start, launch->options.fill, (size_t)all.bytes);
     return taken;
 }

@@ -1,6 +1,8 @@
 /* cubevec.h: the global tensors of a launch. */
 #include "api/launch.h"
 
+#include "state/global_tags.h"
+
 enum { MOST_TENSORS = 4096 };
 
 static bool describe(Buffer *tensor, const cv_launch *launch, const char *name, Fault *fault) {
@@ -91,4 +93,9 @@ void launch_prepare_tensors(cv_launch *launch) {
         for (size_t j = 0; j < launch->tensors.count && tensors[i].constant; j++)
             tensors[i].constant = tensors[j].read_only || !share_bytes(&tensors[i], &tensors[j]);
     }
+}
+
+void launch_define_tensors(const Platform *platform) {
+    for (int32_t i = 0; i < platform_tensors_in_use(platform); i++)
+        if (platform->tensors[i].kept) global_tags_define_all(platform->tensors[i].kept);
 }

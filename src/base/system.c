@@ -8,11 +8,38 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 void *pages_alloc(size_t bytes) {
     void *pages = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     return pages == MAP_FAILED ? NULL : pages;
+}
+
+/* Makes all the pages private copies of the first `tile_bytes`. A file in memory counts towards the
+ * limit on the size of files. */
+static bool repeat_pages(char *pages, size_t bytes, size_t tile_bytes) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur < tile_bytes) return false;
+    int file = memfd_create("cubevec fill", MFD_CLOEXEC);
+    if (file < 0) return false;
+    bool good = write(file, pages, tile_bytes) == (ssize_t)tile_bytes;
+    for (size_t at = tile_bytes; good && at < bytes; at += tile_bytes)
+        good = mmap(pages + at, bytes - at < tile_bytes ? bytes - at : tile_bytes,
+                    PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_FIXED, file, 0) != MAP_FAILED;
+    close(file);
+    return good;
+}
+
+void *pages_alloc_filled(size_t bytes, uint8_t fill) {
+    char *pages = pages_alloc(bytes);
+    if (!pages || !fill) return pages;
+    size_t tile_bytes = 256 << 10; /* a process may have only so many mappings */
+    while (tile_bytes < bytes / 256) tile_bytes *= 2;
+    size_t first_bytes = bytes < 4 * tile_bytes ? bytes : tile_bytes;
+    memset(pages, fill, first_bytes);
+    if (first_bytes < bytes && !repeat_pages(pages, bytes, tile_bytes)) memset(pages, fill, bytes);
+    return pages;
 }
 
 void *pages_alloc_between(size_t bytes, size_t margin_bytes) {

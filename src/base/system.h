@@ -5,10 +5,13 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 /* Zeroed memory whose untouched pages cost nothing; NULL if there is none. */
 void *pages_alloc(size_t bytes);
-/* The same, with that many bytes on each side that nothing can use. Free all three together. */
+/* The same, but every byte holds `fill`. */
+void *pages_alloc_filled(size_t bytes, uint8_t fill);
+/* Zeroed, with that many bytes on each side that nothing can use. Free all three together. */
 void *pages_alloc_between(size_t bytes, size_t margin_bytes);
 void pages_free(void *pages, size_t bytes);
 

@@ -10,6 +10,10 @@ static inline bool kinds_conflict(AccessKind a, AccessKind b) {
     return a != b || a == ACCESS_WRITE;
 }
 
+static inline bool is_race_error(const Finding *finding) {
+    return finding->key.code == CODE_RACE && finding->key.severity == SEVERITY_ERROR;
+}
+
 /* Why a race is only a warning. */
 typedef enum Excuse {
     EXCUSE_NONE,

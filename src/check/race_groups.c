@@ -3,6 +3,8 @@
  * from an earlier phase, so the later record's own knowledge settles each pair. */
 #include "check/race.h"
 
+#include "base/math.h"
+
 #include <stdlib.h>
 
 typedef VEC(Record) Posted;
@@ -69,6 +71,38 @@ static bool meets_unordered(const Record *earlier, const Remote *known, const Fo
            footprints_overlap(&own, bytes);
 }
 
+static bool note_tail(Machine *machine, const Record *load, int64_t end, const Footprint *stored) {
+    Footprint tail;
+    footprint_init(&tail, end - BLOCK_BYTES, BLOCK_BYTES);
+    if (!footprints_overlap(&tail, stored)) return true;
+    int64_t first = end, last = 0;
+    for (int64_t at = end - BLOCK_BYTES; at < end; at++) {
+        footprint_init(&tail, at, 1);
+        if (footprints_overlap(&tail, stored)) first = min64(first, at), last = at;
+    }
+    Overread *added = VEC_PUSH(&machine->overreads);
+    if (added) *added = (Overread){load->block, first, last + 1 - first};
+    return added;
+}
+
+/* Whether the two meet only where the load may have rounded its bursts up to whole blocks. Notes
+ * those bytes, so that a replay can tell whether the kernel uses them. */
+static bool note_overread(Machine *machine, const Record *load, const Record *store) {
+    if (load->kind != ACCESS_READ || load->pipe != CV_PIPE_MTE2 || !machine->config.is_pure ||
+        load->bytes.run_bytes % BLOCK_BYTES)
+        return false;
+    Footprint stored = record_bytes(store), heads = load->bytes;
+    heads.run_bytes -= BLOCK_BYTES - 1, heads.extent_bytes -= BLOCK_BYTES - 1;
+    footprint_repeat(&heads, load->count, load->pitch_bytes);
+    if (footprints_overlap(&heads, &stored)) return false;
+    for (int64_t i = 0; i < load->count; i++)
+        for (RunCursor run = runs_of(&load->bytes); runs_next(&run);)
+            if (!note_tail(machine, load, run.start + i * load->pitch_bytes + load->bytes.run_bytes,
+                           &stored))
+                return false;
+    return true;
+}
+
 typedef struct {
     Machine *machine;
     Record *later;
@@ -98,10 +132,13 @@ static bool consider(Record *earlier, void *context) {
                  excuse,
                  false};
     FindingKey key = race_key(&race);
+    bool is_overread = !excuse && (note_overread(search->machine, earlier, later) ||
+                                   note_overread(search->machine, later, earlier));
+    if (is_overread) key.variant = -key.variant;
     Finding *finding = filter_add(config->filter, search->machine->findings, key,
                                   (Origin){later->block, -1, later->step}, false);
-    if (finding) race_describe(finding, search->machine, &race);
-    bool is_error = !excuse && !filter_hides(config->filter, &key);
+    if (finding) race_describe(finding, search->machine, &race), finding->is_overread = is_overread;
+    bool is_error = !excuse && !is_overread && !filter_hides(config->filter, &key);
     /* An all-core round might order the one store and not the other, which would hide an error. But
      * with more blocks than the chip runs at once there are no rounds. */
     if (repeats && (is_error || config->blocks > config->live_blocks)) later->reported |= REDUNDANT;

@@ -8,7 +8,9 @@
 #include <stdlib.h>
 
 typedef struct GroupTags {
-    Tags memories[GROUP_CORES][MEMORY_COUNT];
+    Tags memories[GROUP_CORES][MEMORY_COUNT]; /* a relay's are made when garbage first passes */
+    uint64_t stores;
+    VEC(Tag) updated; /* what an atomic store meets */
     Tiles loads;
     /* Of the running instruction, if it declares accesses as it goes: the span of each operand's.
      */
@@ -21,31 +23,36 @@ static LaunchTags *launch_tags(const Core *core, int slot) {
     return core->group->machine->observed[slot];
 }
 
-/* NULL for a relay, which counts as defined. */
+/* NULL on the chip, and for a relay. */
 static TensorTags *tensor_of(const Core *core, int slot, const Operand *operand) {
     return operand->memory == CV_GM && operand->buffer <= core->state.platform->tensor_count
                ? &launch_tags(core, slot)->tensors[operand->buffer - 1]
                : NULL;
 }
 
+static Tags *relay_tags(const Core *core, int slot, const Operand *operand) {
+    const uint8_t *host = core_buffer(&core->state, operand->buffer)->host;
+    int owner = 0;
+    while (core->group->memories[owner][CV_GM].bytes != host) owner++;
+    return &((GroupTags *)core->group->observed[slot])->memories[owner][CV_GM];
+}
+
+/* NULL if all are defined. */
 static inline Tags *tags_of(const Core *core, int slot, const Operand *operand) {
     if (operand->memory != CV_GM) return memory_of(core, operand)->tags;
     TensorTags *tensor = tensor_of(core, slot, operand);
-    return tensor ? tensor->tags : NULL;
+    if (tensor) return tensor->global ? tensor->global->tags : NULL;
+    Tags *relay = relay_tags(core, slot, operand);
+    return relay->states ? relay : NULL;
 }
 
 /* With the lock held. False if there is no memory. */
 static bool make_tags(const Core *core, int slot, const Operand *operand) {
+    if (tags_of(core, slot, operand)) return true;
     TensorTags *tensor = tensor_of(core, slot, operand);
-    if (!tensor || tensor->tags) return true;
-    const Buffer *buffer = core_buffer(&core->state, operand->buffer);
-    Tags *tags = malloc(sizeof *tags);
-    if (!tags ||
-        !tags_init(tags, buffer->bytes + buffer->spare_bytes, &launch_tags(core, slot)->sources))
-        return free(tags), false;
-    if (buffer->is_fresh) tags_forget(tags);
-    tensor->tags = tags;
-    return true;
+    return tensor ? global_tags_make(tensor->global) != NULL
+                  : tags_init(relay_tags(core, slot, operand), RELAY_BYTES,
+                              launch_tags(core, slot)->sources);
 }
 
 #define FOR_EACH_ACCESS(access, event)                                                             \
@@ -57,11 +64,8 @@ static bool make_tags(const Core *core, int slot, const Operand *operand) {
              once_--;) /* NOLINT(bugprone-macro-parentheses) */
 
 static Follow follow_for(const Core *core, int slot, const Event *event) {
-    const Work *work = event->work;
-    return (Follow){
-        &launch_tags(core, slot)->sources,
-        {event->site, work->name, work->pipe, {core->group->block, core->index, work->step}},
-        .unwritten = 1 + HARM_CARRIED};
+    return (Follow){launch_tags(core, slot)->sources, core_stage(core, event->work, event->site),
+                    .unwritten = 1 + HARM_CARRIED};
 }
 
 /* ---- Stale bytes ---- */
@@ -110,12 +114,15 @@ static Survey survey(const Core *core, int slot, const Event *event, Follow *fol
         if (access->kind == ACCESS_WRITE) continue;
         Census *census = &censuses[access->operand - event->work->operands];
         Tags *tags = tags_of(core, slot, access->operand);
+        TensorTags *tensor = tensor_of(core, slot, access->operand);
         census->defined |= !tags;
         if (tags)
-            FOR_EACH_RUN (at, core, access)
+            FOR_EACH_RUN (at, core, access) {
+                if (tensor)
+                    global_tags_notice_stores(tensor->global, at, at + access->bytes.run_bytes);
                 tags_count(tags, at, at + access->bytes.run_bytes, census);
-        if (census->tagged && access->kind == ACCESS_READ && tensor_of(core, slot, access->operand))
-            tensor_of(core, slot, access->operand)->passes_garbage = true;
+            }
+        if (census->tagged && access->kind == ACCESS_READ && tensor) tensor->passes_garbage = true;
         *(is_atomic(access->kind) ? &found.updates_undefined : &found.reads_undefined) |=
             census_has_undefined(census);
     }
@@ -125,21 +132,24 @@ static Survey survey(const Core *core, int slot, const Event *event, Follow *fol
         any_defined |= census->defined && !census_has_undefined(census);
         if (!census->end_unwritten || any_unwritten) continue;
         any_unwritten = !census->defined && !census->tagged;
-        const Buffer *buffer = core_buffer(&core->state, event->work->operands[i].buffer);
-        follow->unwritten =
-            tag_entering(follow, buffer, HARM_CARRIED, census->first_unwritten - buffer->address,
-                         census->end_unwritten - buffer->address);
+        const Operand *operand = &event->work->operands[i];
+        const Buffer *buffer = core_buffer(&core->state, operand->buffer);
+        const TensorTags *tensor = tensor_of(core, slot, operand);
+        follow->unwritten = tag_entering_as(
+            follow, buffer,
+            (Source){HARM_CARRIED, .first_byte = census->first_unwritten - buffer->address,
+                     census->end_unwritten - buffer->address,
+                     .is_beside_data = tensor && !tensor->was_fresh});
     }
     found.mixes = any_defined && any_unwritten && event->work->family->flow != FLOW_SELECT;
     return found;
 }
 
-/* Loads towards the cube take whole fractals, whatever their footprint. False if it has no tags. */
-static bool open_operands(const Core *core, int slot, const Event *event, Work *copy) {
+/* Loads towards the cube take whole fractals, whatever their footprint. */
+static void open_operands(const Core *core, int slot, const Event *event, Work *copy) {
     FOR_EACH_ACCESS (access, event) {
         const Operand *operand = access->operand;
         Tags *tags = tags_of(core, slot, operand);
-        if (!tags) return false;
         int64_t beyond =
             operand->memory == CV_L1 && access->kind == ACCESS_READ ? 2 * FRACTAL_BYTES : 0;
         FOR_EACH_RUN (at, core, access) tags_open(tags, at, at + access->bytes.run_bytes + beyond);
@@ -148,76 +158,147 @@ static bool open_operands(const Core *core, int slot, const Event *event, Work *
         Tags *tags = operand->buffer && operand->stream.at ? tags_of(core, slot, operand) : NULL;
         if (tags) operand->stream.at = tags->bytes + operand->address + operand->offset_bytes;
     }
-    return true;
 }
 
-/* Gives unwritten bytes in the results their source, and notes which line stored them to GM. */
-static void name_results(const Core *core, int slot, const Event *event, Follow *follow,
-                         bool mixes) {
+static void finish_results(const Core *core, int slot, const Event *event, Follow *follow,
+                           bool mixes) {
+    const GroupTags *group = core->group->observed[slot];
+    const Tag *old = group->updated.count ? group->updated.items : NULL;
     FOR_EACH_ACCESS (access, event) {
         Tags *tags = access->kind == ACCESS_READ ? NULL : tags_of(core, slot, access->operand);
         if (!tags) continue;
-        Tag seen = TAG_DEFINED, named = TAG_DEFINED;
+        undefined_finish(
+            follow, &(Written){access, tags, tensor_of(core, slot, access->operand), old, mixes});
+        if (old) old += footprint_bytes(&access->bytes);
+    }
+}
+
+/* The flow treats an atomic store as a plain one. */
+static bool keep_updated(const Core *core, int slot, const Event *event) {
+    GroupTags *group = core->group->observed[slot];
+    FOR_EACH_ACCESS (access, event) {
+        if (!is_atomic(access->kind)) continue;
         FOR_EACH_RUN (at, core, access) {
-            tags_open(tags, at, at + access->bytes.run_bytes);
-            for (Tag *tag = tags->bytes + at, *end = tag + access->bytes.run_bytes; tag < end;
-                 tag++) {
-                if (*tag != seen) {
-                    seen = *tag;
-                    named = mixes || is_atomic(access->kind) ? tag_mixed(follow, seen)
-                                                             : tag_named(follow, seen);
-                    if (named && access->operand->memory == CV_GM)
-                        named = tag_stored(follow, named);
-                }
-                *tag = named;
-            }
+            Tag *kept = VEC_GROW(&group->updated, (size_t)access->bytes.run_bytes);
+            if (!kept) return false;
+            memcpy(kept, tags_of(core, slot, access->operand)->bytes + at,
+                   (size_t)access->bytes.run_bytes);
         }
     }
+    return true;
+}
+
+static bool escape_run(Core *core, int slot, Follow *follow, Escape escape) {
+    escape.tags = tags_of(core, slot, escape.operand);
+    escape.tensor = tensor_of(core, slot, escape.operand);
+    if (!escape.tags) return true;
+    if (escape.tensor) global_tags_notice_stores(escape.tensor->global, escape.start, escape.end);
+    return undefined_escape(core, launch_tags(core, slot), follow, &escape);
+}
+
+static bool escape_access(Core *core, int slot, Follow *follow, const Access *access,
+                          Outlet outlet) {
+    for (RunCursor run = runs_of(&access->bytes); runs_next(&run);)
+        if (!escape_run(core, slot, follow,
+                        (Escape){access->operand, .start = run.start,
+                                 run.start + access->bytes.run_bytes, outlet}))
+            return false;
+    return true;
+}
+
+/* A C kernel may keep what it loads in the host's memory, so there the load itself is the fault;
+ * unless the word is partly defined, and may be masked. */
+static Outlet outlet_of_load(const Core *core, int slot, const Event *event) {
+    if (core->group->machine->config.is_pure || event->midway) return OUTLET_LOADED;
+    const Access *access = event->accesses;
+    int64_t at = access->operand->address + access->bytes.start;
+    Census census = {0};
+    tags_count(tags_of(core, slot, access->operand), at, at + access->bytes.run_bytes, &census);
+    return census.defined ? OUTLET_LOADED : OUTLET_FOR_GOOD;
+}
+
+/* Scalar code and functions. What they store counts as defined, until a replay says otherwise. */
+static bool follow_code(Core *core, int slot, const Event *event) {
+    Follow follow = follow_for(core, slot, event);
+    FOR_EACH_ACCESS (access, event)
+        if (access->kind != ACCESS_WRITE &&
+            !escape_access(core, slot, &follow, access, outlet_of_load(core, slot, event)))
+            return false;
+    define_writes(core, slot, event);
+    return true;
 }
 
 static bool allow(Executor *executor, const Access *access) {
     return (void)executor, (void)access, true;
 }
 
+static Tag filler_tag(const Core *core, const Event *event, Follow *follow) {
+    const Access *filled = &event->accesses[event->count - 1];
+    return tag_entering_as(follow, core_buffer(&core->state, filled->operand->buffer),
+                           (Source){HARM_CARRIED, .first_byte = filled->bytes.start,
+                                    footprint_end(&filled->bytes), .is_filler = true});
+}
+
+static bool flow(Core *core, int slot, const Event *event, Flowing *flowing) {
+    FOR_EACH_ACCESS (access, event)
+        if (!make_tags(core, slot, access->operand)) return false;
+    flowing->work = event->work;
+    flowing->event = event;
+    flowing->tags = *event->work;
+    flowing->executor = (Executor){.compute = core->executor.compute,
+                                   core->executor.scratch,
+                                   .results = core->executor.results,
+                                   .touch = allow,
+                                   .fault = &core->fault};
+    flowing->filler =
+        event->work->pads_with_garbage ? filler_tag(core, event, &flowing->follow) : 0;
+    flowing->escaped = 0;
+    open_operands(core, slot, event, &flowing->tags);
+    if (!keep_updated(core, slot, event)) return false;
+    flow_through(flowing);
+    FOR_EACH_ACCESS (access, event)
+        if (flowing->escaped >> (access->operand - event->work->operands) & 1 &&
+            !escape_access(core, slot, &flowing->follow, access, OUTLET_LOADED))
+            return false;
+    return true;
+}
+
 /* False if there is no memory. */
 static bool follow_instruction(Core *core, int slot, const Event *event) {
+    if (event->midway || event->work->family == &family_scalar)
+        return follow_code(core, slot, event);
+    ((GroupTags *)core->group->observed[slot])->updated.count = 0;
     Flowing flowing;
     flowing.follow = follow_for(core, slot, event);
     Survey found = survey(core, slot, event, &flowing.follow);
-    if (found.reads_undefined) {
-        FOR_EACH_ACCESS (access, event)
-            if (!make_tags(core, slot, access->operand)) return false;
-        flowing.work = event->work;
-        flowing.event = event;
-        flowing.tags = *event->work;
-        flowing.executor = (Executor){.compute = core->executor.compute,
-                                      core->executor.scratch,
-                                      .results = core->executor.results,
-                                      .touch = allow,
-                                      .fault = &core->fault};
-        found.reads_undefined = open_operands(core, slot, event, &flowing.tags);
-    }
-    if (found.reads_undefined)
-        flow_through(&flowing);
-    else
+    found.reads_undefined |= event->work->pads_with_garbage;
+    if (!found.reads_undefined)
         define_writes(core, slot, event);
+    else if (!flow(core, slot, event, &flowing))
+        return false;
     if (found.reads_undefined || found.updates_undefined)
-        name_results(core, slot, event, &flowing.follow, found.mixes);
+        finish_results(core, slot, event, &flowing.follow, found.mixes);
     return true;
 }
 
 /* ---- Looking at every instruction ---- */
 
 static void note_tensor(Core *core, int slot, const Access *access) {
-    TensorTags *tensor = tensor_of(core, slot, access->operand);
-    if (!tensor) return;
-    _Atomic bool *seen = access->kind == ACCESS_READ ? &tensor->read : &tensor->written;
-    if (!*seen) *seen = true;
-    if (tensor->tags || !core_buffer(&core->state, access->operand->buffer)->is_fresh) return;
-    mutex_take(&launch_tags(core, slot)->lock);
-    bool made = make_tags(core, slot, access->operand);
-    mutex_give(&launch_tags(core, slot)->lock);
-    if (!made) core_out_of_memory(core);
+    if (!tensor_of(core, slot, access->operand)) return;
+    LaunchTags *launch = launch_tags(core, slot);
+    const Footprint *bytes = &access->bytes;
+    bool good =
+        tensor_reach(launch, core->state.platform, access->operand->buffer, access->kind, bytes);
+    if (access->kind != ACCESS_READ) {
+        uint64_t place =
+            (uint64_t)(bytes->start +
+                       (intptr_t)core_buffer(&core->state, access->operand->buffer)->host);
+        place = (place ^ (uint64_t)footprint_bytes(bytes) << 40) * 0x9E3779B97F4A7C15;
+        ((GroupTags *)core->group->observed[slot])->stores += place ^ place >> 29;
+    } else if (launch->replay && launch->replay->changes_overreads && !core->running) {
+        good = good && overreads_change(core, launch, access);
+    }
+    if (!good) core_out_of_memory(core);
 }
 
 typedef struct {
@@ -227,7 +308,7 @@ typedef struct {
 
 static Glance glance(Core *core, int slot, const Event *event) {
     GroupTags *group = core->group->observed[slot];
-    Glance seen = {0};
+    Glance seen = {.reads = event->work->pads_with_garbage};
     FOR_EACH_ACCESS (access, event) {
         if (access->operand->memory == CV_GM) {
             seen.global = true;
@@ -296,8 +377,7 @@ static __attribute__((noinline)) void look_closely(Core *core, int slot, const E
         group->met_undefined |= seen.reads;
         if (!event->midway || group->met_undefined) return;
     }
-    /* What a function does with the values that it reaches by address is not known. */
-    if (event->midway) seen.reads = false;
+    if (event->accesses->operand->by_threads) seen.reads = false; /* see `reaching` */
     settle(core, slot, event, seen);
 }
 
@@ -309,9 +389,9 @@ static void starting(Core *core, int slot, const Event *event) {
 }
 
 static void finished(Core *core, int slot, const Event *event) {
-    if (event->work->family->flow == FLOW_LANEWISE || event->midway || !is_indexed(event->work) ||
-        core->executor.failed)
-        return;
+    if (event->work->family->flow == FLOW_LANEWISE || event->midway) return;
+    if (launch_tags(core, slot)->changed.count) overreads_restore(launch_tags(core, slot));
+    if (!is_indexed(event->work) || core->executor.failed) return;
     GroupTags *group = core->group->observed[slot];
     AccessList *all = &group->all;
     memcpy(all->items, event->accesses, (size_t)event->count * sizeof(Access));
@@ -322,16 +402,61 @@ static void finished(Core *core, int slot, const Event *event) {
     settle(core, slot, &whole, (Glance){group->met_undefined, true, false});
 }
 
+/* ---- Threads ---- */
+
+static uint64_t undefined_bits(const Tags *tags, int64_t start, uint64_t bits) {
+    uint64_t found = 0;
+    for (; bits; bits &= bits - 1)
+        if (tags_get(tags, start + __builtin_ctzll(bits))) found |= bits & -bits;
+    return found;
+}
+
+static void reaching(Core *core, int slot, cv_site site, const ThreadAccess *access,
+                     uint64_t *again) {
+    const Buffer *buffer = core_buffer(&core->state, access->buffer);
+    LaunchTags *launch = launch_tags(core, slot);
+    Operand operand = {.buffer = access->buffer, .memory = buffer->memory};
+    Footprint bytes;
+    footprint_init(&bytes, access->start + __builtin_ctzll(access->inside),
+                   __builtin_popcountll(access->inside));
+    bool is_global = buffer->memory == CV_GM;
+    if (is_global &&
+        !tensor_reach(launch, core->state.platform, access->buffer, access->kind, &bytes))
+        core_out_of_memory(core);
+    const Tags *tags = access->kind == ACCESS_WRITE ? NULL : tags_of(core, slot, &operand);
+    if (!tags || tags_surely_define(tags, buffer->address, &bytes)) return;
+    if (is_global) mutex_take(&launch->lock);
+    *again =
+        undefined_bits(tags, buffer->address + access->start, access->inside & ~access->written);
+    Follow follow = follow_for(core, slot, &(Event){core->running, site, .midway = true});
+    bool good = true;
+    for (uint64_t left = *again & access->wanted; left && good;) {
+        uint64_t after = left + (left & -left); /* the carry passes through the lowest run */
+        int64_t start = access->start + __builtin_ctzll(left);
+        good = escape_run(core, slot, &follow,
+                          (Escape){&operand, .start = start,
+                                   start + __builtin_popcountll(left & ~after), OUTLET_LOADED});
+        left &= after;
+    }
+    if (is_global) mutex_give(&launch->lock);
+    if (!good) core_out_of_memory(core);
+}
+
 /* ---- Beginning and ending ---- */
 
+static size_t launch_bytes(const Machine *machine) {
+    return sizeof(LaunchTags) + (size_t)machine->config.platform.tensor_count * sizeof(TensorTags);
+}
+
 static bool machine_begins(Machine *machine, int slot) {
-    size_t tensors = (size_t)machine->config.platform.tensor_count;
-    LaunchTags *launch = machine->observed[slot] =
-        calloc(1, sizeof *launch + tensors * sizeof(TensorTags));
+    if ((machine->observed[slot] = machine->config.replayed)) return true;
+    LaunchTags *launch = machine->observed[slot] = pages_alloc(launch_bytes(machine));
     if (!launch) return false;
-    sources_init(&launch->sources);
     pthread_mutex_init(&launch->lock, NULL);
-    return true;
+    if ((launch->sources = machine->config.sources)) return sources_prune(launch->sources), true;
+    launch->sources = launch->own_sources = calloc(1, sizeof(Sources));
+    if (launch->sources) sources_init(launch->sources);
+    return launch->sources;
 }
 
 static bool group_begins(Group *group, int slot) {
@@ -343,8 +468,8 @@ static bool group_begins(Group *group, int slot) {
         for (int kind = 0; kind < MEMORY_COUNT; kind++) {
             Memory *memory = &group->memories[core][kind];
             Tags *tags = &own->memories[core][kind];
-            if (!memory->bytes) continue;
-            if (!tags->states && !tags_init(tags, memory->capacity_bytes, &launch->sources))
+            if (!memory->bytes || kind == CV_GM) continue;
+            if (!tags->states && !tags_init(tags, memory->capacity_bytes, launch->sources))
                 return false;
             tags_forget(memory->tags = tags);
         }
@@ -352,7 +477,15 @@ static bool group_begins(Group *group, int slot) {
     return true;
 }
 
+static void group_rests(Group *group, int slot) {
+    GroupTags *own = group->observed[slot];
+    ((LaunchTags *)group->machine->observed[slot])->stores += own->stores;
+    own->stores = 0;
+}
+
 static void machine_ends(Machine *machine, int slot) {
+    if (machine->config.replayed) return overreads_restore(machine->observed[slot]);
+    undefined_settle(machine, machine->observed[slot]);
     undefined_report(machine, machine->observed[slot]);
 }
 
@@ -360,16 +493,17 @@ static void free_group(void *observed) {
     GroupTags *own = observed;
     for (int core = 0; core < GROUP_CORES; core++)
         for (int kind = 0; kind < MEMORY_COUNT; kind++) tags_free(&own->memories[core][kind]);
+    VEC_FREE(&own->updated);
     free(own);
 }
 
 static void free_machine(Machine *machine, void *observed) {
     LaunchTags *launch = observed;
-    for (int32_t i = 0; i < machine->config.platform.tensor_count; i++) {
-        if (launch->tensors[i].tags) tags_free(launch->tensors[i].tags);
-        free(launch->tensors[i].tags);
-    }
-    free(launch);
+    if (machine->config.replayed) return;
+    tensors_free(launch, &machine->config.platform);
+    VEC_FREE(&launch->changed);
+    free(launch->own_sources);
+    pages_free(launch, launch_bytes(machine));
 }
 
 const Observer check_undefined = {
@@ -377,6 +511,8 @@ const Observer check_undefined = {
     .group_begins = group_begins,
     .starting = starting,
     .finished = finished,
+    .reaching = reaching,
+    .group_rests = group_rests,
     .machine_ends = machine_ends,
     .free_group = free_group,
     .free_machine = free_machine,

@@ -1,9 +1,13 @@
-/* uninitialised: follows bytes that nothing has written, and reports them where they reach an
- * output or a scalar load.
+/* uninitialised: follows bytes that nothing has written, and reports them where they reach a
+ * result.
  *
- *   undefined.c         sees whether an instruction meets any, and keeps the memories' tags
- *   undefined_flow.c    takes tags through an instruction;  undefined_mmad.c  through a product
- *   undefined_report.c  says, when the launch ends, what they have reached
+ *   undefined.c          sees whether an instruction meets any, and keeps the memories' tags
+ *   undefined_tensors.c  what a launch does to each tensor in GM
+ *   undefined_flow.c     takes tags through an instruction;  undefined_mmad.c  through a product
+ *   undefined_results.c  finishes the tags of what it wrote
+ *   undefined_escapes.c  garbage that goes where no tag follows it
+ *   undefined_replay.c   runs the launch again, where tags cannot tell whether garbage matters
+ *   undefined_report.c   says what they have reached
  *
  * The register unit follows them itself, in registers/undefined.c.
  */
@@ -11,19 +15,54 @@
 #define CHECK_UNDEFINED_H
 
 #include "machine/observer.h"
-#include "state/sources.h"
+#include "state/journal.h"
 
+/* What one launch does to a tensor. */
 typedef struct TensorTags {
-    Tags *_Atomic tags; /* NULL until it first matters */
-    _Atomic bool read, written;
-    bool passes_garbage; /* what the kernel stored there has been read back */
+    GlobalTags *_Atomic global; /* NULL until the launch reaches it; the buffer's kept, or `own` */
+    GlobalTags own;
+    bool was_fresh, was_defined; /* all of it, when the launch began */
+    _Atomic bool read;
+    _Atomic int64_t written_end;
+    bool passes_garbage;                /* what the kernel stored there has been read back */
+    int64_t garbage_start, garbage_end; /* all that it has stored there lies between */
+    _Atomic bool *_Atomic is_saved;     /* for each page, whether the journal has it */
 } TensorTags;
 
+/* What a replay changes. */
+typedef struct Replay {
+    uint8_t junk;
+    TagSet escapes; /* these get the junk as they are loaded */
+    bool changes_overreads;
+} Replay;
+
+typedef struct ChangedByte {
+    uint8_t *at, old;
+} ChangedByte;
+
 typedef struct LaunchTags {
-    Sources sources;
+    Sources *sources;
+    Sources *own_sources; /* NULL if they outlive the launch */
     pthread_mutex_t lock; /* for any look at GM's tags but tags_surely_defined */
+    JournalPage *journal;
+    _Atomic uint64_t stores;  /* a hash of where in GM they went */
+    const Replay *replay;     /* NULL in the launch itself */
+    Overreads overreads;      /* sorted */
+    VEC(ChangedByte) changed; /* for the running load */
     TensorTags tensors[];
 } LaunchTags;
+
+/* ---- undefined_tensors.c ---- */
+
+/* Before an access to the tensor with this number. False if there is no memory. */
+bool tensor_reach(LaunchTags *launch, const Platform *platform, int32_t number, AccessKind kind,
+                  const Footprint *bytes);
+/* These two need the lock, or that no group runs. The first is false if there is no memory. */
+bool tensor_save(LaunchTags *launch, TensorTags *tensor, int64_t start, int64_t end);
+void tensor_note_garbage(TensorTags *tensor, int64_t start, int64_t end);
+void tensors_free(LaunchTags *launch, const Platform *platform);
+
+/* ---- undefined_flow.c and undefined_mmad.c ---- */
 
 /* One instruction that reads undefined bytes, whose operands' tags are open. */
 typedef struct Flowing {
@@ -32,11 +71,51 @@ typedef struct Flowing {
     const Event *event;
     Work tags; /* the same, with each operand at its tags */
     Executor executor;
+    Tag filler;       /* of the padding that it adds */
+    unsigned escaped; /* a bit for each operand whose garbage it could not follow */
 } Flowing;
 
 void flow_through(Flowing *flowing);
 void flow_through_mmad(Flowing *flowing);
 
+/* ---- undefined_results.c ---- */
+
+typedef struct Written {
+    const Access *access;
+    Tags *tags;
+    TensorTags *tensor; /* NULL on the chip */
+    const Tag *old;     /* NULL, or those that an atomic store has replaced, run after run */
+    bool mixes;
+} Written;
+
+void undefined_finish(Follow *follow, const Written *written);
+
+/* ---- undefined_escapes.c. False means that there is no memory. ---- */
+
+typedef struct Escape {
+    const Operand *operand;
+    const Tags *tags;
+    TensorTags *tensor; /* NULL on the chip; otherwise the lock is held */
+    int64_t start, end; /* within the operand's buffer */
+    Outlet outlet;
+} Escape;
+
+bool undefined_escape(Core *core, LaunchTags *launch, Follow *follow, const Escape *escape);
+/* Around a load from GM. */
+bool overreads_change(Core *core, LaunchTags *launch, const Access *access);
+void overreads_restore(LaunchTags *launch);
+
+/* ---- undefined_replay.c ---- */
+
+/* When the launch has ended. Tags the bytes of GM that change with what escaped, leaves only the
+ * loads that still need a finding, and drops the races of loads that only round a length up. */
+void undefined_settle(Machine *machine, LaunchTags *launch);
+
+/* ---- undefined_report.c ---- */
+
 void undefined_report(Machine *machine, LaunchTags *launch);
+/* For these bytes of a tensor with kept tags, which the host takes as a result at `site`. */
+void undefined_report_result(Findings *findings, const Buffer *tensor, const Footprint *bytes,
+                             cv_site site);
 
 #endif

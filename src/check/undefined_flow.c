@@ -1,5 +1,5 @@
 /* Takes tags through one instruction. One that only moves bytes is run again, on the tags, so that
- * no layout is written twice. Where a result is in doubt it counts as defined. */
+ * no layout is written twice. */
 #include "check/undefined.h"
 
 #include "isa/fixpipe.h"
@@ -32,7 +32,7 @@ static void run_on_tags(Flowing *flowing) {
         flowing->executor.compute = &compute;
         converting = &flowing->follow;
     }
-    work->scalar_bits = TAG_DEFINED;
+    work->scalar_bits = flowing->filler * (UINT64_MAX / 0xFF);
     work->atomic = CV_ATOMIC_OFF;
     family->effect(work, &flowing->executor);
     flowing->executor.compute = NULL;
@@ -231,27 +231,57 @@ static void through_indexed(Flowing *flowing) {
     run_on_tags(flowing);
 }
 
+/* ---- Sorting ---- */
+
+/* Puts the scores, which are defined, in place of their tags; or takes them out again. */
+static void swap_scores(const Flowing *flowing, bool puts) {
+    const Event *event = flowing->event;
+    for (const Access *access = event->accesses; access < event->accesses + event->count;
+         access++) {
+        const Operand *operand = access->operand;
+        bool has_pairs = access->kind != ACCESS_READ || flowing->work->family == &family_merge;
+        for (RunCursor run = runs_of(&access->bytes); has_pairs && runs_next(&run);) {
+            const uint8_t *values = operand->stream.at + (run.start - operand->offset_bytes);
+            Tag *tags = tags_at(flowing, operand, run.start);
+            for (int64_t at = 0; at < access->bytes.run_bytes; at += PAIR_BYTES)
+                memcpy(tags + at, puts ? values + at : (const Tag[PAIR_INDEX_OFFSET]){0},
+                       PAIR_INDEX_OFFSET);
+        }
+    }
+}
+
+/* A garbage score may move every pair. A garbage index only goes with its score. */
+static void through_sort(Flowing *flowing) {
+    bool merges = flowing->work->family == &family_merge;
+    if (merges && flowing->work->fields.merge.until_exhausted) { /* its data says how far it gets */
+        flowing->escaped = ~0U;
+        return;
+    }
+    Tag tag =
+        merges ? fold_reads(flowing, MOST_OPERANDS - 1, PAIR_BYTES) : fold_reads(flowing, SRC, 0);
+    if (tag) return fill_writes(flowing, tag);
+    if (merges)
+        swap_scores(flowing, true);
+    else
+        flowing->tags.operands[SRC] = flowing->work->operands[SRC];
+    run_on_tags(flowing);
+    swap_scores(flowing, false);
+}
+
 /* ---- Choosing ---- */
 
 static void through_copy(Flowing *flowing) {
     Work *work = &flowing->tags;
     const Family *family = work->family;
-    if (family == &family_scalar) {
-        /* A word of which only some bytes are defined holds bits, which the program may mask. */
-        const Tag *tags = work->operands->stream.at;
-        int64_t bytes = dtype_bytes(work->operands->dtype);
-        if (!memchr(tags, TAG_DEFINED, (size_t)bytes))
-            tag_loaded(&flowing->follow, tag_of_bytes(&flowing->follow, tags, bytes));
-        return fill_writes(flowing, TAG_DEFINED);
-    }
     bool moves_nibbles = dtype_bits(work->operands[DST].dtype) == 4 &&
                          ((family == &family_l1_to_l0 && work->fields.l1_to_l0.transpose) ||
                           (family == &family_load2d_v2 && work->fields.load2d_v2.transpose));
     if (moves_nibbles || family == &family_compare_register)
-        return fill_writes(flowing, TAG_DEFINED);
+        return flowing->escaped = 1 << SRC, fill_writes(flowing, TAG_DEFINED);
     const Operand *words = &work->operands[QUANT_WORDS];
     if (family == &family_fixpipe && words->buffer && *words->stream.at)
         return fill_writes(flowing, *words->stream.at); /* they were never loaded */
+    if (family == &family_fixpipe && words->buffer) flowing->escaped = 1 << QUANT_WORDS;
     if (family == &family_fixpipe)
         work->fields.fixpipe.relu = false, work->fields.fixpipe.quant = 0;
     run_on_tags(flowing);
@@ -267,10 +297,8 @@ void flow_through(Flowing *flowing) {
     if (family == &family_compare) return through_compare(flowing);
     if (family == &family_select) return through_select(flowing);
     if (family == &family_routine) return through_routine(flowing);
-    if (family == &family_merge)
-        return fill_writes(flowing, fold_reads(flowing, MOST_OPERANDS - 1, PAIR_BYTES));
-    if (family == &family_sort32 || family->flow == FLOW_REDUCE)
-        return fill_writes(flowing, fold_reads(flowing, SRC, 0));
+    if (family == &family_merge || family == &family_sort32) return through_sort(flowing);
+    if (family->flow == FLOW_REDUCE) return fill_writes(flowing, fold_reads(flowing, SRC, 0));
     if (family->flow == FLOW_SELECT) return through_indexed(flowing);
     if (work->operands[SRC].dtype == CV_INT32) work->operands[SRC].dtype = CV_UINT32; /* no scale */
     work->fields.cast.overflow = CV_OVERFLOW_DEFAULT;

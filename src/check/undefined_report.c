@@ -1,135 +1,277 @@
 /* What undefined data has reached. It is told when the launch ends, since a later store may still
- * mend an output. */
+ * mend an output. What may be padding or scratch then is told when the host takes it as a result.
+ */
 #include "check/undefined.h"
 
 #include "base/math.h"
+#include "check/race.h"
 
-static void add_stage(Finding *finding, const Machine *machine, const Stage *stage,
-                      const char *what) {
-    if (stage->instruction)
-        finding_add_site(finding, stage->site,
-                         core_name_of(machine, stage->origin.block, stage->origin.core).chars,
-                         stage->pipe, "%s", what);
+typedef struct Reporter {
+    Findings *findings;
+    const Filter *filter; /* NULL if the caller filters */
+    Sources *sources;
+    uint32_t launch;
+} Reporter;
+
+static Finding *add(const Reporter *reporter, FindingKey key, Origin origin) {
+    return reporter->filter ? filter_add(reporter->filter, reporter->findings, key, origin, false)
+                            : findings_add(reporter->findings, &key, origin, false);
 }
 
-static void describe_source(Text *text, const Source *root, bool is_stale) {
+static void add_stage(const Reporter *reporter, Finding *finding, const Stage *stage,
+                      const char *what) {
+    if (!stage->instruction) return;
+    CoreName name = core_name_in(&(MachineConfig){.cores = stage->cores}, stage->origin.block,
+                                 stage->origin.core);
+    finding_add_site(
+        finding, stage->site, name.chars, stage->pipe, "%s%s", what,
+        reporter->launch && stage->launch != reporter->launch ? ", in an earlier launch" : "");
+}
+
+/* Such as "y[3, 17]", or "byte 68 of y" where the shape is not known. */
+static void add_place(Text *text, const Buffer *tensor, int64_t at) {
+    int64_t element = at * 8 / dtype_bits(tensor->dtype);
+    if (tensor->is_shapeless)
+        text_add(text, "byte %lld of %s", (long long)at, tensor->name);
+    else
+        text_add(text, "%s[%lld, %lld]", tensor->name, (long long)(element / tensor->cols),
+                 (long long)(element % tensor->cols));
+}
+
+static void describe_source(Text *text, const Source *root) {
     const char *memory = memory_name(root->memory);
-    text_add(text, "bytes of %s", root->buffer);
+    if (!root->entered.instruction)
+        return text_add(text, "undefined data, from one of more places than are kept");
+    text_add(text, "%s %s", root->is_filler ? "padding in" : "bytes of", root->buffer);
     if (strcmp(root->buffer, memory) != 0 && strcmp(root->buffer, ANY_REGISTER) != 0)
         text_add(text, " (%s)", memory);
-    text_add(text, is_stale ? " that an earlier tile left" : " that were never written");
+    text_add(text, root->harm == HARM_STALE ? " that an earlier tile left"
+                   : root->is_filler        ? " that was given no value"
+                                            : " that were never written");
 }
 
-/* `what` has been reached. Gives the finding if it is new. */
-static Finding *report(Machine *machine, const Sources *sources, Tag tag, bool is_error,
-                       const char *what, const char *how) {
+static const char *hint_for(const Source *source, const Source *root) {
+    if (root->is_filler)
+        return "set isPad and a padding value, or leave the padding out of the count";
+    if (source->harm == HARM_ZEROED) return "fill the padding with zeros too, or use a select";
+    if (root->memory == CV_GM) return "clear it or write it first, from the kernel or the host";
+    return root->memory == CV_L0C
+               ? "start with an Mmad that does not accumulate, and store only its m and n"
+               : "write them first, or cut the count or mask to what was written";
+}
+
+static void add_history(const Reporter *reporter, Finding *finding, const Source *source,
+                        const Source *root) {
+    bool is_loaded = source->outlet == OUTLET_LOADED || source->outlet == OUTLET_FOR_GOOD;
+    if (!is_loaded || !sites_equal(source->left.site, root->entered.site) || root->is_filler)
+        add_stage(reporter, finding, &source->left, is_loaded ? "loads it" : "stores it");
+    if (source->changed.site.line != root->entered.site.line)
+        add_stage(reporter, finding, &source->changed,
+                  source->harm == HARM_MIXED ? "mixes them with defined values" : "cancels them");
+    Text entry = {0};
+    text_add(&entry,
+             root->harm == HARM_STALE ? "loads only a part of bytes %lld..%lld"
+             : root->is_filler        ? "adds it, within bytes %lld..%lld"
+                                      : "reads them, within bytes %lld..%lld",
+             (long long)root->first_byte, (long long)root->end_byte);
+    add_stage(reporter, finding, &root->entered, text_string(&entry));
+    text_free(&entry);
+}
+
+/* A scalar load has been reached if there is no tensor. Gives the finding if it is new. */
+static Finding *report(const Reporter *reporter, Tag tag, Severity severity, const Buffer *tensor,
+                       int64_t at) {
     static const char *const notes[] = {
         [HARM_STALE] = "that is harmless only if nothing uses these elements",
         [HARM_ZEROED] =
             "the result is right unless the memory happens to hold a NaN or an infinity",
         [HARM_CARRIED] = "on the chip it holds whatever an earlier kernel left",
         [HARM_MIXED] = "on the chip it holds whatever an earlier kernel left"};
-    const Source *source = &sources->items[tag], *root = &sources->items[source->root];
-    FindingKey key = {CODE_UNINITIALISED,
-                      is_error ? SEVERITY_ERROR : SEVERITY_WARNING,
-                      (int)source->harm,
-                      {source->left.site, root->entered.site}};
-    Finding *finding =
-        filter_add(machine->config.filter, machine->findings, key, source->left.origin, false);
+    Source *source = &reporter->sources->items[tag];
+    const Source *root = &reporter->sources->items[source->root];
+    FindingKey key = {
+        CODE_UNINITIALISED, severity, (int)source->harm, {source->left.site, root->entered.site}};
+    if (root->entered.instruction && tensor)
+        source->told = severity == SEVERITY_ERROR ? TOLD_AS_ERROR : TOLD_AS_WARNING;
+    Finding *finding = add(reporter, key, source->left.origin);
     if (!finding) return NULL;
-    bool is_stale = source->harm == HARM_STALE;
-    text_add(&finding->message, "%s depends on ", what);
-    if (root->entered.instruction)
-        describe_source(&finding->message, root, is_stale);
+    if (tensor)
+        add_place(&finding->message, tensor, at);
     else
-        text_add(&finding->message, "undefined data, from one of more places than are kept");
-    Text entry = {0};
-    text_add(&entry,
-             is_stale ? "loads only a part of bytes %lld..%lld"
-                      : "reads them, within bytes %lld..%lld",
-             (long long)root->first_byte, (long long)root->end_byte);
-    add_stage(finding, machine, &source->left, how);
-    if (source->changed.site.line != root->entered.site.line)
-        add_stage(finding, machine, &source->changed,
-                  source->harm == HARM_MIXED ? "mixes them with defined values" : "cancels them");
-    add_stage(finding, machine, &root->entered, text_string(&entry));
-    text_free(&entry);
+        text_add(&finding->message, "a scalar load");
+    text_add(&finding->message, " depends on ");
+    describe_source(&finding->message, root);
+    add_history(reporter, finding, source, root);
     text_add(&finding->note, "%s", notes[source->harm]);
-    text_add(&finding->hint, "%s",
-             source->harm == HARM_ZEROED ? "fill the padding with zeros too, or use a select"
-             : root->memory == CV_GM     ? "clear it or write it first, from the kernel or the host"
-             : root->memory == CV_L0C
-                 ? "start with an Mmad that does not accumulate, and store only its m and n"
-                 : "write them first, or cut the count or mask to what was written");
+    text_add(&finding->hint, "%s", hint_for(source, root));
     return finding;
 }
 
-/* Where nothing says what is an output, padding may be meant to hold anything, and a tensor that
- * the kernel also reads may be a workspace. */
-static void report_tensor(Machine *machine, const Sources *sources, const Buffer *tensor,
-                          const TensorTags *own) {
+/* `bytes` of those from `start` to `end` are unwritten. */
+static Finding *report_unwritten(const Reporter *reporter, FindingKey key, Origin origin,
+                                 const Buffer *tensor, int64_t start, int64_t end, int64_t bytes) {
+    Finding *finding = add(reporter, key, origin);
+    if (!finding) return NULL;
+    if (bytes == tensor->bytes) {
+        text_add(&finding->message, "the output %s is never written", tensor->name);
+        text_add(&finding->hint, "check that some core reaches its store, with a count above 0");
+        return finding;
+    }
+    if (bytes < end - start) text_add(&finding->message, "%lld bytes within ", (long long)bytes);
+    if (tensor->is_shapeless) {
+        text_add(&finding->message, "bytes %lld..%lld of %s", (long long)start, (long long)end,
+                 tensor->name);
+    } else {
+        add_place(&finding->message, tensor, start);
+        text_add(&finding->message, " to ");
+        add_place(&finding->message, tensor, end - 1);
+    }
+    text_add(&finding->message, " are never written");
+    text_add(&finding->hint, "round the count of tiles up, and store the last one cut to its size");
+    return finding;
+}
+
+/* ---- When a launch ends ---- */
+
+/* Ascend C does not say which tensors are outputs, nor where padding begins. */
+static Told weigh(const Machine *machine, const Buffer *tensor, const TensorTags *own,
+                  const Source *source, const Source *root) {
     bool is_declared = !machine->config.on_device;
-    if (!own->tags || (!is_declared && own->passes_garbage)) return;
-    Harm least_error = is_declared ? HARM_CARRIED : own->read ? HARM_COUNT : HARM_MIXED;
-    const Tags *tags = own->tags;
-    bool told[256] = {[TAG_DEFINED] = true, [TAG_UNWRITTEN] = true};
-    for (int64_t at = 0; at < tensor->bytes; at++) {
-        const uint8_t *state = tags->states + at / TAG_BLOCK_BYTES;
-        if (*state != TAGS_BY_BYTE) {
-            state =
-                memchr(state, TAGS_BY_BYTE,
-                       (size_t)(ceil_div(tensor->bytes, TAG_BLOCK_BYTES) - at / TAG_BLOCK_BYTES));
-            if (!state) return;
-            at = (state - tags->states) * TAG_BLOCK_BYTES;
-        }
+    bool is_own_garbage = root->memory == CV_GM && !strcmp(root->buffer, tensor->name);
+    bool may_be_scratch = !is_declared && !tensor->is_result && own->passes_garbage &&
+                          !own->was_defined && !(is_own_garbage && source->harm == HARM_MIXED);
+    if (tensor->is_workspace) return TOLD_NOT;
+    if (may_be_scratch)
+        return source->harm == HARM_MIXED && !tensor->is_copied_out ? TOLD_AS_WARNING : TOLD_NOT;
+    if (source->harm < HARM_CARRIED) return TOLD_AS_WARNING;
+    if (is_declared || source->harm == HARM_MIXED) return TOLD_AS_ERROR;
+    if (source->outlet == OUTLET_AS_PADDING) return TOLD_AS_WARNING;
+    bool has_no_padding = tensor->is_result || (!tensor->kept && !own->read);
+    return has_no_padding || (source->outlet == OUTLET_ALONE && !root->is_beside_data)
+               ? TOLD_AS_ERROR
+               : TOLD_AS_WARNING;
+}
+
+static void report_tensor(const Reporter *reporter, const Machine *machine, const Buffer *tensor,
+                          const TensorTags *own) {
+    const Tags *tags = own->global->tags;
+    TagSet seen = {0};
+    int64_t end = tensor->is_workspace && !tensor->kept ? 0 : own->garbage_end;
+    for (int64_t at = own->garbage_start; (at = tags_find_tagged(tags, at, end)) < end; at++) {
         Tag tag = tags->bytes[at];
-        if (told[tag]) continue;
-        told[tag] = true;
-        int64_t element = at * 8 / dtype_bits(tensor->dtype);
-        Text what = {0};
-        if (is_declared)
-            text_add(&what, "%s[%lld, %lld]", tensor->name, (long long)(element / tensor->cols),
-                     (long long)(element % tensor->cols));
-        else
-            text_add(&what, "byte %lld of %s", (long long)at, tensor->name);
-        report(machine, sources, tag, sources->items[tag].harm >= least_error, text_string(&what),
-               "stores it");
-        text_free(&what);
+        if (!tag_set_add(&seen, tag)) continue;
+        if (tensor->kept) global_tags_hold(tensor->kept, tag);
+        const Source *source = &reporter->sources->items[tag];
+        Told told = weigh(machine, tensor, own, source, &reporter->sources->items[source->root]);
+        bool is_own = !source->left.instruction || source->left.launch == reporter->launch;
+        if (told && is_own && at < tensor->bytes && !source->follows_error)
+            report(reporter, tag, told == TOLD_AS_ERROR ? SEVERITY_ERROR : SEVERITY_WARNING, tensor,
+                   at);
     }
 }
 
-static void report_unwritten(Machine *machine, const Buffer *tensor, int number) {
-    Finding *finding =
-        filter_add(machine->config.filter, machine->findings,
-                   (FindingKey){CODE_UNINITIALISED, SEVERITY_WARNING, -1 - number, {{0}}},
-                   (Origin){machine->config.blocks, -1, (uint64_t)number}, false);
-    if (!finding) return;
-    text_add(&finding->message, "the output %s is never written", tensor->name);
-    text_add(&finding->hint, "check that some core reaches its store, with a count above 0");
+/* A caller's tensor may be meant to keep a part of what it held. But a kernel that never reads it,
+ * and stops shortly before its end, has dropped a tail. */
+static void report_output(const Reporter *reporter, const Machine *machine, const Buffer *tensor,
+                          const TensorTags *own, int32_t number) {
+    int64_t end = own->written_end;
+    if (end >= tensor->bytes || (end && (own->read || 2 * end <= tensor->bytes))) return;
+    report_unwritten(reporter,
+                     (FindingKey){CODE_UNINITIALISED, SEVERITY_WARNING, -1 - number, {{0}}},
+                     (Origin){machine->config.blocks, -1, (uint64_t)number}, tensor, end,
+                     tensor->bytes, tensor->bytes - end);
+}
+
+static void report_loads(const Reporter *reporter, const Machine *machine) {
+    for (int tag = 1; tag < reporter->sources->count; tag++) {
+        const Source *source = &reporter->sources->items[tag];
+        if (!source->is_unsettled || source->left.origin.block > machine->last_block) continue;
+        Severity severity = source->harm >= HARM_CARRIED ? SEVERITY_ERROR : SEVERITY_WARNING;
+        Finding *finding = report(reporter, (Tag)tag, severity, NULL, 0);
+        if (finding && !machine->any_stopped) finding->count = source->loads;
+    }
+}
+
+/* Tensors join a launch in an order that depends on the threads. */
+static int compare_ages(const void *left, const void *right) {
+    const Buffer *a = *(const Buffer *const *)left, *b = *(const Buffer *const *)right;
+    return a->age != b->age ? (a->age > b->age ? 1 : -1) : (a > b) - (a < b);
+}
+
+static void report_tensors(const Reporter *reporter, const Machine *machine,
+                           const LaunchTags *launch) {
+    const Platform *platform = &machine->config.platform;
+    VEC(const Buffer *) soiled = {0};
+    for (int32_t i = 0; i < platform_tensors_in_use(platform); i++) {
+        const Buffer **place = launch->tensors[i].garbage_end ? VEC_PUSH(&soiled) : NULL;
+        if (place) *place = &platform->tensors[i];
+        reporter->findings->out_of_memory |= launch->tensors[i].garbage_end && !place;
+    }
+    if (soiled.count) qsort(soiled.items, soiled.count, sizeof(const Buffer *), compare_ages);
+    for (size_t i = 0; i < soiled.count; i++)
+        report_tensor(reporter, machine, soiled.items[i],
+                      &launch->tensors[soiled.items[i] - platform->tensors]);
+    VEC_FREE(&soiled);
+    for (int32_t i = 0; i < platform->tensor_count && !machine->config.on_device; i++) {
+        const Buffer *tensor = &platform->tensors[i];
+        if (!tensor->is_workspace && !tensor->read_only &&
+            !findings_first_error(reporter->findings))
+            report_output(reporter, machine, tensor, &launch->tensors[i], i);
+    }
 }
 
 void undefined_report(Machine *machine, LaunchTags *launch) {
-    const Findings *findings = machine->findings;
-    /* In a race, the reader may have run before the writer. */
-    for (size_t i = 0; i < findings->list.count; i++)
-        if (findings->list.items[i].key.code == CODE_RACE &&
-            findings->list.items[i].key.severity == SEVERITY_ERROR)
-            return;
-    for (int tag = 1; tag < launch->sources.count; tag++) {
-        const Source *source = &launch->sources.items[tag];
-        if (!source->loads || source->left.origin.block > machine->last_block) continue;
-        Finding *finding = report(machine, &launch->sources, (Tag)tag, source->harm >= HARM_CARRIED,
-                                  "a scalar load", "loads it");
-        if (finding && !machine->any_stopped) finding->count = source->loads;
+    const Platform *platform = &machine->config.platform;
+    Reporter reporter = {machine->findings, machine->config.filter, launch->sources,
+                         platform->launch};
+    bool has_race = false; /* in which the reader may have run before the writer */
+    for (size_t i = 0; i < machine->findings->list.count; i++)
+        has_race |= is_race_error(&machine->findings->list.items[i]);
+    if (!has_race) report_loads(&reporter, machine);
+    if (!has_race && machine->ran_to_end) report_tensors(&reporter, machine, launch);
+    for (int32_t i = 0; i < platform_tensors_in_use(platform); i++) {
+        GlobalTags *kept = platform->tensors[i].kept;
+        if (kept && (has_race || !machine->ran_to_end)) global_tags_define_all(kept);
     }
-    for (int32_t i = 0; i < machine->config.platform.tensor_count && machine->ran_to_end; i++) {
-        const Buffer *tensor = &machine->config.platform.tensors[i];
-        const TensorTags *own = &launch->tensors[i];
-        if (tensor->is_workspace || tensor->read_only) continue;
-        report_tensor(machine, &launch->sources, tensor, own);
-        bool is_output =
-            !machine->config.on_device || (tensor->is_fresh && tensor->is_parameter && !own->read);
-        if (is_output && tensor->bytes && !own->written && !findings_first_error(findings))
-            report_unwritten(machine, tensor, i);
+}
+
+/* ---- When the host takes a result ---- */
+
+static void report_taken(const Reporter *reporter, const Buffer *tensor, int64_t at, cv_site site) {
+    Tag tag = tensor->kept->tags->bytes[at];
+    const Source *source = &reporter->sources->items[tag];
+    bool is_error = source->harm == HARM_MIXED ||
+                    (source->harm == HARM_CARRIED && source->outlet != OUTLET_AS_PADDING);
+    if (source->follows_error || source->told >= (is_error ? TOLD_AS_ERROR : TOLD_AS_WARNING))
+        return;
+    Finding *finding =
+        report(reporter, tag, is_error ? SEVERITY_ERROR : SEVERITY_WARNING, tensor, at);
+    if (finding && site.file)
+        finding_add_site(finding, site, "", CV_PIPE_S, "copies it to the host");
+}
+
+void undefined_report_result(Findings *findings, const Buffer *tensor, const Footprint *bytes,
+                             cv_site site) {
+    GlobalTags *global = tensor->kept;
+    if (!global->tags && !global->is_fresh) return;
+    Tags *tags = global_tags_make(global);
+    if ((findings->out_of_memory |= !tags) || tags_surely_define(tags, 0, bytes)) return;
+    Reporter reporter = {findings, NULL, global->sources, 0};
+    Census census = {0};
+    TagSet seen = {0};
+    for (RunCursor run = runs_of(bytes); runs_next(&run);) {
+        int64_t end = run.start + bytes->run_bytes;
+        global_tags_notice_stores(global, run.start, end);
+        tags_count(tags, run.start, end, &census);
+        for (int64_t at = run.start; (at = tags_find_tagged(tags, at, end)) < end; at++)
+            if (tag_set_add(&seen, tags->bytes[at])) report_taken(&reporter, tensor, at, site);
     }
+    if (!census.end_unwritten) return;
+    Finding *finding =
+        report_unwritten(&reporter, (FindingKey){CODE_UNINITIALISED, SEVERITY_WARNING, -1, {site}},
+                         (Origin){INT64_MAX, -1, 0}, tensor, census.first_unwritten,
+                         census.end_unwritten, census.unwritten_bytes);
+    if (finding && site.file)
+        finding_add_site(finding, site, "", CV_PIPE_S, "%s",
+                         tensor->is_copied_out ? "copies them to the host" : "returns them");
 }

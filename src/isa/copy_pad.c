@@ -61,7 +61,10 @@ static bool decode_padding(Decoder *decoder) {
     if (f->pad_value != 0 && !f->pad)
         return refuse(decoder, CODE_INVALID_ARGUMENT, "pad_value needs pad to be set");
     if (f->pad && !core_set_pad(decoder->state, dtype, f->pad_value, decoder->fault)) return false;
-    work->scalar_bits = modes->pad_bits & (UINT64_MAX >> (64 - dtype_bits(dtype)));
+    work->pads_with_garbage = fills_from_register(work) && !modes->pad_is_set && !f->constant_pad;
+    uint64_t bits = work->pads_with_garbage ? decoder->state->platform->fill * (UINT64_MAX / 0xFF)
+                                            : modes->pad_bits;
+    work->scalar_bits = bits & (UINT64_MAX >> (64 - dtype_bits(dtype)));
     return !f->constant_pad || modes->pad_is_set ||
            doubt(decoder, "set the pad value first, or give one with the copy",
                  "constant_pad fills from the pad register, which this core has not set");

@@ -268,7 +268,7 @@ bool isa_decode(Work *work, CoreState *state, Fault *fault) {
     work->architecture = decoder.architecture;
     work->name = work->family->name;
     work->pipe = CV_PIPE_S;
-    work->ends_in_order = work->doubtful = work->foreign = false;
+    work->ends_in_order = work->doubtful = work->foreign = work->pads_with_garbage = false;
     work->by_tensor = work->family->flow != FLOW_CALL;
     work->atomic = CV_ATOMIC_OFF;
     work->unit_flag = CV_UNIT_OFF;

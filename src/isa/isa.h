@@ -49,6 +49,7 @@ typedef struct Operand {
     bool second_ub;       /* a cube core reaches vector core 1 with it, and not vector core 0 */
     bool loosely_aligned; /* working kernels are known to break its alignment */
     bool by_register;     /* a vector function reaches it with a load or a store */
+    bool by_threads;      /* which have made the access already */
     bool bypasses_l2;
     int64_t alignment_bytes;
     int64_t address;      /* of the buffer */
@@ -84,8 +85,9 @@ typedef struct Work {
     bool doubtful;      /* it can run, but decoding has left a warning in the fault */
     bool foreign;       /* decoding failed, since it is work for the other kind of core */
     bool by_tensor;     /* the vendor's compiler can see what it touches */
-    uint32_t number;    /* its place on that pipe, from 1 */
-    uint64_t step;      /* and in its core's program */
+    bool pads_with_garbage;
+    uint32_t number; /* its place on that pipe, from 1 */
+    uint64_t step;   /* and in its core's program */
     cv_atomic atomic;
     cv_dtype atomic_dtype;
     cv_unit_flag unit_flag; /* for its accesses to L0C */

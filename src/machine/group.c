@@ -191,7 +191,8 @@ static bool core_begin(Core *core) {
     for (int memory = 0; memory < MEMORY_COUNT; memory++)
         if (core->state.memories[memory] &&
             !memory_refresh(core->state.memories[memory],
-                            config->platform.architecture->capacity_bytes[memory], config->fill))
+                            config->platform.architecture->capacity_bytes[memory],
+                            config->platform.fill))
             return false;
     fiber_start(core->fiber, core_main, core);
     return true;

@@ -32,6 +32,26 @@ void core_confirm_implicit_flag(Core *core, cv_pipe from, cv_pipe to) {
     known->presumes = presumes;
 }
 
+/* Tensors and on-chip buffers take turns, since few of the tensors' numbers may be in use. */
+static inline BufferUse *use_of(const Core *core, int32_t number) {
+    int32_t on_chip = number - core->state.platform->tensor_count;
+    return &core->uses.items[on_chip > 0 ? 2 * on_chip - 1 : 2 * number];
+}
+
+static void make_uses(Core *core, const Work *work) {
+    size_t needed = 2 * core->state.buffers.count + 1;
+    for (int i = 0; i < MOST_OPERANDS; i++) {
+        int32_t number = work->operands[i].buffer;
+        if (number <= core->state.platform->tensor_count && 2 * (size_t)number >= needed)
+            needed = 2 * (size_t)number + 1;
+    }
+    if (core->uses.count >= needed) return;
+    size_t more = needed - core->uses.count;
+    BufferUse *added = VEC_GROW(&core->uses, more);
+    if (!added) core_out_of_memory(core);
+    memset(added, 0, more * sizeof *added);
+}
+
 /* The latest instruction of `pipe` that an access of this kind would conflict with. */
 static uint32_t conflicting(const BufferUse *use, cv_pipe pipe, AccessKind kind) {
     uint32_t read = kind == ACCESS_READ ? 0 : use->last[0][pipe];
@@ -41,11 +61,11 @@ static uint32_t conflicting(const BufferUse *use, cv_pipe pipe, AccessKind kind)
 /* The same over a buffer and all that overlap it. */
 static uint32_t conflicting_in(const Core *core, int32_t number, cv_pipe pipe, AccessKind kind) {
     const CoreState *state = &core->state;
-    uint32_t latest = conflicting(&core->uses.items[number], pipe, kind);
+    uint32_t latest = conflicting(use_of(core, number), pipe, kind);
     const Buffer *buffer = core_buffer(state, number);
     if (!state->aliased || buffer->memory == CV_GM) return latest;
     for (int32_t i = state->platform->tensor_count + 1; i <= core_buffer_count(state); i++) {
-        uint32_t other = conflicting(&core->uses.items[i], pipe, kind);
+        uint32_t other = conflicting(use_of(core, i), pipe, kind);
         if (other > latest && buffers_overlap(buffer, core_buffer(state, i))) latest = other;
     }
     return latest;
@@ -53,13 +73,7 @@ static uint32_t conflicting_in(const Core *core, int32_t number, cv_pipe pipe, A
 
 void implicit_sync(Core *core, const Work *work, const AccessList *accesses) {
     if (!core_has_implicit_flags(core) || !work->by_tensor) return;
-    size_t needed = (size_t)core_buffer_count(&core->state) + 1;
-    if (core->uses.count < needed) {
-        size_t more = needed - core->uses.count;
-        BufferUse *added = VEC_GROW(&core->uses, more);
-        if (!added) core_out_of_memory(core);
-        memset(added, 0, more * sizeof *added);
-    }
+    make_uses(core, work);
     Pipe *scalar = &core->pipes[CV_PIPE_S];
     if (work->pipe == CV_PIPE_S) {
         const Access *access = &accesses->items[0];
@@ -88,12 +102,13 @@ void implicit_sync(Core *core, const Work *work, const AccessList *accesses) {
 void implicit_note_uses(Core *core, const Work *work, const AccessList *accesses) {
     if (!core_has_implicit_flags(core) || !work->by_tensor) return;
     bool first_is_written = work->pipe != CV_PIPE_S || accesses->items[0].kind != ACCESS_READ;
-    BufferUse *uses = core->uses.items; /* that of number 0 is never read */
     cv_pipe pipe = work->pipe;
     uint32_t number = work->number;
-    uses[work->operands[0].buffer].last[first_is_written][pipe] = number;
+    use_of(core, work->operands[0].buffer)->last[first_is_written][pipe] = number;
 #pragma GCC unroll 8
-    for (int i = 1; i < MOST_OPERANDS; i++) uses[work->operands[i].buffer].last[0][pipe] = number;
+    for (int i = 1; i < MOST_OPERANDS; i++)
+        if (work->operands[i].buffer)
+            use_of(core, work->operands[i].buffer)->last[0][pipe] = number;
 }
 
 uint64_t core_vector_result(Core *core, cv_site site, cv_result which) {

@@ -251,6 +251,7 @@ void core_touched(Core *core, cv_site site, const cv_ref *ref, AccessKind kind, 
     if (!isa_operand(&operand, &core->state, ref, "the reference", &core->fault))
         core_stop(core, site);
     operand.alignment_bytes = 1;
+    operand.by_threads = true;
     Access access = {.operand = &operand, .kind = kind};
     footprint_init(&access.bytes, operand.offset_bytes, run_bytes);
     footprint_repeat(&access.bytes, runs.count, runs.pitch_bytes);
@@ -263,6 +264,14 @@ void core_touched(Core *core, cv_site site, const cv_ref *ref, AccessKind kind, 
     }
     if (!core_declare(core, site, &access)) core_abandon(core);
 }
+
+uint64_t core_will_reach(Core *core, cv_site site, const ThreadAccess *access) {
+    uint64_t again = 0;
+    NOTIFY(core->group->machine, reaching, core, site, access, &again);
+    return again;
+}
+
+bool core_is_replaying(const Core *core) { return core->group->machine->config.replayed; }
 
 void core_clean_cache(Core *core, cv_site site, const cv_ref *ref) {
     core_begin_step(core, site);

@@ -45,20 +45,22 @@ static inline Side side_in_block(cv_cores cores, int index) {
 
 typedef struct MachineConfig {
     Platform platform;
+    struct Sources *sources; /* of the tags that some tensors keep; NULL if none does */
     cv_cores cores;
     int64_t blocks;
     int64_t live_blocks; /* the chip runs at most so many at once */
     int threads;
-    uint8_t fill;
     bool keep_going;
     /* The kernel is Ascend C. It has pointers, does not say which tensors are outputs, and leaves
      * out what is meant for the other kind of core. */
     bool on_device;
-    bool follows_polls;        /* a loop that polls GM orders what follows it */
-    bool pauses;               /* at each new error, for a debugger */
-    bool skips_arithmetic;     /* only scalar accesses and functions have an effect */
-    struct Timeline *timeline; /* NULL unless an observer wants each step that a pipe takes */
-    int64_t limit_seconds;     /* 0 for none */
+    bool is_pure;                /* the kernel can change nothing but GM, and print */
+    struct LaunchTags *replayed; /* NULL unless this is a replay, which prints nothing */
+    bool follows_polls;          /* a loop that polls GM orders what follows it */
+    bool pauses;                 /* at each new error, for a debugger */
+    bool skips_arithmetic;       /* only scalar accesses and functions have an effect */
+    struct Timeline *timeline;   /* NULL unless an observer wants each step that a pipe takes */
+    int64_t limit_seconds;       /* 0 for none */
     /* Told from another thread, each second of a long launch, and at its end with 0 seconds. */
     void (*progress)(const void *subject, int64_t ended_blocks, int64_t seconds);
     const void *progress_subject;
@@ -72,8 +74,9 @@ typedef struct MachineConfig {
     const void *context;
 } MachineConfig;
 
-/* Adds what it finds to `findings`, and says there if memory ran out. */
-void machine_run(const MachineConfig *config, Findings *findings);
+/* Adds what it finds to `findings`, and says there if memory ran out. Gives whether every block
+ * ran to its end. */
+bool machine_run(const MachineConfig *config, Findings *findings);
 
 /* ---- For code that runs on a core ---- */
 
@@ -126,6 +129,14 @@ bool core_has_worked(const Core *core);
 /* For a call instruction that is running: checks an access and gives its address. */
 void *core_touch(Core *core, cv_site site, const cv_ref *ref, int64_t elements, bool write);
 
+typedef struct ThreadAccess {
+    int32_t buffer;
+    AccessKind kind;
+    int64_t start;            /* of the 64, within the buffer */
+    uint64_t inside;          /* a bit for each: in the buffer, */
+    uint64_t written, wanted; /* stored to since the barrier, and accessed now */
+} ThreadAccess;
+
 /* The same for runs of GM or UB that it has already accessed. */
 void core_touched(Core *core, cv_site site, const cv_ref *ref, AccessKind kind, int64_t run_bytes,
                   Stride runs);
@@ -135,6 +146,9 @@ void core_has_polled(Core *core, cv_site site, const uint8_t *address, int64_t b
 void core_await_turn(Core *core);
 /* Makes the group's own atomic stores visible. */
 void core_settle_atomics(Core *core);
+/* Before threads first make this kind of access to 64 bytes of a buffer; see Observer.reaching. */
+uint64_t core_will_reach(Core *core, cv_site site, const ThreadAccess *access);
+bool core_is_replaying(const Core *core);
 /* Of its latest step. */
 cv_site core_last_site(const Core *core);
 

@@ -5,6 +5,7 @@
 #include "base/fiber.h"
 #include "machine/clock.h"
 #include "machine/machine.h"
+#include "state/sources.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -169,7 +170,7 @@ struct Core {
     Flag flags[PIPE_COUNT][PIPE_COUNT][2 * FLAG_IDS]; /* the kernel's, then the library's */
     Mailbox mail[GROUP_CORES];
     int counter_count;   /* those that this chip and launch have */
-    VEC(BufferUse) uses; /* by buffer number */
+    VEC(BufferUse) uses; /* see implicit.c */
     Fault fault;
     void (*before_step)(Core *core); /* something that was begun, and must be issued first */
     cv_site last_cross_wait;         /* that has ended */
@@ -217,6 +218,12 @@ typedef struct Block {
     AtomicLog atomics;
 } Block;
 
+/* Bytes at the end of a block's load, in the host's addresses, that another block writes. */
+typedef struct Overread {
+    int64_t block, start, bytes;
+} Overread;
+typedef VEC(Overread) Overreads;
+
 enum { MOST_HOOKS = 20 };
 
 struct Machine {
@@ -245,7 +252,10 @@ struct Machine {
     Sites poll_sites, signal_sites; /* the second: of the stores that polls have seen */
     int64_t polled_at, idle_ticks;
     bool any_stopped, done;
-    bool ran_to_end; /* every block did; set when the launch ends */
+    Overreads overreads;
+    /* These are set when the launch ends. */
+    bool ran_to_end; /* every block did */
+    int64_t seconds;
 };
 
 /* NULL for GM. */
@@ -274,6 +284,16 @@ static inline CoreName core_name_of(const Machine *machine, int64_t block, int i
     return core_name_in(&machine->config, block, index);
 }
 CoreName core_name(const Core *core);
+
+static inline Stage core_stage(const Core *core, const Work *work, cv_site site) {
+    const MachineConfig *config = &core->group->machine->config;
+    return (Stage){site,
+                   work->name,
+                   work->pipe,
+                   {core->group->block, core->index, work->step},
+                   config->platform.launch,
+                   config->cores};
+}
 
 /* Counts a finding that lets the kernel go on. Gives it, to be described, if it is new. */
 Finding *core_report(Core *core, uint64_t step, FindingKey key);

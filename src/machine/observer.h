@@ -59,6 +59,11 @@ struct Observer {
     void (*starting)(Core *core, int slot, const Event *event); /* its pipe has reached it */
     void (*finished)(Core *core, int slot, const Event *event); /* the executor has its digest */
 
+    /* Threads declare their accesses only at a barrier. This comes before the first of each kind to
+     * 64 bytes, and before any other to those of them whose bits it has set in `again`. */
+    void (*reaching)(Core *core, int slot, cv_site site, const ThreadAccess *access,
+                     uint64_t *again);
+
     /* The next accesses of a vector function, one by one. The hooks above then see them merged. */
     void (*register_log)(Core *core, int slot, const struct RegisterLog *log);
 

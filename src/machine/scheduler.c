@@ -15,6 +15,7 @@
 #include <fenv.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <time.h>
 
 /* Past this, a group waits for its turn rather than hold back more atomic stores. */
 enum { MOST_HELD_ATOMIC_BYTES = 32 << 20 };
@@ -246,7 +247,9 @@ static void run_workers(Machine *machine, Worker *workers, pthread_t *threads, i
     pthread_mutex_unlock(&machine->lock);
     Watchdog watchdog;
     watchdog_start(&watchdog, machine, threads, machine->workers);
+    time_t begun = time(NULL);
     work(&workers[0]);
+    machine->seconds = time(NULL) - begun;
     watchdog_stop(&watchdog);
     for (int i = 1; i < machine->workers; i++) pthread_join(threads[i], NULL);
     polling_end(machine);
@@ -266,6 +269,7 @@ static void machine_free(Machine *machine) {
         next = remote->next;
         free(remote);
     }
+    VEC_FREE(&machine->overreads);
     free(machine->blocks);
     pthread_cond_destroy(&machine->changed);
     pthread_mutex_destroy(&machine->lock);
@@ -283,7 +287,7 @@ void machine_list_hooks(Machine *machine) {
     }
 }
 
-void machine_run(const MachineConfig *config, Findings *findings) {
+bool machine_run(const MachineConfig *config, Findings *findings) {
     Machine machine = {
         .config = *config,
         .findings = findings,
@@ -314,4 +318,5 @@ void machine_run(const MachineConfig *config, Findings *findings) {
     free(workers);
     free(threads);
     machine_free(&machine);
+    return machine.ran_to_end;
 }

@@ -54,10 +54,7 @@ static RegisterUnit *begin_function(Core *core, cv_site site) {
     unit->flushed = false;
     unit->ub = core->state.memories[CV_UB];
     unit->tags = unit->ub->tags;
-    unit->stage = (Stage){site,
-                          core->running->name,
-                          CV_PIPE_V,
-                          {core->group->block, core->index, core->running->step}};
+    unit->stage = core_stage(core, core->running, site);
     unit->on_tags = false;
     unit->declare = declare;
     unit->logs = core->group->machine->config.observer_count;
@@ -81,4 +78,4 @@ void registers_refuse(RegisterUnit *unit) {
     core_skip_or_stop(core);
 }
 
-uint8_t core_fill(const Core *core) { return core->group->machine->config.fill; }
+uint8_t core_fill(const Core *core) { return core->group->machine->config.platform.fill; }

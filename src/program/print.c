@@ -80,6 +80,7 @@ static void add_lanes_of(Text *text, const cv_reg *reg, cv_dtype dtype, bool is_
 }
 
 void run_print(const Frame *frame, const Statement *statement) {
+    if (core_is_replaying(frame->core)) return;
     const CoreIdentity *core = core_identity(frame->core);
     int64_t vector = core->block * core->sub_blocks + core->sub_block;
     bool cube = core->side == SIDE_CUBE;

@@ -39,6 +39,16 @@ Finding *filter_add(const Filter *filter, Findings *findings, FindingKey key, Or
     return finding;
 }
 
+static bool passes(Finding *finding, void *context) {
+    const Filter *filter = context;
+    if (filter->werror) finding->key.severity = SEVERITY_ERROR;
+    return finding->stops || !filter_hides(filter, &finding->key);
+}
+
+void filter_apply(const Filter *filter, Findings *findings) {
+    findings_keep(findings, passes, (void *)filter);
+}
+
 void filter_free(Filter *filter) {
     for (size_t i = 0; i < filter->ignores.count; i++) free(filter->ignores.items[i].file);
     VEC_FREE(&filter->ignores);

@@ -23,6 +23,9 @@ bool filter_hides(const Filter *filter, const FindingKey *key);
 Finding *filter_add(const Filter *filter, Findings *findings, FindingKey key, Origin origin,
                     bool stops);
 
+/* The same for findings that were added without it. */
+void filter_apply(const Filter *filter, Findings *findings);
+
 void filter_free(Filter *filter);
 
 #endif

@@ -46,6 +46,7 @@ typedef struct Finding {
     int64_t cores; /* that saw it; 0 if not counted */
     uint8_t core_mask;
     bool stops;             /* the kernel could not go on */
+    bool is_overread;       /* a race of bytes that only round a load up */
     uint64_t cause_step;    /* of a race's earlier access, on one core */
     cv_site reader, writer; /* of a race on GM between cores */
     Text message, note, hint;

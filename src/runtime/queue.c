@@ -50,7 +50,7 @@ static int32_t index_of(const Runtime *runtime, const Queue *queue) {
     return (int32_t)(queue - runtime->queues->queues);
 }
 
-const char *stage_name(Stage stage) {
+const char *stage_name(LendingStage stage) {
     static const char *const steps[] = {"freed", "allocated", "enqueued", "dequeued"};
     return steps[stage];
 }
@@ -229,7 +229,7 @@ static Lent *find_lent(Runtime *runtime, cv_site site, const Queue *queue, const
                    "this tensor is not a buffer of %s", name_of(runtime, queue));
 }
 
-static cv_ref move_to(Runtime *runtime, cv_site site, Lent *lent, Stage stage) {
+static cv_ref move_to(Runtime *runtime, cv_site site, Lent *lent, LendingStage stage) {
     lent->stage = stage;
     lent->site = site;
     return core_ref_to(core_state(runtime->core), lent->buffer, CV_UINT8);

@@ -19,14 +19,14 @@ typedef struct Pool {
     uint64_t last_use;
 } Pool;
 
-typedef enum Stage { STAGE_FREE, STAGE_ALLOCATED, STAGE_PUSHED, STAGE_POPPED } Stage;
+typedef enum LendingStage { STAGE_FREE, STAGE_ALLOCATED, STAGE_PUSHED, STAGE_POPPED } LendingStage;
 
 /* One buffer of a queue. */
 typedef struct Lent {
     int32_t buffer; /* its number on the core */
     int32_t owner;  /* the queue that it is allocated from */
     int32_t holder; /* the queue that it was last pushed to */
-    Stage stage;
+    LendingStage stage;
     cv_site site;   /* of its latest step */
     uint64_t order; /* of its push */
     bool flagged;   /* `flag` is set, and not yet waited for */
@@ -112,7 +112,7 @@ cv_queue_counts queue_count(Runtime *runtime, cv_site site, cv_queue handle);
 void queue_settle(Runtime *runtime, cv_site site, Queue *queue);
 
 /* As the end of "it was last ...". */
-const char *stage_name(Stage stage);
+const char *stage_name(LendingStage stage);
 /* `step` is the end of "it cannot be ...". */
 _Noreturn void queue_out_of_order(Runtime *runtime, cv_site site, const Lent *lent,
                                   const char *step);

@@ -90,7 +90,10 @@ int32_t place_find(Runtime *runtime, cv_site site, uintptr_t address, size_t byt
     if (runtime->last_tensor && !overrun(core_buffer(state, runtime->last_tensor), address, bytes))
         return runtime->last_tensor;
     if (fiber_holds(runtime->core->fiber, address)) return 0;
-    for (int32_t i = 0; i < platform->tensor_count; i++) {
+    int32_t number = platform_find_tensor(platform, bytes_at(address));
+    if (number && !overrun(core_buffer(state, number), address, bytes))
+        return runtime->last_tensor = number;
+    for (int32_t i = 0, count = platform_tensors_in_use(platform); i < count; i++) {
         int64_t over = overrun(&platform->tensors[i], address, bytes);
         if (!over) return runtime->last_tensor = i + 1;
         if (!nearest || llabs(over) < llabs(overrun(nearest, address, bytes)))

@@ -13,6 +13,7 @@ typedef struct Chunk {
     uintptr_t address;
     uint64_t inside; /* a bit for each byte: in the buffer, */
     uint64_t touched[ACCESS_KINDS];
+    uint64_t passes[ACCESS_KINDS];      /* what an access needs no word with the observers for */
     const cv_site *sites[ACCESS_KINDS]; /* the latest of each kind */
     int32_t buffer;
     uint16_t next; /* in its bucket; chunks are numbered from 1 */
@@ -279,6 +280,19 @@ static __attribute__((noinline)) Chunk *new_chunk(Threads *threads, uintptr_t ad
     return chunk;
 }
 
+static __attribute__((noinline)) void reach(Threads *threads, Chunk *chunk, uint64_t bits,
+                                            AccessKind kind, const cv_site *site) {
+    Core *core = threads->runtime->core;
+    const Buffer *buffer = core_buffer(&core->state, chunk->buffer);
+    ThreadAccess access = {chunk->buffer,
+                           kind,
+                           (int64_t)(chunk->address - (uintptr_t)buffer->host),
+                           chunk->inside,
+                           chunk->touched[ACCESS_WRITE],
+                           bits};
+    chunk->passes[kind] = ~core_will_reach(core, *site, &access);
+}
+
 /* The bytes are within one chunk. */
 static inline __attribute__((always_inline)) void
 note(Threads *threads, uintptr_t address, int bytes, AccessKind kind, const cv_site *site) {
@@ -287,6 +301,7 @@ note(Threads *threads, uintptr_t address, int bytes, AccessKind kind, const cv_s
     uint64_t bits = bits_for(first, bytes);
     Chunk *chunk = find(shadow, address - (uintptr_t)first, bits);
     if (!chunk && !(chunk = new_chunk(threads, address, bytes, kind, site))) return;
+    if (bits & ~chunk->passes[kind]) reach(threads, chunk, bits, kind, site);
     if (shadow->watches && kind <= ACCESS_WRITE) {
         uint16_t own = (uint16_t)threads->own;
         uint64_t written = chunk->touched[ACCESS_WRITE] & bits;

@@ -23,13 +23,17 @@ typedef struct Buffer {
     int64_t rows, cols;
     int slot, slots;
     bool read_only;
-    bool constant;     /* read-only, and no other tensor can write its bytes */
-    bool is_workspace; /* what it holds afterwards is of no use */
-    bool is_fresh;     /* nothing has written it before this launch */
-    bool is_parameter; /* of an Ascend C kernel */
-    bool placed;       /* at an address that the kernel chose, so it may overlap others */
-    bool whole;        /* it stands for its memory, for pointers that are in no other buffer */
+    bool constant;      /* read-only, and no other tensor can write its bytes */
+    bool is_workspace;  /* what it holds afterwards is of no use */
+    bool is_fresh;      /* nothing has written it before this launch */
+    bool is_copied_out; /* the host can read it only by copies, which are checked */
+    bool is_result;     /* the caller has made it for the kernel to fill */
+    bool is_shapeless;  /* only its bytes are known */
+    bool placed;        /* at an address that the kernel chose, so it may overlap others */
+    bool whole;         /* it stands for its memory, for pointers that are in no other buffer */
     cv_site site;
+    struct GlobalTags *kept; /* its tags, if they outlive the launch; they overrule is_fresh */
+    uint64_t age;            /* orders the tensors that join a launch */
 } Buffer;
 
 static inline bool buffers_overlap(const Buffer *a, const Buffer *b) {

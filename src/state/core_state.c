@@ -93,3 +93,13 @@ bool core_check_ref(const CoreState *state, const cv_ref *ref, const char *role,
                          name);
     return true;
 }
+
+int32_t platform_find_tensor(const Platform *platform, const void *address) {
+    enum { FEW = 16 }; /* a table's own tensors are among them, and it finds the others faster */
+    int32_t count = platform_tensors_in_use(platform);
+    for (int32_t i = 0; i < count && (i < FEW || !platform->table); i++)
+        if ((uintptr_t)address - (uintptr_t)platform->tensors[i].host <
+            (size_t)platform->tensors[i].bytes)
+            return i + 1;
+    return platform->table ? platform->table->join(platform->table, address) : 0;
+}

@@ -32,6 +32,15 @@ static inline void modes_reset_mask(Modes *modes) {
     modes->counting = false;
 }
 
+/* Room for tensors that join a launch while it runs. */
+typedef struct TensorTable {
+    Buffer *items;
+    int32_t capacity;
+    _Atomic int32_t count;
+    /* The number of the tensor that the address belongs to, or 0. Any core may call it. */
+    int32_t (*join)(struct TensorTable *table, const void *address);
+} TensorTable;
+
 /* What is the same for every core of a launch. */
 typedef struct Platform {
     const Chip *chip;
@@ -39,8 +48,17 @@ typedef struct Platform {
     const Compute *compute;
     uint32_t launch; /* what its references carry */
     const Buffer *tensors;
-    int32_t tensor_count;
+    int32_t tensor_count; /* with a table, its capacity */
+    TensorTable *table;   /* may be NULL */
+    uint8_t fill;         /* of fresh memory */
 } Platform;
+
+static inline int32_t platform_tensors_in_use(const Platform *platform) {
+    return platform->table ? platform->table->count : platform->tensor_count;
+}
+
+/* The number of the tensor that the address belongs to, or 0. */
+int32_t platform_find_tensor(const Platform *platform, const void *address);
 
 typedef struct CoreState {
     const Platform *platform;

@@ -5,6 +5,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Finite and far from zero in every type. It is negative, so that a loop up to it ends at once. */
+enum { FILL_JUNK = 0xD3 };
+
 typedef struct Memory {
     uint8_t *bytes; /* routines may read, but not use, up to a fractal past the end */
     int64_t capacity_bytes;

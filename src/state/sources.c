@@ -11,6 +11,29 @@ void sources_init(Sources *sources) {
     sources->count = 1 + HARM_COUNT;
 }
 
+void sources_prune(Sources *sources) {
+    bool is_held[256] = {0};
+    for (int tag = 1; tag < sources->count; tag++)
+        if (sources->holders[tag]) is_held[tag] = is_held[sources->items[tag].root] = true;
+    int count = 1 + HARM_COUNT;
+    for (int tag = 1; tag < sources->count; tag++) {
+        Source *source = &sources->items[tag];
+        source->loads = 0, source->is_unsettled = false;
+        if (tag <= HARM_COUNT) continue;
+        if (is_held[tag])
+            count = tag + 1;
+        else
+            *source = (Source){.harm = HARM_CARRIED, .root = (Tag)tag, .is_free = true};
+    }
+    sources->count = count;
+}
+
+bool source_precedes(const Source *a, const Source *b) {
+    if (a->harm != b->harm) return a->harm > b->harm;
+    int order = origins_compare(&a->left.origin, &b->left.origin);
+    return order ? order < 0 : origins_compare(&a->entered.origin, &b->entered.origin) < 0;
+}
+
 static bool same_stage(const Stage *a, const Stage *b) {
     return a->site.line == b->site.line && a->site.file == b->site.file &&
            a->instruction == b->instruction;
@@ -22,25 +45,31 @@ static Stage *latest_stage(Source *source) {
                                          : &source->entered;
 }
 
-/* A wanted source that is its own root has root 0. Of two sightings the earlier is kept. */
+static bool is_same_source(const Source *known, Tag tag, const Source *wanted) {
+    return known->harm == wanted->harm && known->root == (wanted->root ? wanted->root : tag) &&
+           known->outlet == wanted->outlet && known->follows_error == wanted->follows_error &&
+           known->is_beside_data == wanted->is_beside_data &&
+           known->is_filler == wanted->is_filler && same_stage(&known->entered, &wanted->entered) &&
+           same_stage(&known->changed, &wanted->changed) &&
+           same_stage(&known->left, &wanted->left) && !strcmp(known->buffer, wanted->buffer);
+}
+
+/* A wanted source that is its own root has root 0. Of two sightings in the latest launch that has
+ * any, the earlier is kept. */
 static Tag find(Sources *sources, Source *wanted) {
-    int tag = 1 + HARM_COUNT;
-    for (; tag < sources->count; tag++) {
-        const Source *known = &sources->items[tag];
-        if (known->harm == wanted->harm && known->root == (wanted->root ? wanted->root : tag) &&
-            same_stage(&known->entered, &wanted->entered) &&
-            same_stage(&known->changed, &wanted->changed) &&
-            same_stage(&known->left, &wanted->left) && !strcmp(known->buffer, wanted->buffer))
-            break;
-    }
-    if (tag == TAG_UNWRITTEN) return (Tag)(1 + wanted->harm);
+    int tag = 1 + HARM_COUNT, vacant = sources->count;
+    for (; tag < sources->count && !is_same_source(&sources->items[tag], (Tag)tag, wanted); tag++)
+        if (sources->items[tag].is_free && vacant > tag) vacant = tag;
+    bool is_new = tag == sources->count;
+    if (is_new && (tag = vacant) == TAG_UNWRITTEN) return (Tag)(1 + wanted->harm);
     Source *source = &sources->items[tag];
-    if (tag == sources->count) {
+    const Stage *stage = latest_stage(wanted), *known = latest_stage(source);
+    if (is_new || stage->launch != known->launch) {
         *source = *wanted;
         source->root = wanted->root ? wanted->root : (Tag)tag;
-        source->loads = 0;
-        sources->count++;
-    } else if (origins_compare(&latest_stage(wanted)->origin, &latest_stage(source)->origin) < 0) {
+        source->loads = 0, source->told = TOLD_NOT, source->is_unsettled = source->is_free = false;
+        sources->count += tag == sources->count;
+    } else if (origins_compare(&stage->origin, &known->origin) < 0) {
         source->entered = wanted->entered, source->changed = wanted->changed,
         source->left = wanted->left;
         source->first_byte = wanted->first_byte, source->end_byte = wanted->end_byte;
@@ -48,13 +77,18 @@ static Tag find(Sources *sources, Source *wanted) {
     return (Tag)tag;
 }
 
-Tag tag_entering(Follow *follow, const Buffer *buffer, Harm harm, int64_t first, int64_t end) {
-    Source wanted = {harm, .memory = buffer->memory, first, end, follow->stage};
-    memcpy(wanted.buffer, buffer->name, NAME_BYTES);
+Tag tag_entering_as(Follow *follow, const Buffer *buffer, Source source) {
+    source.memory = buffer->memory;
+    source.entered = follow->stage;
+    memcpy(source.buffer, buffer->name, NAME_BYTES);
     mutex_take(&follow->sources->lock);
-    Tag tag = find(follow->sources, &wanted);
+    Tag tag = find(follow->sources, &source);
     mutex_give(&follow->sources->lock);
     return tag;
+}
+
+Tag tag_entering(Follow *follow, const Buffer *buffer, Harm harm, int64_t first, int64_t end) {
+    return tag_entering_as(follow, buffer, (Source){harm, .first_byte = first, end});
 }
 
 /* With a new harm, or for HARM_COUNT as having left. */
@@ -62,12 +96,21 @@ static Tag derived(Follow *follow, Tag tag, Harm change) {
     if (tag == follow->from[change]) return follow->to[change];
     mutex_take(&follow->sources->lock);
     Source wanted = follow->sources->items[tag];
+    wanted.follows_error |= wanted.told == TOLD_AS_ERROR;
     wanted.left = change == HARM_COUNT ? follow->stage : (Stage){0};
+    wanted.outlet = change == HARM_COUNT ? follow->outlet : OUTLET_NONE;
     if (change != HARM_COUNT) wanted.harm = change, wanted.changed = follow->stage;
     follow->from[change] = tag;
     follow->to[change] = find(follow->sources, &wanted);
     mutex_give(&follow->sources->lock);
     return follow->to[change];
+}
+
+Tag tag_shown(Sources *sources, Tag loaded, bool needs_nan) {
+    Source wanted = sources->items[loaded];
+    if (wanted.harm >= HARM_CARRIED) wanted.harm = needs_nan ? HARM_ZEROED : HARM_MIXED;
+    if (needs_nan) wanted.changed = (Stage){0};
+    return find(sources, &wanted);
 }
 
 Tag tag_mixed(Follow *follow, Tag tag) {
@@ -86,15 +129,16 @@ Tag tag_zeroed(Follow *follow, Tag tag) {
                                       : derived(follow, tag, HARM_ZEROED);
 }
 
-Tag tag_stored(Follow *follow, Tag tag) {
-    return derived(follow, tag_named(follow, tag), HARM_COUNT);
+Tag tag_leaving(Follow *follow, Tag tag, Outlet outlet) {
+    if (follow->outlet != outlet) follow->from[HARM_COUNT] = follow->to[HARM_COUNT] = TAG_DEFINED;
+    follow->outlet = outlet;
+    return tag ? derived(follow, tag_named(follow, tag), HARM_COUNT) : tag;
 }
 
-void tag_loaded(Follow *follow, Tag tag) {
-    tag = tag_stored(follow, tag);
-    mutex_take(&follow->sources->lock);
-    follow->sources->items[tag].loads++;
-    mutex_give(&follow->sources->lock);
+void source_count_load(Sources *sources, Tag loaded) {
+    mutex_take(&sources->lock);
+    sources->items[loaded].loads++;
+    mutex_give(&sources->lock);
 }
 
 /* ---- Lanes ---- */

@@ -1,5 +1,5 @@
 /* What a tag stands for: where undefined data came from, and what has happened to it since. The
- * table is the launch's, because tags pass between blocks through GM. */
+ * table is the launch's, because tags pass between blocks through GM, or else the device's. */
 #ifndef STATE_SOURCES_H
 #define STATE_SOURCES_H
 
@@ -24,7 +24,21 @@ typedef struct Stage {
     const char *instruction; /* NULL if it has not happened */
     cv_pipe pipe;
     Origin origin;
+    uint32_t launch;
+    cv_cores cores; /* of that launch */
 } Stage;
+
+/* How the data has left the chip's memories. */
+typedef enum Outlet {
+    OUTLET_NONE,
+    OUTLET_LOADED,   /* by code that tags do not follow, so a replay must tell whether it matters */
+    OUTLET_FOR_GOOD, /* the same, but the code may keep it where no replay looks */
+    OUTLET_AS_PADDING, /* stored, and it only rounds defined data up to a block or a fractal */
+    OUTLET_BESIDE_DATA,
+    OUTLET_ALONE
+} Outlet;
+
+typedef enum Told { TOLD_NOT, TOLD_AS_WARNING, TOLD_AS_ERROR } Told;
 
 #define ANY_REGISTER "a register" /* in place of a buffer's name */
 
@@ -34,35 +48,53 @@ typedef struct Source {
     char buffer[NAME_BYTES];
     cv_memory memory;
     int64_t first_byte, end_byte;
+    bool is_filler;      /* a copy added it as padding */
+    bool is_beside_data; /* other bytes of its tensor were written, so it may be their padding */
     Stage entered;
     Stage changed; /* to its present harm */
-    Stage left;    /* by a store to GM, or a scalar load */
-    int64_t loads; /* scalar ones */
+    Stage left;
+    Outlet outlet;
+    Told told;
+    bool follows_error; /* it comes from garbage that an earlier launch had an error for */
+    bool is_free;
+    /* Of the running launch: */
+    int64_t loads;
+    bool is_unsettled; /* no replay has shown what those loads change */
 } Source;
 
 typedef struct Sources {
     pthread_mutex_t lock;
     _Atomic int count;
-    Source items[256]; /* the first of each harm stands for all that there is no room for */
+    int64_t holders[256]; /* the tensors that may have each tag between launches */
+    Source items[256];    /* the first of each harm stands for all that there is no room for */
 } Sources;
 
 void sources_init(Sources *sources);
+/* Before a launch: frees those that no tensor holds. */
+void sources_prune(Sources *sources);
+/* The order in which loads are blamed: the worst, and then the earliest. */
+bool source_precedes(const Source *a, const Source *b);
+/* For bytes that a replay has shown to change with what was loaded, or only with a NaN there. */
+Tag tag_shown(Sources *sources, Tag loaded, bool needs_nan);
 
 /* One instruction's use of the table. */
 typedef struct Follow {
     Sources *sources;
     Stage stage;
     Tag unwritten; /* what TAG_UNWRITTEN stands for in its operands */
+    Outlet outlet;
     Tag from[HARM_COUNT + 1], to[HARM_COUNT + 1]; /* the latest answers */
 } Follow;
 
 /* The tag for these bytes of a buffer, which the instruction reads or leaves behind. */
 Tag tag_entering(Follow *follow, const Buffer *buffer, Harm harm, int64_t first, int64_t end);
+/* The same for a source whose harm, range and flags the caller has filled in. */
+Tag tag_entering_as(Follow *follow, const Buffer *buffer, Source source);
 /* Each of these keeps a defined tag defined. */
 Tag tag_mixed(Follow *follow, Tag tag);
 Tag tag_zeroed(Follow *follow, Tag tag);
-Tag tag_stored(Follow *follow, Tag tag);
-void tag_loaded(Follow *follow, Tag tag);
+Tag tag_leaving(Follow *follow, Tag tag, Outlet outlet);
+void source_count_load(Sources *sources, Tag loaded);
 
 static inline Tag tag_named(const Follow *follow, Tag tag) {
     return tag == TAG_UNWRITTEN ? follow->unwritten : tag;

@@ -71,9 +71,49 @@ void tags_define(Tags *tags, int64_t start, int64_t end) {
     define_part(tags, last, end);
 }
 
+/* The piece lies within one block of `to`. */
+static void copy_piece(Tags *to, int64_t at, const Tags *from, int64_t first, int64_t bytes) {
+    uint8_t state = from->states[first / TAG_BLOCK_BYTES];
+    if (bytes == TAG_BLOCK_BYTES && state != TAGS_BY_BYTE &&
+        state == from->states[(first + bytes - 1) / TAG_BLOCK_BYTES]) {
+        to->states[at / TAG_BLOCK_BYTES] = state;
+        return;
+    }
+    Tag piece[TAG_BLOCK_BYTES];
+    for (int64_t i = 0; i < bytes; i++) piece[i] = tags_get(from, first + i);
+    tags_open(to, at, at + bytes);
+    memcpy(to->bytes + at, piece, (size_t)bytes);
+    settle(to, at / TAG_BLOCK_BYTES);
+}
+
+void tags_copy(Tags *to, int64_t to_start, const Tags *from, int64_t from_start, int64_t bytes) {
+    int64_t first = to_start / TAG_BLOCK_BYTES, last = (to_start + bytes - 1) / TAG_BLOCK_BYTES;
+    for (int64_t i = 0; i <= last - first; i++) {
+        int64_t block = to == from && to_start > from_start ? last - i : first + i;
+        int64_t at = max64(to_start, block * TAG_BLOCK_BYTES);
+        int64_t end = min64(to_start + bytes, (block + 1) * TAG_BLOCK_BYTES);
+        copy_piece(to, at, from, at - to_start + from_start, end - at);
+    }
+}
+
+int64_t tags_find_tagged(const Tags *tags, int64_t start, int64_t end) {
+    for (int64_t at = start; at < end; at++) {
+        const uint8_t *state = tags->states + at / TAG_BLOCK_BYTES;
+        if (*state != TAGS_BY_BYTE) {
+            state = memchr(state, TAGS_BY_BYTE,
+                           (size_t)(ceil_div(end, TAG_BLOCK_BYTES) - at / TAG_BLOCK_BYTES));
+            if (!state) break;
+            at = (state - tags->states) * TAG_BLOCK_BYTES;
+        }
+        if (tags->bytes[at] != TAG_DEFINED && tags->bytes[at] != TAG_UNWRITTEN) return at;
+    }
+    return end;
+}
+
 static void count_unwritten(Census *census, int64_t start, int64_t end) {
     if (!census->end_unwritten) census->first_unwritten = start;
     census->end_unwritten = max64(census->end_unwritten, end);
+    census->unwritten_bytes += end - start;
 }
 
 void tags_count(Tags *tags, int64_t start, int64_t end, Census *census) {

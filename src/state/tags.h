@@ -52,9 +52,37 @@ void tags_define(Tags *tags, int64_t start, int64_t end);
 /* Makes `bytes` valid from start to end, or as far as the memory goes, to be read or changed. */
 void tags_open(Tags *tags, int64_t start, int64_t end);
 
+/* The two ranges may overlap. */
+void tags_copy(Tags *to, int64_t to_start, const Tags *from, int64_t from_start, int64_t bytes);
+/* The first byte from `start` that has a source, or `end`. */
+int64_t tags_find_tagged(const Tags *tags, int64_t start, int64_t end);
+
+static inline Tag tags_get(const Tags *tags, int64_t at) {
+    TagState state = tags->states[at / TAG_BLOCK_BYTES];
+    return state == TAGS_BY_BYTE   ? tags->bytes[at]
+           : state == TAGS_DEFINED ? TAG_DEFINED
+                                   : TAG_UNWRITTEN;
+}
+
+typedef struct TagSet {
+    uint64_t words[4];
+} TagSet;
+
+static inline bool tag_set_has(const TagSet *set, Tag tag) {
+    return set->words[tag / 64] >> tag % 64 & 1;
+}
+
+/* Gives whether it is new. */
+static inline bool tag_set_add(TagSet *set, Tag tag) {
+    bool is_new = !tag_set_has(set, tag);
+    set->words[tag / 64] |= 1ULL << tag % 64;
+    return is_new;
+}
+
 typedef struct Census {
     bool defined, tagged;
     int64_t first_unwritten, end_unwritten; /* both 0 for none */
+    int64_t unwritten_bytes;
 } Census;
 
 /* Adds what it finds there. */

@@ -128,8 +128,8 @@ static bool count_readers(const Timeline *timeline) {
 
 SharedMemory *shared_memory_new(Timeline *timeline) {
     const Platform *platform = &timeline->config.platform;
-    SharedMemory *memory =
-        calloc(1, sizeof *memory + (size_t)(platform->tensor_count + 1) * sizeof(void *));
+    SharedMemory *memory = calloc(
+        1, sizeof *memory + (size_t)(platform_tensors_in_use(platform) + 1) * sizeof(void *));
     if (!memory || !count_readers(timeline)) return free(memory), NULL;
     memory->timeline = timeline;
     memory->epochs =
@@ -145,7 +145,7 @@ SharedMemory *shared_memory_new(Timeline *timeline) {
 
 void shared_memory_free(SharedMemory *memory) {
     if (!memory) return;
-    for (int32_t i = 0; i <= memory->timeline->config.platform.tensor_count; i++)
+    for (int32_t i = 0; i <= platform_tensors_in_use(&memory->timeline->config.platform); i++)
         free(memory->lines[i]);
     free(memory->dirty);
     free(memory);

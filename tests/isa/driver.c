@@ -81,7 +81,7 @@ static Tags *image_tags(Group *group, int image) {
     const MachineConfig *config = &group->machine->config;
     for (int slot = 0; slot < config->observer_count; slot++)
         if (config->observers[slot] == &check_undefined)
-            return ((LaunchTags *)group->machine->observed[slot])->tensors->tags;
+            return ((LaunchTags *)group->machine->observed[slot])->tensors->own.tags;
     return NULL;
 }
 

@@ -1,0 +1,206 @@
+/* No tag follows a value into scalar code or a SIMT thread. So where such code has loaded garbage,
+ * the launch is run again with other junk in those bytes, and GM is compared. Runs are
+ * deterministic, so whatever differs depends on the garbage. The same settles a load that rounds
+ * its length up into bytes that another block writes.
+ *
+ * The launch's journal holds what it started from. A replay's own holds what the launch left, which
+ * is put back after it.
+ */
+#include "check/undefined.h"
+
+#include "base/math.h"
+#include "check/checks.h"
+#include "check/race.h"
+
+/* Zero, and a large number of each sign: between them each bit takes both values. The last is a NaN
+ * in most types, which spoils even a product with zero. */
+static const uint8_t junks[] = {0x00, 0x73, 0xEC, 0xFF};
+enum { NAN_JUNK = 0xFF, MOST_TRIED_ALONE = 8 };
+
+typedef struct Replayer {
+    Machine *machine;
+    LaunchTags *launch;
+    JournalPage *start; /* the launch's journal */
+    uint64_t stores;
+} Replayer;
+
+typedef enum Verdict {
+    SAME,
+    OTHER_VALUES,
+    OTHER_COURSE /* it stopped, or stored to other places */
+} Verdict;
+
+static void forget_saved(const JournalPage *page) {
+    for (; page; page = page->next)
+        ((TensorTags *)page->owner)->is_saved[page->start / JOURNAL_PAGE_BYTES] = false;
+}
+
+static bool go_to_start(const Replayer *replayer) {
+    for (const JournalPage *page = replayer->start; page; page = page->next) {
+        if (!tensor_save(replayer->launch, page->owner, page->start, page->start + page->bytes))
+            return false;
+        journal_restore_tags(page);
+        journal_restore_values(page);
+    }
+    return true;
+}
+
+/* Gives whether a byte that the launch left defined now differs, and gives those the tag. */
+static bool compare_page(const JournalPage *page, Tag tag, bool *is_out_of_memory) {
+    GlobalTags *global = page->global;
+    const uint8_t *now = global->host + page->start;
+    int64_t bytes = min64(page->bytes, global->bytes - page->start);
+    bool differs = false;
+    if (bytes <= 0 || !memcmp(now, page->values, (size_t)bytes)) return false;
+    for (int64_t i = 0, at = page->start; i < bytes; i++, at++) {
+        if (now[i] == page->values[i] || (global->tags && tags_get(global->tags, at))) continue;
+        differs = true;
+        if (!tag || (*is_out_of_memory |= !global_tags_make(global))) break;
+        tags_open(global->tags, at, at + 1);
+        global->tags->bytes[at] = tag;
+        tensor_note_garbage(page->owner, at, at + 1);
+    }
+    return differs;
+}
+
+/* Gives whether it ran to its end. Junk may have become a loop's count, hence the time limit. */
+static bool run_again(const Replayer *replayer) {
+    const Machine *machine = replayer->machine;
+    MachineConfig config = machine->config;
+    Filter filter = {CODE_BIT(CODE_UNINITIALISED), .werror = false};
+    config.filter = &filter;
+    config.observers[0] = &check_undefined;
+    config.observer_count = 1;
+    config.replayed = replayer->launch;
+    config.timeline = NULL;
+    config.progress = NULL;
+    config.keep_going = config.pauses = false;
+    config.limit_seconds = 10 + 10 * (int64_t)machine->seconds;
+    if (replayer->launch->replay->changes_overreads) config.threads = 1;
+    Findings findings = {0};
+    replayer->launch->stores = 0;
+    bool has_ended = machine_run(&config, &findings);
+    machine->findings->out_of_memory |= findings.out_of_memory;
+    findings_free(&findings);
+    return has_ended;
+}
+
+/* The bytes that differ get the tag, unless it is TAG_DEFINED. */
+static Verdict replay(const Replayer *replayer, const Replay *changes, Tag tag) {
+    LaunchTags *launch = replayer->launch;
+    bool *is_out_of_memory = &replayer->machine->findings->out_of_memory;
+    launch->replay = changes;
+    *is_out_of_memory |= !go_to_start(replayer);
+    bool has_ended = !*is_out_of_memory && run_again(replayer);
+    Verdict verdict = has_ended && launch->stores == replayer->stores ? SAME : OTHER_COURSE;
+    for (const JournalPage *page = launch->journal; page; page = page->next) {
+        journal_restore_tags(page);
+        if (verdict != OTHER_COURSE && compare_page(page, tag, is_out_of_memory))
+            verdict = OTHER_VALUES;
+        journal_restore_values(page);
+    }
+    forget_saved(launch->journal);
+    journal_free(&launch->journal);
+    launch->replay = NULL;
+    return verdict;
+}
+
+/* ---- Garbage that has escaped ---- */
+
+static Verdict blame(const Replayer *replayer, const Replay *changes, Tag escape) {
+    Sources *sources = replayer->launch->sources;
+    Verdict verdict =
+        replay(replayer, changes, tag_shown(sources, escape, changes->junk == NAN_JUNK));
+    sources->items[escape].is_unsettled |= verdict == OTHER_COURSE;
+    return verdict;
+}
+
+/* Some of these escapes matter, with this junk. They are tried alone, the worst first. */
+static void find_guilty(const Replayer *replayer, const Replay *all) {
+    const Sources *sources = replayer->launch->sources;
+    Tag escapes[256];
+    int count = 0;
+    for (int tag = 1; tag < TAG_UNWRITTEN; tag++) {
+        if (!tag_set_has(&all->escapes, (Tag)tag)) continue;
+        int at = count++;
+        for (; at && source_precedes(&sources->items[tag], &sources->items[escapes[at - 1]]); at--)
+            escapes[at] = escapes[at - 1];
+        escapes[at] = (Tag)tag;
+    }
+    bool is_found = false;
+    for (int i = 0; i < min64(count, MOST_TRIED_ALONE); i++) {
+        Replay one = {all->junk, .changes_overreads = false};
+        tag_set_add(&one.escapes, escapes[i]);
+        is_found |= blame(replayer, &one, escapes[i]) != SAME;
+    }
+    if (count > MOST_TRIED_ALONE || (count && !is_found))
+        blame(replayer, all, escapes[count > MOST_TRIED_ALONE ? MOST_TRIED_ALONE : 0]);
+}
+
+static void settle_escapes(const Replayer *replayer, const TagSet *escapes) {
+    Sources *sources = replayer->launch->sources;
+    for (size_t i = 0; i < COUNT_OF(junks); i++) {
+        Replay all = {junks[i], *escapes, false};
+        if (replay(replayer, &all, TAG_DEFINED) == SAME) continue;
+        /* A kernel that keeps something from one run to the next proves nothing by differing. */
+        bool is_repeatable = replay(replayer, &(Replay){0}, TAG_DEFINED) == SAME;
+        for (int tag = 1; tag < TAG_UNWRITTEN && !is_repeatable; tag++)
+            sources->items[tag].is_unsettled |= tag_set_has(escapes, (Tag)tag);
+        if (is_repeatable) find_guilty(replayer, &all);
+        return;
+    }
+}
+
+/* ---- Loads that are rounded up ---- */
+
+static int compare_overreads(const void *left, const void *right) {
+    const Overread *a = left, *b = right;
+    if (a->block != b->block) return a->block < b->block ? -1 : 1;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+static bool is_other_finding(Finding *finding, void *context) {
+    return (void)context, !finding->is_overread;
+}
+
+static void settle_overreads(const Replayer *replayer) {
+    Overreads *overreads = &replayer->machine->overreads;
+    qsort(overreads->items, overreads->count, sizeof *overreads->items, compare_overreads);
+    replayer->launch->overreads = *overreads;
+    for (size_t i = 0; i < COUNT_OF(junks); i++)
+        if (replay(replayer, &(Replay){junks[i], .changes_overreads = true}, TAG_DEFINED) != SAME)
+            return;
+    findings_keep(replayer->machine->findings, is_other_finding, NULL);
+}
+
+/* ---- Deciding ---- */
+
+/* After a race or a refused instruction, two runs need not agree. */
+static bool can_replay(const Machine *machine, bool with_overreads) {
+    const Findings *findings = machine->findings;
+    for (size_t i = 0; i < findings->list.count; i++) {
+        const Finding *finding = &findings->list.items[i];
+        if (finding->stops || (is_race_error(finding) && !(with_overreads && finding->is_overread)))
+            return false;
+    }
+    return machine->ran_to_end && !findings->out_of_memory;
+}
+
+void undefined_settle(Machine *machine, LaunchTags *launch) {
+    Sources *sources = launch->sources;
+    Replayer replayer = {machine, launch, launch->journal, launch->stores};
+    forget_saved(launch->journal);
+    launch->journal = NULL;
+    if (machine->overreads.count && machine->config.is_pure && can_replay(machine, true))
+        settle_overreads(&replayer);
+    TagSet escapes = {0};
+    bool can = can_replay(machine, false), any = false;
+    for (int tag = 1; tag < sources->count; tag++) {
+        Source *source = &sources->items[tag];
+        if (!source->loads) continue;
+        source->is_unsettled = !can || source->outlet == OUTLET_FOR_GOOD;
+        if (!source->is_unsettled) any = tag_set_add(&escapes, (Tag)tag);
+    }
+    if (any) settle_escapes(&replayer, &escapes);
+    launch->journal = replayer.start;
+}

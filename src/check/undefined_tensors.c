@@ -1,0 +1,91 @@
+/* What a launch does to each tensor in GM. A replay must start from what the launch started from,
+ * but only a tensor that is both read and written needs a copy for that. */
+#include "check/undefined.h"
+
+#include "base/math.h"
+#include "base/system.h"
+
+static bool begin_tensor(LaunchTags *launch, TensorTags *tensor, const Buffer *buffer,
+                         uint8_t fill) {
+    if (tensor->global) return true;
+    tensor->own = (GlobalTags){NULL,
+                               buffer->is_fresh,
+                               fill,
+                               buffer->host,
+                               buffer->bytes,
+                               buffer->spare_bytes,
+                               .sources = launch->sources};
+    GlobalTags *global = buffer->kept ? buffer->kept : &tensor->own;
+    tensor->was_fresh = !global->tags && global->is_fresh;
+    tensor->was_defined = !global->tags && !global->is_fresh;
+    if (tensor->was_fresh && !global_tags_make(global)) return false;
+    tensor->global = global;
+    return true;
+}
+
+bool tensor_save(LaunchTags *launch, TensorTags *tensor, int64_t start, int64_t end) {
+    GlobalTags *global = tensor->global;
+    if (!tensor->is_saved)
+        tensor->is_saved =
+            calloc((size_t)(global->bytes + global->spare_bytes) / JOURNAL_PAGE_BYTES + 1,
+                   sizeof *tensor->is_saved);
+    if (!tensor->is_saved) return false;
+    for (int64_t number = start / JOURNAL_PAGE_BYTES; number * JOURNAL_PAGE_BYTES < end; number++) {
+        if (tensor->is_saved[number]) continue;
+        JournalPage *page =
+            journal_save(&launch->journal, global, number, tensor->was_fresh && !launch->replay);
+        if (!page) return false;
+        page->owner = tensor;
+        tensor->is_saved[number] = true;
+    }
+    return true;
+}
+
+static bool save_run(LaunchTags *launch, TensorTags *tensor, int64_t start, int64_t end) {
+    const _Atomic bool *is_saved = tensor->is_saved;
+    while (is_saved && start < end && is_saved[start / JOURNAL_PAGE_BYTES])
+        start = round_up(start + 1, JOURNAL_PAGE_BYTES);
+    if (start >= end) return true;
+    mutex_take(&launch->lock);
+    bool good = tensor_save(launch, tensor, start, end);
+    mutex_give(&launch->lock);
+    return good;
+}
+
+static bool save_footprint(LaunchTags *launch, TensorTags *tensor, const Footprint *bytes) {
+    if (!bytes->rank || bytes->strides[bytes->rank - 1].pitch_bytes <= JOURNAL_PAGE_BYTES)
+        return save_run(launch, tensor, bytes->start, footprint_end(bytes));
+    for (RunCursor run = runs_of(bytes); runs_next(&run);)
+        if (!save_run(launch, tensor, run.start, run.start + bytes->run_bytes)) return false;
+    return true;
+}
+
+bool tensor_reach(LaunchTags *launch, const Platform *platform, int32_t number, AccessKind kind,
+                  const Footprint *bytes) {
+    TensorTags *tensor = &launch->tensors[number - 1];
+    if (!tensor->global) {
+        mutex_take(&launch->lock);
+        bool good = begin_tensor(launch, tensor, &platform->tensors[number - 1], platform->fill);
+        mutex_give(&launch->lock);
+        if (!good) return false;
+    }
+    if (kind != ACCESS_WRITE && !tensor->read) tensor->read = true;
+    if (kind == ACCESS_READ) return true;
+    int64_t end = footprint_end(bytes);
+    for (int64_t known = tensor->written_end; known < end && !launch->replay;)
+        if (atomic_compare_exchange_weak(&tensor->written_end, &known, end)) break;
+    return !(tensor->read || launch->replay) || save_footprint(launch, tensor, bytes);
+}
+
+void tensor_note_garbage(TensorTags *tensor, int64_t start, int64_t end) {
+    tensor->garbage_start = tensor->garbage_end ? min64(tensor->garbage_start, start) : start;
+    tensor->garbage_end = max64(tensor->garbage_end, end);
+}
+
+void tensors_free(LaunchTags *launch, const Platform *platform) {
+    journal_free(&launch->journal);
+    for (int32_t i = 0; i < platform_tensors_in_use(platform); i++) {
+        global_tags_define_all(&launch->tensors[i].own);
+        free((void *)launch->tensors[i].is_saved);
+    }
+}

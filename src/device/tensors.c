@@ -1,0 +1,77 @@
+#include "device/tensors.h"
+
+#include "base/system.h"
+
+#include <stdio.h>
+
+/* The host's stores to shared memory are not seen. But junk is in no program's data, so memory that
+ * holds nothing else has had none. */
+static bool is_still_fresh(const Region *region) {
+    const uint8_t *start = region->start;
+    return region->tags.is_fresh && region->tags.fill == FILL_JUNK && *start == FILL_JUNK &&
+           region->bytes >= 8 && !memcmp(start, start + 1, (size_t)region->bytes - 1);
+}
+
+static void add_tensor(DeviceTensors *tensors, Region *region) {
+    TensorTable *table = &tensors->table;
+    if (region->is_shared) region->tags.is_fresh = is_still_fresh(region);
+    Buffer *tensor = &table->items[table->count];
+    *tensor = (Buffer){.dtype = CV_UINT8,
+                       .bytes = region->bytes,
+                       .spare_bytes = region->tags.spare_bytes,
+                       .host = region->start,
+                       .rows = 1,
+                       .cols = region->bytes,
+                       .is_shapeless = true,
+                       .kept = &region->tags,
+                       .is_copied_out = !region->is_shared,
+                       .age = region->number};
+    snprintf(tensor->name, NAME_BYTES, "allocation %llu", (unsigned long long)region->number);
+    region->launch = tensors->launch;
+    region->tensor = ++table->count;
+}
+
+static int32_t join(TensorTable *table, const void *address) {
+    DeviceTensors *tensors = (DeviceTensors *)table;
+    Region *region = region_at(address);
+    if (!region) return 0;
+    mutex_take(&tensors->lock);
+    if (region->launch != tensors->launch) add_tensor(tensors, region);
+    mutex_give(&tensors->lock);
+    return region->tensor;
+}
+
+static size_t table_bytes(const TensorTable *table) {
+    return ((size_t)table->capacity + 1) * sizeof(Buffer);
+}
+
+bool device_tensors_begin(DeviceTensors *tensors, uint32_t launch, const Buffer *own,
+                          size_t count) {
+    *tensors = (DeviceTensors){{NULL, region_count() + (int32_t)count, (int32_t)count, join},
+                               PTHREAD_MUTEX_INITIALIZER,
+                               launch};
+    tensors->table.items = pages_alloc(table_bytes(&tensors->table));
+    if (tensors->table.items && count) memcpy(tensors->table.items, own, count * sizeof *own);
+    return tensors->table.items;
+}
+
+Buffer *device_tensors_name(DeviceTensors *tensors, const void *address, const char *name) {
+    int32_t number = join(&tensors->table, address);
+    if (!number) return NULL;
+    Buffer *tensor = &tensors->table.items[number - 1];
+    buffer_set_name(tensor, name);
+    memcpy(region_at(address)->name, tensor->name, NAME_BYTES);
+    return tensor;
+}
+
+void device_tensors_end(DeviceTensors *tensors) {
+    TensorTable *table = &tensors->table;
+    for (int32_t i = 0; table->items && i < table->count; i++) {
+        const Buffer *tensor = &table->items[i];
+        if (tensor->is_copied_out)
+            global_tags_shrink(tensor->kept);
+        else if (tensor->kept && tensor->kept->tags)
+            global_tags_define_all(tensor->kept);
+    }
+    pages_free(table->items, table_bytes(table));
+}

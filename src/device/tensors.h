@@ -1,0 +1,22 @@
+/* A launch's view of the device. An allocation becomes one of its tensors when the kernel first
+ * names an address in it, so the others cost the launch nothing. */
+#ifndef DEVICE_TENSORS_H
+#define DEVICE_TENSORS_H
+
+#include "device/memory.h"
+#include "state/core_state.h"
+
+typedef struct DeviceTensors {
+    TensorTable table; /* first, so that its callback can find the rest */
+    pthread_mutex_t lock;
+    uint32_t launch;
+} DeviceTensors;
+
+/* With the device locked from here to the end. The launch's own tensors come first. False if there
+ * is no memory. */
+bool device_tensors_begin(DeviceTensors *tensors, uint32_t launch, const Buffer *own, size_t count);
+/* Gives a tensor its name, which the allocation keeps. NULL if the address is in none. */
+Buffer *device_tensors_name(DeviceTensors *tensors, const void *address, const char *name);
+void device_tensors_end(DeviceTensors *tensors);
+
+#endif

@@ -1,0 +1,56 @@
+#include "state/global_tags.h"
+
+#include "base/math.h"
+
+enum { SMALL_BYTES = 1 << 20 };
+
+Tags *global_tags_make(GlobalTags *global) {
+    if (global->tags) return global->tags;
+    Tags *tags = malloc(sizeof *tags);
+    if (!tags || !tags_init(tags, global->bytes + global->spare_bytes, global->sources))
+        return free(tags), NULL;
+    if (global->is_fresh) tags_forget(tags);
+    return global->tags = tags;
+}
+
+void global_tags_define_all(GlobalTags *global) {
+    global->is_fresh = false;
+    if (!global->tags) return;
+    tags_free(global->tags);
+    free(global->tags);
+    global->tags = NULL;
+    for (int tag = 0; tag < TAG_UNWRITTEN; tag++)
+        if (tag_set_has(&global->held, (Tag)tag)) global->sources->holders[tag]--;
+    global->held = (TagSet){0};
+}
+
+void global_tags_hold(GlobalTags *global, Tag tag) {
+    if (tag && tag != TAG_UNWRITTEN && tag_set_add(&global->held, tag))
+        global->sources->holders[tag]++;
+}
+
+void global_tags_shrink(GlobalTags *global) {
+    if (!global->tags || global->bytes > SMALL_BYTES) return;
+    int64_t whole = global->bytes - global->bytes % TAG_BLOCK_BYTES;
+    if (whole && !tags_surely_defined(global->tags, 0, whole)) return;
+    Census census = {0};
+    tags_count(global->tags, whole, global->bytes, &census);
+    if (!census_has_undefined(&census)) global_tags_define_all(global);
+}
+
+void global_tags_notice_stores(GlobalTags *global, int64_t start, int64_t end) {
+    Tags *tags = global->tags;
+    uint8_t fresh[TAG_BLOCK_BYTES];
+    memset(fresh, global->fill, sizeof fresh);
+    for (int64_t at = start, stop; at < end; at = stop) {
+        stop = min64(end, round_up(at + 1, TAG_BLOCK_BYTES));
+        TagState state = tags->states[at / TAG_BLOCK_BYTES];
+        if (state == TAGS_UNWRITTEN && memcmp(global->host + at, fresh, (size_t)(stop - at)) != 0)
+            tags_define(tags, at, stop);
+        bool is_stored = false;
+        for (int64_t i = at; state == TAGS_BY_BYTE && i < stop; i++)
+            is_stored |= tags->bytes[i] == TAG_UNWRITTEN && global->host[i] != global->fill;
+        for (int64_t i = at; is_stored && i < stop; i++)
+            if (tags->bytes[i] == TAG_UNWRITTEN) tags->bytes[i] = TAG_DEFINED;
+    }
+}

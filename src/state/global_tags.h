@@ -1,0 +1,29 @@
+/* Which bytes of one tensor in GM are undefined. These may outlive a launch. */
+#ifndef STATE_GLOBAL_TAGS_H
+#define STATE_GLOBAL_TAGS_H
+
+#include "state/sources.h"
+
+typedef struct GlobalTags {
+    Tags *_Atomic tags; /* NULL while all bytes are alike */
+    bool is_fresh;      /* then they are all unwritten, and otherwise all defined */
+    uint8_t fill;       /* what an unwritten byte holds */
+    uint8_t *host;
+    int64_t bytes, spare_bytes;
+    Sources *sources;
+    TagSet held; /* the sources that its tags may name after the launch */
+} GlobalTags;
+
+/* NULL if there is no memory. */
+Tags *global_tags_make(GlobalTags *global);
+void global_tags_define_all(GlobalTags *global);
+/* Keeps a source from being used for another, as long as there are tags. */
+void global_tags_hold(GlobalTags *global, Tag tag);
+/* Gives back the memory of a small tensor's tags, if it has come to be all defined. */
+void global_tags_shrink(GlobalTags *global);
+
+/* Code that is not checked may have stored there. An unwritten byte that no longer holds the fill
+ * proves it, and the others of its block then count as written too. */
+void global_tags_notice_stores(GlobalTags *global, int64_t start, int64_t end);
+
+#endif
