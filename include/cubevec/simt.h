@@ -89,6 +89,14 @@ typedef enum cv_warp_op {
 CV_API uint64_t cv_warp_at(cv_site site, cv_warp_op op, cv_dtype dtype, uint64_t bits,
                            int64_t operand, int64_t width);
 
+/* ---- Private: for Ascend C ---- */
+
+/* A local variable begins or ends. The kernel stops if the chip's stack cannot hold it. */
+CV_API void cv_stack_take_(cv_site site, const char *name, size_t bytes);
+CV_API void cv_stack_give_back_(size_t bytes);
+/* For the whole process. A negative size stands for the default. */
+CV_API void cv_stacks_configure_(int64_t core_bytes, int64_t thread_bytes);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,9 +1,7 @@
 /* Starting and ending: the library, the one device, and contexts. */
 #include "acl/internal.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
+#include <cubevec/simt.h>
 
 static enum { FRESH, STARTED, ENDED } stage;
 static aclrtContext device_context; /* made by aclrtSetDevice */
@@ -11,13 +9,13 @@ static int64_t device_users;
 static _Thread_local aclrtContext chosen;
 
 aclError aclInit(const char *configPath) {
-    if (configPath && *configPath && access(configPath, R_OK) != 0)
-        return acl_fail(__func__, ACL_ERROR_INVALID_FILE, "cannot read %s: %s", configPath,
-                        strerror(errno));
+    Configuration given;
+    RETURN_IF_FAILED(read_configuration(configPath, &given));
     acl_lock();
     if (stage == STARTED)
         return acl_unlock(acl_fail(__func__, ACL_ERROR_REPEAT_INITIALIZE, "it was called before"));
     stage = STARTED;
+    cv_stacks_configure_(given.core_stack_bytes, given.thread_stack_bytes);
     return acl_unlock(ACL_SUCCESS);
 }
 

@@ -70,4 +70,12 @@ aclError check_stream(const char *call, aclrtStream stream);
 
 size_t host_memory_bytes(void);
 
+/* What aclInit's file asks for; -1 where it does not. */
+typedef struct Configuration {
+    int64_t core_stack_bytes, thread_stack_bytes;
+} Configuration;
+
+/* The path may be NULL or empty. */
+aclError read_configuration(const char *path, Configuration *given);
+
 #endif

@@ -43,6 +43,20 @@ uint64_t cv_atomic_update_at(cv_site site, cv_update update, cv_dtype dtype, voi
                           (uint64_t[]){bits, compare});
 }
 
+void cv_stack_take_(cv_site site, const char *name, size_t bytes) {
+    Core *core = current_core();
+    if (core) stack_take(runtime_of(core), site, name, (int64_t)bytes);
+}
+
+void cv_stack_give_back_(size_t bytes) {
+    Core *core = current_core();
+    if (core) stack_give_back(runtime_of(core), (int64_t)bytes);
+}
+
+void cv_stacks_configure_(int64_t core_bytes, int64_t thread_bytes) {
+    stacks_configure(core_bytes, thread_bytes);
+}
+
 void cv_threads_at(cv_site site, cv_dim3 count, void (*thread)(const void *args),
                    const void *args) {
     Core *core = calling_core(site);

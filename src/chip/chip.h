@@ -62,11 +62,18 @@ typedef enum Limit {
     LIMIT_COUNT
 } Limit;
 
+/* A program may ask aclInit for another size than the default, in whole units. */
+typedef struct StackSizes {
+    int64_t default_bytes, unit_bytes, least_bytes, most_bytes;
+    int64_t register_bytes; /* so much more may live in registers */
+} StackSizes;
+
 typedef struct Architecture {
     const char *name;
     int64_t capacity_bytes[MEMORY_COUNT];
     int64_t alignment_bytes[MEMORY_COUNT];
     int64_t l2_bytes;
+    StackSizes core_stack, thread_stack;
     const Rates *rates;
     int64_t withheld_ub_bytes; /* left out of the size that host tiling code is told */
     int64_t limits[LIMIT_COUNT];

@@ -39,6 +39,7 @@ const Architecture dav_2201 = {
     },
     .rates = &dav_2201_rates,
     .l2_bytes = 192 << 20,
+    .core_stack = {32 << 10, 16 << 10, 32 << 10, 192 << 10, 0},
     .withheld_ub_bytes = 256,
     .alignment_bytes = {
         [CV_GM] = 1, [CV_UB] = 32, [CV_L1] = 32, [CV_L0A] = 512, [CV_L0B] = 512, [CV_L0C] = 64,

@@ -44,6 +44,9 @@ const Architecture dav_3510 = {
     },
     .rates = &dav_3510_rates,
     .l2_bytes = 128 << 20,
+    .core_stack = {32 << 10, 16 << 10, 32 << 10, 128 << 10, 0},
+    /* No largest size is published; this one leaves room in the host's stack of a thread. */
+    .thread_stack = {1152, 128, 0, 64 << 10, 128 * 4},
     .withheld_ub_bytes = 8 << 10,
     .alignment_bytes = {
         [CV_GM] = 1, [CV_UB] = 32, [CV_L1] = 32, [CV_L0A] = 512, [CV_L0B] = 512, [CV_L0C] = 64,

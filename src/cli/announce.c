@@ -45,8 +45,7 @@ void device_lines_find(DeviceLines *lines, const Tokens *tokens) {
         if (i) source_file_path(&file->path, &tokens->files.items[i]);
     }
     for (int i = 1; i < tokens_end(tokens); i++) {
-        if (token_at(tokens, i)->text[0] != '_' ||
-            !token_among(tokens, i, "__global__ __aicore__ __simd_vf__ __simt_vf__"))
+        if (token_at(tokens, i)->text[0] != '_' || !token_among(tokens, i, DEVICE_KEYWORDS))
             continue;
         int body = function_of(tokens, i).body;
         for (int at = body; at && at <= token_at(tokens, body)->partner; at++)
@@ -76,6 +75,7 @@ void device_lines_free(DeviceLines *lines) {
         VEC_FREE(&lines->files.items[i].lines);
     }
     VEC_FREE(&lines->files);
+    *lines = (DeviceLines){0};
 }
 
 /* ---- The assembly ---- */

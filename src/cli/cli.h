@@ -40,7 +40,7 @@ size_t length_without_suffix(const char *path);
 
 /* Runs a program and waits for it. Gives its status as a shell would, or -1, after a complaint, if
  * it could not start. */
-int run_program(char *const *words);
+int run_program(char *const *words, bool is_quiet);
 /* Whether orphans that the command has adopted are still running, after a moment to end in. */
 bool leaves_processes(void);
 /* The signal that has asked the command or its latest program to end, such as Ctrl-C's; or 0. */

@@ -1,6 +1,7 @@
 #include "cli/compile.h"
 
 #include "cli/cli.h"
+#include "cli/host_view.h"
 #include "cli/launchers.h"
 #include "cli/pointer_checks.h"
 
@@ -57,35 +58,58 @@ static bool add_headers(Words *words) {
     return found;
 }
 
-static void add_macros(Words *words, const Arguments *arguments, Pass pass) {
+static void add_macros(Words *words, const Unit *unit, Pass pass) {
+    const Arguments *arguments = unit->arguments;
     const Architecture *architecture = arguments->chip->architecture;
     words_add_line(words, "-DCUBEVEC_CC -DCUBEVEC_REWRITER");
     words_add(words, "-DCUBEVEC_CHIP=\"%s\"", arguments->chip->name);
     words_add(words, "-D__NPU_ARCH__=%s", strchr(architecture->name, '-') + 1);
     if (arguments->no_auto_sync) words_add(words, "-DCUBEVEC_NO_AUTO_SYNC");
     if (pass != PASS_HOST) words_add(words, pass == PASS_CUBE ? "-D__DAV_CUBE__" : "-D__DAV_VEC__");
+    if (pass == PASS_HOST && unit->host_is_apart) words_add(words, "-DCUBEVEC_HOST_PASS");
 }
 
 static int preprocess(const Unit *unit, Pass pass, const char *output) {
     Words words = begin_step(unit);
-    add_macros(&words, unit->arguments, pass);
+    add_macros(&words, unit, pass);
     if (!add_headers(&words)) return words_free(&words), EXIT_USAGE;
     if (unit->arguments->has_launchers) words_add_line(&words, "-include ascendc/entry.h");
     words_add_all(&words, &unit->arguments->preprocess);
-    if (pass == PASS_HOST) add_dependency_options(&words, unit);
+    if (pass == PASS_HOST && !unit->host_is_apart) add_dependency_options(&words, unit);
     words_add_line(&words, "-E -x c++");
     words_add(&words, "%s", unit->source);
     if (*output) words_add(&words, "-o%s", output);
+    words.is_quiet = unit->host_is_apart && unit->passes < PASS_COUNT;
     return words_run(&words);
 }
 
+static int read_preprocessed(const Unit *unit, Pass pass, Text *text) {
+    Text path = {0};
+    text_add(&path, "%s.i", text_string(&unit->stem));
+    int status = preprocess(unit, pass, text_string(&path));
+    if (!status && !read_file(text_string(&path), text))
+        status = complain("cannot read %s: %s", text_string(&path), strerror(errno));
+    text_free(&path);
+    return status;
+}
+
+/* The macros by which a source tells the passes apart. */
+typedef struct {
+    bool core, device;
+} Named;
+
+static bool starts_with(const char *text, const char *start) {
+    return *text == *start && !strncmp(text, start, strlen(start));
+}
+
 /* Outside its comments. */
-static bool names_a_core(const char *path) {
+static void find_names(const char *path, Named *named) {
     Text text = {0};
     read_file(path, &text);
-    const char *at = text_string(&text);
-    for (bool quoted = false;
-         *at && strncmp(at, "__DAV_", 6) != 0 && strncmp(at, "g_coreType", 10) != 0; at++) {
+    bool quoted = false;
+    for (const char *at = text_string(&text); *at; at++) {
+        named->core |= starts_with(at, "__DAV_") || starts_with(at, "g_coreType");
+        named->device |= starts_with(at, "__CCE_AICORE__") || starts_with(at, "__CCE_IS_AICORE__");
         quoted = *at != '\n' && quoted != (*at == '"');
         const char *closing = quoted || *at != '/' ? NULL
                               : at[1] == '/'       ? "\n"
@@ -94,40 +118,63 @@ static bool names_a_core(const char *path) {
         const char *end = closing ? strstr(at + 2, closing) : NULL;
         if (end) at = end + strlen(closing) - 1;
     }
-    bool found = *at;
     text_free(&text);
-    return found;
 }
 
 /* The macros leave no trace in the preprocessed text, so the files themselves are searched. */
-static bool needs_a_pass_for_each_core(const Tokens *tokens) {
+static Named macros_named(const Tokens *tokens) {
     Text own = {0};
     find_installed(&own, ASCEND_HOME_FROM_BIN);
-    bool found = false;
-    for (size_t i = 1; i < tokens->files.count && !found; i++) {
+    Named named = {0};
+    for (size_t i = 1; i < tokens->files.count; i++) {
         Text text = {0};
         source_file_path(&text, &tokens->files.items[i]);
         const char *path = text_string(&text);
         struct stat status;
-        bool is_users =
-            strncmp(path, text_string(&own), own.length) != 0 &&
-            !(tokens->files.items[i].is_system && strncmp(path, "/usr/include/", 13) == 0);
-        found =
-            is_users && stat(path, &status) == 0 && S_ISREG(status.st_mode) && names_a_core(path);
+        bool is_users = !starts_with(path, text_string(&own)) &&
+                        !(tokens->files.items[i].is_system && starts_with(path, "/usr/include/"));
+        if (is_users && stat(path, &status) == 0 && S_ISREG(status.st_mode))
+            find_names(path, &named);
         text_free(&text);
     }
     text_free(&own);
-    return found;
+    return named;
+}
+
+/* A source that cannot be preprocessed without the macro is meant for the device alone. */
+static bool host_needs_own_pass(const Unit *unit, const Tokens *device) {
+    Unit trial = *unit;
+    trial.host_is_apart = true;
+    Text text = {0};
+    Tokens host = {0};
+    bool differs =
+        !read_preprocessed(&trial, PASS_HOST, &text) && text.length <= MOST_SOURCE_BYTES &&
+        tokens_read(&host, text_string(&text), text.length) && host_sees_other_code(device, &host);
+    tokens_free(&host);
+    text_free(&text);
+    return differs;
+}
+
+static void choose_passes(Unit *unit, const Tokens *tokens) {
+    Named named = macros_named(tokens);
+    bool is_apart = named.device && host_needs_own_pass(unit, tokens);
+    if (!named.core && !is_apart) return;
+    if (unit->arguments->goal == GOAL_ASSEMBLY)
+        return remark(
+            "-S gives only the host's pass of %s, without the cube's and the vector cores'",
+            unit->source);
+    unit->passes = PASS_COUNT;
+    unit->host_is_apart = is_apart;
 }
 
 static int rewrite_pass(Unit *unit, Pass pass) {
-    Text path = {0};
     Text text = {0};
-    Rewrite rewrite = {.is_one_of_passes = pass == PASS_HOST && unit->passes == PASS_COUNT};
-    text_add(&path, "%s.i", text_string(&unit->stem));
-    int status = preprocess(unit, pass, text_string(&path));
-    if (!status && !read_file(text_string(&path), &text))
-        status = complain("cannot read %s: %s", text_string(&path), strerror(errno));
+    bool is_first = unit->passes < PASS_COUNT;
+    Rewrite rewrite = {.is_one_of_passes = pass == PASS_HOST && !is_first,
+                       .is_without_device = pass == PASS_HOST && unit->host_is_apart};
+    int status = read_preprocessed(unit, pass, &text);
+    if (!status && rewrite.is_without_device && !blank_kernel_bodies(&text))
+        status = complain("out of memory");
     if (!status &&
         !rewrite_source(&rewrite, text_string(&text), text.length, &unit->rewritten[pass])) {
         fputs(text_string(&rewrite.errors), stderr);
@@ -136,24 +183,18 @@ static int rewrite_pass(Unit *unit, Pass pass) {
     Goal goal = unit->arguments->goal;
     if (!status && goal != GOAL_TEXT && rewrite.tokens.files.count < 2)
         status = complain("-P removes the line numbers that the checks of %s need", unit->source);
-    if (!status && !unit->device_lines[pass].files.count)
-        device_lines_find(&unit->device_lines[pass], &rewrite.tokens);
+    device_lines_free(&unit->device_lines[pass]);
+    if (!status) device_lines_find(&unit->device_lines[pass], &rewrite.tokens);
     if (!status && goal != GOAL_TEXT) add_canary(&unit->device_lines[pass], &unit->rewritten[pass]);
     if (!status && pass == PASS_HOST) {
         unit->by_clang = strstr(text_string(&text), "compiled_by_clang");
-        bool needs_passes = goal != GOAL_TEXT && needs_a_pass_for_each_core(&rewrite.tokens);
-        if (needs_passes && goal == GOAL_ASSEMBLY)
-            remark("-S gives only the host's pass of %s, without the cube's and the vector cores'",
-                   unit->source);
-        else if (needs_passes)
-            unit->passes = PASS_COUNT;
+        if (is_first && goal != GOAL_TEXT) choose_passes(unit, &rewrite.tokens);
         if (unit->arguments->has_launchers) add_launchers(&rewrite, &unit->rewritten[pass]);
         if (unit->arguments->launcher_folder)
             status = write_launcher_headers(&rewrite, unit->arguments->launcher_folder);
     }
     rewrite_free(&rewrite);
     text_free(&text);
-    text_free(&path);
     return status;
 }
 

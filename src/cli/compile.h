@@ -17,6 +17,7 @@ typedef struct Unit {
     Text rewritten[PASS_COUNT];
     DeviceLines device_lines[PASS_COUNT];
     Pass passes;
+    bool host_is_apart; /* its pass has no __CCE_AICORE__ */
     bool by_clang;
 } Unit;
 

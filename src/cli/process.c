@@ -5,6 +5,7 @@
 #include "base/vec.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
@@ -32,7 +33,18 @@ bool leaves_processes(void) {
 
 int ending_signal(void) { return ending; }
 
-int run_program(char *const *words) {
+static int spawn(pid_t *started, char *const *words, bool is_quiet) {
+    posix_spawn_file_actions_t actions;
+    int error = posix_spawn_file_actions_init(&actions);
+    if (error) return error;
+    if (is_quiet)
+        error = posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    if (!error) error = posix_spawnp(started, words[0], &actions, NULL, words, environ);
+    posix_spawn_file_actions_destroy(&actions);
+    return error;
+}
+
+int run_program(char *const *words, bool is_quiet) {
     static const int signals[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT};
     for (size_t i = 0; i < COUNT_OF(signals); i++) {
         struct sigaction action;
@@ -42,7 +54,7 @@ int run_program(char *const *words) {
     }
     signal(SIGCHLD, SIG_DFL);
     pid_t started;
-    int error = posix_spawnp(&started, words[0], NULL, NULL, words, environ);
+    int error = spawn(&started, words, is_quiet);
     if (error) {
         complain("cannot run %s: %s", words[0], strerror(error));
         return -1;

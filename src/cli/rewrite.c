@@ -4,7 +4,7 @@
 #define KEYWORDS_WITH_BRACKETS "__global__ __mix__"
 #define KEYWORDS                                                                                   \
     KEYWORDS_WITH_BRACKETS                                                                         \
-    " __aicore__ __vector__ __cube__ __kfc_workspace__ __simd_vf__ __simt_vf__ "                   \
+    " __aicore__ __host__ __vector__ __cube__ __kfc_workspace__ __simd_vf__ __simt_vf__ "          \
     "__VEC_SCOPE__ " MEMORY_KEYWORDS
 
 static Text *insert(Rewrite *rewrite, int place) {
@@ -67,7 +67,9 @@ static void rewrite_keyword(Rewrite *rewrite, int index) {
     if (token_is(tokens, index, "__VEC_SCOPE__")) rewrite_vector_scope(rewrite, index);
     if (token_is(tokens, index, "__ubuf__")) rewrite_address(rewrite, index);
     if (token_among(tokens, index, MEMORY_KEYWORDS)) rewrite_array(rewrite, index);
-    if (token_among(tokens, index, "__global__ __aicore__ __simd_vf__ __simt_vf__")) {
+    if (token_among(tokens, index, "__global__ __aicore__ __simt_vf__"))
+        rewrite_locals(rewrite, index);
+    if (token_among(tokens, index, DEVICE_KEYWORDS)) {
         rewrite_printf(rewrite, index);
         rewrite_maths(rewrite, index);
     }

@@ -8,6 +8,7 @@
  *       void add(T *x) { struct S { static void add(T *x) { BODY } }; launch<S>(S::add, x); }
  *   add<<<8, 0, stream>>>(x)     (Configuration(8, 0, stream), add(x))
  *   __ubuf__ float a[64];        typedef float A[64]; auto &a = array<A>(CV_UB, &key, "a");
+ *   float b[99];                 float b[99]; OnStack<float> counted(site, "b", sizeof b);
  *   (__ubuf__ T *)64             (T *)ub_address(64)
  *   __simd_vf__ void f() {BODY}  void f() { vector_function(site, [=]() mutable {BODY}); }
  *   __VEC_SCOPE__ { BODY }       vector_scope(site, [&] { BODY });
@@ -39,7 +40,8 @@ typedef struct Insertion {
 typedef struct Declarations Declarations;
 
 typedef struct Rewrite {
-    bool is_one_of_passes; /* given: this is the host's pass, and the cores have their own */
+    bool is_one_of_passes;  /* given: this is the host's pass, and the cores have their own */
+    bool is_without_device; /* given: and it has no __CCE_AICORE__, so no kernel's body counts */
     Tokens tokens;
     VEC(Function) kernels; /* those that are defined here */
     Text errors;           /* one on each line, as a compiler writes them */
@@ -47,8 +49,9 @@ typedef struct Rewrite {
     bool *erased;
     VEC(Insertion) insertions;
     Declarations *declarations;
-    Text maths; /* the functions that rewrite_maths renames, with spaces between */
-    Text spare; /* stands in for an insertion when there is no memory */
+    Text maths;       /* the functions that rewrite_maths renames, with spaces between */
+    Text spare;       /* stands in for an insertion when there is no memory */
+    int counted_body; /* the latest function that rewrite_locals has seen */
     bool failed;
 } Rewrite;
 
@@ -64,6 +67,7 @@ void add_tokens(Text *text, const Rewrite *rewrite, int first, int end);
 
 /* ---- Between the rewriter's parts ---- */
 
+#define DEVICE_KEYWORDS "__global__ __aicore__ __simd_vf__ __simt_vf__"
 #define MEMORY_KEYWORDS "__ubuf__ __cbuf__ __ca__ __cb__ __cc__ __biasbuf__ __fbuf__"
 
 /* The text may be added to until the next insertion. */
@@ -77,6 +81,9 @@ Function function_of(const Tokens *tokens, int keyword);
 /* Whether the macro was defined where this __global__ was written. */
 bool kernel_sees_macro(const Tokens *tokens, int global, const char *macro);
 
+/* Whether the token is the first of a launch's <<<. */
+bool opens_launch(const Tokens *tokens, int angles);
+
 void rewrite_kernel(Rewrite *rewrite, int global);
 void rewrite_launch(Rewrite *rewrite, int angles);
 void rewrite_address(Rewrite *rewrite, int keyword);
@@ -84,6 +91,7 @@ void rewrite_array(Rewrite *rewrite, int keyword);
 void rewrite_vector_function(Rewrite *rewrite, int keyword);
 void rewrite_vector_scope(Rewrite *rewrite, int keyword);
 void rewrite_stranded(Rewrite *rewrite, int keyword);
+void rewrite_locals(Rewrite *rewrite, int keyword);
 void rewrite_printf(Rewrite *rewrite, int keyword);
 void find_maths(Rewrite *rewrite);
 void rewrite_maths(Rewrite *rewrite, int keyword);

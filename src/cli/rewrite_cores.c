@@ -74,21 +74,6 @@ static void add_declaration(Rewrite *rewrite, int first, int end) {
     if (added) *added = (Declaration){name, first, end, token_is(tokens, name + 1, "("), 0};
 }
 
-/* A declaration ends at a semicolon, or at braces that a new declaration follows. */
-static void find_declarations(Rewrite *rewrite) {
-    const Tokens *tokens = &rewrite->tokens;
-    int first = 1;
-    for (int i = 1; i < tokens_end(tokens);) {
-        bool is_brace = token_is(tokens, i, "{");
-        bool opens_scope = opens_namespace(tokens, i);
-        int next = opens_scope ? i + 1 : token_after(tokens, i);
-        bool ends = token_is(tokens, i, ";") || (is_brace && !token_among(tokens, next, "; , {"));
-        if (ends && !opens_scope) add_declaration(rewrite, first, next);
-        if (ends || opens_scope || token_is(tokens, i, "}")) first = next;
-        i = next;
-    }
-}
-
 void declarations_free(Declarations *declarations) {
     if (!declarations) return;
     VEC_FREE(&declarations->list);
@@ -185,7 +170,8 @@ KernelCores kernel_cores(Rewrite *rewrite, int global, const Function *kernel) {
         rewrite->declarations = calloc(1, sizeof *rewrite->declarations);
         rewrite->failed |= !rewrite->declarations;
         if (!rewrite->declarations) return search.cores;
-        find_declarations(rewrite);
+        for (Span each = {0}; next_declaration(&rewrite->tokens, &each);)
+            add_declaration(rewrite, each.first, each.end);
     }
     read_range(&search, kernel->body, token_at(&rewrite->tokens, kernel->body)->partner);
     while (search.waiting.count && !search.cores.stated) {

@@ -131,6 +131,8 @@ void rewrite_kernel(Rewrite *rewrite, int global) {
     const Token *own = token_at(tokens, kernel.name);
     const SourceFile *file = &tokens->files.items[own->file];
     open_body(rewrite, &kernel, &name);
+    if (rewrite->is_without_device)
+        text_add(insert_after(rewrite, kernel.body), " ::cubevec::refuse_without_body();");
     Text *text = insert_after(rewrite, token_at(tokens, kernel.body)->partner);
     text_add(text,
              " static ::cubevec::Pass cubevec_pass() { return {%.*s, cubevec_signature, false, "
@@ -187,9 +189,13 @@ static int arguments_start(const Tokens *tokens, int first) {
     return found;
 }
 
+bool opens_launch(const Tokens *tokens, int angles) {
+    return is_three(tokens, angles, "<") && !token_among(tokens, angles - 1, "operator <");
+}
+
 void rewrite_launch(Rewrite *rewrite, int angles) {
     const Tokens *tokens = &rewrite->tokens;
-    if (!is_three(tokens, angles, "<") || token_among(tokens, angles - 1, "operator <")) return;
+    if (!opens_launch(tokens, angles)) return;
     int callee = callee_start(tokens, angles - 1);
     int arguments = arguments_start(tokens, angles + 3);
     int closing = token_at(tokens, arguments)->partner;

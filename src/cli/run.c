@@ -165,7 +165,7 @@ static int conclude(Run *run, int programs_status) {
 static int compile_and_run(Run *run, char **words) {
     int status = build_to_run(words[0], in_folder(run, "kernel"));
     words[0] = in_folder(run, "kernel");
-    return status ? status : run_program(words);
+    return status ? status : run_program(words, false);
 }
 
 /* Puts an installed folder at the front of a list in the environment. */
@@ -211,7 +211,7 @@ static int run_script(char **words, int count) {
     command[2] = "import sys; sys.path[:] = filter(None, sys.path); from cubevec._script import "
                  "main; main()";
     memcpy(command + 3, words, (size_t)count * sizeof *command);
-    int status = run_program(command);
+    int status = run_program(command, false);
     free(command);
     return status;
 }
@@ -244,7 +244,7 @@ static int run_words(Run *run, int count, char **words) {
     if (status) return status;
     bool has_python = offer_python_package();
     offer_toolkit();
-    status = is_command ? run_program(rest) : run_file(run, rest, count - taken, has_python);
+    status = is_command ? run_program(rest, false) : run_file(run, rest, count - taken, has_python);
     return conclude(run, status);
 }
 

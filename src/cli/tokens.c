@@ -219,7 +219,6 @@ int statement_start(const Tokens *tokens, int index) {
     return before + 1;
 }
 
-/* The compilers write a backslash before a quote or a backslash, and other odd bytes in octal. */
 bool opens_namespace(const Tokens *tokens, int brace) {
     if (!token_is(tokens, brace, "{")) return false;
     int first = statement_start(tokens, brace);
@@ -227,6 +226,22 @@ bool opens_namespace(const Tokens *tokens, int brace) {
            token_at(tokens, brace - 1)->kind == TOKEN_QUOTED;
 }
 
+/* A declaration ends at a semicolon, or at braces that a new declaration follows. */
+bool next_declaration(const Tokens *tokens, Span *declaration) {
+    int first = declaration->end ? declaration->end : 1;
+    for (int i = first; i < tokens_end(tokens);) {
+        bool is_brace = token_is(tokens, i, "{");
+        bool opens_scope = opens_namespace(tokens, i);
+        int next = opens_scope ? i + 1 : token_after(tokens, i);
+        bool ends = token_is(tokens, i, ";") || (is_brace && !token_among(tokens, next, "; , {"));
+        if (ends && !opens_scope) return *declaration = (Span){first, next}, true;
+        if (opens_scope || token_is(tokens, i, "}")) first = next;
+        i = next;
+    }
+    return false;
+}
+
+/* The compilers write a backslash before a quote or a backslash, and other odd bytes in octal. */
 void source_file_path(Text *path, const SourceFile *file) {
     const char *end = file->literal + file->length - 1;
     for (const char *at = file->literal + 1; at < end; at++) {

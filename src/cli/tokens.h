@@ -70,6 +70,14 @@ bool opens_namespace(const Tokens *tokens, int brace);
 /* The first token of the statement or declaration that this one is in. */
 int statement_start(const Tokens *tokens, int index);
 
+typedef struct Span {
+    int first, end;
+} Span;
+
+/* The declaration outside functions and classes that follows this one, or the first after all
+ * zeros. False past the last. */
+bool next_declaration(const Tokens *tokens, Span *declaration);
+
 void source_file_path(Text *path, const SourceFile *file);
 
 #endif

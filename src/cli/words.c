@@ -49,7 +49,7 @@ int word_among(const char *word, const char *choices) {
 int words_run(Words *words) {
     char **end = words->failed ? NULL : VEC_PUSH(&words->list);
     if (end) *end = NULL;
-    int status = end ? run_program(words->list.items) : complain("out of memory");
+    int status = end ? run_program(words->list.items, words->is_quiet) : complain("out of memory");
     words_free(words);
     return status > 128 ? status : status ? EXIT_USAGE : 0;
 }

@@ -9,6 +9,7 @@
 typedef struct Words {
     VEC(char *) list;
     bool failed;
+    bool is_quiet; /* the program's standard error is thrown away */
 } Words;
 
 void words_add(Words *words, const char *format, ...) PRINTF_LIKE(2, 3);

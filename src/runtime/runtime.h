@@ -51,6 +51,7 @@ typedef struct Runtime {
     int32_t last_tensor;
     HostRange arguments, images[4];
     AnnouncedAccess announced;
+    int64_t local_bytes; /* on the core's stack, as the chip would have it */
 
     bool has_filled;
     uint32_t fill_bits; /* of the last fill_global */

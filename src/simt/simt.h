@@ -2,6 +2,7 @@
  *
  *   places.c   what an address points into
  *   scalar.c   accesses by the scalar unit, and by a vector function without threads
+ *   stack.c    counts local variables against the chip's stacks
  *   threads.c  runs the threads of a call; warps.c what the lanes of a warp do together
  *   shadow.c   notes each thread's accesses, finds races between them, and tells the machine
  */
@@ -32,6 +33,12 @@ void scalar_will_poll(Runtime *runtime, cv_site site, uintptr_t address, size_t 
 void scalar_settle(Core *core);
 uint64_t pointer_update(Runtime *runtime, cv_site site, cv_update update, cv_dtype dtype,
                         uintptr_t address, const uint64_t operands[2]);
+
+/* ---- The chip's stacks ---- */
+
+void stacks_configure(int64_t core_bytes, int64_t thread_bytes);
+void stack_take(Runtime *runtime, cv_site site, const char *name, int64_t bytes);
+void stack_give_back(Runtime *runtime, int64_t bytes);
 
 /* ---- Threads ---- */
 
@@ -70,6 +77,7 @@ typedef struct Threads {
     int fiber_count, spare_count;
     Fiber *fibers[CV_MOST_THREADS], *spare[CV_MOST_THREADS];
     Thread threads[CV_MOST_THREADS];
+    int64_t local_bytes[CV_MOST_THREADS]; /* on each thread's stack, as the chip would have it */
 } Threads;
 
 void threads_run(Runtime *runtime, cv_site site, cv_dim3 count, void (*function)(const void *),

@@ -8,9 +8,11 @@
 #include <pthread.h>
 
 /* Stacks that all began on the same cache lines would evict each other. Above the last there is
- * room that nothing else can have; see cv_will_read. */
-enum { STACK_PITCH = THREAD_STACK_BYTES + 320 };
-static const size_t STACKS_BYTES = (size_t)STACK_PITCH * CV_MOST_THREADS + FIBER_CLEARANCE_BYTES;
+ * room that nothing else can have; see cv_will_read. Below the first there is room for a frame that
+ * is too large, so that it gets as far as its finding. */
+enum { STACK_PITCH = THREAD_STACK_BYTES + 320, OVERFLOW_BYTES = 16 << 20 };
+static const size_t STACKS_BYTES =
+    OVERFLOW_BYTES + (size_t)STACK_PITCH * CV_MOST_THREADS + FIBER_CLEARANCE_BYTES;
 
 __thread cv_dim3 cv_thread_count_ = {1, 1, 1};
 static pthread_key_t key;
@@ -54,8 +56,8 @@ static void thread_main(void *argument) {
 
 static Fiber *take_fiber(Threads *threads) {
     if (threads->spare_count) return threads->spare[--threads->spare_count];
-    Fiber *fiber =
-        fiber_on(threads->stacks + (size_t)STACK_PITCH * threads->fiber_count, THREAD_STACK_BYTES);
+    size_t offset = OVERFLOW_BYTES + (size_t)STACK_PITCH * threads->fiber_count;
+    Fiber *fiber = fiber_on(threads->stacks + offset, THREAD_STACK_BYTES);
     if (!fiber) run_out_of_memory(threads->runtime);
     return threads->fibers[threads->fiber_count++] = fiber;
 }
@@ -132,6 +134,7 @@ void threads_run(Runtime *runtime, cv_site site, cv_dim3 count, void (*function)
         thread->state = THREAD_NEW;
         thread->lines = thread->laps = 0;
     }
+    memset(threads->local_bytes, 0, total * sizeof *threads->local_bytes);
     threads->left_behind = 0;
     cv_thread_count_ = count;
     shadow_begin(threads);

@@ -106,6 +106,12 @@ inline void refuse_stranded(Site at = {}) {
                "of core; move it to a header, as an inline function");
 }
 
+inline void refuse_without_body(Site at = {}) {
+    refuse(at, "invalid-argument",
+           "the device has no code for this kernel, as only the host's pass defines or launches "
+           "it; take it out from under the test of __CCE_AICORE__");
+}
+
 template <class T> const void *address_in(const T &argument) {
     if constexpr (std::is_pointer_v<T> || std::is_same_v<T, uint64_t>)
         return (const void *)argument;
@@ -179,6 +185,26 @@ Array &array(cv_memory memory, const void *key, const char *name, Site at = {}) 
     if constexpr (!std::is_array_v<Array> || std::extent_v<Array> != 0) bytes = sizeof(Array);
     return *static_cast<Array *>(cv_address(cv_array_at(at, key, name, memory, bytes)));
 }
+
+/* Counts a local variable for as long as it lives. Any class with a constructor may hold tensors
+ * and queues, which are larger here than on the chip, so a part of it is let off. */
+template <class Named> class OnStack {
+    using Element = std::conditional_t<std::is_object_v<Named>, Named, char>;
+    static constexpr size_t LEAST_BYTES = 128;
+    static constexpr size_t LET_OFF_BYTES = std::is_trivial_v<Element> ? 0 : 4096;
+    size_t bytes_ = 0;
+
+  public:
+    CUBEVEC_INLINE OnStack(cv_site at, const char *name, size_t bytes = sizeof(Element)) {
+        if (bytes < LEAST_BYTES || sizeof(Element) <= LET_OFF_BYTES) return;
+        bytes_ = bytes - bytes / sizeof(Element) * LET_OFF_BYTES;
+        cv_stack_take_(at, name, bytes_);
+    }
+    OnStack(const OnStack &) = delete;
+    CUBEVEC_INLINE ~OnStack() {
+        if (bytes_) cv_stack_give_back_(bytes_);
+    }
+};
 
 } // namespace cubevec
 

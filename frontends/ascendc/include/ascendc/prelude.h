@@ -8,10 +8,15 @@
 #ifndef __NPU_ARCH__
 #define __NPU_ARCH__ 2201
 #endif
+
+/* Where the host's code would differ without these, it gets a pass of its own. */
+#ifndef CUBEVEC_HOST_PASS
+#define __CCE_IS_AICORE__ 1
 #if __NPU_ARCH__ == 3510
 #define __CCE_AICORE__ 310
 #else
 #define __CCE_AICORE__ 220
+#endif
 #endif
 
 /* The rewriter acts on these keywords, and then removes them. From the brackets after __global__ it
@@ -24,6 +29,7 @@
 #endif
 #define __global__ CUBEVEC_KEYWORD(__global__(ASCENDC_CUBE_ONLY HAVE_WORKSPACE HAVE_TILING))
 #define __aicore__ CUBEVEC_KEYWORD(__aicore__)
+#define __host__ CUBEVEC_KEYWORD(__host__)
 #define __vector__ CUBEVEC_KEYWORD(__vector__)
 #define __cube__ CUBEVEC_KEYWORD(__cube__)
 #define __mix__(cubes, vectors) CUBEVEC_KEYWORD(__mix__(cubes, vectors))
@@ -42,7 +48,6 @@
 #define __local_mem__ __ubuf__
 #define __ssbuf__ _Pragma("GCC error \"cubevec does not model SSBUF\"")
 #define __gm__
-#define __host__
 #define __simd_callee__ __aicore__
 #define __simt_callee__ __aicore__
 #define __grid_constant__

@@ -41,7 +41,9 @@ inline int64_t GetTaskRatio() { return cv_sub_blocks(); }
 inline int64_t GetTaskRation() { return cv_sub_blocks(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 constexpr uint32_t GetUBSizeInBytes() { return TOTAL_UB_SIZE; }
-inline void GetArchVersion(uint32_t &coreVersion) { coreVersion = __CCE_AICORE__; }
+inline void GetArchVersion(uint32_t &coreVersion) {
+    coreVersion = __NPU_ARCH__ == 3510 ? 310 : 220;
+}
 
 inline void InitSocState(cubevec::Site at = {}) {
     cv_init_modes_(at);
