@@ -8,6 +8,7 @@ add_library(ascendcl SHARED ${acl_sources} "$<FILTER:$<TARGET_OBJECTS:engine>,IN
 target_include_directories(ascendcl PRIVATE src frontends/ascendc/include)
 target_compile_definitions(ascendcl PRIVATE _GNU_SOURCE)
 target_link_libraries(ascendcl PRIVATE cubevec Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(ascendcl PRIVATE LINKER:-z,nodelete) # the engine calls back into it
 set_target_properties(ascendcl PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${ascend_home}/lib64
   INSTALL_RPATH "$ORIGIN/../../.." BUILD_WITH_INSTALL_RPATH ON)

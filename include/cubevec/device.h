@@ -47,9 +47,12 @@ typedef struct cv_device_launch {
     size_t parameter_count;
     void *workspace;          /* the system workspace, if the caller has given one */
     int64_t dynamic_ub_bytes; /* see cv_array_at */
-    const void *stream;       /* whose next wait is to report a failure */
     cv_site site;             /* of the kernel */
     bool cores_inferred;      /* `cores` is a guess */
+    cv_site call_site;
+    /* Unless it is 0, the launch goes to that stream of ACL, which may keep a copy of `args`. */
+    size_t args_bytes;
+    const void *stream;
 } cv_device_launch;
 
 /* Runs to the end, writes what the kernel printed to standard output, and prints its findings.
@@ -99,10 +102,6 @@ CV_API void cv_call_inline_at(cv_site site, void (*function)(const void *args), 
 CV_API void cv_fail_(cv_site site, const char *code, const char *format, ...)
     __attribute__((format(printf, 3, 4), noreturn));
 
-/* The message of the first launch on this stream, or on any, that could not run or that a fault
- * stopped; or NULL. It is given once, and lasts until this thread calls again. */
-CV_API const char *cv_device_take_error_(const void *stream, bool any);
-
 CV_API extern __thread int64_t cv_block_;
 CV_API extern __thread int64_t cv_blocks_;
 /* Generated code notes each statement here, and the calls that it makes are put there. */
@@ -120,13 +119,6 @@ typedef struct cv_entry_ {
     size_t parameters;
     const size_t *parameter_bytes;
 } cv_entry_;
-
-/* Like cv_device_alloc, but only kernels and the two calls below may use it. Those give false if
- * there is no memory. */
-CV_API void *cv_device_alloc_apart_(size_t bytes);
-CV_API bool cv_device_copy_(cv_site site, const char *call, void *to, size_t to_pitch_bytes,
-                            const void *from, size_t from_pitch_bytes, size_t bytes, size_t rows);
-CV_API bool cv_device_set_(void *to, int value, size_t bytes);
 
 /* Zeros at the start of each core's kernel. */
 enum { CV_CORE_DATA_BYTES_ = 256 };

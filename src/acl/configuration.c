@@ -25,8 +25,8 @@ static aclError read_size(const char *path, const char *object, const char *name
     char *end;
     *bytes = strtoll(value, &end, 10);
     if (end > value && *bytes >= 0) return ACL_SUCCESS;
-    return acl_fail("aclInit", ACL_ERROR_INVALID_PARAM, "in %s, %s must be a number of bytes", path,
-                    name);
+    return acl_fail(ACL_ERROR_INVALID_PARAM, "write it as a whole number, such as 32768",
+                    "in %s, %s must be a number of bytes", path, name);
 }
 
 static aclError read_stack_sizes(const char *path, const char *text, Configuration *given) {
@@ -41,12 +41,13 @@ aclError read_configuration(const char *path, Configuration *given) {
     if (!path || !*path) return ACL_SUCCESS;
     FILE *file = fopen(path, "re");
     if (!file)
-        return acl_fail("aclInit", ACL_ERROR_INVALID_FILE, "cannot read %s: %s", path,
-                        strerror(errno));
+        return acl_warn(ACL_ERROR_INVALID_FILE,
+                        "run from the folder that the path assumes, or pass NULL",
+                        "cannot read %s: %s", path, strerror(errno));
     char *text = malloc(MOST_FILE_BYTES + 1);
     if (text) text[fread(text, 1, MOST_FILE_BYTES, file)] = 0;
     fclose(file);
-    aclError error = text ? read_stack_sizes(path, text, given) : acl_no_memory("aclInit");
+    aclError error = text ? read_stack_sizes(path, text, given) : acl_no_memory();
     free(text);
     return error;
 }

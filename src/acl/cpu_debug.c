@@ -10,9 +10,10 @@ static _Atomic uint64_t tiling_key;
 
 void *cv_acl_gm_alloc_(size_t bytes) {
     void *start = cv_device_alloc(bytes);
-    if (!start)
-        acl_fail("GmAlloc", ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot allocate %zu bytes", bytes);
-    return start;
+    if (start) return start;
+    ACL_CALL_AS(acl_call_named("GmAlloc"));
+    acl_tell(ACL_ERROR_RT_MEMORY_ALLOCATION, "cannot allocate %zu bytes", bytes);
+    return NULL;
 }
 
 /* GmFree cannot return a failure, so it makes a finding. */

@@ -6,16 +6,41 @@
 #include "base/text.h"
 #include "base/vec.h"
 
+#define CUBEVEC_NO_ACL_SITES
 #include <acl/acl.h>
 #include <acl/cubevec_private.h>
+#include <cubevec/streams.h>
 
-/* ---- Failures ---- */
+/* ---- Calls ---- */
 
-/* Prints "cubevec: CALL: ...", keeps it for aclGetRecentErrMsg, and gives the code. */
-aclError acl_fail(const char *call, aclError code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* Opens each call. Until it returns, it has the one lock of the library's state, which comes before
+ * the engine's, and failures are told under its name and line. */
+#define ACL_CALL() ACL_CALL_AS(acl_call_named(__func__))
+#define ACL_CALL_AS(call)                                                                          \
+    __attribute__((cleanup(acl_leave), unused)) cv_host_call_ outer_call = acl_enter(call)
 
-/* The message of this thread's latest failure, without the name of the call. */
-const char *acl_reason(void);
+/* With the line that the header's macro has noted, if the program came through that. */
+cv_host_call_ acl_call_named(const char *name);
+cv_host_call_ acl_enter(cv_host_call_ call);
+void acl_leave(const cv_host_call_ *outer);
+/* The one that this thread is in. */
+cv_host_call_ acl_call(void);
+
+/* ---- Failures ----
+ * Each of these keeps its message for aclGetRecentErrMsg, and gives the code. */
+
+/* The program's mistake, which is an error finding. */
+aclError acl_fail(aclError code, const char *hint, const char *format, ...) PRINTF_LIKE(3, 4);
+/* One that working programs also make, which is a warning. The code may be ACL_SUCCESS. */
+aclError acl_warn(aclError code, const char *hint, const char *format, ...) PRINTF_LIKE(3, 4);
+/* What a card does and cubevec does not. */
+aclError acl_unsupported(const char *hint, const char *message);
+/* No mistake in this call. It is printed, since most programs print only the code. */
+aclError acl_tell(aclError code, const char *format, ...) PRINTF_LIKE(2, 3);
+/* The answer to a question that a program may well ask, which is not even printed. */
+aclError acl_answer(aclError code, const char *message);
+/* ACL_SUCCESS for CV_GRANTED_. */
+aclError acl_refused(cv_refusal_ refusal);
 
 #define RETURN_IF_FAILED(result)                                                                   \
     do {                                                                                           \
@@ -23,51 +48,65 @@ const char *acl_reason(void);
         if (failure) return failure;                                                               \
     } while (0)
 
-#define RETURN_IF_NULL(call, pointer)                                                              \
+#define RETURN_IF_NULL(pointer)                                                                    \
     do {                                                                                           \
-        if (!(pointer)) return acl_null(call, #pointer);                                           \
+        if (!(pointer)) return acl_null(#pointer);                                                 \
     } while (0)
 
-aclError acl_null(const char *call, const char *name);
-aclError acl_no_memory(const char *call);
+aclError acl_null(const char *name);
+aclError acl_no_memory(void);
 
 /* ---- Handles ----
  * A handle is a number that is never used twice, so a stale one is always recognised. */
 
-typedef enum Kind { CONTEXT, STREAM, EVENT, BINARY, FUNCTION, ARGUMENTS, PARAMETER } Kind;
+typedef enum Kind { CONTEXT, STREAM, EVENT, GRAPH, BINARY, FUNCTION, ARGUMENTS, PARAMETER } Kind;
 
 typedef struct Object {
     void *handle;
     Kind kind;
     void *owner;                 /* the handle whose end is also this one's; may be NULL */
-    void *data;                  /* of a binary, a function or a parameter */
+    void *data;                  /* of a context, its default stream */
     void (*release)(void *data); /* may be NULL */
     int64_t number;              /* an event's time, a parameter's size, a list's state */
+    unsigned abilities;          /* of an event */
 } Object;
 
-/* All of the library's state is under one lock, which a thread may take again. */
-void acl_lock(void);
-/* Gives its argument, so that a call can end with `return acl_unlock(...)`. */
-aclError acl_unlock(aclError result);
-
 /* Releases the data if it fails. */
-aclError object_new(const char *call, Object object, void **handle);
-/* Gives a copy. `object` may be NULL. */
-aclError object_get(const char *call, Kind kind, void *handle, Object *object);
-aclError object_set_number(const char *call, Kind kind, void *handle, int64_t number);
+aclError object_new(Object object, void **handle);
+/* NULL if there is none. It moves when an object is made or ended. */
+Object *object_find(void *handle);
+/* The same, but a handle that is not of that kind is a failure. `object` may be NULL. */
+aclError object_get(Kind kind, void *handle, Object **object);
+/* For a call that is to end it. That failure is only a warning, since programs that tidy up twice,
+ * or after aclrtResetDevice, work. */
+aclError object_get_to_end(Kind kind, void *handle, Object **object);
 /* Together with all that it owns. */
-aclError object_end(const char *call, Kind kind, void *handle);
-bool object_lives(void *handle);
+void object_end(void *handle);
 /* Copies what the owner holds, oldest first, as far as there is room; gives how many it holds. */
 size_t objects_of(void *owner, Object *objects, size_t room);
 
 /* ---- The device ---- */
 
-/* `context` may be NULL. */
-aclError current_context(const char *call, aclrtContext *context);
-/* NULL is the context's own stream. */
-aclError check_stream(const char *call, aclrtStream stream);
+/* NULL if no device is in use. */
+aclrtContext current_context(void);
+aclError need_context(void);
 
+/* For NULL, the context's own. */
+aclError find_stream(aclrtStream handle, cv_stream_ **stream);
+/* An Object's `release`. */
+void end_stream(void *stream);
+/* The result of a call in which the host has waited. */
+aclError result_of_wait(cv_refusal_ refusal, const cv_kernel_failure_ *failure);
+
+typedef enum Place { ELSEWHERE, PINNED, ON_DEVICE } Place;
+
+typedef struct Allocation {
+    Place place;
+    void *start;
+    size_t bytes;
+} Allocation;
+
+Allocation allocation_at(const void *address);
 size_t host_memory_bytes(void);
 
 /* What aclInit's file asks for; -1 where it does not. */

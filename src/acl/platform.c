@@ -19,9 +19,11 @@ static uint32_t cube_cores(const Chip *chip) {
 
 aclError cv_acl_platform_(const char *name, cv_platform_ *platform) {
     const Chip *chip = chip_named(name ? name : cv_device_chip());
-    if (!chip)
-        return acl_fail("PlatformAscendCManager::GetInstance", ACL_ERROR_INVALID_PARAM,
+    if (!chip) {
+        ACL_CALL_AS(acl_call_named("PlatformAscendCManager::GetInstance"));
+        return acl_tell(ACL_ERROR_INVALID_PARAM,
                         "%s is not a chip that cubevec models; `cubevec chips` lists those", name);
+    }
     const Architecture *design = chip->architecture;
     const int64_t *bytes = design->capacity_bytes;
     uint32_t cores = cube_cores(chip);

@@ -3,14 +3,35 @@
 #define API_DEVICE_H
 
 #include "api/launch.h"
+#include "device/pinned.h"
+#include "device/task.h"
 #include "device/tensors.h"
 #include "runtime/queues.h"
 
 #include <cubevec/device.h>
+#include <stdatomic.h>
 
 /* Filters, prints and counts findings that were made outside a launch, by a call of that name, and
  * frees them. */
 void device_deliver(const char *call, Findings *findings);
+
+/* One of the host's calls, which has the device's lock from its beginning to its end. */
+typedef struct DeviceCall {
+    HostCall host;
+    Findings findings;
+} DeviceCall;
+
+void device_call_begin(DeviceCall *call, TaskKind kind, cv_host_call_ given);
+/* Delivers its findings, and gives the refusal. */
+cv_refusal_ device_call_end(DeviceCall *call, cv_refusal_ refusal);
+
+/* False if no queued copy uses pinned memory. Then the next function does nothing. */
+static inline bool device_has_queued_host_memory(void) {
+    return atomic_load_explicit(&pinned_watched, memory_order_relaxed);
+}
+/* Before an access by host code: reports a read of what a queued copy writes, and a write to what
+ * one reads or writes. */
+void device_host_touches(const void *address, size_t bytes, bool write, cv_site site);
 
 void device_catch_crashes(void);
 
@@ -22,6 +43,11 @@ bool device_choose_chip(cv_launch *launch, const char *compiled_for, Fault *faul
 /* This thread's next cv_device_run uses that launch, with its options and its tensors in place of
  * the device's memory, and leaves the findings in it. */
 void device_lend(cv_launch *launch);
+bool device_is_lent(void);
+
+/* cv_device_run, with no stream. The log and the failure may be NULL. */
+cv_status device_run_now(const cv_device_launch *given, AccessLog *log,
+                         cv_kernel_failure_ *failure);
 
 typedef struct DeviceRun {
     cv_device_launch given;
@@ -29,6 +55,7 @@ typedef struct DeviceRun {
     DeviceTensors tensors; /* unless it is lent */
     cv_ref system_workspace;
     Text *printed; /* for each core of each block */
+    cv_kernel_failure_ *failure;
 } DeviceRun;
 
 enum { MOST_ARRAYS = 128 };

@@ -6,7 +6,6 @@
 #include "base/math.h"
 #include "machine/clock.h"
 
-#include <pthread.h>
 #include <stdio.h>
 
 static _Atomic(const Chip *) preferred;
@@ -30,45 +29,6 @@ const char *cv_device_chip(void) {
 void **cv_configuration_(void) {
     static _Thread_local void *configuration;
     return &configuration;
-}
-
-/* ---- The error that a stream gives ---- */
-
-enum { ERROR_BYTES = 1024, MOST_FAILED_STREAMS = 64 };
-static struct {
-    const void *stream;
-    char message[ERROR_BYTES];
-} errors[MOST_FAILED_STREAMS];
-static int error_count;
-static pthread_mutex_t error_lock = PTHREAD_MUTEX_INITIALIZER;
-
-static int find_error(const void *stream, bool any) {
-    int index = 0;
-    while (index < error_count && !any && errors[index].stream != stream) index++;
-    return index;
-}
-
-static void keep_error(const void *stream, const char *kernel, const char *message) {
-    pthread_mutex_lock(&error_lock);
-    if (find_error(stream, false) == error_count && error_count < MOST_FAILED_STREAMS) {
-        errors[error_count].stream = stream;
-        snprintf(errors[error_count++].message, ERROR_BYTES, "%s: %s", kernel, message);
-    }
-    pthread_mutex_unlock(&error_lock);
-}
-
-const char *cv_device_take_error_(const void *stream, bool any) {
-    static _Thread_local char taken[ERROR_BYTES];
-    pthread_mutex_lock(&error_lock);
-    int index = find_error(stream, any);
-    bool found = index < error_count;
-    if (found) {
-        memcpy(taken, errors[index].message, ERROR_BYTES);
-        errors[index] = errors[--error_count];
-    }
-    if (any) error_count = 0;
-    pthread_mutex_unlock(&error_lock);
-    return found ? taken : NULL;
 }
 
 /* ---- Launching ---- */
@@ -140,6 +100,7 @@ static bool reach_device(cv_launch *launch, DeviceRun *run) {
         return false;
     launch->table = &run->tensors.table;
     launch->sources = device_sources();
+    if (launch->access_log) launch->access_log->own_tensors = (int32_t)launch->tensors.count;
     name_tensors(run);
     return true;
 }
@@ -177,6 +138,18 @@ static void write_printed(const cv_launch *launch, DeviceRun *run) {
     free(run->printed);
 }
 
+static void note_failure(const DeviceRun *run, const char *message, bool is_timeout) {
+    if (!run->failure) return;
+    *run->failure = (cv_kernel_failure_){true, is_timeout, run->given.cores == CV_VECTOR, ""};
+    snprintf(run->failure->message, sizeof run->failure->message, "%s: %s", run->given.name,
+             message);
+}
+
+/* On a card these would hang until the runtime's time limit. */
+static bool is_hang(const Finding *stop) {
+    return stop->key.code == CODE_DEADLOCK || stop->key.code == CODE_LIMIT;
+}
+
 static cv_status finish(cv_launch *launch, DeviceRun *run) {
     bool prints = launch->options.print;
     launch->options.print = false;
@@ -188,7 +161,7 @@ static cv_status finish(cv_launch *launch, DeviceRun *run) {
     launch->options.print = prints;
     if (run->is_lent) return fflush(stdout), status;
     device_note_errors(launch);
-    if (stop) keep_error(run->given.stream, launch->name, stop->public.message);
+    if (stop) note_failure(run, stop->public.message, is_hang(stop));
     cv_launch_free(launch);
     return status;
 }
@@ -196,17 +169,18 @@ static cv_status finish(cv_launch *launch, DeviceRun *run) {
 static _Thread_local cv_launch *lent;
 
 void device_lend(cv_launch *launch) { lent = launch; }
+bool device_is_lent(void) { return lent; }
 
-cv_status cv_device_run(const cv_device_launch *given) {
-    DeviceRun run = {given ? *given : (cv_device_launch){.name = ""}, .is_lent = lent};
+cv_status device_run_now(const cv_device_launch *given, AccessLog *log,
+                         cv_kernel_failure_ *failure) {
+    DeviceRun run = {given ? *given : (cv_device_launch){.name = ""}, .is_lent = lent,
+                     .failure = failure};
     Fault fault = {0};
     cv_launch *launch = lent ? lent : cv_launch_new_printing(run.given.name);
     lent = NULL;
     device_catch_crashes();
-    if (!launch) {
-        keep_error(run.given.stream, "a launch", "the host ran out of memory");
-        return CV_NO_MEMORY;
-    }
+    if (!launch) return note_failure(&run, "the host ran out of memory", false), CV_NO_MEMORY;
+    launch->access_log = log;
     bool locks = !run.is_lent && !current_core(); /* a kernel's launch is refused */
     if (locks) device_lock();
     if (!prepare(launch, &run, &fault)) launch_break(launch, &fault);

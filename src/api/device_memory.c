@@ -1,5 +1,8 @@
-/* device.h: the allocations of the process's one device. */
+/* device.h and streams.h: the memory of the process's one device, and pinned memory. */
 #include "api/device.h"
+#include "device/pinned.h"
+#include "device/task_race.h"
+#include "device/transfer.h"
 
 static uint8_t fresh_byte(void) {
     Options options;
@@ -23,13 +26,38 @@ static void *allocate(size_t bytes, bool is_shared) {
 void *cv_device_alloc(size_t bytes) { return allocate(bytes, true); }
 void *cv_device_alloc_apart_(size_t bytes) { return allocate(bytes, false); }
 
+static Footprint whole_of(const Region *region) {
+    return footprint_of_rows(region->start, (size_t)(region->bytes + region->tags.spare_bytes), 1,
+                             0);
+}
+
 bool cv_device_free(void *start) {
     if (current_core()) return false;
     device_lock();
     Region *region = region_at(start);
     bool found = region && region->start == start;
-    if (found) region_free(region);
+    if (found) {
+        Footprint bytes = whole_of(region);
+        streams_forget(&bytes);
+        region_free(region);
+    }
     device_unlock();
+    return found;
+}
+
+bool cv_free_now_(cv_host_call_ given, void *start) {
+    DeviceCall call;
+    device_call_begin(&call, TASK_FREE, given);
+    Region *region = region_at(start);
+    Pinned *pinned = pinned_at(start);
+    bool found = region ? region->start == start : pinned && pinned->start == start;
+    if (found) {
+        Footprint bytes = region ? whole_of(region) : footprint_of_rows(start, pinned->bytes, 1, 0);
+        host_accesses(&call.host, &bytes, ACCESS_WRITE);
+        call.findings.out_of_memory |= !streams_forget(&bytes);
+        region ? region_free(region) : pinned_free(pinned);
+    }
+    device_call_end(&call, CV_GRANTED_);
     return found;
 }
 
@@ -43,28 +71,38 @@ bool cv_device_find(const void *address, void **start, size_t *bytes) {
     return true;
 }
 
-bool cv_device_copy_(cv_site site, const char *call, void *to, size_t to_pitch_bytes,
-                     const void *from, size_t from_pitch_bytes, size_t bytes, size_t rows) {
-    Findings findings = {0};
-    bool good = true;
+void *cv_pinned_alloc_(size_t bytes) {
     device_lock();
-    if (!region_at(to))
-        memory_check_result((Rows){from, bytes, rows, from_pitch_bytes}, site, &findings);
-    for (size_t row = 0; row < rows && good; row++) {
-        char *target = (char *)to + row * to_pitch_bytes;
-        const char *source = (const char *)from + row * from_pitch_bytes;
-        good = memory_note_copy(target, source, bytes);
-        memmove(target, source, bytes);
-    }
+    const Pinned *pinned = pinned_new(bytes);
+    void *start = pinned ? pinned->start : NULL;
     device_unlock();
-    device_deliver(call, &findings);
-    return good;
+    return start;
 }
 
-bool cv_device_set_(void *to, int value, size_t bytes) {
+bool cv_pinned_find_(const void *address, void **start, size_t *bytes) {
     device_lock();
-    bool good = memory_note_write(to, bytes);
-    memset(to, value, bytes);
+    const Pinned *pinned = pinned_at(address);
+    if (pinned) *start = pinned->start, *bytes = pinned->bytes;
     device_unlock();
-    return good;
+    return pinned;
+}
+
+cv_refusal_ cv_transfer_(cv_host_call_ given, cv_stream_ *stream,
+                         const cv_transfer_fields_ *fields) {
+    DeviceCall call;
+    device_call_begin(&call, TASK_TRANSFER, given);
+    return device_call_end(&call, transfer_give(&call.host, stream, fields));
+}
+
+void device_host_touches(const void *address, size_t bytes, bool write, cv_site site) {
+    if (!device_has_queued_host_memory() || !bytes || current_core()) return;
+    DeviceCall call;
+    device_call_begin(&call, TASK_HOST_CODE, (cv_host_call_){"the host", site});
+    Footprint touched = footprint_of_rows(address, bytes, 1, 0);
+    Pinned *pinned = pinned_at(address);
+    if (pinned && host_has_awaited(&pinned->users))
+        pinned_unwatch(pinned);
+    else if (pinned)
+        host_accesses(&call.host, &touched, write ? ACCESS_WRITE : ACCESS_READ);
+    device_call_end(&call, CV_GRANTED_);
 }

@@ -35,6 +35,12 @@ static cv_status status_of_fault(const Fault *fault) {
     return fault->code == CODE_UNSUPPORTED ? CV_UNSUPPORTED : CV_BAD_ARGUMENT;
 }
 
+static cv_status status_of_findings(const Findings *findings) {
+    for (size_t i = 0; i < findings->list.count; i++)
+        if (findings->list.items[i].key.code == CODE_UNSUPPORTED) return CV_UNSUPPORTED;
+    return findings_first_error(findings) ? CV_KERNEL_ERROR : CV_OK;
+}
+
 cv_status launch_break(cv_launch *launch, Fault *fault) {
     cv_status status = status_of_fault(fault);
     if (launch->broken)
@@ -225,6 +231,7 @@ static cv_status run(cv_launch *launch, Entry *entry, const void *context, cv_co
                      table ? table->capacity : (int32_t)launch->tensors.count, table,
                      options->fill},
         .sources = launch->sources,
+        .access_log = launch->access_log,
         .cores = cores,
         .blocks = blocks,
         .live_blocks = cv_launch_max_blocks(launch, cores),
@@ -277,9 +284,7 @@ static cv_status run(cv_launch *launch, Entry *entry, const void *context, cv_co
         fault_no_memory(&fault);
         return refuse(launch, &fault, (cv_site){0});
     }
-    for (size_t i = 0; i < findings->list.count; i++)
-        if (findings->list.items[i].key.code == CODE_UNSUPPORTED) return CV_UNSUPPORTED;
-    return findings_first_error(findings) ? CV_KERNEL_ERROR : CV_OK;
+    return status_of_findings(findings);
 }
 
 static cv_status deliver(cv_launch *launch) {
@@ -302,7 +307,7 @@ void launch_deliver_findings(cv_launch *launch, Findings *findings) {
     findings_publish(own);
     if (launch->options.pauses) report_pause(own->list.items);
     launch->report.chip = launch->options.chip->name;
-    launch->status = findings_first_error(own) ? CV_KERNEL_ERROR : CV_OK;
+    launch->status = status_of_findings(own);
     deliver(launch);
 }
 

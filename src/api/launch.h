@@ -15,7 +15,8 @@ struct cv_launch {
     bool on_device, is_traced;
     TensorTable *table;      /* if it has one, that has its tensors, and the device's as well */
     struct Sources *sources; /* if some tensors keep their tags */
-    bool broken;             /* by the call that `fault` describes */
+    struct AccessLog *access_log; /* if its accesses to GM are wanted */
+    bool broken;                  /* by the call that `fault` describes */
     Fault fault;
     cv_site fault_site; /* if the fault has one */
     _Atomic bool cancelled;

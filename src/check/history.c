@@ -67,17 +67,17 @@ bool records_same_bytes(const Record *a, const Record *b) {
            footprint_same_shape(&a->bytes, &b->bytes);
 }
 
-void pool_reset(Pool *pool) {
+void pool_reset(NodePool *pool) {
     pool->used = pool->serial = 0;
     pool->freed = NULL;
 }
 
-void pool_free(Pool *pool) {
+void pool_free(NodePool *pool) {
     for (size_t i = 0; i < pool->chunks.count; i++) free(pool->chunks.items[i]);
     VEC_FREE(&pool->chunks);
 }
 
-static Node *pool_take(Pool *pool) {
+static Node *pool_take(NodePool *pool) {
     Node *node = pool->freed;
     if (node) {
         pool->freed = node->below[0];
@@ -164,7 +164,7 @@ static Node *without(Node *top, const Node *node) {
     return summarise(top);
 }
 
-Record *history_add(History *history, Pool *pool, const Record *record) {
+Record *history_add(History *history, NodePool *pool, const Record *record) {
     Node *node = pool_take(pool);
     if (!node) return NULL;
     node->below[0] = node->below[1] = NULL;
@@ -182,7 +182,7 @@ Record *history_add(History *history, Pool *pool, const Record *record) {
     return &node->record;
 }
 
-void history_remove(History *history, Pool *pool, Record *record) {
+void history_remove(History *history, NodePool *pool, Record *record) {
     Node *node = node_of(record);
     history->root = without(history->root, node);
     node->below[0] = pool->freed;

@@ -16,8 +16,11 @@ typedef struct Record {
     cv_site site;
     int64_t tile;
     uint64_t step;
-    uint64_t digest;      /* of what it stored to GM */
-    const Remote *remote; /* what its pipe knew of other groups */
+    uint64_t digest; /* of what it stored to GM */
+    union {
+        const Remote *remote; /* what its pipe knew of other groups */
+        void *owner;          /* in the histories of device/ */
+    };
     int32_t block, buffer;
     uint32_t reported; /* the clock lanes that have been told of a race with it */
     uint8_t core, pipe, kind;
@@ -48,15 +51,15 @@ bool records_same_bytes(const Record *a, const Record *b);
 typedef struct Node Node;
 
 /* Holds the nodes of many histories, and frees them all at once. */
-typedef struct Pool {
+typedef struct NodePool {
     VEC(Node *) chunks;
     size_t used;
     Node *freed;
     uint64_t serial;
-} Pool;
+} NodePool;
 
-void pool_reset(Pool *pool);
-void pool_free(Pool *pool);
+void pool_reset(NodePool *pool);
+void pool_free(NodePool *pool);
 
 /* All zeros is an empty one. */
 typedef struct History {
@@ -65,8 +68,8 @@ typedef struct History {
 } History;
 
 /* A record keeps its address until it is removed. NULL if there is no memory. */
-Record *history_add(History *history, Pool *pool, const Record *record);
-void history_remove(History *history, Pool *pool, Record *record);
+Record *history_add(History *history, NodePool *pool, const Record *record);
+void history_remove(History *history, NodePool *pool, Record *record);
 /* Call it after making a record's series longer or its number higher. */
 void history_grew(History *history, const Record *record);
 

@@ -7,6 +7,7 @@
  */
 #include "check/race.h"
 
+#include "check/access_log.h"
 #include "check/checks.h"
 
 #include <stdlib.h>
@@ -22,7 +23,7 @@ typedef struct Suspect {
 enum { LINE_PLACES = 512 };
 
 typedef struct Watch {
-    Pool pool;
+    NodePool pool;
     GroupTrails trails;
     uint32_t active[MEMORY_COUNT]; /* the lanes that have touched each memory */
     /* The number of each lane's latest access to a memory, and of the latest that was no read. */
@@ -359,10 +360,11 @@ static void finished(Core *core, int slot, const Event *event) {
     }
 }
 
-/* ---- Handing GM accesses on to race_groups.c ---- */
+/* ---- Handing GM accesses on to race_groups.c, and to the check between streams ---- */
 
 typedef struct {
-    Ledger *ledger;
+    Ledger *ledger; /* either may be NULL */
+    AccessLog *log;
     bool complete;
     const Watch *watch;
     int32_t tensors;
@@ -383,6 +385,12 @@ static bool note_overwriting(Record *other, void *context) {
 static bool post(Record *record, void *context) {
     Posting *posting = context;
     if (record->buffer > posting->tensors) return true; /* a relay, which no other group sees */
+    if (posting->log && record->buffer > posting->log->own_tensors) {
+        Record *copy = VEC_PUSH(&posting->log->of_block[record->block]);
+        if (!copy) return posting->complete = false;
+        *copy = *record;
+    }
+    if (!posting->ledger) return true;
     posting->record = record;
     record->overwritten = false;
     posting->bytes = record_bytes(record);
@@ -397,10 +405,11 @@ static bool post(Record *record, void *context) {
 static void group_rests(Group *group, int slot) {
     Watch *watch = group->observed[slot];
     Posting posting = {.ledger = group->machine->observed[slot],
+                       .log = group->machine->config.access_log,
                        .complete = true,
                        .watch = watch,
                        .tensors = group->machine->config.platform.tensor_count};
-    if (!posting.ledger) return;
+    if (!posting.ledger && !posting.log) return;
     for (uint32_t lanes = watch->active[CV_GM]; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
         for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
@@ -422,6 +431,14 @@ static void phase_ends(Machine *machine, int slot) {
     if (machine->observed[slot]) ledger_settle(machine->observed[slot], machine);
 }
 
+/* How far the blocks above a stopped one came depends on the threads. */
+static void machine_ends(Machine *machine, int slot) {
+    (void)slot;
+    AccessLog *log = machine->config.access_log;
+    for (int64_t block = machine->last_block + 1; log && block < log->blocks; block++)
+        log->of_block[block].count = 0;
+}
+
 static void free_machine(Machine *machine, void *observed) {
     ledger_free(observed, machine->config.blocks);
 }
@@ -434,6 +451,7 @@ const Observer check_races = {
     .finished = finished,
     .group_rests = group_rests,
     .phase_ends = phase_ends,
+    .machine_ends = machine_ends,
     .free_group = free_group,
     .free_machine = free_machine,
 };

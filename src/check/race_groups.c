@@ -10,7 +10,7 @@
 typedef VEC(Record) Posted;
 
 struct Ledger {
-    Pool pool;
+    NodePool pool;
     History histories[ACCESS_KINDS];
     Posted posted[]; /* by block */
 };

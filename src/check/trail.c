@@ -5,14 +5,14 @@ static bool any(Record *record, void *context) {
     return true;
 }
 
-static Record *replace_or_add(Trail *trail, Pool *pool, Record *older, const Record *access) {
+static Record *replace_or_add(Trail *trail, NodePool *pool, Record *older, const Record *access) {
     if (!older) return history_add(&trail->history, pool, access);
     *older = *access;
     history_grew(&trail->history, older);
     return older;
 }
 
-bool trail_add_local(Trail *trail, Pool *pool, const Record *access) {
+bool trail_add_local(Trail *trail, NodePool *pool, const Record *access) {
     Record *older = history_find(&trail->history, &access->bytes, any, NULL);
     return (*trail_found(trail, access->bytes.start) = replace_or_add(trail, pool, older, access));
 }
@@ -38,7 +38,7 @@ static void forget(Trail *trail, const Record *record) {
             if (trail->recent[i][age] == record) trail->recent[i][age] = NULL;
 }
 
-static void remove_record(Trail *trail, Pool *pool, Record *record) {
+static void remove_record(Trail *trail, NodePool *pool, Record *record) {
     forget(trail, record);
     history_remove(&trail->history, pool, record);
 }
@@ -64,7 +64,8 @@ static bool is_alike(const Trail *trail, const Record *record, const Record *acc
 
 /* The series that the access continues, or NULL. It takes three accesses to begin one: any two are
  * evenly spaced, and series of chance pairs would span the whole tensor and slow every search. */
-static Record *continued_series(Trail *trail, Pool *pool, Record **recent, const Record *access) {
+static Record *continued_series(Trail *trail, NodePool *pool, Record **recent,
+                                const Record *access) {
     Record *last = recent[0];
     Record *first = recent[1];
     if (!is_alike(trail, last, access)) return NULL;
@@ -89,7 +90,7 @@ static Record *continued_series(Trail *trail, Pool *pool, Record **recent, const
     return first;
 }
 
-bool trail_add_global(Trail *trail, Pool *pool, const Record *access) {
+bool trail_add_global(Trail *trail, NodePool *pool, const Record *access) {
     Record **recent = series_of(trail, access);
     Record *series = continued_series(trail, pool, recent, access);
     if (series) {

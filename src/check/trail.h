@@ -26,7 +26,7 @@ static inline Record **trail_found(Trail *trail, int64_t start) {
 }
 
 /* Both give false if there is no memory. */
-bool trail_add_local(Trail *trail, Pool *pool, const Record *access);
-bool trail_add_global(Trail *trail, Pool *pool, const Record *access);
+bool trail_add_local(Trail *trail, NodePool *pool, const Record *access);
+bool trail_add_global(Trail *trail, NodePool *pool, const Record *access);
 
 #endif

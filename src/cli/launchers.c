@@ -123,7 +123,11 @@ static void add_header(Text *text, const Rewrite *rewrite, const Function *kerne
                    "#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel\n#endif\n\n"
                    "#ifdef __cplusplus\nextern \"C\"\n#endif\n");
     add_prototype(text, rewrite, kernel);
-    text_add(text, ";\n");
+    const Token *name = token_at(&rewrite->tokens, kernel->name);
+    text_add(text,
+             ";\n\n#ifndef CUBEVEC_NO_ACL_SITES\n"
+             "#define aclrtlaunch_%.*s(...) CV_ACL_AT_(aclrtlaunch_%.*s)(__VA_ARGS__)\n#endif\n",
+             name->length, name->text, name->length, name->text);
 }
 
 /* A header that has not changed keeps its date, so that what includes it is not built again. */

@@ -45,7 +45,8 @@ static inline Side side_in_block(cv_cores cores, int index) {
 
 typedef struct MachineConfig {
     Platform platform;
-    struct Sources *sources; /* of the tags that some tensors keep; NULL if none does */
+    struct Sources *sources;      /* of the tags that some tensors keep; NULL if none does */
+    struct AccessLog *access_log; /* may be NULL */
     cv_cores cores;
     int64_t blocks;
     int64_t live_blocks; /* the chip runs at most so many at once */

@@ -25,7 +25,8 @@
     X(CODE_LIMIT, "limit")                                                                         \
     X(CODE_UNSUPPORTED, "unsupported")                                                             \
     X(CODE_ASSERTION, "assertion")                                                                 \
-    X(CODE_SMALL_SHAPE, "small-shape")
+    X(CODE_SMALL_SHAPE, "small-shape")                                                             \
+    X(CODE_FAILED_CALL, "failed-call")
 
 #define CODE_CONSTANT(constant, name) constant,
 typedef enum Code { FINDING_CODES(CODE_CONSTANT) CODE_COUNT } Code;

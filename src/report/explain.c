@@ -15,7 +15,9 @@ static const struct {
          "second:      cv_set_flag(CV_PIPE_MTE2, CV_PIPE_V, 0);     cv_wait_flag(CV_PIPE_MTE2,\n"
          "CV_PIPE_V, 0);  Between the cores of a block use a mutex, and between blocks\n"
          "cv_sync_all. In Python these are an SEvent, a CvMutex or VcMutex, and allvec_ready\n"
-         "with allvec_wait."},
+         "with allvec_wait.\n"
+         "Between streams use aclrtRecordEvent and aclrtStreamWaitEvent. Before the host reads a\n"
+         "result, changes a queued buffer or frees memory, call aclrtSynchronizeStream."},
     [CODE_DEADLOCK] =
         {"Every pipe that still has work waits for a flag that nothing can set any more. The\n"
          "report lists each wait with its count of sets and waits, the likeliest cause first.\n"
@@ -120,6 +122,12 @@ static const struct {
          "    cv_slots tiles = cv_alloc_slots(\"tiles\", CV_UB, CV_FLOAT, 1024, 2);\n"
          "    for (int t = 0; t < 2; t++) ...             // never a third",
          "Also run a larger shape, or fewer cores. --ignore small-shape hides it."},
+    [CODE_FAILED_CALL] =
+        {"An ACL call was refused for the program's own mistake, and did nothing. It is a warning\n"
+         "where working programs do the same, as in freeing a null pointer.",
+         "    aclrtMalloc(&x, 256, ACL_MEM_MALLOC_HUGE_FIRST);\n"
+         "    aclrtMemcpy(x, 512, host, 512, ACL_MEMCPY_HOST_TO_DEVICE);   // x is too small",
+         "The message has the reason. For a call that is meant to fail, --ignore its line."},
     [CODE_ASSERTION] = {"An assert in the kernel has failed, or the kernel has called Trap.",
                         "    assert(rows % 16 == 0, \"rows is %d\", rows);",
                         "The message has the condition, and what the kernel printed with it."},

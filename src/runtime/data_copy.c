@@ -7,7 +7,7 @@ enum { GROUP_COLUMNS = 16 };
 
 static cv_memory checked_memory(Core *core, cv_site site, const cv_ref *ref, const char *role) {
     if (!core_check_ref(core_state(core), ref, role, core_fault(core))) core_stop(core, site);
-    return memory_of(core, *ref);
+    return memory_of_ref(core, *ref);
 }
 
 void data_copy(Runtime *runtime, cv_site site, const cv_copy_fields *f) {

@@ -73,7 +73,7 @@ static void run(const Call *call, const Job *job) {
 }
 
 static bool is_relayed(const Call *call, const Output *output) {
-    return call->client && memory_of(call->core, output->at) == CV_UB;
+    return call->client && memory_of_ref(call->core, output->at) == CV_UB;
 }
 
 static void run_store(const Call *call, Job *job, Tile tile) {
@@ -96,7 +96,7 @@ static void begin_async(const Call *call) {
     cv_matmul_call parking = {.c = object->operands[CV_MATMUL_WORKSPACE], .sequential = true};
     if (!parking.c.buffer) return;
     object->parked = call_make_output(call, &parking);
-    if (memory_of(call->core, parking.c) != CV_GM)
+    if (memory_of_ref(call->core, parking.c) != CV_GM)
         call_fail(call, CODE_INVALID_ARGUMENT, "pass SetWorkspace a GlobalTensor",
                   "the matmul's workspace is not in GM");
     Job job = new_job(call, JOB_ALL);

@@ -180,7 +180,7 @@ void cube_drain(Cube *cube);
     (core_draft(core, site)->name = (cv_##name##_fields){__VA_ARGS__},                             \
      core_issue(core, &family_##name))
 
-static inline cv_memory memory_of(Core *core, cv_ref ref) {
+static inline cv_memory memory_of_ref(Core *core, cv_ref ref) {
     return core_buffer(core_state(core), ref.buffer)->memory;
 }
 

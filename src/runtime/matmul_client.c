@@ -87,7 +87,7 @@ static void need_in_ub(Client *client, cv_site site, const char *what, int64_t b
 
 /* Runs of bytes between UB and GM, the same runs on each side but for their starts and pitches. */
 static void move_runs(Client *client, cv_site site, cv_ref dst, cv_ref src, Runs ub, Runs gm) {
-    bool loads = memory_of(client->core, dst) == CV_UB;
+    bool loads = memory_of_ref(client->core, dst) == CV_UB;
     if (ub.count == 1 || (ub.pitch_bytes == ub.bytes && gm.pitch_bytes == gm.bytes)) {
         ub = (Runs){ub.start_bytes, 1, ub.count * ub.bytes, 0};
         gm.pitch_bytes = ub.bytes;
@@ -192,7 +192,7 @@ static Runs source_runs(const TscmCopy *copy) {
 
 void client_copy(Client *client, cv_site site, TscmCopy copy) {
     cv_ref *src = copy.opcode == CV_OP_COPY ? &copy.copy.src : &copy.nd2nz.src;
-    bool relayed = memory_of(client->core, *src) == CV_UB;
+    bool relayed = memory_of_ref(client->core, *src) == CV_UB;
     if (relayed) {
         Runs runs = source_runs(&copy);
         int64_t bytes = round_up(runs_extent_bytes(runs), BLOCK_BYTES);

@@ -128,7 +128,7 @@ static int64_t store(Cube *cube, const Product *product, const Output *output, T
     Core *core = cube->core;
     Runs runs = output_runs(output, tile);
     bool nz = output->layout == CV_MATMUL_NZ;
-    bool to_l1 = memory_of(core, output->at) == CV_L1;
+    bool to_l1 = memory_of_ref(core, output->at) == CV_L1;
     cv_ref words =
         product->quant_words.buffer ? feed_quant_words(cube, product, tile) : (cv_ref){0};
     if (to_l1) core_fence(core, cube->site, CV_PIPE_MTE1, CV_PIPE_FIX);

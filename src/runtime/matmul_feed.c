@@ -104,7 +104,7 @@ static Feed plan_feed(Cube *cube, const Product *product, int which, bool alone)
                     2 * nz_bytes(feed.base, cube->base_k, matrix->at.dtype) <= l0_bytes;
     feed.l0 =
         new_slots(1 + l0_twice, 0, l0_bytes / 2, (FlagId){CV_PIPE_M, CV_PIPE_MTE1, 2L * which});
-    if (memory_of(cube->core, matrix->at) == CV_L1) return feed;
+    if (memory_of_ref(cube->core, matrix->at) == CV_L1) return feed;
 
     feed.chunk_k =
         min64(round_up(step_k * t->base_k, cube->base_k), round_up(product->k, cube->base_k));
@@ -277,7 +277,7 @@ cv_ref feed_bias(Cube *cube, const Product *product, Tile tile) {
     cv_ref table =
         slot_ref(cube, &cube->bias_table, CV_BT, src.dtype == CV_INT32 ? CV_INT32 : CV_FLOAT);
     if (!missing) return table;
-    if (memory_of(cube->core, src) != CV_L1) {
+    if (memory_of_ref(cube->core, src) != CV_L1) {
         cv_ref l1 = slot_ref(cube, &cube->columns_l1, CV_L1, src.dtype);
         turn_to(cube, &cube->columns_l1, tile.column);
         load_row(cube, l1, src, tile.n);
@@ -294,7 +294,7 @@ cv_ref feed_bias(Cube *cube, const Product *product, Tile tile) {
 
 cv_ref feed_quant_words(Cube *cube, const Product *product, Tile tile) {
     cv_ref src = ref_moved(product->quant_words, tile.column);
-    if (memory_of(cube->core, src) != CV_L1) {
+    if (memory_of_ref(cube->core, src) != CV_L1) {
         cv_ref l1 = ref_moved_bytes(slot_ref(cube, &cube->columns_l1, CV_L1, CV_UINT32),
                                     cube->columns_l1.bytes);
         src.dtype = CV_UINT32;

@@ -96,7 +96,7 @@ static void check_configuration(const Call *call) {
 static cv_memory checked_memory(const Call *call, const cv_ref *ref, const char *name) {
     if (!core_check_ref(core_state(call->core), ref, name, core_fault(call->core)))
         core_stop(call->core, call->site);
-    cv_memory memory = memory_of(call->core, *ref);
+    cv_memory memory = memory_of_ref(call->core, *ref);
     if (memory != CV_GM && memory != CV_UB && memory != CV_L1)
         call_fail(call, CODE_NO_SUCH_PATH, "keep it in GM, UB or TSCM", "%s is in %s", name,
                   memory_name(memory));
@@ -109,7 +109,7 @@ static cv_memory checked_memory(const Call *call, const cv_ref *ref, const char 
 /* Where the cube can read the operand, which has so many bytes if it is in UB. */
 static cv_ref reachable(const Call *call, cv_matmul_operand operand, int64_t bytes) {
     cv_ref ref = call->object->operands[operand];
-    cv_memory memory = memory_of(call->core, ref);
+    cv_memory memory = memory_of_ref(call->core, ref);
     if (memory == CV_L1) tscm_check_read(call->runtime, call->site, ref);
     if (memory != CV_UB) return ref;
     if (!call->client)
@@ -123,7 +123,7 @@ static Matrix make_matrix(const Call *call, cv_matmul_operand operand) {
     const Object *object = call->object;
     const char *name = operand_names[operand];
     bool is_b = operand == CV_MATMUL_B;
-    cv_memory memory = memory_of(call->core, object->operands[operand]);
+    cv_memory memory = memory_of_ref(call->core, object->operands[operand]);
     int64_t size = dtype_bytes(object->operands[operand].dtype);
     cv_matmul_layout layout = is_b ? call->mm->b_layout : call->mm->a_layout;
     Matrix matrix = {.nz = layout == CV_MATMUL_NZ, .k_down = object->transposed[operand] != is_b};
@@ -179,8 +179,9 @@ static void check_operands(const Call *call) {
 static void check_sizes(const Call *call) {
     const Object *object = call->object;
     const cv_ref *operands = object->operands;
-    TilingUse use = {operands[0].dtype, memory_of(call->core, operands[0]) != CV_L1,
-                     memory_of(call->core, operands[1]) != CV_L1, operands[CV_MATMUL_BIAS].buffer};
+    TilingUse use = {operands[0].dtype, memory_of_ref(call->core, operands[0]) != CV_L1,
+                     memory_of_ref(call->core, operands[1]) != CV_L1,
+                     operands[CV_MATMUL_BIAS].buffer};
     if (!tiling_check(&object->tiling, use, core_state(call->core)->platform->architecture,
                       core_fault(call->core)))
         core_stop(call->core, call->site);

@@ -96,7 +96,7 @@ static bool moves_nothing(const TscmCopy *copy) {
 
 static void check_source(Runtime *runtime, cv_site site, const Lent *lent, cv_ref src) {
     cv_memory wanted = runtime->queues->queues[lent->owner].tscm_source;
-    cv_memory given = memory_of(runtime->core, src);
+    cv_memory given = memory_of_ref(runtime->core, src);
     if (given != wanted)
         runtime_misuse(
             runtime, site, "declare the queue with the position that its data comes from",

@@ -110,7 +110,7 @@ void shared_note_copy(SharedUses *uses, Core *core, const Postmark *mark, const 
 
 static void note_read(SharedUses *uses, Core *core, const Postmark *mark, cv_site site, cv_ref ref,
                       int64_t bytes) {
-    if (!ref.buffer || memory_of(core, ref) != CV_L1) return;
+    if (!ref.buffer || memory_of_ref(core, ref) != CV_L1) return;
     SharedUse use = {mark->sender, mark->number, false, site, {0}};
     footprint_init(&use.bytes, address_of(core, ref), bytes);
     for (SharedUse *old = uses->items; old < uses->items + COUNT_OF(uses->items); old++) {

@@ -34,6 +34,7 @@ class Program:
 
     def run(self, *args, input=b"", options=()):
         report = self.path.with_suffix(f".{threading.get_ident()}.json")
+        report.unlink(missing_ok=True)  # a run with nothing to report writes none
         command = [
             self.cubevec,
             "run",
@@ -45,7 +46,7 @@ class Program:
             *map(str, args),
         ]
         done = subprocess.run(command, input=input, capture_output=True, timeout=300)
-        launches = json.loads(report.read_text())["launches"]
+        launches = json.loads(report.read_text())["launches"] if report.exists() else []
         return Done(done.returncode, done.stdout, done.stderr.decode(errors="replace"), launches)
 
 

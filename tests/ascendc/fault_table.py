@@ -113,7 +113,8 @@ class Table:
             own, size, is_filled = tensor
             before = f"uint8_t *p; aclrtMalloc((void **)&p, {size}, ACL_MEM_MALLOC_HUGE_FIRST);"
             before += f"aclrtMemset(p, {size}, 0, {size});" * is_filled
-            parameter, argument, after = f"GM_ADDR {own}, ", "p, ", "aclrtFree(p);"
+            parameter, argument = f"GM_ADDR {own}, ", "p, "
+            after = "aclrtSynchronizeDevice(); aclrtFree(p);"
         kernels.add_host(
             name,
             f"{before} {name}<<<{blocks}, nullptr, nullptr>>>(in, out, {argument}atoi(argv[2]));"

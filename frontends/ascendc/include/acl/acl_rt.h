@@ -1,6 +1,5 @@
-/* ACL's devices, streams, events, memory and loadable kernels. There is one device. Work that is
- * put on a stream is done before the call returns, and a kernel's failure shows at the next wait.
- */
+/* ACL's devices, streams, events, memory, graphs and loadable kernels. There is one device. Work
+ * that is put on a stream counts as running until the host has waited for it. */
 #ifndef CUBEVEC_ACL_ACL_RT_H
 #define CUBEVEC_ACL_ACL_RT_H
 
@@ -38,6 +37,9 @@ CV_ACL_ aclError aclrtGetHardwareSyncAddr(void **addr);
 #define ACL_EVENT_SYNC 1U
 #define ACL_EVENT_CAPTURE_STREAM_PROGRESS 2U
 #define ACL_EVENT_TIME_LINE 8U
+#define ACL_EVENT_DEVICE_USE_ONLY 0x10U
+#define ACL_EVENT_EXTERNAL 0x20U
+#define ACL_EVENT_IPC 0x40U
 
 typedef enum aclrtStreamStatus {
     ACL_STREAM_STATUS_COMPLETE,
@@ -65,6 +67,7 @@ CV_ACL_ aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream);
 CV_ACL_ aclError aclrtResetEvent(aclrtEvent event, aclrtStream stream);
 CV_ACL_ aclError aclrtQueryEventStatus(aclrtEvent event, aclrtEventRecordedStatus *status);
 CV_ACL_ aclError aclrtSynchronizeEvent(aclrtEvent event);
+CV_ACL_ aclError aclrtSynchronizeEventWithTimeout(aclrtEvent event, int32_t timeout);
 CV_ACL_ aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event);
 /* The host's time between the two records, and not the chip's. */
 CV_ACL_ aclError aclrtEventElapsedTime(float *ms, aclrtEvent startEvent, aclrtEvent endEvent);
@@ -113,6 +116,28 @@ CV_ACL_ aclError aclrtMemset(void *devPtr, size_t maxCount, int32_t value, size_
 CV_ACL_ aclError aclrtMemsetAsync(void *devPtr, size_t maxCount, int32_t value, size_t count,
                                   aclrtStream stream);
 
+/* ---- Graphs ---- */
+
+typedef enum aclmdlRICaptureMode {
+    ACL_MODEL_RI_CAPTURE_MODE_GLOBAL,
+    ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL,
+    ACL_MODEL_RI_CAPTURE_MODE_RELAXED
+} aclmdlRICaptureMode;
+
+typedef enum aclmdlRICaptureStatus {
+    ACL_MODEL_RI_CAPTURE_STATUS_NONE,
+    ACL_MODEL_RI_CAPTURE_STATUS_ACTIVE,
+    ACL_MODEL_RI_CAPTURE_STATUS_INVALIDATED
+} aclmdlRICaptureStatus;
+
+CV_ACL_ aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode mode);
+CV_ACL_ aclError aclmdlRICaptureGetInfo(aclrtStream stream, aclmdlRICaptureStatus *status,
+                                        aclmdlRI *modelRI);
+CV_ACL_ aclError aclmdlRICaptureThreadExchangeMode(aclmdlRICaptureMode *mode);
+CV_ACL_ aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI *modelRI);
+CV_ACL_ aclError aclmdlRIExecuteAsync(aclmdlRI modelRI, aclrtStream stream);
+CV_ACL_ aclError aclmdlRIDestroy(aclmdlRI modelRI);
+
 /* ---- Kernels from a file that ascendc_fatbin_library made ---- */
 
 typedef void *aclrtBinHandle;
@@ -144,5 +169,9 @@ CV_ACL_ aclError aclrtLaunchKernelWithArgsArray(aclrtFuncHandle funcHandle, uint
 
 #ifdef __cplusplus
 }
+#endif
+
+#ifndef CUBEVEC_NO_ACL_SITES
+#include "cubevec_sites.h"
 #endif
 #endif

@@ -22,6 +22,7 @@ struct Entry<void(Parameters...), kernel> {
 
     static void launch(uint32_t blocks, aclrtStream stream, const void *const *values) {
         Configuration configuration(blocks, nullptr, stream);
+        configuration.site = {}; /* the caller's is known to libascendcl */
         call(values, std::index_sequence_for<Parameters...>());
     }
 

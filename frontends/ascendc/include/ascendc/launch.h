@@ -144,6 +144,7 @@ static inline void run(Kernel kernel, const Pass *const passes[2], cv_device_lau
     launch.cores_inferred = !kernel.stated;
     launch.blocks = configuration->blocks;
     launch.stream = configuration->stream;
+    launch.call_site = configuration->site;
     launch.dynamic_ub_bytes = configuration->dynamic_ub_bytes;
     launch.chip = CUBEVEC_CHIP;
 #ifdef CUBEVEC_NO_AUTO_SYNC
@@ -152,7 +153,7 @@ static inline void run(Kernel kernel, const Pass *const passes[2], cv_device_lau
     cv_device_run(&launch);
 }
 
-/* Each core gets its own copies of the arguments. */
+/* Each core gets its own copies of the arguments. A graph keeps the bytes of `call`. */
 template <class Source, class... Parameters>
 static void launch(void (*body)(Parameters...), const void *workspace,
                    Same<Parameters>... arguments) {
@@ -161,7 +162,7 @@ static void launch(void (*body)(Parameters...), const void *workspace,
 #endif
     const Pass own = Source::cubevec_pass();
     const Pass *const passes[2] = {find_pass(own, false), find_pass(own, true)};
-    auto call = [&] {
+    auto call = [=]() mutable {
         const Pass *pass = passes[cv_is_cube()];
         (pass ? reinterpret_cast<decltype(body)>(pass->body) : body)(arguments...);
     };
@@ -171,8 +172,9 @@ static void launch(void (*body)(Parameters...), const void *workspace,
     for (size_t i = 0; i < sizeof...(Parameters) && own.kernel.parameters[i]; i++)
         parameters[i].name = own.kernel.parameters[i];
     cv_device_launch given = {};
-    given.kernel = [](const void *function) { (*static_cast<const decltype(call) *>(function))(); };
+    given.kernel = [](const void *function) { (*(decltype(call) *)function)(); };
     given.args = &call;
+    given.args_bytes = sizeof call;
     given.parameters = parameters;
     given.parameter_count = sizeof...(Parameters);
     given.workspace = const_cast<void *>(workspace);

@@ -1,0 +1,151 @@
+#include "device/task_race.h"
+
+#include "check/race.h"
+
+/* The search for one task's races with one stream. */
+typedef struct Search {
+    const HostCall *call;
+    cv_stream_ *rival;
+    bool changes_nothing;
+    Record later; /* the access that is being looked up */
+    const Record *hit;
+    TaskRace *harmless; /* the first between equal stores */
+    Record harmless_later;
+} Search;
+
+static const Task *task_of(const Record *record) { return record->owner; }
+
+static FindingKey key_of(const Search *search, const Record *earlier, Severity severity) {
+    return (FindingKey){
+        CODE_RACE, severity, 0, {search->call->cause.site, task_of(earlier)->cause.site}};
+}
+
+static const SitePair *told_of(const cv_stream_ *rival, const FindingKey *key) {
+    for (size_t i = rival->told.count; i--;) {
+        const SitePair *pair = &rival->told.items[i];
+        if (pair->severity == key->severity && sites_equal(pair->later, key->sites[0]) &&
+            sites_equal(pair->earlier, key->sites[1]))
+            return pair;
+    }
+    return NULL;
+}
+
+static void tell(Search *search, const FindingKey *key, bool is_hidden) {
+    SitePair *pair = VEC_PUSH(&search->rival->told);
+    if (pair) *pair = (SitePair){key->sites[0], key->sites[1], key->severity, is_hidden};
+}
+
+static bool is_hidden(Search *search, const Record *earlier) {
+    FindingKey key = key_of(search, earlier, SEVERITY_ERROR);
+    const SitePair *pair = told_of(search->rival, &key);
+    if (pair) return pair->is_hidden;
+    bool hides = search->call->hides(&key);
+    if (hides) tell(search, &key, true);
+    return hides;
+}
+
+static bool store_equal_values(const Search *search, const Record *earlier) {
+    const Record *later = &search->later;
+    if (earlier->kind != ACCESS_WRITE || later->kind != ACCESS_WRITE) return false;
+    return search->changes_nothing || (later->digest && later->digest == earlier->digest &&
+                                       records_same_bytes(earlier, later));
+}
+
+static bool consider(Record *earlier, void *context) {
+    Search *search = context;
+    if (!footprints_overlap(&earlier->bytes, &search->later.bytes) || is_hidden(search, earlier))
+        return true;
+    if (!store_equal_values(search, earlier)) return search->hit = earlier, false;
+    if (!search->harmless->earlier) {
+        search->harmless->earlier = earlier;
+        search->harmless_later = search->later;
+    }
+    return true;
+}
+
+/* Some colliding access of a task after `known`, or NULL. */
+static const Record *any_after(Search *search, uint32_t known) {
+    search->hit = NULL;
+    for (AccessKind kind = 0; kind < ACCESS_KINDS && !search->hit; kind++)
+        if (kinds_conflict(kind, search->later.kind))
+            history_visit(&search->rival->backlog.histories[kind], &search->later.bytes, known,
+                          consider, search);
+    return search->hit;
+}
+
+/* By halving, since a visit to each of them would make a long queue cost its square. */
+static const Record *newest_after(Search *search, uint32_t known) {
+    const Record *newest = any_after(search, known);
+    for (uint32_t bound = stream_latest(search->rival); newest && newest->number < bound;) {
+        uint32_t middle = newest->number + (bound - newest->number) / 2;
+        const Record *newer = any_after(search, middle);
+        if (newer)
+            newest = newer;
+        else
+            bound = middle;
+    }
+    return newest;
+}
+
+static void report(Search *search, const TaskRace *race) {
+    FindingKey key =
+        key_of(search, race->earlier, race->has_equal_values ? SEVERITY_WARNING : SEVERITY_ERROR);
+    if (told_of(search->rival, &key)) return;
+    tell(search, &key, false);
+    Finding *finding = findings_add(search->call->findings, &key, (Origin){-1, -1, 0}, false);
+    if (finding) task_race_describe(finding, race);
+}
+
+static void check_rival(Search *search, const AccessLog *log, uint32_t known, bool is_on_host) {
+    Record later;
+    TaskRace race = {&search->call->cause, &later, NULL, is_on_host, false};
+    TaskRace harmless = {&search->call->cause, &search->harmless_later, NULL, is_on_host, true};
+    search->harmless = &harmless;
+    search->call->findings->out_of_memory |= !backlog_index(&search->rival->backlog);
+    for (const Records *of = log->of_block; of < log->of_block + log->blocks; of++) {
+        for (size_t i = 0; i < of->count; i++) {
+            search->later = of->items[i];
+            search->later.bytes = record_bytes(&of->items[i]);
+            search->later.count = 1;
+            const Record *earlier =
+                newest_after(search, race.earlier ? race.earlier->number : known);
+            if (earlier) race.earlier = earlier, later = search->later;
+        }
+    }
+    if (race.earlier || harmless.earlier) report(search, race.earlier ? &race : &harmless);
+    search->harmless = NULL;
+}
+
+/* The addresses of different allocations vary from run to run, so they must not set the order. */
+static int by_program_order(const void *left, const void *right) {
+    const Record *a = left, *b = right;
+    if (a->core != b->core) return a->core - b->core;
+    if (a->step != b->step) return a->step < b->step ? -1 : 1;
+    if (a->kind != b->kind) return a->kind - b->kind;
+    return (a->bytes.start > b->bytes.start) - (a->bytes.start < b->bytes.start);
+}
+
+void task_check(const HostCall *call, const cv_stream_ *stream, AccessLog *log,
+                bool changes_nothing) {
+    if (!stream_has_rivals(stream)) return;
+    for (Records *of = log->of_block; of < log->of_block + log->blocks; of++)
+        if (of->count > 1) qsort(of->items, of->count, sizeof(Record), by_program_order);
+    for (size_t lane = 0; lane < stream_count(); lane++) {
+        cv_stream_ *rival = stream_at(lane);
+        uint32_t known = stream_knows(stream, rival);
+        if (known < stream_latest(rival))
+            check_rival(&(Search){call, rival, .changes_nothing = changes_nothing}, log, known,
+                        !stream);
+    }
+}
+
+void task_queue(const HostCall *call, cv_stream_ *stream, AccessLog *log) {
+    call->findings->out_of_memory |=
+        !backlog_add(&stream->backlog, &call->cause, stream_advance(stream), log);
+}
+
+void host_accesses(const HostCall *call, const Footprint *bytes, AccessKind kind) {
+    Record record = {.bytes = *bytes, .count = 1, .kind = (uint8_t)kind};
+    task_check(call, NULL, &(AccessLog){.blocks = 1, .of_block = &(Records){&record, 1, 1}}, false);
+    loans_recall(call, bytes, kind != ACCESS_READ);
+}
