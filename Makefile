@@ -61,7 +61,7 @@ test-mutation: develop $(VENV)/test.installed
 
 # Every random program and every mutant, of which `make test` runs a share.
 soak: develop $(VENV)/test.installed
-	$(PYTEST) -n $(JOBS) -p tests.tally -m soak tests/checks
+	$(PYTEST) -n $(JOBS) -p tests.tally -m soak tests/checks tests/ascendc/test_host_programs.py
 
 # As a user has it: from pip, in a new environment. That borrows PyTorch and the test tools, which
 # take minutes to install.
