@@ -124,8 +124,8 @@ static bool set_ignore(const Setting *s) {
 }
 
 static bool set_fill(const Setting *s) {
-    if (!is(s, "zero") && !is(s, "nan")) return bad_value(s, "zero or nan");
-    s->options->fill = is(s, "nan") ? 0xFF : 0;
+    if (!is(s, "junk") && !is(s, "zero") && !is(s, "nan")) return bad_value(s, "junk, zero or nan");
+    s->options->fill = is(s, "junk") ? FILL_JUNK : is(s, "nan") ? 0xFF : 0;
     return true;
 }
 
@@ -190,7 +190,7 @@ static const Option table[] = {
     {"break", NULL, set_break, "stop at an error in gdb, or for Python in pdb"},
     {"show", "N", set_show, "print at most so many findings of a launch (20)"},
     {"color", "auto|always|never", set_colour, "colour the findings (on a terminal)"},
-    {"fill", "zero|nan", set_fill, "what fresh on-chip memory and workspaces hold (zero)"},
+    {"fill", "junk|zero|nan", set_fill, "what fresh memory holds, on the chip and in GM (junk)"},
     {"auto-sync", "on|off|easyasc", set_auto_sync,
      "what a compiler is taken to order (on: the vendor's)"},
     {"threads", "N", set_threads, "host threads (one for each CPU)"},
@@ -266,6 +266,7 @@ bool options_init(Options *options, const char *preset, Fault *fault) {
         .filter.checks = ~(Codes)0,
         .limit_seconds = 600,
         .shown = 20,
+        .fill = FILL_JUNK,
         .policy = vendor_policy,
         .compute = compute_named("auto"),
     };

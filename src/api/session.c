@@ -2,6 +2,7 @@
 
 #include "api/device.h"
 #include "base/math.h"
+#include "device/fresh.h"
 
 struct Session {
     cv_launch *launch;
@@ -194,16 +195,12 @@ static size_t add_lent_tensor(cv_launch *launch, const LentMemory *memories, siz
                                   : cv_input(launch, label, all.start, CV_UINT8, 1, all.bytes);
     text_free(&name);
     if (added.buffer) launch->tensors.items[added.buffer - 1].is_shapeless = true;
-    if (!added.buffer || taken > 1 || !all.is_fresh || !all.is_written) return taken;
-    Buffer *tensor = &launch->tensors.items[added.buffer - 1];
-    tensor->is_fresh = tensor->is_result = true;
-    if (launch->options.fill) memset(all.start, launch->options.fill, (size_t)all.bytes);
     return taken;
 }
 
 void cv_session_run_compiled_(Session *session, const cv_entry_ *entry, int64_t blocks,
                               const uint64_t *arguments, size_t argument_count,
-                              LentMemory *memories, size_t memory_count) {
+                              LentMemory *memories, size_t memory_count, FreshTensors *fresh) {
     bool fits = argument_count == entry->parameters;
     for (size_t i = 0; i < entry->parameters; i++)
         fits &= entry->parameter_bytes[i] <= sizeof *arguments;
@@ -218,7 +215,30 @@ void cv_session_run_compiled_(Session *session, const cv_entry_ *entry, int64_t 
     for (size_t i = 0; i < memory_count;)
         i += memories[i].bytes ? add_lent_tensor(session->launch, memories + i, memory_count - i)
                                : 1;
+    fresh_tensors_lend(fresh, session->launch->options.fill, session->launch->tensors.items,
+                       session->launch->tensors.count);
+    session->launch->sources = &fresh->sources;
     device_lend(session->launch);
     entry->launch((uint32_t)min64(max64(blocks, 0), UINT32_MAX), NULL, values);
     free(values);
+}
+
+FreshTensors *cv_fresh_new_(void) { return fresh_tensors_new(); }
+void cv_fresh_free_(FreshTensors *fresh) { fresh_tensors_free(fresh); }
+
+bool cv_fresh_add_(FreshTensors *fresh, const char *name, void *start, int64_t bytes,
+                   bool is_result) {
+    return fresh_tensors_add(fresh, name, start, bytes, is_result);
+}
+
+bool cv_session_return_(Session *session, const char *chip, FreshTensors *fresh) {
+    Fault fault = {0}; /* a launch has reported it */
+    device_choose_chip(session->launch, chip, &fault);
+    fault_free(&fault);
+    Findings findings = {0};
+    session->is_spent = true;
+    fresh_tensors_return(fresh, session->launch->options.fill, &findings);
+    launch_deliver_findings(session->launch, &findings);
+    findings_free(&findings);
+    return session->launch->report.findings.list.count;
 }

@@ -63,12 +63,24 @@ typedef struct LentMemory {
     const char *name; /* "" if the kernel gets only its address */
     uint8_t *start;
     int64_t bytes;
-    bool is_written, is_fresh;
+    bool is_written;
 } LentMemory;
+
+/* The outputs and workspaces that the caller makes for one call, which may run several kernels. */
+typedef struct FreshTensors FreshTensors;
+
+/* NULL and false mean that there is no memory. */
+CV_API FreshTensors *cv_fresh_new_(void);
+CV_API void cv_fresh_free_(FreshTensors *fresh);
+CV_API bool cv_fresh_add_(FreshTensors *fresh, const char *name, void *start, int64_t bytes,
+                          bool is_result);
 
 /* Each argument is the low bytes of its word. The memories are sorted in place. */
 CV_API void cv_session_run_compiled_(Session *session, const cv_entry_ *entry, int64_t blocks,
                                      const uint64_t *arguments, size_t argument_count,
-                                     LentMemory *memories, size_t memory_count);
+                                     LentMemory *memories, size_t memory_count,
+                                     FreshTensors *fresh);
+/* In place of a launch, when the call returns its results. Gives whether there is a finding. */
+CV_API bool cv_session_return_(Session *session, const char *chip, FreshTensors *fresh);
 
 #endif

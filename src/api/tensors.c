@@ -23,11 +23,16 @@ static bool describe(Buffer *tensor, const cv_launch *launch, const char *name, 
     return true;
 }
 
+/* On a device it only stands in for the system workspace. */
+static uint8_t workspace_fill(const cv_launch *launch) {
+    return launch->on_device ? 0 : launch->options.fill;
+}
+
 static bool allocate_workspace(cv_launch *launch, Buffer *tensor, Fault *fault) {
     Memory *memory = VEC_PUSH(&launch->workspaces);
     if (!memory) return fault_no_memory(fault);
     *memory = (Memory){0};
-    if (!memory_refresh(memory, tensor->bytes, 0))
+    if (!memory_refresh(memory, tensor->bytes, workspace_fill(launch)))
         return fault_set(fault, CODE_LIMIT,
                          "the host has no memory for the %lld bytes of workspace %s",
                          (long long)tensor->bytes, tensor->name);
@@ -81,15 +86,12 @@ static bool share_bytes(const Buffer *a, const Buffer *b) {
 void launch_prepare_tensors(cv_launch *launch) {
     for (size_t i = 0; i < launch->workspaces.count; i++) {
         Memory *memory = &launch->workspaces.items[i];
-        uint8_t fill =
-            launch->on_device ? 0 : launch->options.fill; /* most of that one is unused */
-        if (fill) memory->stale_bytes = memory->capacity_bytes;
-        memory_refresh(memory, memory->capacity_bytes, fill);
+        memory_refresh(memory, memory->capacity_bytes, workspace_fill(launch));
         memory->stale_bytes = memory->capacity_bytes;
     }
     Buffer *tensors = launch->tensors.items;
     for (size_t i = 0; i < launch->tensors.count; i++) {
-        tensors[i].constant = tensors[i].read_only;
+        tensors[i].constant = tensors[i].read_only && !tensors[i].kept;
         for (size_t j = 0; j < launch->tensors.count && tensors[i].constant; j++)
             tensors[i].constant = tensors[j].read_only || !share_bytes(&tensors[i], &tensors[j]);
     }

@@ -283,12 +283,12 @@ static bool follow_instruction(Core *core, int slot, const Event *event) {
 
 /* ---- Looking at every instruction ---- */
 
-static void note_tensor(Core *core, int slot, const Access *access) {
+static void note_tensor(Core *core, int slot, const Access *access, cv_site site) {
     if (!tensor_of(core, slot, access->operand)) return;
     LaunchTags *launch = launch_tags(core, slot);
     const Footprint *bytes = &access->bytes;
-    bool good =
-        tensor_reach(launch, core->state.platform, access->operand->buffer, access->kind, bytes);
+    bool good = tensor_reach(launch, core->state.platform, access->operand->buffer, access->kind,
+                             bytes, site);
     if (access->kind != ACCESS_READ) {
         uint64_t place =
             (uint64_t)(bytes->start +
@@ -312,7 +312,7 @@ static Glance glance(Core *core, int slot, const Event *event) {
     FOR_EACH_ACCESS (access, event) {
         if (access->operand->memory == CV_GM) {
             seen.global = true;
-            note_tensor(core, slot, access);
+            note_tensor(core, slot, access, event->site);
         } else if (access->kind == ACCESS_WRITE && seen.global) {
             note_load(core, slot, event, access);
         } else if (access->kind == ACCESS_WRITE) {
@@ -369,6 +369,11 @@ static __attribute__((noinline)) void look_closely(Core *core, int slot, const E
             tiles_overwrite(&group->loads, core, event->accesses);
         return;
     }
+    Event narrowed;
+    if (event->work->family->flow == FLOW_MATMUL) {
+        narrowed = mmad_without_padding(event, core->state.memories[CV_L0C]->tags, &group->all);
+        event = &narrowed;
+    }
     Glance seen = glance(core, slot, event);
     if (is_indexed(event->work)) {
         if (!event->midway)
@@ -421,7 +426,7 @@ static void reaching(Core *core, int slot, cv_site site, const ThreadAccess *acc
                    __builtin_popcountll(access->inside));
     bool is_global = buffer->memory == CV_GM;
     if (is_global &&
-        !tensor_reach(launch, core->state.platform, access->buffer, access->kind, &bytes))
+        !tensor_reach(launch, core->state.platform, access->buffer, access->kind, &bytes, site))
         core_out_of_memory(core);
     const Tags *tags = access->kind == ACCESS_WRITE ? NULL : tags_of(core, slot, &operand);
     if (!tags || tags_surely_define(tags, buffer->address, &bytes)) return;

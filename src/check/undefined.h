@@ -23,8 +23,9 @@ typedef struct TensorTags {
     GlobalTags own;
     bool was_fresh, was_defined; /* all of it, when the launch began */
     _Atomic bool read;
-    _Atomic int64_t written_end;
-    bool passes_garbage;                /* what the kernel stored there has been read back */
+    _Atomic int64_t written_end, stored_bytes, widest_store_bytes;
+    _Atomic int store_line; /* the highest, so that the threads' order does not matter */
+    bool passes_garbage;    /* what the kernel stored there has been read back */
     int64_t garbage_start, garbage_end; /* all that it has stored there lies between */
     _Atomic bool *_Atomic is_saved;     /* for each page, whether the journal has it */
 } TensorTags;
@@ -56,7 +57,7 @@ typedef struct LaunchTags {
 
 /* Before an access to the tensor with this number. False if there is no memory. */
 bool tensor_reach(LaunchTags *launch, const Platform *platform, int32_t number, AccessKind kind,
-                  const Footprint *bytes);
+                  const Footprint *bytes, cv_site site);
 /* These two need the lock, or that no group runs. The first is false if there is no memory. */
 bool tensor_save(LaunchTags *launch, TensorTags *tensor, int64_t start, int64_t end);
 void tensor_note_garbage(TensorTags *tensor, int64_t start, int64_t end);
@@ -77,6 +78,9 @@ typedef struct Flowing {
 
 void flow_through(Flowing *flowing);
 void flow_through_mmad(Flowing *flowing);
+/* The product without the rows that pad its last tiles, which a new product makes unwritten. Its
+ * accesses may be in `room`. */
+Event mmad_without_padding(const Event *event, Tags *l0c, AccessList *room);
 
 /* ---- undefined_results.c ---- */
 

@@ -109,3 +109,21 @@ void flow_through_mmad(Flowing *flowing) {
                    4);
     }
 }
+
+Event mmad_without_padding(const Event *event, Tags *l0c, AccessList *room) {
+    const cv_mmad_fields *f = &event->work->fields.mmad;
+    if (f->m % 16 == 0) return *event;
+    int64_t pitch_bytes = round_up(f->m, 16) * L0C_ROW_BYTES, bytes = f->m * L0C_ROW_BYTES;
+    Event narrowed = *event;
+    narrowed.accesses = memcpy(room->items, event->accesses, (size_t)event->count * sizeof(Access));
+    for (Access *access = room->items; access < room->items + event->count; access++) {
+        if (access->operand->memory != CV_L0C) continue;
+        footprint_init(&access->bytes, access->bytes.start, bytes);
+        footprint_repeat(&access->bytes, ceil_div(f->n, 16), pitch_bytes);
+        for (RunCursor run = runs_of(&access->bytes); !f->accumulate && runs_next(&run);) {
+            int64_t at = access->operand->address + run.start;
+            tags_forget_blocks(l0c, at + bytes, at + pitch_bytes);
+        }
+    }
+    return narrowed;
+}

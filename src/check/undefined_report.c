@@ -56,7 +56,8 @@ static const char *hint_for(const Source *source, const Source *root) {
     if (source->harm == HARM_ZEROED) return "fill the padding with zeros too, or use a select";
     if (root->memory == CV_GM) return "clear it or write it first, from the kernel or the host";
     return root->memory == CV_L0C
-               ? "start with an Mmad that does not accumulate, and store only its m and n"
+               ? "start with a product that does not accumulate (cmatrixInitVal, is_init or "
+                 "clear_accum), and store only its m and n"
                : "write them first, or cut the count or mask to what was written";
 }
 
@@ -107,9 +108,11 @@ static Finding *report(const Reporter *reporter, Tag tag, Severity severity, con
     return finding;
 }
 
-/* `bytes` of those from `start` to `end` are unwritten. */
 static Finding *report_unwritten(const Reporter *reporter, FindingKey key, Origin origin,
-                                 const Buffer *tensor, int64_t start, int64_t end, int64_t bytes) {
+                                 const Buffer *tensor, const GlobalTags *global,
+                                 const Census *census) {
+    int64_t start = census->first_unwritten, end = census->end_unwritten,
+            bytes = census->unwritten_bytes;
     Finding *finding = add(reporter, key, origin);
     if (!finding) return NULL;
     if (bytes == tensor->bytes) {
@@ -127,6 +130,8 @@ static Finding *report_unwritten(const Reporter *reporter, FindingKey key, Origi
         add_place(&finding->message, tensor, end - 1);
     }
     text_add(&finding->message, " are never written");
+    if (global->store.file)
+        finding_add_site(finding, global->store, "", CV_PIPE_S, "stores the others");
     text_add(&finding->hint, "round the count of tiles up, and store the last one cut to its size");
     return finding;
 }
@@ -137,12 +142,12 @@ static Finding *report_unwritten(const Reporter *reporter, FindingKey key, Origi
 static Told weigh(const Machine *machine, const Buffer *tensor, const TensorTags *own,
                   const Source *source, const Source *root) {
     bool is_declared = !machine->config.on_device;
-    bool is_own_garbage = root->memory == CV_GM && !strcmp(root->buffer, tensor->name);
+    bool is_updated = root->memory == CV_GM && !strcmp(root->buffer, tensor->name) &&
+                      (source->harm == HARM_MIXED || own->was_fresh);
     bool may_be_scratch = !is_declared && !tensor->is_result && own->passes_garbage &&
-                          !own->was_defined && !(is_own_garbage && source->harm == HARM_MIXED);
+                          !own->was_defined && !is_updated;
     if (tensor->is_workspace) return TOLD_NOT;
-    if (may_be_scratch)
-        return source->harm == HARM_MIXED && !tensor->is_copied_out ? TOLD_AS_WARNING : TOLD_NOT;
+    if (may_be_scratch) return source->harm == HARM_MIXED ? TOLD_AS_WARNING : TOLD_NOT;
     if (source->harm < HARM_CARRIED) return TOLD_AS_WARNING;
     if (is_declared || source->harm == HARM_MIXED) return TOLD_AS_ERROR;
     if (source->outlet == OUTLET_AS_PADDING) return TOLD_AS_WARNING;
@@ -163,6 +168,7 @@ static void report_tensor(const Reporter *reporter, const Machine *machine, cons
         if (tensor->kept) global_tags_hold(tensor->kept, tag);
         const Source *source = &reporter->sources->items[tag];
         Told told = weigh(machine, tensor, own, source, &reporter->sources->items[source->root]);
+        if (told == TOLD_AS_WARNING && tensor->is_copied_out) continue; /* the copy will tell */
         bool is_own = !source->left.instruction || source->left.launch == reporter->launch;
         if (told && is_own && at < tensor->bytes && !source->follows_error)
             report(reporter, tag, told == TOLD_AS_ERROR ? SEVERITY_ERROR : SEVERITY_WARNING, tensor,
@@ -171,15 +177,24 @@ static void report_tensor(const Reporter *reporter, const Machine *machine, cons
 }
 
 /* A caller's tensor may be meant to keep a part of what it held. But a kernel that never reads it,
- * and stops shortly before its end, has dropped a tail. */
+ * and fills it up to less than a tile from its end, has dropped a tail. The two vector cores may
+ * each store half of a tile. */
+static bool has_dropped_tail(const Buffer *tensor, const TensorTags *own) {
+    int64_t left = tensor->bytes - own->written_end;
+    return !own->read && own->stored_bytes >= own->written_end && left < own->written_end &&
+           left < 2 * own->widest_store_bytes;
+}
+
 static void report_output(const Reporter *reporter, const Machine *machine, const Buffer *tensor,
                           const TensorTags *own, int32_t number) {
     int64_t end = own->written_end;
-    if (end >= tensor->bytes || (end && (own->read || 2 * end <= tensor->bytes))) return;
+    if (end >= tensor->bytes || (end && !has_dropped_tail(tensor, own))) return;
     report_unwritten(reporter,
                      (FindingKey){CODE_UNINITIALISED, SEVERITY_WARNING, -1 - number, {{0}}},
-                     (Origin){machine->config.blocks, -1, (uint64_t)number}, tensor, end,
-                     tensor->bytes, tensor->bytes - end);
+                     (Origin){machine->config.blocks, -1, (uint64_t)number}, tensor, own->global,
+                     &(Census){.first_unwritten = end,
+                               .end_unwritten = tensor->bytes,
+                               .unwritten_bytes = tensor->bytes - end});
 }
 
 static void report_loads(const Reporter *reporter, const Machine *machine) {
@@ -226,7 +241,8 @@ void undefined_report(Machine *machine, LaunchTags *launch) {
                          platform->launch};
     bool has_race = false; /* in which the reader may have run before the writer */
     for (size_t i = 0; i < machine->findings->list.count; i++)
-        has_race |= is_race_error(&machine->findings->list.items[i]);
+        has_race |= is_race_error(&machine->findings->list.items[i]) ||
+                    machine->findings->list.items[i].is_in_warp;
     if (!has_race) report_loads(&reporter, machine);
     if (!has_race && machine->ran_to_end) report_tensors(&reporter, machine, launch);
     for (int32_t i = 0; i < platform_tensors_in_use(platform); i++) {
@@ -250,6 +266,21 @@ static void report_taken(const Reporter *reporter, const Buffer *tensor, int64_t
         finding_add_site(finding, site, "", CV_PIPE_S, "copies it to the host");
 }
 
+/* The host may take only a part of what is missing. */
+static void widen(const Tags *tags, int64_t bytes, Census *census) {
+    int64_t start = census->first_unwritten, end = census->end_unwritten;
+    while (start && tags_get(tags, start - 1) == TAG_UNWRITTEN)
+        start -= tags->states[(start - 1) / TAG_BLOCK_BYTES] == TAGS_UNWRITTEN
+                     ? (start - 1) % TAG_BLOCK_BYTES + 1
+                     : 1;
+    while (end < bytes && tags_get(tags, end) == TAG_UNWRITTEN)
+        end = tags->states[end / TAG_BLOCK_BYTES] == TAGS_UNWRITTEN
+                  ? min64(bytes, round_up(end + 1, TAG_BLOCK_BYTES))
+                  : end + 1;
+    census->unwritten_bytes += census->first_unwritten - start + end - census->end_unwritten;
+    census->first_unwritten = start, census->end_unwritten = end;
+}
+
 void undefined_report_result(Findings *findings, const Buffer *tensor, const Footprint *bytes,
                              cv_site site) {
     GlobalTags *global = tensor->kept;
@@ -266,12 +297,15 @@ void undefined_report_result(Findings *findings, const Buffer *tensor, const Foo
         for (int64_t at = run.start; (at = tags_find_tagged(tags, at, end)) < end; at++)
             if (tag_set_add(&seen, tags->bytes[at])) report_taken(&reporter, tensor, at, site);
     }
-    if (!census.end_unwritten) return;
-    Finding *finding =
-        report_unwritten(&reporter, (FindingKey){CODE_UNINITIALISED, SEVERITY_WARNING, -1, {site}},
-                         (Origin){INT64_MAX, -1, 0}, tensor, census.first_unwritten,
-                         census.end_unwritten, census.unwritten_bytes);
+    if (!census.end_unwritten ||
+        (census.first_unwritten >= global->told_start && census.end_unwritten <= global->told_end))
+        return;
+    widen(tags, tensor->bytes, &census);
+    global->told_start = census.first_unwritten, global->told_end = census.end_unwritten;
+    Finding *finding = report_unwritten(
+        &reporter,
+        (FindingKey){CODE_UNINITIALISED, SEVERITY_WARNING, -1 - (int)tensor->age, {site}},
+        (Origin){INT64_MAX, -1, tensor->age}, tensor, global, &census);
     if (finding && site.file)
-        finding_add_site(finding, site, "", CV_PIPE_S, "%s",
-                         tensor->is_copied_out ? "copies them to the host" : "returns them");
+        finding_add_site(finding, site, "", CV_PIPE_S, "copies them to the host");
 }

@@ -60,8 +60,20 @@ static bool save_footprint(LaunchTags *launch, TensorTags *tensor, const Footpri
     return true;
 }
 
+static void raise_to(_Atomic int64_t *most, int64_t value) {
+    for (int64_t known = *most; known < value;)
+        if (atomic_compare_exchange_weak(most, &known, value)) return;
+}
+
+static void note_store(LaunchTags *launch, TensorTags *tensor, cv_site site) {
+    mutex_take(&launch->lock);
+    if (site.line > tensor->store_line && !launch->replay)
+        tensor->global->store = site, tensor->store_line = site.line;
+    mutex_give(&launch->lock);
+}
+
 bool tensor_reach(LaunchTags *launch, const Platform *platform, int32_t number, AccessKind kind,
-                  const Footprint *bytes) {
+                  const Footprint *bytes, cv_site site) {
     TensorTags *tensor = &launch->tensors[number - 1];
     if (!tensor->global) {
         mutex_take(&launch->lock);
@@ -71,9 +83,12 @@ bool tensor_reach(LaunchTags *launch, const Platform *platform, int32_t number, 
     }
     if (kind != ACCESS_WRITE && !tensor->read) tensor->read = true;
     if (kind == ACCESS_READ) return true;
-    int64_t end = footprint_end(bytes);
-    for (int64_t known = tensor->written_end; known < end && !launch->replay;)
-        if (atomic_compare_exchange_weak(&tensor->written_end, &known, end)) break;
+    if (site.line > tensor->store_line) note_store(launch, tensor, site);
+    if (!launch->replay) {
+        raise_to(&tensor->written_end, footprint_end(bytes));
+        raise_to(&tensor->widest_store_bytes, bytes->extent_bytes);
+        tensor->stored_bytes += footprint_bytes(bytes);
+    }
     return !(tensor->read || launch->replay) || save_footprint(launch, tensor, bytes);
 }
 

@@ -34,7 +34,9 @@ static Naming naming_at(const Tokens *tokens, int index) {
         name = token_is_word(tokens, call) ? call++ : assigned_name(tokens, index);
     }
     if (!name || !token_among(tokens, call, "( {")) return (Naming){0};
-    return (Naming){name, index, token_at(tokens, call)->partner};
+    int last = token_at(tokens, call)->partner;
+    bool declares_more = name == call - 1 && token_is(tokens, last + 1, ",");
+    return declares_more ? (Naming){0} : (Naming){name, index, last};
 }
 
 static bool share_a_line(const Tokens *tokens, Naming earlier, Naming later) {

@@ -114,6 +114,7 @@ bool memory_note_copy(const void *to, const void *from, size_t size) {
     Tags *taken = given ? global_tags_make(&target->tags) : NULL;
     if (!taken) return false;
     tags_copy(taken, offset_in(target, to), source->tags.tags, first, bytes);
+    if (!target->tags.store.file) target->tags.store = source->tags.store;
     for (int tag = 1; tag < TAG_UNWRITTEN; tag++)
         if (tag_set_has(&source->tags.held, (Tag)tag)) global_tags_hold(&target->tags, (Tag)tag);
     return true;

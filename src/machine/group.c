@@ -113,6 +113,8 @@ Group *group_new(Machine *machine, uint8_t *scratch) {
         for (cv_memory memory = CV_GM + 1; (int)memory < MEMORY_COUNT; memory++)
             if ((memory == CV_UB) == (core->state.side == SIDE_VECTOR))
                 core->state.memories[memory] = &group->memories[i][memory];
+        for (int memory = CV_GM + 1; memory < MEMORY_COUNT; memory++)
+            group->memories[i][memory].is_on_chip = true;
         group->memories[i][CV_UB].is_apart = config->on_device;
         core->executor = (Executor){.compute = config->platform.compute,
                                     .scratch = scratch,

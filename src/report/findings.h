@@ -47,6 +47,7 @@ typedef struct Finding {
     uint8_t core_mask;
     bool stops;             /* the kernel could not go on */
     bool is_overread;       /* a race of bytes that only round a load up */
+    bool is_in_warp;        /* a race between lanes, which the chip runs in step */
     uint64_t cause_step;    /* of a race's earlier access, on one core */
     cv_site reader, writer; /* of a race on GM between cores */
     Text message, note, hint;

@@ -179,6 +179,7 @@ static void report(const Threads *threads, const Doubt *race, AccessKind kind) {
         key.sites[0] = key.sites[1], key.sites[1] = *race->site;
     Finding *finding = core_report(core, core->running->step, key);
     if (!finding) return;
+    finding->is_in_warp = in_warp;
     const Buffer *buffer = core_buffer(&core->state, race->buffer);
     int64_t offset = (int64_t)(race->address - (uintptr_t)buffer->host);
     text_add(&finding->message, "a %s %s races with another thread's %s",

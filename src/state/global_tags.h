@@ -11,7 +11,9 @@ typedef struct GlobalTags {
     uint8_t *host;
     int64_t bytes, spare_bytes;
     Sources *sources;
-    TagSet held; /* the sources that its tags may name after the launch */
+    TagSet held;                  /* the sources that its tags may name after the launch */
+    cv_site store;                /* one of the latest launch that stored there */
+    int64_t told_start, told_end; /* the latest range that was reported as unwritten */
 } GlobalTags;
 
 /* NULL if there is no memory. */

@@ -3,25 +3,55 @@
 #include "base/system.h"
 #include "compute/compute.h"
 
+#include <string.h>
+
+enum { MOST_SPARES = 256 };
+static Memory spares[MOST_SPARES];
+static int spare_count;
+static pthread_mutex_t spares_lock = PTHREAD_MUTEX_INITIALIZER;
+
 static size_t margin_bytes(const Memory *memory) { return memory->is_apart ? 32 << 20 : 0; }
 
-bool memory_refresh(Memory *memory, int64_t capacity_bytes, uint8_t fill) {
-    if (!memory->bytes) {
-        size_t bytes = (size_t)capacity_bytes + FRACTAL_BYTES;
-        if (memory->is_apart) memory->bytes = pages_alloc_between(bytes, margin_bytes(memory));
-        memory->is_apart = memory->bytes;
-        if (!memory->bytes) memory->bytes = pages_alloc(bytes);
-        if (!memory->bytes) return false;
-        memory->capacity_bytes = capacity_bytes;
-        memory->stale_bytes = fill ? capacity_bytes : 0;
+static void take_spare(Memory *memory, int64_t capacity_bytes) {
+    mutex_take(&spares_lock);
+    for (int i = spare_count; i-- && !memory->bytes;) {
+        if (spares[i].capacity_bytes != capacity_bytes || spares[i].is_apart != memory->is_apart)
+            continue;
+        *memory = spares[i];
+        spares[i] = spares[--spare_count];
     }
+    mutex_give(&spares_lock);
+}
+
+static bool allocate(Memory *memory, int64_t capacity_bytes, uint8_t fill) {
+    size_t bytes = (size_t)capacity_bytes + FRACTAL_BYTES;
+    if (memory->is_apart) memory->bytes = pages_alloc_between(bytes, margin_bytes(memory));
+    memory->is_apart = memory->bytes;
+    memory->fill = memory->is_apart ? 0 : fill;
+    if (!memory->bytes) memory->bytes = pages_alloc_filled(bytes, fill);
+    memory->capacity_bytes = capacity_bytes;
+    memory->stale_bytes = 0;
+    return memory->bytes;
+}
+
+bool memory_refresh(Memory *memory, int64_t capacity_bytes, uint8_t fill) {
+    if (!memory->bytes && memory->is_on_chip) take_spare(memory, capacity_bytes);
+    if (!memory->bytes && !allocate(memory, capacity_bytes, fill)) return false;
+    if (memory->fill != fill) memory->stale_bytes = capacity_bytes;
     memset(memory->bytes, fill, (size_t)memory->stale_bytes);
+    memory->fill = fill;
     memory->stale_bytes = 0;
     return true;
 }
 
 void memory_free(Memory *memory) {
-    if (memory->bytes)
+    if (!memory->bytes) return;
+    memory->tags = NULL;
+    mutex_take(&spares_lock);
+    bool is_kept = spare_count < MOST_SPARES && memory->is_on_chip;
+    if (is_kept) spares[spare_count++] = *memory;
+    mutex_give(&spares_lock);
+    if (!is_kept)
         pages_free(memory->bytes - margin_bytes(memory),
                    (size_t)memory->capacity_bytes + FRACTAL_BYTES + 2 * margin_bytes(memory));
     *memory = (Memory){0};

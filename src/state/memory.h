@@ -14,10 +14,13 @@ typedef struct Memory {
     int64_t stale_bytes; /* so many from the start may differ from the fill */
     struct Tags *tags;   /* which bytes are undefined; NULL if that is not followed */
     bool is_apart;       /* from all other memory of the host, so that a wild index lands in none */
+    bool is_on_chip;
+    uint8_t fill;
 } Memory;
 
-/* Allocates it if need be, and sets the stale bytes to `fill`. */
+/* Allocates it if need be, and makes every byte hold `fill`. */
 bool memory_refresh(Memory *memory, int64_t capacity_bytes, uint8_t fill);
+/* One of the chip's waits to be used again, since new pages cost more than a short launch. */
 void memory_free(Memory *memory);
 
 #endif

@@ -71,6 +71,11 @@ void tags_define(Tags *tags, int64_t start, int64_t end) {
     define_part(tags, last, end);
 }
 
+void tags_forget_blocks(Tags *tags, int64_t start, int64_t end) {
+    memset(tags->states + start / TAG_BLOCK_BYTES, TAGS_UNWRITTEN,
+           (size_t)(end - start) / TAG_BLOCK_BYTES);
+}
+
 /* The piece lies within one block of `to`. */
 static void copy_piece(Tags *to, int64_t at, const Tags *from, int64_t first, int64_t bytes) {
     uint8_t state = from->states[first / TAG_BLOCK_BYTES];

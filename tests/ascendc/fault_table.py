@@ -137,7 +137,8 @@ class Table:
         done = self.programs[chip].run(name, twin, input=INPUT.tobytes(), options=options.split())
         marks = self.marks(chip, name)
         shown = f"{marks}\n{done.stderr}"
-        assert len(done.launches) == 1, shown
+        kernels = [each["kernel"] for each in done.launches if each["kernel"] != "aclrtMemcpy"]
+        assert len(kernels) == 1, shown
 
         found = sorted(done.findings, key=lambda finding: finding["code"])
         expected = sorted(expected, key=lambda wanted: wanted.code)

@@ -88,7 +88,9 @@ def test_programs_get_the_models_verdicts(driver, sanitizers, record_property, b
         try:
             check(program, findings[number], shown)
         except AssertionError:
-            print(program.text(), *((f["message"], lines_of(f)) for f in findings[number]), sep="\n")
+            print(
+                program.text(), *((f["message"], lines_of(f)) for f in findings[number]), sep="\n"
+            )
             raise
         model = program.model
         is_undefined = bool(model.unwritten or model.taken_garbage)

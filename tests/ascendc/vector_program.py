@@ -15,6 +15,7 @@ PROGRAM = """
 #include "kernel_operator.h"
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 using namespace AscendC;
 constexpr uint32_t BYTES = %(bytes)d, CASES = %(cases)d;
 struct Tensors { LocalTensor<uint8_t> of[4]; };
@@ -50,6 +51,7 @@ int main(int argc, char **argv) {
     size_t bytes = blocks * 4 * BYTES;
     auto *images = static_cast<uint8_t *>(cv_device_alloc(bytes));
     if (argc == 1 && fread(images, bytes, 1, stdin) != 1) return 3;
+    if (argc > 1) memset(images, 0, bytes);
     run<<<blocks, nullptr, nullptr>>>(images, argc > 1 ? CASES + atoi(argv[1]) : 0);
     if (argc == 1) fwrite(images, bytes, 1, stdout);
     cv_device_free(images);

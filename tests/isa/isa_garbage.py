@@ -7,9 +7,9 @@ from isa_model import Ref
 
 # Their results are their sources' bytes, so the experiment and the tags must agree both ways.
 MOVES = {"copy", "copy_pad", "nd2nz", "load2d", "load2d_v2", "load_transposed", "l1_to_l0", "brcb"}
-# These count a part of a result as defined: a byte of bits with some defined lanes, a sort's
-# indices, and what an atomic store adds to. So do transposed nibbles, and single quantising words.
-LENIENT = {"compare", "sort32", "set_atomic"}
+# A byte of bits with some defined lanes counts as defined. A replay follows the garbage that enters
+# transposed nibbles, which this experiment does not run.
+LENIENT = {"compare"}
 
 
 def is_lenient(step):
@@ -18,17 +18,16 @@ def is_lenient(step):
 
 
 def spared(steps):
-    """Memories that get no garbage. The padding of a product's last tiles counts as defined."""
-    products = [step for step in steps if step.name == "mmad"]
-    ragged = {"L0C": "m", "BT": "n"}
-    return {"GM", "FB"} | {m for m, key in ragged.items() if any(p[key] % 16 for p in products)}
+    """Memories that get no garbage. The bias of a product's padding columns is not followed."""
+    return {"GM", "FB"} | {"BT" for step in steps if step.name == "mmad" and step["n"] % 16}
 
 
 def as_arrays(images):
     return {memory: np.frombuffer(data, np.uint8) for memory, data in images.items()}
 
 
-def check_garbage(run, steps, images, plain, seed):
+def check_garbage(run, steps, images, plain, seed, unspecified):
+    """`unspecified` has the memories and places where the manual allows any value."""
     names = {step.name for step in steps if not step.name.startswith("set_mask")}
     rng = np.random.default_rng(seed)
     share = rng.choice([0.01, 0.2])
@@ -48,5 +47,7 @@ def check_garbage(run, steps, images, plain, seed):
         changed = before[memory] != after[memory]
         missed = np.flatnonzero(changed & (tags == 0))[:8]
         assert not missed.size, f"{steps}: {memory} at {missed} depends on garbage, unnoticed"
+        for at in (at for where, at in unspecified if where == memory):
+            changed[at] = True
         spurious = np.flatnonzero(~changed & (tags != 0))[:8]
         assert not (names <= MOVES and spurious.size), f"{steps}: {memory} at {spurious} is defined"

@@ -135,6 +135,7 @@ class Engine:
                 images,
                 reply,
                 seed,
+                [(ref.memory, at) for ref, at, ulps in model.loose if ulps is None],
             )
         return reply
 

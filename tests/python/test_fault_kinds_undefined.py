@@ -119,7 +119,7 @@ def test_a_scalar_load_of_unset_data():
 
         return on_a_lane(work, X, out=(1,))
 
-    reported(loading(8), ERROR, ["value <<= tile"] * 2, "scalar load", "tile (UB)", "32..36")
+    reported(loading(8), ERROR, ["value <<= tile"], "y[0, 0]", "tile (UB)", "32..36")
     same(run(*loading(7)), X[0, 7:8])
 
 

@@ -25,6 +25,9 @@ PyObject *engine_source(PyObject *module, PyObject *args);
 
 PyObject *engine_run_traced(PyObject *module, PyObject *args);
 PyObject *engine_load(PyObject *module, PyObject *args);
+PyObject *engine_new_fresh(PyObject *module, PyObject *unused);
+PyObject *engine_add_fresh(PyObject *module, PyObject *args);
+PyObject *engine_return_fresh(PyObject *module, PyObject *args);
 PyObject *engine_run_compiled(PyObject *module, PyObject *args);
 
 #endif

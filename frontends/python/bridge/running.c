@@ -8,6 +8,7 @@
 #include <time.h>
 
 #define ENTRY_CAPSULE "cubevec.Entry"
+#define FRESH_CAPSULE "cubevec.FreshTensors"
 enum { POLL_NANOSECONDS = 50 * 1000 * 1000 };
 
 static double seconds(void) {
@@ -120,7 +121,49 @@ typedef struct {
     uint64_t *arguments;
     LentMemory *memories;
     size_t argument_count, memory_count;
+    FreshTensors *fresh;
 } CompiledLaunch;
+
+static int take_fresh(PyObject *capsule, void *fresh) {
+    return (*(FreshTensors **)fresh = PyCapsule_GetPointer(capsule, FRESH_CAPSULE)) != NULL;
+}
+
+static void free_fresh(PyObject *capsule) {
+    cv_fresh_free_(PyCapsule_GetPointer(capsule, FRESH_CAPSULE));
+}
+
+PyObject *engine_new_fresh(PyObject *module, PyObject *unused) {
+    (void)module, (void)unused;
+    FreshTensors *fresh = cv_fresh_new_();
+    if (!fresh) return PyErr_NoMemory();
+    PyObject *capsule = PyCapsule_New(fresh, FRESH_CAPSULE, free_fresh);
+    if (!capsule) cv_fresh_free_(fresh);
+    return capsule;
+}
+
+PyObject *engine_add_fresh(PyObject *module, PyObject *args) {
+    (void)module;
+    FreshTensors *fresh;
+    const char *name;
+    void *start;
+    long long bytes;
+    int is_result;
+    if (!PyArg_ParseTuple(args, "O&sO&Lp", take_fresh, &fresh, &name, take_address, &start, &bytes,
+                          &is_result))
+        return NULL;
+    if (!cv_fresh_add_(fresh, name, start, bytes, is_result)) return PyErr_NoMemory();
+    Py_RETURN_NONE;
+}
+
+PyObject *engine_return_fresh(PyObject *module, PyObject *args) {
+    (void)module;
+    Session *session;
+    FreshTensors *fresh;
+    const char *chip;
+    if (!PyArg_ParseTuple(args, "O&sO&", take_session, &session, &chip, take_fresh, &fresh))
+        return NULL;
+    return PyBool_FromLong(cv_session_return_(session, chip, fresh));
+}
 
 static bool take_word(PyObject *number, void *item) {
     *(uint64_t *)item = PyLong_AsUnsignedLongLongMask(number);
@@ -130,19 +173,19 @@ static bool take_word(PyObject *number, void *item) {
 static bool take_memory(PyObject *fields, void *item) {
     LentMemory *memory = item;
     long long bytes = 0;
-    int is_written = 0, is_fresh = 0;
-    bool is_taken = PyArg_ParseTuple(fields, "sO&Lpp", &memory->name, take_address, &memory->start,
-                                     &bytes, &is_written, &is_fresh);
+    int is_written = 0;
+    bool is_taken = PyArg_ParseTuple(fields, "sO&Lp", &memory->name, take_address, &memory->start,
+                                     &bytes, &is_written);
     memory->bytes = bytes;
     memory->is_written = is_written;
-    memory->is_fresh = is_fresh;
     return is_taken;
 }
 
 static void *run_compiled(void *context) {
     const CompiledLaunch *launch = context;
     cv_session_run_compiled_(launch->session, launch->entry, launch->blocks, launch->arguments,
-                             launch->argument_count, launch->memories, launch->memory_count);
+                             launch->argument_count, launch->memories, launch->memory_count,
+                             launch->fresh);
     return NULL;
 }
 
@@ -150,8 +193,9 @@ PyObject *engine_run_compiled(PyObject *module, PyObject *args) {
     (void)module;
     CompiledLaunch launch = {0};
     PyObject *entry, *arguments, *memories;
-    if (!PyArg_ParseTuple(args, "O&OLO!O!", take_session, &launch.session, &entry, &launch.blocks,
-                          &PyTuple_Type, &arguments, &PyTuple_Type, &memories))
+    if (!PyArg_ParseTuple(args, "O&OLO!O!O&", take_session, &launch.session, &entry, &launch.blocks,
+                          &PyTuple_Type, &arguments, &PyTuple_Type, &memories, take_fresh,
+                          &launch.fresh))
         return NULL;
     launch.argument_count = (size_t)PyTuple_Size(arguments);
     launch.memory_count = (size_t)PyTuple_Size(memories);

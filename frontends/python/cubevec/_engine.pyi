@@ -2,6 +2,7 @@ from typing import Any, NewType, TypedDict
 
 Session = NewType("Session", object)
 Entry = NewType("Entry", object)
+FreshTensors = NewType("FreshTensors", object)
 Handle = tuple[int, int]
 # Bytes are text. A str describes a value that the language has no use for.
 Argument = int | float | bytes | str | Handle | None
@@ -63,10 +64,18 @@ def run_compiled(
     entry: Entry,
     blocks: int,
     arguments: tuple[int, ...],
-    memories: tuple[tuple[str, int, int, bool, bool], ...],
+    memories: tuple[tuple[str, int, int, bool], ...],
+    fresh: FreshTensors,
     /,
 ) -> None:
-    """An argument is its bits. A memory is a name, an address, a count of bytes, whether the
-    kernel may write it, and whether nothing has yet."""
+    """An argument is its bits. A memory is a name, an address, a count of bytes, and whether
+    the kernel may write it."""
+
+def new_fresh() -> FreshTensors: ...
+def add_fresh(
+    fresh: FreshTensors, name: str, address: int, size: int, is_result: bool, /
+) -> None: ...
+def return_fresh(session: Session, chip: str, fresh: FreshTensors, /) -> bool:
+    """Whether the session now has findings about the results."""
 
 def report(session: Session, /) -> Outcome: ...

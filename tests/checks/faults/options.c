@@ -71,7 +71,8 @@ CASE(ignore_the_newer_line, CV_VECTOR, 1) {
 CASE(werror, CV_VECTOR, 2) { COPY(ROW(t->y, t->fault ? 0 : cv_block()), filled(1)); /* @store */ }
 
 /* The second block gets the memory that the first has written, and must find it fresh.
- *   fault --threads 1: silent y[0]=0 y[64]=0 y[128]=0 y[192]=0
+ *   fault --threads 1: silent y[0]=-1.81958384e+12 y[64]=-1.81958384e+12 y[128]=-1.81958384e+12
+ *   fault --threads 1 --fill zero: silent y[0]=0 y[64]=0 y[128]=0 y[192]=0
  *   fault --threads 1 --fill nan: silent y[0]=nan y[64]=nan y[128]=nan y[192]=nan
  *   twin --threads 1 --fill nan: silent y[0]=1 y[64]=1 y[128]=1 y[192]=1
  *   garbage: moved on purpose

@@ -84,7 +84,7 @@ CASE(inserted_flag_orders_more, CV_VECTOR, 1) {
 /* V is held, so only a real wait of S could see its result, and S never reaches the set. With the
  * set issued first, the value must arrive whether or not anything checks.
  *   fault --check none: error deadlock @wait @read "MTE2-to-V flag 0" fix:"give each wait a set"
- *   fault --check none --auto-sync off: silent y[0]=0
+ *   fault --check none --auto-sync off --fill zero: silent y[0]=0
  *   twin --check none: silent y[0]=7
  */
 CASE(inserted_flag_really_waits, CV_VECTOR, 1) {

@@ -21,15 +21,13 @@ class Region(NamedTuple):
     start: int
     bytes: int
     written: bool
-    fresh: bool = False
 
 
 def region_of(name: str, tensor: torch.Tensor, written: bool) -> Region:
-    fresh = vars(tensor).pop("_unwritten", False)  # only its first kernel can know
     with torch._C.DisableTorchFunction():
         start, steps = tensor.data_ptr(), zip(tensor.shape, tensor.stride(), strict=True)
         elements = 1 + sum((size - 1) * stride for size, stride in steps) if tensor.numel() else 0
-        return Region(name, start, elements * tensor.element_size(), written, fresh)
+        return Region(name, start, elements * tensor.element_size(), written)
 
 
 _exposed: "weakref.WeakValueDictionary[int, Any]" = weakref.WeakValueDictionary()
@@ -41,20 +39,46 @@ def expose(tensor: torch.Tensor) -> None:
     _exposed[id(storage)] = storage
 
 
-def launch(
-    name: str,
-    entry: "_engine.Entry",
-    blocks: int,
-    arguments: Sequence[int],
-    regions: Sequence[Region],
-    options: Mapping[str, object],
-) -> Report:
-    storages = list(_exposed.values())
-    memories = (*regions, *(Region("", each.data_ptr(), each.nbytes(), True) for each in storages))
-    session = _engine.new(name.encode(), "")
-    sys.stdout.flush()
-    with contextlib.suppress(_engine.Refused):
-        for option, value in option_pairs(options):
-            _engine.set_option(session, option, value)
-        _engine.run_compiled(session, entry, blocks, tuple(arguments), memories)
-    return Report(session)
+class Call:
+    """One call of a TileLang function, with the outputs and workspaces that it makes."""
+
+    def __init__(self, options: Mapping[str, object]) -> None:
+        self._options = options
+        self._fresh = _engine.new_fresh()
+        self._made: list[torch.Tensor] = []
+
+    def new_tensor(
+        self, label: str, dtype: torch.dtype, shape: Sequence[int], is_result: bool
+    ) -> torch.Tensor:
+        stored = torch.empty([*shape, dtype.itemsize], dtype=torch.uint8, device=name)
+        self._made.append(stored)
+        _engine.add_fresh(self._fresh, *region_of(label, stored, True)[:3], is_result)
+        return stored.view(dtype).view(shape)
+
+    def _session(self, label: str) -> "_engine.Session":
+        session = _engine.new(label.encode(), "")
+        sys.stdout.flush()
+        with contextlib.suppress(_engine.Refused):
+            for option, value in option_pairs(self._options):
+                _engine.set_option(session, option, value)
+        return session
+
+    def launch(
+        self,
+        label: str,
+        entry: "_engine.Entry",
+        blocks: int,
+        arguments: Sequence[int],
+        regions: Sequence[Region],
+    ) -> Report:
+        storages = list(_exposed.values())
+        exposed = (Region("", each.data_ptr(), each.nbytes(), True) for each in storages)
+        session = self._session(label)
+        memories = (*regions, *exposed)
+        _engine.run_compiled(session, entry, blocks, tuple(arguments), memories, self._fresh)
+        return Report(session)
+
+    def finish(self, label: str) -> Report | None:
+        """What is wrong with the outputs, if anything."""
+        session = self._session(label)
+        return Report(session) if _engine.return_fresh(session, CHIP, self._fresh) else None

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 import tilelang
@@ -20,15 +21,11 @@ from ._origins import source_with_lines
 _LINES = "tl.emit_line_directives"
 
 
-def _new_tensor(dtype: Any, shape: Sequence[int]) -> torch.Tensor:
+def _stored_as(dtype: Any, shape: Sequence[int]) -> tuple[torch.dtype, Sequence[int]]:
     stored = T.dtype(dtype).as_torch()
     if dtype.bits < 8:
         shape = [*shape[:-1], shape[-1] * dtype.bits * dtype.lanes // (8 * stored.itemsize)]
-    return (
-        torch.zeros([*shape, stored.itemsize], dtype=torch.uint8, device=_device.name)
-        .view(stored)
-        .view(shape)
-    )
+    return stored, shape
 
 
 def _bits_of(value: Any, dtype: str) -> int:
@@ -45,7 +42,7 @@ class _DeviceFunction:
         self.inputs = {int(index) for index in func.attrs.get("tl.readonly_param_indices", ())}
         self.sizes = [str(name) for name in func.attrs["tirx.kernel_launch_params"]]
 
-    def launch(self, arguments: Sequence[Any], options: Mapping[str, object]) -> Report:
+    def launch(self, call: _device.Call, arguments: Sequence[Any]) -> Report:
         values, regions = [], []
         for index, ((name, dtype), value) in enumerate(
             zip(self.parameters, arguments, strict=False)
@@ -58,7 +55,7 @@ class _DeviceFunction:
             values.append(_bits_of(value, dtype))
         sizes = dict(zip(self.sizes, arguments[len(values) :], strict=True))
         blocks = sizes.get("blockIdx.x", 1)
-        return _device.launch(self.name, self.entry, blocks, values, regions, options)
+        return call.launch(self.name, self.entry, blocks, values, regions)
 
 
 class _Adapter(BaseKernelAdapter):  # type: ignore[misc]
@@ -80,17 +77,22 @@ class _Adapter(BaseKernelAdapter):  # type: ignore[misc]
         (host,) = kernel.artifact.host_mod.functions.values()
         run, shapes_for = _host.host_function(host), _host.shape_function(self.prim_func, outputs)
 
-        def launch(name: str, *arguments: Any) -> None:
+        func, label = self.prim_func, next(reversed(self.functions), "")
+        names = {index: str(func.buffer_map[func.params[index]].name) for index in outputs}
+
+        def launch(this: _device.Call, name: str, *arguments: Any) -> None:
             __tracebackhide__ = True
             if name == "__tvm_set_device":
                 return
             if name not in self.functions:
                 raise NotImplementedError(f"cubevec cannot call {name} outside a T.Kernel")
-            kernel.reports.append(self.functions[name].launch(arguments, kernel.options))
+            kernel.reports.append(self.functions[name].launch(this, arguments))
             settle(kernel.reports[-1], warn=True)
 
-        def allocate(name: str, dtype: Any, shape: Sequence[int]) -> _host.Address:
-            return _host.Address(_new_tensor(dtype, shape))
+        def allocate(
+            this: _device.Call, name: str, dtype: Any, shape: Sequence[int]
+        ) -> _host.Address:
+            return _host.Address(this.new_tensor(name, *_stored_as(dtype, shape), False))
 
         def call(*inputs: Any) -> Any:
             __tracebackhide__ = True
@@ -108,18 +110,19 @@ class _Adapter(BaseKernelAdapter):  # type: ignore[misc]
                 raise ValueError(
                     "no input gives the dynamic size of an output: is one None, or of another rank?"
                 ) from None
+            this = _device.Call(kernel.options)
             made = {
-                index: _new_tensor(self.params[index].dtype, shape)
-                for index, shape in zip(outputs, shapes, strict=True)
+                i: this.new_tensor(names[i], *_stored_as(self.params[i].dtype, shape), True)
+                for i, shape in zip(outputs, shapes, strict=True)
             }
-            for tensor in made.values():
-                tensor._unwritten = True
             given = iter(inputs)
             arguments = [made[i] if i in made else next(given) for i in range(len(self.params))]
             kernel.reports = []
-            run([*map(_host.Argument, arguments)], len(arguments), launch, allocate)
-            for tensor in made.values():
-                vars(tensor).pop("_unwritten", None)
+            passed = [*map(_host.Argument, arguments)]
+            run(passed, len(passed), partial(launch, this), partial(allocate, this))
+            if made and (report := this.finish(label)):
+                kernel.reports.append(report)
+                settle(report, warn=True)
             return made[outputs[0]] if len(outputs) == 1 else [made[index] for index in outputs]
 
         return call

@@ -1,0 +1,266 @@
+"""Garbage through whole programs: launches, copies, memsets, scalars, threads and atomics.
+
+The reference is an experiment. Each program ends by copying its result to `out`, and depends on
+garbage exactly if that changes with what fresh memory holds.
+"""
+
+import numpy as np
+import pytest
+from harness import BYTES, Kernels, lines_of, output
+
+DECLARATIONS = """
+#include "simt_api/asc_simt.h"
+#define ALL PipeBarrier<PIPE_ALL>()
+static uint8_t *fresh(size_t bytes) {
+    void *memory;
+    aclrtMalloc(&memory, bytes, ACL_MEM_MALLOC_HUGE_FIRST);
+    return (uint8_t *)memory;
+}
+static void move(void *to, const void *from, size_t bytes) {
+    aclrtSynchronizeDevice();
+    aclrtMemcpy(to, bytes, from, bytes, ACL_MEMCPY_DEVICE_TO_DEVICE);
+}
+__global__ __vector__ void nothing(GM_ADDR) {}
+__global__ __vector__ void twice(GM_ADDR x, GM_ADDR y, int count) {
+    auto tile = ub<float>(0, 1024);
+    DataCopy(tile, gm<float>(x), count); ALL; // @twice
+    Muls(tile, tile, 2.0f, count); ALL;
+    DataCopy(gm<float>(y), tile, count); // @stored
+}
+__global__ __vector__ void add_to(GM_ADDR x, GM_ADDR y) {
+    auto a = ub<float>(0, 64), b = ub<float>(256, 64);
+    DataCopy(a, gm<float>(x), 64);
+    DataCopy(b, gm<float>(y), 64); ALL; // @add_to
+    Add(b, b, a, 64); ALL;
+    DataCopy(gm<float>(y), b, 64);
+}
+__global__ __vector__ void add_atomically(GM_ADDR x, GM_ADDR y) {
+    auto a = ub<float>(0, 64);
+    DataCopy(a, gm<float>(x), 64); ALL;
+    SetAtomicAdd<float>();
+    DataCopy(gm<float>(y), a, 64); // @atomic
+    SetAtomicNone();
+}
+__simt_vf__ inline void first_of(__ubuf__ int *u, __gm__ int *y, int count) {
+    int value = u[threadIdx.x]; // @thread
+    y[threadIdx.x] = (int)threadIdx.x < count ? value : 0;
+}
+__simt_vf__ inline void count_in(__gm__ int *y) { asc_atomic_add(y, 1); } // @count_in
+__global__ __vector__ void counter(GM_ADDR y) { asc_vf_call<count_in>(dim3(64), (__gm__ int *)y); }
+"""
+
+kernels = Kernels(DECLARATIONS)
+X = np.arange(1, 1025, dtype=np.float32)
+FAULTS, CLEAN = {}, []
+
+
+def pair(name, add, text, fault, twin, mark, severity="error"):
+    """`text` has a ? where the fault and its correct twin differ."""
+    FAULTS[add(name, text.replace("?", fault))] = (mark, severity)
+    CLEAN.append(add(f"{name}_twin", text.replace("?", twin)))
+
+
+def host(name, text):
+    return kernels.add_host(name, text.replace("<>", "<<<1, nullptr, nullptr>>>"))
+
+
+def program(name, text, *rest):
+    text = f"uint8_t *y = fresh(4096); {text}; move(out, y, 256);"
+    pair(name, host, text, *rest)
+
+
+def kernel(name, text, *rest):
+    pair(name, kernels.add, text, *rest)
+
+
+CLEAR = "aclrtMemset(y, 4096, 0, 256);"
+program("accumulated", "? add_to<>(in, y)", "", CLEAR, "add_to")
+program("after_a_launch", "? add_to<>(in, y)", "nothing<>(y);", "twice<>(in, y, 64);", "add_to")
+program("short_memset", "aclrtMemset(y, 4096, 0, ?); add_to<>(in, y)", "64", "256", "add_to")
+program(
+    "last_byte", "aclrtMemset(y, 4096, 0, ?); add_to<>(in, y)", "255", "256", "add_to", "warning"
+)
+program("short_copy", "move(y, in, ?); add_to<>(in, y)", "100", "256", "add_to")
+program("atomic", "? add_atomically<>(in, y)", "", CLEAR, "atomic")
+program("thread_atomic", "move(y + 4, in, 252); ? counter<>(y)", "", CLEAR, "count_in")
+program("tail", "twice<>(in, y, ?)", "56", "64", "stored", "warning")
+program(
+    "copied_on",
+    "uint8_t *a = fresh(512); move(a + 3, in, ?); move(y, a + 3, 256); add_to<>(in, y)",
+    "100",
+    "256",
+    "add_to",
+)
+program(
+    "two_launches",
+    "uint8_t *a = fresh(512), *b = fresh(512); twice<>(in, a, ?); twice<>(a, b, 128);"
+    "twice<>(b, y, 64)",
+    "32",
+    "64",
+    "twice",
+)
+
+TILE = "auto a = ub<float>(0, 256), b = ub<float>(1024, 256); DataCopy(a, gm<float>(in), 8); ALL;\n"
+STORE = "ALL; DataCopy(gm<float>(out), b, 8);"
+kernel(
+    "scalar",
+    TILE + "Duplicate(b, a.GetValue(?), 8); // @scalar\n" + STORE,
+    "8",
+    "7",
+    "scalar",
+)
+kernel(
+    "branch",
+    TILE
+    + "Duplicate(b, 1.0f, 8); ALL; if (a.GetValue(?) < 0) b.SetValue(0, 2); // @branch\n"
+    + STORE,
+    "8",
+    "7",
+    "branch",
+)
+kernel(
+    "one_bit",
+    "auto w = ub<uint32_t>(0, 8), b = ub<uint32_t>(32, 8); Duplicate(b, 0u, 8); ALL;\n"
+    "w.SetValue(0, w.GetValue(0) | 4); // @bit\n"
+    "b.SetValue(0, w.GetValue(0) & ?); ALL; DataCopy(gm<uint32_t>(out), b, 8);",
+    "6",
+    "4",
+    "bit",
+)
+kernel(
+    "threads",
+    TILE + "asc_vf_call<first_of>(dim3(32), (__ubuf__ int *)0, (__gm__ int *)out, ?);",
+    "9",
+    "8",
+    "thread",
+)
+kernel(
+    "pointer",
+    TILE + "((__gm__ float *)out)[0] = ((__ubuf__ float *)0)[?]; // @pointer",
+    "8",
+    "7",
+    "pointer",
+)
+kernel(
+    "filler",
+    "auto a = ub<float>(0, 64), b = ub<float>(256, 64);\n"
+    "DataCopyPad(a, gm<float>(in), {1, 20, 0, 0, 0}, {?, 0, 3, 0}); ALL; // @filler\n"
+    "Duplicate(b, 0.0f, 8); ALL; ReduceSum(b, a, ub<float>(512, 64), 8);" + STORE,
+    "false",
+    "true",
+    "filler",
+)
+kernel(
+    "sorted_indices",
+    "auto a = ub<float>(0, 32), pairs = ub<float>(256, 64); auto order = ub<int>(128, 32);\n"
+    "DataCopy(a, gm<float>(in), ?); ArithProgression(order, 0, 1, 32); ALL;\n"
+    "Sort32(pairs, a, order.ReinterpretCast<uint32_t>(), 1); ALL; // @sort\n"
+    "gm<int>(out).SetValue(0, pairs.ReinterpretCast<int>().GetValue(63));",
+    "24",
+    "32",
+    "sort",
+)
+
+BY_POINTER = ("thread", "pointer")
+
+
+def cases(names):
+    return [
+        pytest.param(name, marks=[pytest.mark.by_pointer] * name.startswith(BY_POINTER))
+        for name in names
+    ]
+
+
+HALO = """
+    auto tile = ub<float>(0, 16);
+    int64_t first = 12 * GetBlockIdx();
+    DataCopy(tile, gm<float>(in)[first], 16); ALL;
+    Adds(tile, tile[0], tile.GetValue(?), 12); ALL;
+    DataCopyPad(gm<float>(in)[first], tile, {1, 48, 0, 0, 0});
+"""
+kernels.add("halo_unused", HALO.replace("?", "11"), blocks=4)
+kernels.add("halo_used", HALO.replace("?", "12"), blocks=4)
+kernels.add(
+    "two_on_a_line",
+    "LocalTensor<float> a(TPosition::VECCALC, 0, 8), b(TPosition::VECCALC, 32, 8);\n"
+    "DataCopy(gm<float>(out), b, 8);",
+)
+host("untouched", "move(out, fresh(64), 64);")
+host(
+    "many",
+    "uint8_t *y = nullptr; for (int i = 0; i < 10000; i++) y = fresh(256);"
+    "add_to<>(in, y); move(out, y, 256);",
+)
+
+
+@pytest.fixture(scope="module")
+def built(ascendc):
+    return ascendc.build(kernels.source(), "a5")
+
+
+def depends_on_garbage(built, name):
+    outputs = {
+        built.run(name, input=X.tobytes(), options=["--check", "none", "--fill", fill]).stdout
+        for fill in ("zero", "junk", "nan")
+    }
+    assert {len(each) for each in outputs} == {BYTES}
+    return len(outputs) > 1
+
+
+def marked(mark, name):
+    """In the case's own kernel, if it has the mark."""
+    source, mark = kernels.source(), f"// @{mark}\n"
+    at = source.find(mark, max(source.find(f" {name}("), 0))
+    return source[: at if at >= 0 else source.index(mark)].count("\n") + 1
+
+
+@pytest.mark.parametrize("name", cases(FAULTS))
+@pytest.mark.parametrize("fill", ["junk", "zero"])
+def test_garbage_in_a_result_is_found(built, name, fill):
+    mark, severity = FAULTS[name]
+    assert depends_on_garbage(built, name)
+    done = built.run(name, input=X.tobytes(), options=["--fill", fill])
+    assert set(done.codes) == {"uninitialised"}, done.stderr
+    assert done.status == (severity == "error"), done.stderr
+    found = next(each for each in done.findings if each["severity"] == severity)
+    assert marked(mark, name) in lines_of(found), done.stderr
+    assert found["hint"]
+
+
+@pytest.mark.parametrize("name", cases(CLEAN))
+def test_its_twin_is_silent(built, name):
+    assert not depends_on_garbage(built, name)
+    done = built.run(name, input=X.tobytes())
+    assert (done.status, done.findings) == (0, []), done.stderr
+
+
+def test_a_replay_leaves_the_first_runs_values(built):
+    checked = built.run("threads", input=X.tobytes())
+    assert output(checked, np.float32, 8).tolist() == X[:8].tolist()
+    assert checked.stdout[32:40] == b"\xd3" * 4 + bytes(4)
+
+
+def test_the_unwritten_range_is_named(built):
+    (found,) = built.run("tail", input=X.tobytes()).findings
+    assert "bytes 224..256 " in found["message"]
+
+
+def test_a_load_that_is_rounded_up_races_only_if_the_extra_bytes_are_used(built):
+    assert built.run("halo_unused", input=X.tobytes()).findings == []
+    assert built.run("halo_used", input=X.tobytes()).codes == ["race"]
+
+
+def test_a_buffer_does_not_get_the_name_of_another_on_its_line(built):
+    (found,) = built.run("two_on_a_line").findings
+    assert "bytes of the buffer of line" in found["message"]
+
+
+@pytest.mark.parametrize("dtype", ["i1", "u1", "i2", "i4", "i8", "f2", "f4", "f8"])
+def test_junk_is_finite_and_far_from_zero(built, dtype):
+    values = output(built.run("untouched"), dtype, 8).astype(np.float64)
+    assert np.isfinite(values).all()
+    assert (abs(values) > 10).all()
+
+
+def test_tags_are_kept_among_many_allocations(built):
+    assert built.run("many", input=X.tobytes()).codes == ["uninitialised"]
