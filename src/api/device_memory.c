@@ -3,6 +3,7 @@
 #include "device/pinned.h"
 #include "device/task_race.h"
 #include "device/transfer.h"
+#include "device/users.h"
 
 static uint8_t fresh_byte(void) {
     Options options;
@@ -38,7 +39,7 @@ bool cv_device_free(void *start) {
     bool found = region && region->start == start;
     if (found) {
         Footprint bytes = whole_of(region);
-        streams_forget(&bytes);
+        users_forget(&bytes);
         region_free(region);
     }
     device_unlock();
@@ -54,7 +55,7 @@ bool cv_free_now_(cv_host_call_ given, void *start) {
     if (found) {
         Footprint bytes = region ? whole_of(region) : footprint_of_rows(start, pinned->bytes, 1, 0);
         host_accesses(&call.host, &bytes, ACCESS_WRITE);
-        call.findings.out_of_memory |= !streams_forget(&bytes);
+        call.findings.out_of_memory |= !users_forget(&bytes);
         region ? region_free(region) : pinned_free(pinned);
     }
     device_call_end(&call, CV_GRANTED_);

@@ -8,25 +8,15 @@ static cv_stream_finder_ *_Atomic finder;
 
 void cv_find_streams_with_(cv_stream_finder_ *given) { finder = given; }
 
-/* The race check hashes stores only where it has blocks to compare. A stream that is not the
- * context's own or the first may meet another that stores the same values. */
-static void hash_stores(AccessLog *log) {
-    if (log->blocks != 1 || stream_count() <= 2) return;
-    for (size_t i = 0; i < log->of_block->count; i++) {
-        Record *record = &log->of_block->items[i];
-        Footprint bytes = record_bytes(record);
-        if (record->kind == ACCESS_WRITE) record->digest = digest_of(&bytes);
-    }
-}
-
 static cv_status run_task(const HostCall *call, cv_stream_ *stream, const cv_device_launch *given) {
     AccessLog log = {0};
     bool logs = stream || stream_has_rivals(NULL);
     if (logs && !access_log_init(&log, min64(max64(given->blocks, 1), MOST_BLOCKS)))
         call->findings->out_of_memory = true;
+    for (size_t i = 0; i < given->parameter_count; i++)
+        task_will_reach(call, stream, given->parameters[i].address);
     cv_kernel_failure_ failure = {0};
     cv_status status = device_run_now(given, log.blocks ? &log : NULL, &failure);
-    hash_stores(&log);
     task_check(call, stream, &log, false);
     if (stream) task_queue(call, stream, &log);
     if (stream && failure.has_failed) stream_fail(stream, &failure);

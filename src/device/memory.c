@@ -66,6 +66,8 @@ void region_free(Region *region) {
     tdelete(region, &regions, compare_regions);
     pthread_mutex_unlock(&tree_lock);
     count--;
+    VEC_FREE(&region->readers);
+    VEC_FREE(&region->writers);
     global_tags_define_all(&region->tags);
     pages_free(region->start - DEVICE_MARGIN_BYTES, mapped(region->bytes));
     free(region);

@@ -2,6 +2,7 @@
 #ifndef DEVICE_MEMORY_H
 #define DEVICE_MEMORY_H
 
+#include "device/progress.h"
 #include "report/findings.h"
 #include "state/global_tags.h"
 
@@ -16,6 +17,7 @@ typedef struct Region {
     bool is_shared;        /* the host may use it through a pointer, and is then not seen */
     char name[NAME_BYTES]; /* as the latest launch knew it */
     GlobalTags tags;
+    Progress readers, writers; /* see users.h */
     /* Its place among the tensors of the launch that has this serial number. */
     uint32_t launch;
     int32_t tensor;

@@ -44,6 +44,12 @@ uint32_t stream_knows(const cv_stream_ *stream, const cv_stream_ *other) {
     return own > other->awaited ? own : other->awaited;
 }
 
+bool stream_follows(const cv_stream_ *stream, const Progress *tasks) {
+    for (size_t lane = 0; lane < tasks->count; lane++)
+        if (tasks->items[lane] > stream_knows(stream, streams.items[lane])) return false;
+    return true;
+}
+
 bool stream_has_rivals(const cv_stream_ *stream) {
     for (size_t lane = 0; lane < streams.count; lane++)
         if (stream_knows(stream, streams.items[lane]) < stream_latest(streams.items[lane]))
@@ -62,19 +68,6 @@ void host_await(const HostCall *call, const Progress *progress) {
         if (is_idle) stream->told.count = 0;
         loans_return(call, &stream->loans, stream->awaited);
     }
-}
-
-bool host_has_awaited(const Progress *progress) {
-    for (size_t lane = 0; lane < progress->count; lane++)
-        if (progress->items[lane] > streams.items[lane]->awaited) return false;
-    return true;
-}
-
-bool streams_forget(const Footprint *bytes) {
-    bool good = true;
-    for (size_t lane = 0; lane < streams.count; lane++)
-        good &= backlog_forget(&streams.items[lane]->backlog, bytes);
-    return good;
 }
 
 void stream_fail(cv_stream_ *stream, const cv_kernel_failure_ *failure) {

@@ -56,14 +56,13 @@ static inline uint32_t stream_advance(cv_stream_ *stream) {
 
 /* The last task of `other` that finishes before the stream's next, or for NULL the host's. */
 uint32_t stream_knows(const cv_stream_ *stream, const cv_stream_ *other);
+/* Whether all of those do. */
+bool stream_follows(const cv_stream_ *stream, const Progress *tasks);
 /* Whether some task may still be running when that next one starts. */
 bool stream_has_rivals(const cv_stream_ *stream);
 
 void host_await(const HostCall *call, const Progress *progress);
-bool host_has_awaited(const Progress *progress);
-
-/* Before an allocation is freed. False if there is no memory. */
-bool streams_forget(const Footprint *bytes);
+static inline bool host_has_awaited(const Progress *tasks) { return stream_follows(NULL, tasks); }
 
 /* Its latest task has failed. Only the first failure is kept. */
 void stream_fail(cv_stream_ *stream, const cv_kernel_failure_ *failure);

@@ -4,7 +4,8 @@
  *
  *   streams.c      the clocks of the streams and of the host
  *   backlog.c      the accesses of the tasks that the host has not waited for
- *   task_race.c    compares a new task with those;  task_report.c  has the words
+ *   users.c        which of those use each allocation
+ *   task_race.c    compares a new task with them;  task_report.c  has the words
  *   pinned.c       pinned host memory;  loans.c  the parts of it that queued copies use
  *   transfer.c     copies and fills
  *   capture.c      puts tasks into a graph;  graph.c  runs it

@@ -1,6 +1,7 @@
 #include "device/task_race.h"
 
 #include "check/race.h"
+#include "device/users.h"
 
 /* The search for one task's races with one stream. */
 typedef struct Search {
@@ -44,11 +45,13 @@ static bool is_hidden(Search *search, const Record *earlier) {
     return hides;
 }
 
-static bool store_equal_values(const Search *search, const Record *earlier) {
-    const Record *later = &search->later;
+static bool store_equal_values(Search *search, const Record *earlier) {
+    Record *later = &search->later;
     if (earlier->kind != ACCESS_WRITE || later->kind != ACCESS_WRITE) return false;
-    return search->changes_nothing || (later->digest && later->digest == earlier->digest &&
-                                       records_same_bytes(earlier, later));
+    if (search->call->cause.kind != TASK_LAUNCH) return search->changes_nothing;
+    if (!earlier->digest || !records_same_bytes(earlier, later)) return false;
+    if (!later->digest) later->digest = digest_of(&later->bytes);
+    return later->digest == earlier->digest;
 }
 
 static bool consider(Record *earlier, void *context) {
@@ -101,7 +104,8 @@ static void check_rival(Search *search, const AccessLog *log, uint32_t known, bo
     TaskRace race = {&search->call->cause, &later, NULL, is_on_host, false};
     TaskRace harmless = {&search->call->cause, &search->harmless_later, NULL, is_on_host, true};
     search->harmless = &harmless;
-    search->call->findings->out_of_memory |= !backlog_index(&search->rival->backlog);
+    search->call->findings->out_of_memory |=
+        !backlog_index(&search->rival->backlog, search->call->cause.kind != TASK_LAUNCH);
     for (const Records *of = log->of_block; of < log->of_block + log->blocks; of++) {
         for (size_t i = 0; i < of->count; i++) {
             search->later = of->items[i];
@@ -125,9 +129,16 @@ static int by_program_order(const void *left, const void *right) {
     return (a->bytes.start > b->bytes.start) - (a->bytes.start < b->bytes.start);
 }
 
+void task_will_reach(const HostCall *call, const cv_stream_ *stream, const void *address) {
+    if (!users_may_conflict(stream, address, ACCESS_READ)) return;
+    for (size_t lane = 0; lane < stream_count(); lane++)
+        if (stream_at(lane) != stream)
+            call->findings->out_of_memory |= !backlog_index(&stream_at(lane)->backlog, true);
+}
+
 void task_check(const HostCall *call, const cv_stream_ *stream, AccessLog *log,
                 bool changes_nothing) {
-    if (!stream_has_rivals(stream)) return;
+    if (!stream_has_rivals(stream) || !users_may_conflict_with(stream, log)) return;
     for (Records *of = log->of_block; of < log->of_block + log->blocks; of++)
         if (of->count > 1) qsort(of->items, of->count, sizeof(Record), by_program_order);
     for (size_t lane = 0; lane < stream_count(); lane++) {
@@ -140,8 +151,9 @@ void task_check(const HostCall *call, const cv_stream_ *stream, AccessLog *log,
 }
 
 void task_queue(const HostCall *call, cv_stream_ *stream, AccessLog *log) {
-    call->findings->out_of_memory |=
-        !backlog_add(&stream->backlog, &call->cause, stream_advance(stream), log);
+    uint32_t number = stream_advance(stream);
+    call->findings->out_of_memory |= !users_note(stream, log);
+    call->findings->out_of_memory |= !backlog_add(&stream->backlog, &call->cause, number, log);
 }
 
 void host_accesses(const HostCall *call, const Footprint *bytes, AccessKind kind) {

@@ -4,6 +4,10 @@
 
 #include "device/streams.h"
 
+/* Before a launch that is given this address. It is checked only when it has run, so this is the
+ * last chance to see what other streams have stored there. */
+void task_will_reach(const HostCall *call, const cv_stream_ *stream, const void *address);
+
 /* Reports one race for each other stream: with its newest task that collides, because a wait for
  * that orders the rest as well. `stream` is NULL for what the host does itself. With
  * `changes_nothing`, the task's writes stored what memory already held. */

@@ -4,6 +4,7 @@
 #include "device/memory.h"
 #include "device/pinned.h"
 #include "device/task_race.h"
+#include "device/users.h"
 
 typedef cv_transfer_fields_ Copy;
 
@@ -92,7 +93,8 @@ static bool make(const HostCall *call, cv_stream_ *stream, const Copy *t) {
     Footprint source = source_of(t);
     if (t->from) loans_recall(call, &source, false);
     task_check(call, stream, &log,
-               stream_has_rivals(stream) && region_at(t->to) && changes_nothing(t));
+               region_at(t->to) && users_may_conflict(stream, t->to, ACCESS_READ) &&
+                   changes_nothing(t));
     if (!stream) return access_log_free(&log), move_at_once(call, t);
     task_queue(call, stream, &log);
     return move_queued(call, stream, *t);

@@ -50,6 +50,14 @@ class Step(NamedTuple):
         return self.name == "copy" or (self.name == "launch" and is_moving)
 
 
+class Gap(NamedTuple):
+    """Unwritten bytes that a copy takes to the host."""
+
+    allocation: int
+    taken: list
+    report: tuple  # (line, first, end, count), with the unwritten bytes that adjoin them
+
+
 @dataclass(eq=False)
 class Task:
     line: int
@@ -57,7 +65,7 @@ class Task:
     before: frozenset
     uses: dict  # how it uses each (allocation, offset)
     stored: dict = field(default_factory=dict)
-    changes_memory: bool = False
+    changed: set = field(default_factory=set)
 
 
 def is_undefined(byte):
@@ -70,7 +78,7 @@ def differ(a, b):
 
 def shared_bytes(uses, other):
     """Those that they conflict on."""
-    return [at for at in uses.keys() & other.keys() if uses[at] != other[at] or uses[at] == WRITE]
+    return {at for at in uses.keys() & other.keys() if uses[at] != other[at] or uses[at] == WRITE}
 
 
 def may_be_harmless(later, earlier):
@@ -78,8 +86,7 @@ def may_be_harmless(later, earlier):
     shared = shared_bytes(later.uses, earlier.uses)
     if not all(at in later.stored and at in earlier.stored for at in shared):
         return False
-    is_different = any(differ(later.stored[at], earlier.stored[at]) for at in shared)
-    return not (is_different and later.changes_memory)
+    return not any(differ(later.stored[at], earlier.stored[at]) for at in later.changed & shared)
 
 
 def through_kernel(line, *inputs):
@@ -97,7 +104,7 @@ class Model:
         self.allocation, self.memory = {}, {}  # by place; the first is the line that made it
         self.graph, self.is_capturing, self.graph_runs = [], False, frozenset()
         self.shown = {}  # by line: the bytes that the program prints
-        self.unwritten = set()  # (line, first, end, count) of what copies take to the host
+        self.gaps = []
         self.garbage = defaultdict(set)  # by line: the offsets where it is stored or taken
         self.taken_garbage = set()
 
@@ -135,10 +142,18 @@ class Model:
         pairs = zip(offsets, held, strict=True)
         self.garbage[step.line] |= {at for at, byte in pairs if isinstance(byte, frozenset)}
 
+    def note_gap(self, step, taken):
+        memory = self.memory[step.source]
+        written = [-1, *(at for at, byte in enumerate(memory) if byte != UNWRITTEN), len(memory)]
+        first = max(at for at in written if at < taken[0]) + 1
+        end = min(at for at in written if at > taken[-1])
+        count = len(taken) + (taken[0] - first) + (end - 1 - taken[-1])
+        self.gaps.append(Gap(self.allocation[step.source], taken, (step.line, first, end, count)))
+
     def take_to_host(self, step, given):
         missing = [at for at, byte in zip(step.sources, given, strict=True) if byte == UNWRITTEN]
         if missing:
-            self.unwritten.add((step.line, missing[0], missing[-1] + 1, len(missing)))
+            self.note_gap(step, missing)
         self.note_garbage(step, step.sources, given)
         self.taken_garbage |= {byte for byte in given if isinstance(byte, frozenset)}
         return [UNKNOWN if is_undefined(byte) else byte for byte in given]
@@ -150,10 +165,12 @@ class Model:
             return
         memory = self.memory[step.to]
         for offset, byte in zip(step.targets, results, strict=True):
-            task.changes_memory |= differ(memory[offset], byte)
+            at = self.allocation[step.to], offset
+            if differ(memory[offset], byte):
+                task.changed.add(at)
+            if task.uses[at] == WRITE:
+                task.stored[at] = byte
             memory[offset] = byte
-            if task.uses[self.allocation[step.to], offset] == WRITE:
-                task.stored[self.allocation[step.to], offset] = byte
 
     def work(self, step):
         self.order(step.stream, frozenset())

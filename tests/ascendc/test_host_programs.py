@@ -38,6 +38,16 @@ def check_races(model, findings):
         ), f"a miss: {later.line, earlier.line}"
 
 
+def check_gaps(gaps, reports):
+    """A range is not told again."""
+    assert reports <= {gap.report for gap in gaps}
+    told = defaultdict(list)
+    for allocation, taken, report in gaps:
+        if report in reports:
+            told[allocation].append(report)
+        assert any(first <= taken[0] and taken[-1] < end for _, first, end, _ in told[allocation])
+
+
 def check_undefined(program, findings):
     """Garbage is told once, at a launch that stores it or at a copy that takes it to the host."""
     model, unwritten, blamed = program.model, set(), set()
@@ -55,7 +65,7 @@ def check_undefined(program, findings):
         else:
             assert re.fullmatch("the output .* is never written", message)
             unwritten.add((line, 0, program.size, program.size))
-    assert unwritten == model.unwritten
+    check_gaps(model.gaps, unwritten)
     for launches in model.taken_garbage:
         assert launches & blamed, f"a miss: garbage from {set(launches)}"
 
@@ -93,7 +103,7 @@ def test_programs_get_the_models_verdicts(driver, sanitizers, record_property, b
             )
             raise
         model = program.model
-        is_undefined = bool(model.unwritten or model.taken_garbage)
+        is_undefined = bool(model.gaps or model.taken_garbage)
         counts.update(
             {
                 "programs": 1,
