@@ -16,7 +16,8 @@ extern "C" {
 /* ---- On the host ---- */
 
 /* Aligned to 4096 bytes; NULL if there is no memory. As the vendor's runtime does, it rounds the
- * size up to 32 bytes and adds 32 more, so an access to those is only a warning. */
+ * size up to 32 bytes and adds 32 more, so an access to those is only a warning. It holds the
+ * fill, and the host may use it through the pointer. */
 CV_API void *cv_device_alloc(size_t bytes);
 /* Waits for running launches. False unless this is the start of an allocation. */
 CV_API bool cv_device_free(void *start);

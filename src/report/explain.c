@@ -88,10 +88,10 @@ static const struct {
          "Take each buffer through AllocTensor, EnQue, DeQue and FreeTensor. Give the queue a\n"
          "buffer for each tensor that is live, and a depth for each that is enqueued at once."},
     [CODE_UNINITIALISED] =
-        {"An output or a scalar load depends on bytes that nothing wrote. They are followed\n"
-         "through copies, vector instructions, registers and Mmad, so garbage in a tail that\n"
-         "is masked or dropped is silent. Zero times garbage, what an earlier tile left, and\n"
-         "an output that is never written are warnings.",
+        {"A result depends on bytes that nothing wrote. They are followed through every\n"
+         "instruction, launch, copy and memset, so garbage in a tail that is masked or dropped\n"
+         "is silent. Padding, zero times garbage, what an earlier tile left, and a part of an\n"
+         "output that is never written are warnings.",
          "    cv_copy_pad(row, x, 1, 100 * 2);            // 100 of 128 halves\n"
          "    cv_reduce(top, row, CV_REDUCE_MAX, CV_PER_REPEAT, cv_count(128));",
          "Cut the count or the mask to what was written, or fill the tail with a neutral value."},

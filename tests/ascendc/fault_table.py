@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
-from harness import BYTES, Kernels, lines_of
+from harness import BYTES, Kernels
 
 MIXED, CUBE = "__mix__(1, 2)", "__cube__"
 A2, A5 = ["a2"], ["a5"]
@@ -146,7 +146,8 @@ class Table:
             (wanted.severity, wanted.code) for wanted in expected
         ], shown
         for finding, wanted in zip(found, expected, strict=True):
-            lines, marked = lines_of(finding), [marks[mark] for mark in wanted.marks]
+            lines = [s["line"] for s in finding["sites"] if s["detail"] != "copies it to the host"]
+            marked = [marks[mark] for mark in wanted.marks]
             assert set(lines) == set(marked), shown
             assert wanted.code != "deadlock" or lines[0] == marked[0], shown
             for words in wanted.words:

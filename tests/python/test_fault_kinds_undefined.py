@@ -107,6 +107,22 @@ def test_an_output_is_never_written():
     reported(on_a_lane(lambda x, y: None, X), WARNING, [], "output y is never written")
 
 
+def test_a_tail_is_dropped():
+    def storing(stores, length):
+        def work(x, y):
+            tile = Floats([1, 32])
+            tile <<= x[0, 0:32]
+            bar_all()
+            for at in stores:
+                y[at : at + 32] <<= tile
+
+        return on_a_lane(work, X, out=(length,))
+
+    reported(storing([0, 32, 64], 100), WARNING, ["y[at"], "y[0, 96] to y[0, 99]")
+    for kept_on_purpose in storing([64], 100), storing([0, 32, 64], 170):
+        run(*kept_on_purpose)
+
+
 def test_a_scalar_load_of_unset_data():
     def loading(column):
         def work(x, y):

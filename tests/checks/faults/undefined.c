@@ -181,6 +181,14 @@ CASE(accumulating_into_nothing, CV_CUBE, 1) {
     STORE_PRODUCT(p);                                           /* @store */
 }
 
+/*   fault: error uninitialised @store "of c (L0C)" */
+CASE(rows_past_m_are_stored, CV_CUBE, 1) {
+    Product p = half_written();
+    ORDER(MTE1, M);
+    cv_mmad(p.c, p.a, p.b, t->fault ? 13 : 16, 16, 16);
+    STORE_PRODUCT(p); /* @store */
+}
+
 /*   fault: error uninitialised @store "of words (FB)" */
 CASE(quantising_words_are_not_loaded, CV_CUBE, 1) {
     Product p = half_written();

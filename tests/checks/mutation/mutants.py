@@ -202,3 +202,22 @@ def source_mutants(text):
             line = text.count("\n", 0, start) + 1
             name = "one slot" if new == ONE_SLOT else new
             yield f"line {line}: {name} for {match[1]!r}", text[:start] + new + text[end:]
+
+
+# A statement of one line that loads, clears, computes or stores; or what starts a product afresh.
+DATA_CHANGES = [
+    (r"(?m)^ +((?:\w[^\n=]* <<= |(?:dup|fill|set_constant\w*)\().*[\w\])])$", "pass"),
+    (r"(?m)[ )] (cv_(?:copy|copy_pad|nd2nz|dup|load\w*|fixpipe|cast)\(.*\));$", "(void)0"),
+    (r"(?m)^ +((?:DataCopy|DataCopyPad|Duplicate|aclrtMemset)\(.*\));$", "(void)0"),
+    (r"(?m)^ +(aclrtMemcpy\(.*HOST_TO_DEVICE\));$", "(void)0"),
+    (r"is_init=([^,)]+)", "False"),
+]
+
+
+def data_mutants(text):
+    """What was changed, and the new source."""
+    for pattern, new in DATA_CHANGES:
+        for match in re.finditer(pattern, text):
+            start, end = match.span(1)
+            line = text.count("\n", 0, start) + 1
+            yield f"line {line}: {new} for {match[1]!r}", text[:start] + new + text[end:]

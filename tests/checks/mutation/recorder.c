@@ -4,6 +4,8 @@
  *   ["step", block, core, kind, line, three arguments]   work has its pipe, ends_in_order and step
  *   ["touch", block, core, step, kind, ...]              the rest is as in replay.c
  *
+ * If $OUTPUTS names a file, that gets the bytes of each launch's outputs, and no work is noted.
+ *
  * The linker sends the machine's callers here. Launches must have one thread.
  */
 #include "../steps.h"
@@ -74,10 +76,21 @@ static bool waits_hold_one_pipe(const Core *core) {
     type wrap_##name(__VA_ARGS__) __asm__("__wrap_" #name);                                        \
     type wrap_##name(__VA_ARGS__)
 
-WRAP(void, machine_run, const MachineConfig *config, Findings *findings) {
+static void write_outputs(const Platform *platform) {
+    FILE *file = fopen(getenv("OUTPUTS"), "a");
+    if (!file) abort();
+    for (int32_t i = 0; i < platform_tensors_in_use(platform); i++) {
+        const Buffer *tensor = &platform->tensors[i];
+        if (!tensor->read_only && !tensor->is_workspace)
+            fwrite(tensor->host, 1, (size_t)tensor->bytes, file);
+    }
+    fclose(file);
+}
+
+WRAP(bool, machine_run, const MachineConfig *config, Findings *findings) {
     static const Observer observer = {.declared = declared};
     const char *path = getenv("RECORDING");
-    recording = path ? fopen(path, "a") : NULL;
+    recording = path ? fopen(config->replayed ? "/dev/null" : path, "a") : NULL;
     if (!recording || config->threads != 1 || config->observer_count == MOST_OBSERVERS) abort();
     const SyncPolicy *policy = &config->policy;
     fprintf(recording, "[\"launch\", %d, %d, %" PRId64 ", \"%s\"]\n",
@@ -86,9 +99,11 @@ WRAP(void, machine_run, const MachineConfig *config, Findings *findings) {
             : policy->scalar_hazards ? "on"
                                      : "off");
     MachineConfig observed = *config;
-    observed.observers[observed.observer_count++] = &observer;
-    real_machine_run(&observed, findings);
+    if (!getenv("OUTPUTS")) observed.observers[observed.observer_count++] = &observer;
+    bool has_ended = real_machine_run(&observed, findings);
     fclose(recording);
+    if (getenv("OUTPUTS") && !config->replayed) write_outputs(&config->platform);
+    return has_ended;
 }
 
 /* A step is noted when its call returns, since the call may first issue work that was begun. A

@@ -102,39 +102,54 @@ def step_text(core, kind, line, args):
     return " ".join(map(str, (*core, kind, line, *args, *[0] * (6 - len(args)))))
 
 
+class Example:
+    """A source, ready to run with the recorder."""
+
+    def __init__(self, build, original, text, chip, arguments, folder):
+        source = folder / original.name
+        source.write_text(text)
+        recorder = build / PROGRAMS / "librecorder.so"  # before the engine, so in its place
+        self.report, self.log = folder / "report.json", folder / "recording"
+        self.variables = {"RECORDING": str(self.log)}
+        self.options = f"--json {self.report} --threads 1"
+        if source.suffix == ".py":
+            command = [sys.executable, source]
+            self.variables["LD_PRELOAD"] = f"{os.environ.get('LD_PRELOAD', '')} {recorder}"
+            self.options += " --cores 2"
+        else:
+            command = [source.with_suffix("")]
+            flags = ["-I", original.parent, "-o", command[0], "-lm", "-w"]
+            flags += ["--npu-arch=dav-3510"] * (chip == "a5")
+            subprocess.run([build / "bin/cubevec", "cc", source, recorder, *flags], check=True)
+        self.command = [*command, *arguments.split()]
+
+    def run(self, options="", **variables):
+        """Gives the process, and the findings of each launch."""
+        self.report.unlink(missing_ok=True)
+        self.log.write_text("")
+        variables |= {"CUBEVEC_OPTIONS": f"{self.options} {options}", **self.variables}
+        done = subprocess.run(
+            self.command, env=os.environ | variables, capture_output=True, text=True, timeout=300
+        )
+        assert self.report.exists() and done.returncode >= 0, done.stderr
+        assert "Sanitizer" not in done.stderr, done.stderr
+        return done, [each["findings"] for each in json.loads(self.report.read_text())["launches"]]
+
+    def outputs(self, options):
+        """Gives the bytes of all launches' outputs, and all findings."""
+        path = self.log.with_name("outputs")
+        path.write_bytes(b"")
+        _, findings = self.run(options, OUTPUTS=str(path))
+        return path.read_bytes(), [finding for launch in findings for finding in launch]
+
+
 class Run:
     """A source as it really runs: its findings, and the recording of each launch."""
 
-    def __init__(self, build, original, text, chip, arguments, folder):
-        source, report, log = folder / original.name, folder / "report.json", folder / "recording"
-        source.write_text(text)
-        report.unlink(missing_ok=True)
-        log.write_text("")
-        recorder = build / PROGRAMS / "librecorder.so"  # before the engine, so in its place
-        variables = {"RECORDING": str(log)}
-        if source.suffix == ".py":
-            command = [sys.executable, source]
-            variables["LD_PRELOAD"] = f"{os.environ.get('LD_PRELOAD', '')} {recorder}"
-        else:
-            command = [source.with_suffix("")]
-            flags = ["-I", original.parent, "-o", command[0], "-lm"]
-            flags += ["--npu-arch=dav-3510"] * (chip == "a5")
-            subprocess.run([build / "bin/cubevec", "cc", source, recorder, *flags], check=True)
-        cores = " --cores 2" * (source.suffix == ".py")
-        options = f"--json {report} --threads 1{cores}"
-        self.done = subprocess.run(
-            [*command, *arguments.split()],
-            env={**os.environ, "CUBEVEC_OPTIONS": options, **variables},
-            capture_output=True,
-            text=True,
-            timeout=300,
-        )
-        assert report.exists() and self.done.returncode >= 0, self.done.stderr
-        assert "Sanitizer" not in self.done.stderr, self.done.stderr
-        self.findings = [
-            launch["findings"] for launch in json.loads(report.read_text())["launches"]
-        ]
-        self.rows = json.loads(f"[{','.join(log.read_text().splitlines())}]")
+    def __init__(self, *given):
+        example = Example(*given)
+        self.done, self.findings = example.run()
+        self.rows = json.loads(f"[{','.join(example.log.read_text().splitlines())}]")
 
     def recordings(self):
         starts = [index for index, row in enumerate(self.rows) if row[0] == "launch"]

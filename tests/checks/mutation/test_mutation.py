@@ -2,6 +2,7 @@
 
 The engine must report a mutant unless the oracle finds it still ordered. Flags, barriers and locks
 are changed in a recording of the kernel's steps, which is replayed; the rest in the source.
+So is each load and clear, and then a finding is due if the outputs depend on the fill.
 """
 
 import random
@@ -9,8 +10,8 @@ from collections import Counter
 
 import pytest
 from hints import applied
-from mutants import Mutator, edited, source_mutants
-from recording import Run
+from mutants import Mutator, data_mutants, edited, source_mutants
+from recording import Example, Run
 
 # With two cube cores, each Python shape takes a core round every buffer.
 ARGUMENTS = {
@@ -163,3 +164,25 @@ def test_changed_counts_are_reported_or_still_ordered(
             )
         counts[min(fates, key=["race", "other finding", "still ordered"].index)] += 1
     record_property("slots and depths", dict(counts))
+
+
+@pytest.mark.parametrize(("name", "chip", "count"), shares(2))
+def test_outputs_that_depend_on_the_fill_are_reported(
+    build, root, tmp_path, record_property, name, chip, count
+):
+    path, counts = root / "examples" / name, Counter()
+    mutants = sample(list(data_mutants(path.read_text())), count)
+    for what, text in [("the example", path.read_text()), *mutants]:
+        example = Example(build, path, text, chip, ARGUMENTS[name], tmp_path)
+        junk, findings = example.outputs("")
+        others = {example.outputs(f"--check none --fill {fill}")[0] for fill in ("zero", "nan")}
+        differs = others != {junk}
+        is_found = any(finding["code"] == "uninitialised" for finding in findings)
+        stops = any(f["severity"] == "error" and f["code"] != "uninitialised" for f in findings)
+        assert is_found or stops or not differs, what
+        assert what != "the example" or (junk and not differs and not findings)
+        fate = (
+            "outputs differ" if differs else "same outputs, found" if findings else "same outputs"
+        )
+        counts.update(["programs", "other error" if stops else fate])
+    record_property("loads and clears", dict(counts))
