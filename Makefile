@@ -12,7 +12,7 @@ MAKEFLAGS += --no-print-directory
 ATTENTION = $(BUILD)/bin/cubevec run examples/a2/lookahead_attention.c
 C_FILES = $(shell find include src frontends examples tests bench -name '*.[ch]')
 NEON_FILES = $(wildcard src/compute/neon/*.c)
-ASCENDC_FILES = $(shell find examples -name '*.asc')
+ASCENDC_FILES = $(shell find examples bench -name '*.asc')
 TIDY_CXX = $(CLANG_TIDY) --quiet --config-file=frontends/ascendc/.clang-tidy
 OWN_SUITES = ascendc python installed tile checks/mutation
 INSTALLED = $(abspath $(BUILD))/installed

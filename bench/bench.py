@@ -12,6 +12,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -185,6 +186,18 @@ def bench_ascendc(build: Path) -> None:
             show(what, middle, detail, f"under {most}", middle < most)
 
 
+def bench_device(build: Path) -> None:
+    command = [str(build / "bin/cubevec"), "run", str(Path(__file__).with_name("device.asc"))]
+    figures = defaultdict(list)
+    for _ in range(7):
+        for name, value in map(str.split, subprocess.check_output(command, text=True).splitlines()):
+            figures[name].append(float(value))
+    show_ratio("a launch, 10,000 allocations / 2", figures["many"], figures["few"], 1.1)
+    show_ratio("128 MB in place / to another tensor", figures["in_place"], figures["apart"], None)
+    share = 1 / statistics.median(figures["tags"])
+    show("bytes of fresh memory to a byte of tags", share, "", "at least 30", share >= 30)
+
+
 def resident_megabytes(field: str) -> float:
     lines = Path("/proc/self/status").read_text().splitlines()
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
@@ -239,6 +252,7 @@ def main() -> None:
         "registers": bench_registers,
         "mmad": partial(bench_mmad, library),
         "ascendc": partial(bench_ascendc, build),
+        "device": partial(bench_device, build),
     }
     for name in sys.argv[2:] or parts:
         parts[name]()

@@ -17,6 +17,8 @@
 #include "machine/observer.h"
 #include "state/journal.h"
 
+typedef enum PageState { PAGE_UNSAVED, PAGE_BEING_SAVED, PAGE_SAVED } PageState;
+
 /* What one launch does to a tensor. */
 typedef struct TensorTags {
     GlobalTags *_Atomic global; /* NULL until the launch reaches it; the buffer's kept, or `own` */
@@ -27,7 +29,7 @@ typedef struct TensorTags {
     _Atomic int store_line; /* the highest, so that the threads' order does not matter */
     bool passes_garbage;    /* what the kernel stored there has been read back */
     int64_t garbage_start, garbage_end; /* all that it has stored there lies between */
-    _Atomic bool *_Atomic is_saved;     /* for each page, whether the journal has it */
+    _Atomic uint8_t *_Atomic saved;     /* a PageState for each page */
 } TensorTags;
 
 /* What a replay changes. */

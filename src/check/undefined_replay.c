@@ -32,7 +32,7 @@ typedef enum Verdict {
 
 static void forget_saved(const JournalPage *page) {
     for (; page; page = page->next)
-        ((TensorTags *)page->owner)->is_saved[page->start / JOURNAL_PAGE_BYTES] = false;
+        ((TensorTags *)page->owner)->saved[page->start / JOURNAL_PAGE_BYTES] = PAGE_UNSAVED;
 }
 
 static bool go_to_start(const Replayer *replayer) {

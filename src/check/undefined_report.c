@@ -248,6 +248,7 @@ void undefined_report(Machine *machine, LaunchTags *launch) {
     for (int32_t i = 0; i < platform_tensors_in_use(platform); i++) {
         GlobalTags *kept = platform->tensors[i].kept;
         if (kept && (has_race || !machine->ran_to_end)) global_tags_define_all(kept);
+        if (kept) global_tags_shrink(kept, launch->tensors[i].stored_bytes);
     }
 }
 

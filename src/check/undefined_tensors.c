@@ -5,6 +5,8 @@
 #include "base/math.h"
 #include "base/system.h"
 
+#include <sched.h>
+
 static bool begin_tensor(LaunchTags *launch, TensorTags *tensor, const Buffer *buffer,
                          uint8_t fill) {
     if (tensor->global) return true;
@@ -23,40 +25,47 @@ static bool begin_tensor(LaunchTags *launch, TensorTags *tensor, const Buffer *b
     return true;
 }
 
-bool tensor_save(LaunchTags *launch, TensorTags *tensor, int64_t start, int64_t end) {
+/* With the lock held. Gives the page if its values are for the caller to save. */
+static JournalPage *claim_page(LaunchTags *launch, TensorTags *tensor, int64_t number, bool *good) {
     GlobalTags *global = tensor->global;
-    if (!tensor->is_saved)
-        tensor->is_saved =
+    if (!tensor->saved)
+        tensor->saved =
             calloc((size_t)(global->bytes + global->spare_bytes) / JOURNAL_PAGE_BYTES + 1,
-                   sizeof *tensor->is_saved);
-    if (!tensor->is_saved) return false;
+                   sizeof *tensor->saved);
+    if (!(*good = tensor->saved) || tensor->saved[number]) return NULL;
+    JournalPage *page =
+        journal_save(&launch->journal, global, number, tensor->was_fresh && !launch->replay);
+    if (!(*good = page)) return NULL;
+    page->owner = tensor;
+    tensor->saved[number] = PAGE_BEING_SAVED;
+    return page;
+}
+
+static bool save_pages(LaunchTags *launch, TensorTags *tensor, int64_t start, int64_t end,
+                       bool has_lock) {
+    bool good = true;
     for (int64_t number = start / JOURNAL_PAGE_BYTES; number * JOURNAL_PAGE_BYTES < end; number++) {
-        if (tensor->is_saved[number]) continue;
-        JournalPage *page =
-            journal_save(&launch->journal, global, number, tensor->was_fresh && !launch->replay);
-        if (!page) return false;
-        page->owner = tensor;
-        tensor->is_saved[number] = true;
+        if (tensor->saved && tensor->saved[number] == PAGE_SAVED) continue;
+        if (!has_lock) mutex_take(&launch->lock);
+        JournalPage *page = claim_page(launch, tensor, number, &good);
+        if (!has_lock) mutex_give(&launch->lock);
+        if (!good) return false;
+        if (page) journal_save_values(page), tensor->saved[number] = PAGE_SAVED;
+        while (tensor->saved[number] != PAGE_SAVED) sched_yield();
     }
     return true;
 }
 
-static bool save_run(LaunchTags *launch, TensorTags *tensor, int64_t start, int64_t end) {
-    const _Atomic bool *is_saved = tensor->is_saved;
-    while (is_saved && start < end && is_saved[start / JOURNAL_PAGE_BYTES])
-        start = round_up(start + 1, JOURNAL_PAGE_BYTES);
-    if (start >= end) return true;
-    mutex_take(&launch->lock);
-    bool good = tensor_save(launch, tensor, start, end);
-    mutex_give(&launch->lock);
-    return good;
+bool tensor_save(LaunchTags *launch, TensorTags *tensor, int64_t start, int64_t end) {
+    return save_pages(launch, tensor, start, end, true);
 }
 
 static bool save_footprint(LaunchTags *launch, TensorTags *tensor, const Footprint *bytes) {
     if (!bytes->rank || bytes->strides[bytes->rank - 1].pitch_bytes <= JOURNAL_PAGE_BYTES)
-        return save_run(launch, tensor, bytes->start, footprint_end(bytes));
+        return save_pages(launch, tensor, bytes->start, footprint_end(bytes), false);
     for (RunCursor run = runs_of(bytes); runs_next(&run);)
-        if (!save_run(launch, tensor, run.start, run.start + bytes->run_bytes)) return false;
+        if (!save_pages(launch, tensor, run.start, run.start + bytes->run_bytes, false))
+            return false;
     return true;
 }
 
@@ -101,6 +110,6 @@ void tensors_free(LaunchTags *launch, const Platform *platform) {
     journal_free(&launch->journal);
     for (int32_t i = 0; i < platform_tensors_in_use(platform); i++) {
         global_tags_define_all(&launch->tensors[i].own);
-        free((void *)launch->tensors[i].is_saved);
+        free((void *)launch->tensors[i].saved);
     }
 }

@@ -68,9 +68,7 @@ void device_tensors_end(DeviceTensors *tensors) {
     TensorTable *table = &tensors->table;
     for (int32_t i = 0; table->items && i < table->count; i++) {
         const Buffer *tensor = &table->items[i];
-        if (tensor->is_copied_out)
-            global_tags_shrink(tensor->kept);
-        else if (tensor->kept && tensor->kept->tags)
+        if (!tensor->is_copied_out && tensor->kept && tensor->kept->tags)
             global_tags_define_all(tensor->kept);
     }
     pages_free(table->items, table_bytes(table));

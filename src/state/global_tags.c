@@ -29,8 +29,8 @@ void global_tags_hold(GlobalTags *global, Tag tag) {
         global->sources->holders[tag]++;
 }
 
-void global_tags_shrink(GlobalTags *global) {
-    if (!global->tags || global->bytes > SMALL_BYTES) return;
+void global_tags_shrink(GlobalTags *global, int64_t stored_bytes) {
+    if (!global->tags || global->bytes > SMALL_BYTES + TAG_BLOCK_BYTES * stored_bytes) return;
     int64_t whole = global->bytes - global->bytes % TAG_BLOCK_BYTES;
     if (whole && !tags_surely_defined(global->tags, 0, whole)) return;
     Census census = {0};

@@ -21,8 +21,9 @@ Tags *global_tags_make(GlobalTags *global);
 void global_tags_define_all(GlobalTags *global);
 /* Keeps a source from being used for another, as long as there are tags. */
 void global_tags_hold(GlobalTags *global, Tag tag);
-/* Gives back the memory of a small tensor's tags, if it has come to be all defined. */
-void global_tags_shrink(GlobalTags *global);
+/* Gives back the memory of the tags, if the tensor has come to be all defined. It looks only if
+ * that costs little beside the stores that have just been made. */
+void global_tags_shrink(GlobalTags *global, int64_t stored_bytes);
 
 /* Code that is not checked may have stored there. An unwritten byte that no longer holds the fill
  * proves it, and the others of its block then count as written too. */

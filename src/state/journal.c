@@ -3,19 +3,29 @@
 #include "base/math.h"
 #include "base/system.h"
 
-/* New memory costs more than the copy into it, so some pages wait for the next launch. */
-enum { MOST_SPARE_PAGES = 4096 };
-static JournalPage *spare;
+#include <sys/mman.h>
+
+/* New memory costs more than the copy into it. So a list's pages follow one another in slabs, each
+ * of which is one huge page of the host, and some slabs wait for the next launch. */
+enum { SLAB_BYTES = 2 << 20, MOST_SPARE_SLABS = 32 };
+static void *spares[MOST_SPARE_SLABS];
 static int spare_count;
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static JournalPage *new_page(bool was_fresh) {
-    if (was_fresh) return malloc(sizeof(JournalPage));
+static size_t size_of_page(bool was_fresh) {
+    return sizeof(JournalPage) + (was_fresh ? 0 : JOURNAL_PAGE_BYTES);
+}
+
+static JournalPage *new_page(JournalPage *last, bool was_fresh) {
+    size_t used = last ? (uintptr_t)last % SLAB_BYTES + size_of_page(last->was_fresh) : SLAB_BYTES;
+    if (used + size_of_page(was_fresh) <= SLAB_BYTES)
+        return (JournalPage *)((char *)last + size_of_page(last->was_fresh));
     mutex_take(&spare_lock);
-    JournalPage *page = spare;
-    if (page) spare = page->next, spare_count--;
+    void *slab = spare_count ? spares[--spare_count] : NULL;
     mutex_give(&spare_lock);
-    return page ? page : malloc(sizeof(JournalPage) + JOURNAL_PAGE_BYTES);
+    if (!slab && (slab = aligned_alloc(SLAB_BYTES, SLAB_BYTES)) && last)
+        madvise(slab, SLAB_BYTES, MADV_HUGEPAGE);
+    return slab;
 }
 
 static size_t state_count(const JournalPage *page) {
@@ -32,7 +42,7 @@ static bool save_tags(JournalPage *page, const Tags *tags) {
 }
 
 JournalPage *journal_save(JournalPage **list, GlobalTags *global, int64_t number, bool was_fresh) {
-    JournalPage *page = new_page(was_fresh);
+    JournalPage *page = new_page(*list, was_fresh);
     if (!page) return NULL;
     page->next = *list;
     page->global = global;
@@ -41,9 +51,12 @@ JournalPage *journal_save(JournalPage **list, GlobalTags *global, int64_t number
     page->was_fresh = was_fresh;
     page->tags = NULL;
     *list = page;
-    if (was_fresh) return page;
-    copy_racing(page->values, global->host + page->start, (size_t)page->bytes);
-    return save_tags(page, global->tags) ? page : NULL;
+    return was_fresh || save_tags(page, global->tags) ? page : NULL;
+}
+
+void journal_save_values(JournalPage *page) {
+    if (!page->was_fresh)
+        copy_racing(page->values, page->global->host + page->start, (size_t)page->bytes);
 }
 
 void journal_restore_tags(const JournalPage *page) {
@@ -71,10 +84,11 @@ void journal_free(JournalPage **list) {
     for (JournalPage *page; (page = *list);) {
         *list = page->next;
         free(page->tags);
-        if (page->was_fresh || spare_count == MOST_SPARE_PAGES)
+        if ((uintptr_t)page % SLAB_BYTES) continue;
+        if (spare_count == MOST_SPARE_SLABS)
             free(page);
         else
-            page->next = spare, spare = page, spare_count++;
+            spares[spare_count++] = page;
     }
     pthread_mutex_unlock(&spare_lock);
 }

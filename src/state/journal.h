@@ -18,9 +18,10 @@ typedef struct JournalPage {
     uint8_t values[];
 } JournalPage;
 
-/* Adds a page, by its number in the tensor, to the front of the list. NULL if there is no memory.
- */
+/* Adds a page, by its number in the tensor, to the front of the list, and saves its tags. NULL if
+ * there is no memory. Its values are saved apart, since that needs no lock. */
 JournalPage *journal_save(JournalPage **list, GlobalTags *global, int64_t number, bool was_fresh);
+void journal_save_values(JournalPage *page);
 void journal_restore_tags(const JournalPage *page);
 void journal_restore_values(const JournalPage *page);
 void journal_free(JournalPage **list);
