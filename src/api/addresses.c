@@ -3,6 +3,7 @@
 #include "api/device.h"
 
 #include "base/math.h"
+#include "simt/simt.h"
 
 #include <stdio.h>
 
@@ -18,11 +19,30 @@ cv_dtype cv_stored_dtype_(cv_dtype otherwise) {
     return modes && modes->atomic && modes->atomic_dtype ? modes->atomic_dtype : otherwise;
 }
 
+static int32_t join_variable(Core *core, const void *address) {
+    TensorTable *table = core_state(core)->platform->table;
+    const MarkedVariable *variable =
+        table && runtime_of(core) ? place_variable(runtime_of(core), (uintptr_t)address) : NULL;
+    if (!variable) return 0;
+    Buffer tensor = {.dtype = CV_UINT8,
+                     .bytes = (int64_t)variable->bytes,
+                     .host = variable->start,
+                     .rows = 1,
+                     .cols = (int64_t)variable->bytes,
+                     .read_only = variable->kind != VARIABLE_OWN,
+                     .is_shapeless = true,
+                     .is_variable = true,
+                     .age = (uintptr_t)variable->start};
+    buffer_set_name(&tensor, variable->name);
+    return device_tensors_join_variable(table, &tensor);
+}
+
 cv_ref cv_global(const void *address, cv_dtype dtype) {
     Core *core = calling_core((cv_site){0});
     if (!core) return wild(address, dtype);
     const CoreState *state = core_state(core);
     int32_t number = platform_find_tensor(state->platform, address);
+    if (!number) number = join_variable(core, address);
     if (!number) return wild(address, dtype);
     return ref_moved_bytes(core_ref_to(state, number, dtype),
                            (intptr_t)address - (intptr_t)core_buffer(state, number)->host);

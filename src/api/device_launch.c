@@ -62,7 +62,10 @@ static void device_kernel(const void *context) {
     device.printed = &run->printed[identity->block * GROUP_CORES + index];
     runtime_of(core)->device = &device;
     whole_memory(runtime_of(core), CV_UB); /* a vector function cannot make a buffer */
-    runtime_of(core)->arguments = (HostRange){(uintptr_t)run, FIBER_CLEARANCE_BYTES};
+    runtime_of(core)->apart = run->given.args_bytes ? &run->given : NULL;
+    runtime_of(core)->arguments =
+        run->given.args_bytes ? (HostRange){(uintptr_t)run->given.args, run->given.args_bytes}
+                              : (HostRange){(uintptr_t)run, FIBER_CLEARANCE_BYTES};
     core_begin_step(core, run->given.site);
     run->given.kernel(run->given.args);
     core_begin_step(core, core_last_site(core));

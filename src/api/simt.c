@@ -1,17 +1,22 @@
 /* simt.h: each function finds the calling core and hands on. */
 #include "api/launch.h"
 
+#include "api/host_access.h"
 #include "simt/simt.h"
 
-/* Most accesses are to local variables, just above this frame, where only a stack can be. */
-static inline Runtime *runtime_to_tell(const void *address, const void *frame) {
-    if ((uintptr_t)address - (uintptr_t)frame < FIBER_CLEARANCE_BYTES) return NULL;
+/* Most accesses are to local variables, just above this frame, where only a stack can be. The host
+ * too may call a device function. Inlining keeps the frame and the return address the hook's. */
+static inline __attribute__((always_inline)) Runtime *runtime_to_tell(const void *address,
+                                                                      size_t bytes, bool write) {
+    if ((uintptr_t)address - (uintptr_t)__builtin_frame_address(0) < FIBER_CLEARANCE_BYTES)
+        return NULL;
     Core *core = current_core();
+    if (!core) host_will_access(address, bytes, write, __builtin_return_address(0));
     return core ? runtime_of(core) : NULL;
 }
 
 void cv_will_read(const void *address, size_t bytes, const cv_site *site) {
-    Runtime *runtime = runtime_to_tell(address, __builtin_frame_address(0));
+    Runtime *runtime = runtime_to_tell(address, bytes, false);
     if (!runtime || !bytes || !site) return;
     if (runtime->threads)
         shadow_read(runtime->threads, (uintptr_t)address, bytes, site);
@@ -21,13 +26,13 @@ void cv_will_read(const void *address, size_t bytes, const cv_site *site) {
 
 void cv_will_poll(const void *address, size_t bytes, const cv_site *site) {
     cv_will_read(address, bytes, site);
-    Runtime *runtime = runtime_to_tell(address, __builtin_frame_address(0));
+    Runtime *runtime = runtime_to_tell(address, bytes, false);
     if (runtime && bytes && site && !runtime->threads)
         scalar_will_poll(runtime, *site, (uintptr_t)address, bytes);
 }
 
 void cv_will_write(const void *address, size_t bytes, const cv_site *site) {
-    Runtime *runtime = runtime_to_tell(address, __builtin_frame_address(0));
+    Runtime *runtime = runtime_to_tell(address, bytes, true);
     if (!runtime || !bytes || !site) return;
     if (runtime->threads)
         shadow_write(runtime->threads, (uintptr_t)address, bytes, site);

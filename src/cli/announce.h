@@ -1,24 +1,26 @@
-/* Makes device code announce its accesses through pointers.
+/* Makes code announce its accesses through pointers.
  *
  * With -fsanitize=thread a compiler puts a call before each access. In its assembly, those in
- * device functions become calls of cv_will_read and cv_will_write with their lines, and the others
- * go. So no sanitizer's library is linked, and the host's code runs as it would.
+ * device functions become calls of cv_will_read and cv_will_write with their lines. The host's
+ * become a test of the address's page, for api/host_access.c. So no sanitizer's library is linked.
  */
 #ifndef CLI_ANNOUNCE_H
 #define CLI_ANNOUNCE_H
 
-#include "cli/rewrite.h"
+#include "cli/device_globals.h"
 
 typedef struct DeviceFile {
     Text path;
-    bool is_system;
-    VEC(bool) lines; /* whether each is in a device function */
+    bool is_system, is_standard; /* the second is for the libraries of C and C++ */
+    VEC(bool) lines;             /* whether each is in a device function */
 } DeviceFile;
 
 typedef struct DeviceLines {
     VEC(DeviceFile) files;
     bool any, failed;
+    bool declares_acl;
     size_t canary_file;
+    DeviceGlobals globals;
 } DeviceLines;
 
 /* Whether this host's assembly is known. */

@@ -10,7 +10,7 @@ static int device_body_end(const Tokens *tokens, int brace) {
     bool is_device = false;
     for (int i = statement_start(tokens, brace); i < brace; i = token_after(tokens, i)) {
         if (token_is(tokens, i, "__host__")) return 0;
-        is_device |= token_among(tokens, i, DEVICE_KEYWORDS) != 0;
+        is_device |= is_device_keyword(tokens, i);
     }
     return is_device ? token_at(tokens, brace)->partner : 0;
 }
@@ -40,13 +40,13 @@ static bool declares_alike(const Tokens *device, const Tokens *host) {
         CacheKey *added = is_users(device, each.end - 1) ? VEC_PUSH(&hashes) : NULL;
         if (added) *added = hash_for_host(device, each.first, each.end);
     }
-    if (hashes.count) qsort(hashes.items, hashes.count, sizeof(CacheKey), compare_hashes);
+    if (hashes.items) qsort(hashes.items, hashes.count, sizeof(CacheKey), compare_hashes);
     bool is_alike = true;
     for (Span each = {0}; is_alike && next_declaration(host, &each);) {
         if (!is_users(host, each.end - 1)) continue;
         CacheKey key = hash_for_host(host, each.first, each.end);
         is_alike =
-            hashes.count && bsearch(&key, hashes.items, hashes.count, sizeof key, compare_hashes);
+            hashes.items && bsearch(&key, hashes.items, hashes.count, sizeof key, compare_hashes);
     }
     VEC_FREE(&hashes);
     return is_alike;

@@ -10,29 +10,40 @@
     "-flto -flto=* -g0 -ggdb0 -gtoggle -gsplit-dwarf* -gstabs* -gno-as-loc-support "               \
     "-ffile-prefix-map=* -fdebug-prefix-map=* -fsanitize-ignorelist=* -fsanitize-blacklist=*"
 
-/* An engine that is built with a sanitizer needs that one in its kernels too. */
-bool checks_pointers(const Unit *unit, Pass pass) {
-    bool is_wanted = unit->device_lines[pass].any && unit->arguments->goal >= GOAL_ASSEMBLY &&
-                     !unit->arguments->no_pointer_checks && !*CUBEVEC_BUILD_FLAGS;
-    if (is_wanted && !can_announce && pass == PASS_HOST)
-        remark("accesses through pointers in %s are not checked: that needs x86-64 or AArch64",
-               unit->source);
-    return is_wanted && can_announce;
-}
-
 /* A compiler makes the hooks of only one of these. */
 static bool names_memory_sanitizer(const char *word) {
     return word_among(word, "-fsanitize=*") && (strstr(word, "address") || strstr(word, "thread") ||
                                                 strstr(word, "memory") || strstr(word, "leak"));
 }
 
+static const char *memory_sanitizer(const Words *words) {
+    for (size_t i = words->list.count; i--;)
+        if (names_memory_sanitizer(words->list.items[i])) return words->list.items[i];
+    return NULL;
+}
+
+/* An engine that is built with a sanitizer needs that one in its kernels too. A source with no
+ * device code keeps the user's. If it has no ACL either, as a reference often has not, it keeps its
+ * full speed. */
+bool checks_pointers(const Unit *unit, Pass pass) {
+    const Arguments *arguments = unit->arguments;
+    if (arguments->goal < GOAL_ASSEMBLY || arguments->no_pointer_checks || *CUBEVEC_BUILD_FLAGS)
+        return false;
+    const DeviceLines *lines = &unit->device_lines[pass];
+    if (!lines->any && !lines->declares_acl) return false;
+    const char *kept = lines->any ? NULL : memory_sanitizer(&arguments->common);
+    if ((kept || !can_announce) && pass == PASS_HOST)
+        remark("accesses through pointers in %s are not checked: %s%s", unit->source,
+               kept ? "it is built with " : "that needs x86-64 or AArch64", kept ? kept : "");
+    return !kept && can_announce;
+}
+
 static Words hooked_step(const Unit *unit, Pass pass, const Words *step) {
     Words words = {.failed = step->failed};
-    const char *sanitizer = NULL;
+    const char *sanitizer = memory_sanitizer(step);
     bool has_level = false;
     for (size_t i = 0; i < step->list.count; i++) {
         const char *word = step->list.items[i];
-        if (names_memory_sanitizer(word)) sanitizer = word;
         has_level |= word_among(word, "-g -g1 -g2 -g3 -ggdb -ggdb1 -ggdb2 -ggdb3");
         if (!word_among(word, OPTIONS_THAT_HIDE)) words_add(&words, "%s", word);
     }
@@ -43,6 +54,10 @@ static Words hooked_step(const Unit *unit, Pass pass, const Words *step) {
     if (sanitizer) words_add(&words, "-fno-sanitize=all");
     if (!has_level) words_add(&words, "-g1");
     words_add_line(&words, "-S -fsanitize=thread");
+    words_add(&words, "-fno-optimize-sibling-calls"); /* a jump leaves no mark of its line */
+#ifdef __aarch64__
+    words_add(&words, "-fno-jump-tables"); /* their entries may be too narrow once the code grows */
+#endif
     /* In DWARF 5 clang gives only some files a checksum, and its assembler then warns. */
     words_add_line(&words,
                    unit->by_clang

@@ -5,7 +5,7 @@
 #define KEYWORDS                                                                                   \
     KEYWORDS_WITH_BRACKETS                                                                         \
     " __aicore__ __host__ __vector__ __cube__ __kfc_workspace__ __simd_vf__ __simt_vf__ "          \
-    "__VEC_SCOPE__ " MEMORY_KEYWORDS
+    "__VEC_SCOPE__ __gm__ " MEMORY_KEYWORDS
 
 static Text *insert(Rewrite *rewrite, int place) {
     Insertion *insertion = VEC_PUSH(&rewrite->insertions);
@@ -69,9 +69,24 @@ static void rewrite_keyword(Rewrite *rewrite, int index) {
     if (token_among(tokens, index, MEMORY_KEYWORDS)) rewrite_array(rewrite, index);
     if (token_among(tokens, index, "__global__ __aicore__ __simt_vf__"))
         rewrite_locals(rewrite, index);
-    if (token_among(tokens, index, DEVICE_KEYWORDS)) {
+    if (is_device_keyword(tokens, index)) {
         rewrite_printf(rewrite, index);
         rewrite_maths(rewrite, index);
+    }
+}
+
+static void rewrite_tokens(Rewrite *rewrite) {
+    const Tokens *tokens = &rewrite->tokens;
+    int device_end = 0;
+    for (int i = 1; i < tokens_end(tokens); i++) {
+        if (i > device_end && is_device_keyword(tokens, i))
+            device_end = token_at(tokens, function_of(tokens, i).body)->partner;
+        if (is_keyword(tokens, i))
+            rewrite_keyword(rewrite, i);
+        else if (token_is(tokens, i, "<"))
+            rewrite_launch(rewrite, i);
+        else if (i > device_end && token_is_word(tokens, i))
+            rewrite_copy(rewrite, i);
     }
 }
 
@@ -117,12 +132,7 @@ bool rewrite_source(Rewrite *rewrite, const char *text, size_t length, Text *out
     if (rewrite->erased) {
         erase_keywords(rewrite);
         find_maths(rewrite);
-        for (int i = 1; i < tokens_end(tokens); i++) {
-            if (is_keyword(tokens, i))
-                rewrite_keyword(rewrite, i);
-            else if (token_is(tokens, i, "<"))
-                rewrite_launch(rewrite, i);
-        }
+        rewrite_tokens(rewrite);
         write_output(rewrite, text, length, output);
         add_buffer_names(rewrite, output);
     }

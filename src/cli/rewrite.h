@@ -67,7 +67,6 @@ void add_tokens(Text *text, const Rewrite *rewrite, int first, int end);
 
 /* ---- Between the rewriter's parts ---- */
 
-#define DEVICE_KEYWORDS "__global__ __aicore__ __simd_vf__ __simt_vf__"
 #define MEMORY_KEYWORDS "__ubuf__ __cbuf__ __ca__ __cb__ __cc__ __biasbuf__ __fbuf__"
 
 /* The text may be added to until the next insertion. */
@@ -76,6 +75,8 @@ Text *insert_after(Rewrite *rewrite, int token);
 void erase(Rewrite *rewrite, int first, int end);
 void rewrite_error(Rewrite *rewrite, int token, const char *message);
 
+/* Whether it makes a function the device's. */
+bool is_device_keyword(const Tokens *tokens, int index);
 /* The function that this keyword qualifies. */
 Function function_of(const Tokens *tokens, int keyword);
 /* Whether the macro was defined where this __global__ was written. */
@@ -92,6 +93,7 @@ void rewrite_vector_function(Rewrite *rewrite, int keyword);
 void rewrite_vector_scope(Rewrite *rewrite, int keyword);
 void rewrite_stranded(Rewrite *rewrite, int keyword);
 void rewrite_locals(Rewrite *rewrite, int keyword);
+void rewrite_copy(Rewrite *rewrite, int name);
 void rewrite_printf(Rewrite *rewrite, int keyword);
 void find_maths(Rewrite *rewrite);
 void rewrite_maths(Rewrite *rewrite, int keyword);

@@ -4,7 +4,7 @@
 #define NOT_A_FUNCTION "__global__ __mix__ __attribute__ __declspec alignas decltype __typeof__"
 #define QUALIFIERS                                                                                 \
     "const volatile struct class enum union typename register __restrict __restrict__ "            \
-    "__kfc_workspace__ " MEMORY_KEYWORDS
+    "__kfc_workspace__ __gm__ " MEMORY_KEYWORDS
 #define BASIC_TYPES "void bool char short int long float double signed unsigned auto"
 
 static bool ends_declaration(const Tokens *tokens, int index) {
@@ -22,6 +22,12 @@ static int body_after(const Tokens *tokens, int parameters) {
             return token_at(tokens, i)->partner ? i : 0;
     }
     return 0;
+}
+
+bool is_device_keyword(const Tokens *tokens, int index) {
+    const Token *token = token_at(tokens, index);
+    return token->text[0] == '_' && token->text[token->length - 1] == '_' &&
+           token_among(tokens, index, "__global__ __aicore__ __simd_vf__ __simt_vf__");
 }
 
 Function function_of(const Tokens *tokens, int keyword) {

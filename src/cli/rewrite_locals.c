@@ -5,7 +5,7 @@
 
 #define NOT_ON_THE_STACK                                                                           \
     "static extern const constexpr thread_local typedef using friend template operator "           \
-    "auto namespace struct class union enum " MEMORY_KEYWORDS
+    "auto namespace struct class union enum __gm__ " MEMORY_KEYWORDS
 #define STATEMENTS                                                                                 \
     "if else for while do switch case default return goto throw new delete sizeof asm __asm__ "    \
     "co_return co_yield co_await not and or"

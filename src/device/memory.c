@@ -2,6 +2,7 @@
 
 #include "base/math.h"
 #include "base/system.h"
+#include "device/watch.h"
 
 #include <search.h>
 #include <stdio.h>
@@ -58,6 +59,7 @@ Region *region_new(size_t size, bool is_shared, uint8_t fill) {
     bool is_added = tsearch(region, &regions, compare_regions);
     pthread_mutex_unlock(&tree_lock);
     count++;
+    if (!is_shared) watch_begin(start, (size_t)padded(bytes));
     return is_added ? region : (region_free(region), NULL);
 }
 
@@ -68,6 +70,7 @@ void region_free(Region *region) {
     count--;
     VEC_FREE(&region->readers);
     VEC_FREE(&region->writers);
+    if (!region->is_shared) watch_end(region->start, (size_t)padded(region->bytes));
     global_tags_define_all(&region->tags);
     pages_free(region->start - DEVICE_MARGIN_BYTES, mapped(region->bytes));
     free(region);

@@ -4,6 +4,8 @@
 
 #include <stdio.h>
 
+enum { MOST_VARIABLES = 64 };
+
 /* The host's stores to shared memory are not seen. But junk is in no program's data, so memory that
  * holds nothing else has had none. */
 static bool is_still_fresh(const Region *region) {
@@ -41,15 +43,29 @@ static int32_t join(TensorTable *table, const void *address) {
     return region->tensor;
 }
 
+int32_t device_tensors_join_variable(TensorTable *table, const Buffer *variable) {
+    DeviceTensors *tensors = (DeviceTensors *)table;
+    mutex_take(&tensors->lock);
+    int32_t number = table->count;
+    while (number && table->items[number - 1].host != variable->host) number--;
+    if (!number && tensors->variables < MOST_VARIABLES) {
+        tensors->variables++;
+        table->items[table->count] = *variable;
+        number = ++table->count;
+    }
+    mutex_give(&tensors->lock);
+    return number;
+}
+
 static size_t table_bytes(const TensorTable *table) {
     return ((size_t)table->capacity + 1) * sizeof(Buffer);
 }
 
 bool device_tensors_begin(DeviceTensors *tensors, uint32_t launch, const Buffer *own,
                           size_t count) {
-    *tensors = (DeviceTensors){{NULL, region_count() + (int32_t)count, (int32_t)count, join},
-                               PTHREAD_MUTEX_INITIALIZER,
-                               launch};
+    int32_t capacity = region_count() + MOST_VARIABLES + (int32_t)count;
+    *tensors = (DeviceTensors){
+        {NULL, capacity, (int32_t)count, join}, PTHREAD_MUTEX_INITIALIZER, .launch = launch};
     tensors->table.items = pages_alloc(table_bytes(&tensors->table));
     if (tensors->table.items && count) memcpy(tensors->table.items, own, count * sizeof *own);
     return tensors->table.items;

@@ -10,6 +10,7 @@ typedef struct DeviceTensors {
     TensorTable table; /* first, so that its callback can find the rest */
     pthread_mutex_t lock;
     uint32_t launch;
+    int32_t variables;
 } DeviceTensors;
 
 /* With the device locked from here to the end. The launch's own tensors come first. False if there
@@ -17,6 +18,9 @@ typedef struct DeviceTensors {
 bool device_tensors_begin(DeviceTensors *tensors, uint32_t launch, const Buffer *own, size_t count);
 /* Gives a tensor its name, which the allocation keeps. NULL if the address is in none. */
 Buffer *device_tensors_name(DeviceTensors *tensors, const void *address, const char *name);
+/* Adds a variable of the program, unless it is there already. Any core may call it. Gives its
+ * number, or 0 if there is no room. */
+int32_t device_tensors_join_variable(TensorTable *table, const Buffer *variable);
 void device_tensors_end(DeviceTensors *tensors);
 
 #endif

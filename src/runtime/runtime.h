@@ -49,7 +49,8 @@ typedef struct Runtime {
     int32_t wholes[MEMORY_COUNT];              /* see whole_memory */
     /* For accesses through pointers: */
     int32_t last_tensor;
-    HostRange arguments, images[4];
+    const cv_device_launch *apart; /* NULL if the kernel may use the host's variables */
+    HostRange arguments, images[2][8];
     AnnouncedAccess announced;
     int64_t local_bytes; /* on the core's stack, as the chip would have it */
 

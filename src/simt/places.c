@@ -3,53 +3,16 @@
 
 #include "machine/model.h"
 
-#include <link.h>
-
-enum { NEAR_BYTES = 1 << 20, LOWEST_HOST_ADDRESS = 16 << 20 };
-
-static bool holds(uintptr_t start, size_t bytes, uintptr_t address) {
-    return address - start < bytes;
-}
-
-typedef struct {
-    uintptr_t address, start;
-    size_t bytes;
-} Search;
-
-static int search_image(struct dl_phdr_info *image, size_t size, void *context) {
-    (void)size;
-    Search *search = context;
-    for (const ElfW(Phdr) *part = image->dlpi_phdr; part < image->dlpi_phdr + image->dlpi_phnum;
-         part++) {
-        uintptr_t start = part->p_type == PT_TLS    ? (uintptr_t)image->dlpi_tls_data
-                          : part->p_type == PT_LOAD ? image->dlpi_addr + part->p_vaddr
-                                                    : 0;
-        if (!start || !holds(start, part->p_memsz, search->address)) continue;
-        search->start = start;
-        search->bytes = part->p_memsz;
-        return 1;
-    }
-    return 0;
-}
-
-/* The constants and global variables of the program and its libraries. */
-static bool is_in_image(Runtime *runtime, uintptr_t address) {
-    for (size_t i = 0; i < COUNT_OF(runtime->images); i++)
-        if (holds(runtime->images[i].start, runtime->images[i].bytes, address)) return true;
-    Search search = {.address = address};
-    if (!dl_iterate_phdr(search_image, &search)) return false;
-    memmove(runtime->images + 1, runtime->images, sizeof runtime->images - sizeof *runtime->images);
-    runtime->images[0] = (HostRange){search.start, search.bytes};
-    return true;
-}
+enum { NEAR_BYTES = 1 << 20, STRUCT_BYTES = 4096, LOWEST_HOST_ADDRESS = 16 << 20 };
 
 /* A compiler may read the arguments of a kernel or a function from where its caller has them. */
 static bool is_own(Runtime *runtime, uintptr_t address, bool write) {
     const Core *core = runtime->core;
     return (runtime->threads && threads_hold(runtime->threads, address)) ||
-           (!write && holds(runtime->arguments.start, runtime->arguments.bytes, address)) ||
-           (core->running &&
-            holds((uintptr_t)core->running->payload, core->running->payload_bytes, address));
+           (!write && range_holds(runtime->arguments, address)) ||
+           (core->running && range_holds((HostRange){(uintptr_t)core->running->payload,
+                                                     core->running->payload_bytes},
+                                         address));
 }
 
 /* How far outside the buffer the bytes reach; 0 if they are inside. */
@@ -59,12 +22,43 @@ static int64_t overrun(const Buffer *buffer, uintptr_t address, size_t bytes) {
     return offset < 0 ? offset : over > 0 ? over + buffer->spare_bytes : 0;
 }
 
+/* The kernel's parameter that points just below the address, though not at the device's memory. */
+static const cv_parameter *host_parameter(const Runtime *runtime, uintptr_t address) {
+    const cv_parameter *found = NULL;
+    for (size_t i = 0; runtime->apart && i < runtime->apart->parameter_count; i++) {
+        const cv_parameter *each = &runtime->apart->parameters[i];
+        HostRange range = {(uintptr_t)each->address, STRUCT_BYTES};
+        if (range.start >= LOWEST_HOST_ADDRESS && range_holds(range, address) &&
+            (!found || range.start > (uintptr_t)found->address))
+            found = each;
+    }
+    if (!found) return NULL;
+    const MarkedVariable *variable = image_variable(address);
+    if (variable && (uintptr_t)variable->start > (uintptr_t)found->address) return NULL;
+    const CoreState *state = core_state(runtime->core);
+    int32_t number = platform_find_tensor(state->platform, found->address);
+    return number && !core_buffer(state, number)->is_variable ? NULL : found;
+}
+
 static _Noreturn void refuse(Runtime *runtime, cv_site site, const Buffer *nearest,
                              uintptr_t address, size_t bytes, bool write) {
     Fault *fault = core_fault(runtime->core);
     int64_t over = nearest ? overrun(nearest, address, bytes) : INT64_MAX;
-    fault_set(fault, CODE_OUT_OF_BOUNDS, "a %s through a pointer is ", write ? "store" : "load");
-    if (nearest && llabs(over) < NEAR_BYTES) {
+    const cv_parameter *parameter = host_parameter(runtime, address);
+    bool is_global = !parameter && image_part(runtime, address, write) == IMAGE_HOST;
+    fault_set(fault, CODE_OUT_OF_BOUNDS, "a %s %sis ", write ? "store" : "load",
+              is_global ? "" : "through a pointer ");
+    if (parameter) {
+        text_add(&fault->message,
+                 "outside the device's memory: %s points to the host's, or was freed",
+                 parameter->name ? parameter->name : "an argument");
+        fault_hint(fault, "copy the data with aclrtMemcpy to memory from aclrtMalloc, and pass "
+                          "that; or pass a struct by value");
+    } else if (is_global) {
+        text_add(&fault->message, "in a global or static variable of the host");
+        fault_hint(fault, "pass its value to the kernel as an argument, or make it constexpr; a "
+                          "global variable of the device is declared __gm__");
+    } else if (nearest && llabs(over) < NEAR_BYTES) {
         text_add(&fault->message, "%lld bytes %s of %s, which has %lld", llabs(over),
                  over < 0 ? "before the start" : "past the end", buffer_label(nearest).chars,
                  (long long)nearest->bytes);
@@ -91,16 +85,24 @@ int32_t place_find(Runtime *runtime, cv_site site, uintptr_t address, size_t byt
         return runtime->last_tensor;
     if (fiber_holds(runtime->core->fiber, address)) return 0;
     int32_t number = platform_find_tensor(platform, bytes_at(address));
-    if (number && !overrun(core_buffer(state, number), address, bytes))
+    if (number && !core_buffer(state, number)->is_variable &&
+        !overrun(core_buffer(state, number), address, bytes))
         return runtime->last_tensor = number;
     for (int32_t i = 0, count = platform_tensors_in_use(platform); i < count; i++) {
+        if (platform->tensors[i].is_variable) continue; /* another block may have just added it */
         int64_t over = overrun(&platform->tensors[i], address, bytes);
         if (!over) return runtime->last_tensor = i + 1;
         if (!nearest || llabs(over) < llabs(overrun(nearest, address, bytes)))
             nearest = &platform->tensors[i];
     }
-    if (is_own(runtime, address, write) || is_in_image(runtime, address)) return 0;
+    if (is_own(runtime, address, write)) return 0;
+    if (image_part(runtime, address, write) == IMAGE_DEVICE && !host_parameter(runtime, address))
+        return 0;
     refuse(runtime, site, nearest, address, bytes, write);
+}
+
+const MarkedVariable *place_variable(Runtime *runtime, uintptr_t address) {
+    return address && !host_parameter(runtime, address) ? image_variable(address) : NULL;
 }
 
 cv_ref place_ref(Runtime *runtime, int32_t buffer, uintptr_t address, cv_dtype dtype) {

@@ -1,6 +1,8 @@
 /* Accesses through pointers, and the threads that make most of them:
  *
  *   places.c   what an address points into
+ *   images.c   which of the program's constants and variables a kernel may use
+ *   marks.h    what the compiler driver leaves in a program for that
  *   scalar.c   accesses by the scalar unit, and by a vector function without threads
  *   stack.c    counts local variables against the chip's stacks
  *   threads.c  runs the threads of a call; warps.c what the lanes of a warp do together
@@ -11,6 +13,7 @@
 
 #include "base/fiber.h"
 #include "runtime/runtime.h"
+#include "simt/marks.h"
 
 #include <cubevec/simt.h>
 
@@ -21,6 +24,16 @@
 int32_t place_find(Runtime *runtime, cv_site site, uintptr_t address, size_t bytes, bool write);
 void place_need_output(Runtime *runtime, cv_site site, int32_t number);
 cv_ref place_ref(Runtime *runtime, int32_t buffer, uintptr_t address, cv_dtype dtype);
+
+typedef enum { IMAGE_NONE, IMAGE_HOST, IMAGE_DEVICE } ImagePart;
+ImagePart image_part(Runtime *runtime, uintptr_t address, bool write);
+/* The constant or variable that the kernel may give to a tensor, or NULL. */
+const MarkedVariable *place_variable(Runtime *runtime, uintptr_t address);
+const MarkedVariable *image_variable(uintptr_t address);
+
+static inline bool range_holds(HostRange range, uintptr_t address) {
+    return address - range.start < range.bytes;
+}
 
 static inline uint8_t *bytes_at(uintptr_t address) {
     return (uint8_t *)address; /* NOLINT(performance-no-int-to-ptr) */

@@ -29,6 +29,7 @@ typedef struct Buffer {
     bool is_copied_out; /* the host can read it only by copies, which are checked */
     bool is_result;     /* the caller has made it for the kernel to fill */
     bool is_shapeless;  /* only its bytes are known */
+    bool is_variable;   /* a constant or a global variable of the program */
     bool placed;        /* at an address that the kernel chose, so it may overlap others */
     bool whole;         /* it stands for its memory, for pointers that are in no other buffer */
     cv_site site;

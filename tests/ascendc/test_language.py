@@ -293,7 +293,7 @@ def test_constants_and_the_debug_spelling_reach_the_passes(ascendc):
 
 def test_a_comment_asks_for_no_passes(ascendc):
     done = ascendc.build("""
-        int five = atoi("5"); // g_coreType
+        const int five = atoi("5"); // g_coreType
         /* __DAV_VEC__ */ __global__ __vector__ void show() { printf("%d", five); }
         int main() { show<<<1>>>(); }
     """).run()

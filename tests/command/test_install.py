@@ -86,9 +86,10 @@ def test_the_headers_are_cxx_too(prefix):
 
 @pytest.mark.parametrize(("library", "flag"), [("libcubevec.so", "-D"), ("libcubevec.a", "-g")])
 def test_only_the_public_names_are_exported(prefix, root, library, flag):
-    paths = [*prefix.glob("include/cubevec/*.h"), root / "src/api/session.h"]
+    inner = ["api/session.h", "api/host_access.h", "device/watch.h"]
+    paths = [*prefix.glob("include/cubevec/*.h"), *(root / "src" / name for name in inner)]
     headers = "".join(path.read_text() for path in paths)
-    declared = set(re.findall(r"^CV_API [^(;]*?(\w+)[(;]", headers, re.MULTILINE))
+    declared = set(re.findall(r"^CV_API [^(;]*?(\w+)[(;[]", headers, re.MULTILINE))
     (path,) = prefix.glob(f"**/{library}")
     symbols = output("nm", flag, "--defined-only", path)
     assert set(re.findall(r"^\w+ [^A] (\w+)", symbols, re.MULTILINE)) == declared

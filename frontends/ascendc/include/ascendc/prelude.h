@@ -3,6 +3,13 @@
 #ifndef CUBEVEC_ASCENDC_PRELUDE_H
 #define CUBEVEC_ASCENDC_PRELUDE_H
 
+/* See src/cli/rewrite_copies.c. A copy of one number becomes a load and a store, which are seen. */
+inline __attribute__((always_inline)) unsigned long cubevec_hidden_size(unsigned long bytes) {
+    if (__builtin_constant_p(bytes) && (bytes > 8 || (bytes & (bytes - 1))))
+        __asm__("" : "+r"(bytes));
+    return bytes;
+}
+
 #include "types.h"
 
 #ifndef __NPU_ARCH__
@@ -37,6 +44,7 @@
 #define __simd_vf__ CUBEVEC_KEYWORD(__simd_vf__)
 #define __simt_vf__ CUBEVEC_KEYWORD(__simt_vf__)
 #define __VEC_SCOPE__ CUBEVEC_KEYWORD(__VEC_SCOPE__)
+#define __gm__ CUBEVEC_KEYWORD(__gm__)
 #define __ubuf__ CUBEVEC_KEYWORD(__ubuf__)
 #define __cbuf__ CUBEVEC_KEYWORD(__cbuf__)
 #define __ca__ CUBEVEC_KEYWORD(__ca__)
@@ -47,7 +55,6 @@
 
 #define __local_mem__ __ubuf__
 #define __ssbuf__ _Pragma("GCC error \"cubevec does not model SSBUF\"")
-#define __gm__
 #define __simd_callee__ __aicore__
 #define __simt_callee__ __aicore__
 #define __grid_constant__
