@@ -51,7 +51,8 @@ typedef struct cv_device_launch {
     cv_site site;             /* of the kernel */
     bool cores_inferred;      /* `cores` is a guess */
     cv_site call_site;
-    /* Unless it is 0, the launch goes to that stream of ACL, which may keep a copy of `args`. */
+    /* Unless it is 0, the launch goes to that stream of ACL, which may keep a copy of `args`.
+     * The kernel may then use no other memory of the host's, apart from constants. */
     size_t args_bytes;
     const void *stream;
 } cv_device_launch;

@@ -25,14 +25,6 @@ void device_call_begin(DeviceCall *call, TaskKind kind, cv_host_call_ given);
 /* Delivers its findings, and gives the refusal. */
 cv_refusal_ device_call_end(DeviceCall *call, cv_refusal_ refusal);
 
-/* False if no queued copy uses pinned memory. Then the next function does nothing. */
-static inline bool device_has_queued_host_memory(void) {
-    return atomic_load_explicit(&pinned_watched, memory_order_relaxed);
-}
-/* Before an access by host code: reports a read of what a queued copy writes, and a write to what
- * one reads or writes. */
-void device_host_touches(const void *address, size_t bytes, bool write, cv_site site);
-
 void device_catch_crashes(void);
 
 /* Keeps the text of a launch with errors that no caller can look at, if that has been asked for. */

@@ -94,16 +94,3 @@ cv_refusal_ cv_transfer_(cv_host_call_ given, cv_stream_ *stream,
     device_call_begin(&call, TASK_TRANSFER, given);
     return device_call_end(&call, transfer_give(&call.host, stream, fields));
 }
-
-void device_host_touches(const void *address, size_t bytes, bool write, cv_site site) {
-    if (!device_has_queued_host_memory() || !bytes || current_core()) return;
-    DeviceCall call;
-    device_call_begin(&call, TASK_HOST_CODE, (cv_host_call_){"the host", site});
-    Footprint touched = footprint_of_rows(address, bytes, 1, 0);
-    Pinned *pinned = pinned_at(address);
-    if (pinned && host_has_awaited(&pinned->users))
-        pinned_unwatch(pinned);
-    else if (pinned)
-        host_accesses(&call.host, &touched, write ? ACCESS_WRITE : ACCESS_READ);
-    device_call_end(&call, CV_GRANTED_);
-}

@@ -2,6 +2,8 @@
 
 #include "api/device.h"
 #include "device/memory.h"
+#include "device/pinned.h"
+#include "device/task_race.h"
 #include "device/watch.h"
 #include "simt/marks.h"
 #include "simt/simt.h"
@@ -22,7 +24,23 @@ static cv_site users_site(const void *from) {
     return site ? *site : (cv_site){0};
 }
 
-/* A line is reported once for its loads, and once for its stores. */
+/* A loop in a library's function would otherwise take a backtrace for each element. */
+static bool goes_on(const void *address, size_t bytes, const void *from) {
+    static _Thread_local struct {
+        const void *from;
+        uintptr_t next;
+    } latest[64];
+    size_t slot = (uintptr_t)from % COUNT_OF(latest);
+    bool is_next = latest[slot].from == from && latest[slot].next == (uintptr_t)address;
+    latest[slot].from = from;
+    latest[slot].next = (uintptr_t)address + bytes;
+    return is_next && bytes <= 16;
+}
+
+/* ---- The device's memory ---- */
+
+/* A line is reported once for its loads, and once for its stores. The names of files are not read,
+ * since their library may have been closed. */
 static bool is_news(cv_site site, bool write) {
     typedef struct {
         cv_site site;
@@ -61,28 +79,65 @@ static void report(const void *address, bool write, cv_site site) {
     if (finding && site.file)
         finding_add_site(finding, site, "", CV_PIPE_S, write ? "writes it" : "reads it");
     device_unlock();
-    if (finding || findings.out_of_memory) device_deliver("the host", &findings);
+    device_deliver("the host", &findings);
 }
 
-/* A loop in a library's function would otherwise take a backtrace for each element. */
-static bool goes_on(const void *address, size_t bytes, const void *from) {
-    static _Thread_local struct {
-        const void *from;
-        uintptr_t next;
-    } latest[64];
-    size_t slot = (uintptr_t)from % COUNT_OF(latest);
-    bool is_next = latest[slot].from == from && latest[slot].next == (uintptr_t)address;
-    latest[slot].from = from;
-    latest[slot].next = (uintptr_t)address + bytes;
-    return is_next && bytes <= 16;
+/* ---- Pinned memory ---- */
+
+/* Pages in which this thread's loads, or its stores, race with nothing until a copy is queued. */
+typedef struct {
+    uintptr_t page;
+    uint64_t pinned_changes;
+} SafePage;
+enum { PAGE_BYTES = 1 << WATCHED_PAGE_BITS, SAFE_PAGES = 64 };
+static _Thread_local SafePage safe_pages[2][SAFE_PAGES];
+
+static bool would_race(const void *address, size_t bytes, bool write) {
+    Footprint touched = footprint_of_rows(address, bytes, 1, 0);
+    return host_may_race(&touched, write ? ACCESS_WRITE : ACCESS_READ);
 }
+
+static bool races_with_copy(const void *address, size_t bytes, bool write) {
+    uintptr_t page = (uintptr_t)address / PAGE_BYTES;
+    device_lock();
+    Pinned *pinned = pinned_at(address);
+    if (pinned && host_has_awaited(&pinned->users)) pinned_unwatch(pinned);
+    bool may_race = pinned && pinned->users.count;
+    if (may_race && !would_race(bytes_at(page * PAGE_BYTES), PAGE_BYTES, write))
+        safe_pages[write][page % SAFE_PAGES] = (SafePage){page, pinned_changes};
+    bool races = may_race && would_race(address, bytes, write);
+    device_unlock();
+    return races;
+}
+
+static bool is_known_safe(const void *address, size_t bytes, bool write) {
+    uintptr_t page = (uintptr_t)address / PAGE_BYTES;
+    const SafePage *safe = &safe_pages[write][page % SAFE_PAGES];
+    return safe->page == page && safe->pinned_changes == pinned_changes &&
+           bytes <= PAGE_BYTES - (uintptr_t)address % PAGE_BYTES;
+}
+
+static void report_race(const void *address, size_t bytes, bool write, cv_site site) {
+    DeviceCall call;
+    device_call_begin(&call, TASK_HOST_CODE, (cv_host_call_){"the host", site});
+    Footprint touched = footprint_of_rows(address, bytes, 1, 0);
+    host_accesses(&call.host, &touched, write ? ACCESS_WRITE : ACCESS_READ);
+    device_call_end(&call, CV_GRANTED_);
+}
+
+/* ---- Hooks ---- */
 
 void host_will_access(const void *address, size_t bytes, bool write, const void *from) {
-    if (!watch_may_cover(address, bytes) || current_core()) return;
+    if (!watch_may_cover(address, bytes) || is_known_safe(address, bytes, write) || current_core())
+        return;
     int saved = errno;
     Region region;
-    if (region_copy_at(address, &region) && !region.is_shared && !goes_on(address, bytes, from))
-        report(address, write, users_site(from));
+    if (region_copy_at(address, &region)) {
+        if (!region.is_shared && !goes_on(address, bytes, from))
+            report(address, write, users_site(from));
+    } else if (races_with_copy(address, bytes, write) && !goes_on(address, bytes, from)) {
+        report_race(address, bytes, write, users_site(from));
+    }
     errno = saved;
 }
 

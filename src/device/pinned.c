@@ -1,12 +1,13 @@
 #include "device/pinned.h"
 
 #include "base/system.h"
+#include "device/watch.h"
 
 #include <search.h>
 #include <stdlib.h>
 
 static void *tree;
-_Atomic size_t pinned_watched;
+_Atomic uint64_t pinned_changes;
 
 static int compare_address(const void *address, const void *item) {
     const Pinned *pinned = item;
@@ -32,12 +33,14 @@ Pinned *pinned_new(size_t bytes) {
 bool pinned_watch(Pinned *pinned, size_t lane, uint32_t number) {
     bool was_watched = pinned->users.count;
     bool good = progress_raise(&pinned->users, lane, number);
-    if (!was_watched && pinned->users.count) pinned_watched++;
+    if (!was_watched && pinned->users.count) watch_begin(pinned->start, pinned->bytes);
+    pinned_changes++;
     return good;
 }
 
 void pinned_unwatch(Pinned *pinned) {
-    if (pinned->users.count) pinned_watched--;
+    if (pinned->users.count) watch_end(pinned->start, pinned->bytes);
+    pinned_changes++;
     pinned->users.count = 0;
 }
 

@@ -17,8 +17,8 @@ void pinned_free(Pinned *pinned);
 /* The one that holds the address, or NULL. */
 Pinned *pinned_at(const void *address);
 
-/* How many are watched. Any thread may read this without the lock. */
-extern _Atomic size_t pinned_watched;
+/* Counts the calls of the next two functions. Any thread may read it without the lock. */
+extern _Atomic uint64_t pinned_changes;
 
 /* That task uses it, so the host's accesses must be checked. False if there is no memory. */
 bool pinned_watch(Pinned *pinned, size_t lane, uint32_t number);

@@ -161,3 +161,24 @@ void host_accesses(const HostCall *call, const Footprint *bytes, AccessKind kind
     task_check(call, NULL, &(AccessLog){.blocks = 1, .of_block = &(Records){&record, 1, 1}}, false);
     loans_recall(call, bytes, kind != ACCESS_READ);
 }
+
+static bool is_elsewhere(Record *earlier, void *context) {
+    Search *search = context;
+    if (footprints_overlap(&earlier->bytes, &search->later.bytes)) search->hit = earlier;
+    return !search->hit;
+}
+
+bool host_may_race(const Footprint *bytes, AccessKind kind) {
+    Search search = {.later = {.bytes = *bytes}};
+    for (size_t lane = 0; lane < stream_count() && !search.hit; lane++) {
+        cv_stream_ *rival = stream_at(lane);
+        uint32_t known = stream_knows(NULL, rival);
+        if (known >= stream_latest(rival)) continue;
+        if (!backlog_index(&rival->backlog, true)) return true;
+        for (AccessKind other = 0; other < ACCESS_KINDS && !search.hit; other++)
+            if (kinds_conflict(other, kind))
+                history_visit(&rival->backlog.histories[other], bytes, known, is_elsewhere,
+                              &search);
+    }
+    return search.hit;
+}

@@ -19,6 +19,8 @@ void task_queue(const HostCall *call, cv_stream_ *stream, AccessLog *log);
 
 /* The host itself reads or writes these bytes, or frees them. */
 void host_accesses(const HostCall *call, const Footprint *bytes, AccessKind kind);
+/* False if that would race with nothing. It reports nothing. */
+bool host_may_race(const Footprint *bytes, AccessKind kind);
 
 typedef struct TaskRace {
     const Cause *cause; /* of the later one */

@@ -148,3 +148,56 @@ def test_the_hosts_own_code_keeps_its_meaning(ascendc, compiler):
         }"""
     done = ascendc.build(source, flags=["-O2"], compiler=compiler).run()
     assert (done.status, done.stdout) == (0, b"thrown 200000 6")
+
+
+# ---- Pinned memory that a queued copy has the use of ----
+
+COPIES = """#include "acl/acl.h"
+#include <cstdio>
+#include <cstring>
+#include <numeric>
+volatile int sink, count = 64;
+int main(int, char **argv) {
+    aclrtStream stream;
+    int *device, *pinned;
+    aclInit(nullptr), aclrtSetDevice(0), aclrtCreateStream(&stream);
+    aclrtMalloc((void **)&device, 256, ACL_MEM_MALLOC_HUGE_FIRST);
+    aclrtMemset(device, 256, 0, 256);
+    aclrtMallocHost((void **)&pinned, 1 << 14);
+    memset(pinned, 0, 1 << 14);
+    auto copy = [&](int *p) {
+        if (*argv[1] == 'u')
+            aclrtMemcpyAsync(device, 256, p, 256, ACL_MEMCPY_HOST_TO_DEVICE, stream);
+        else aclrtMemcpyAsync(p, 256, device, 256, ACL_MEMCPY_DEVICE_TO_HOST, stream);
+    };
+    copy(pinned + 2048);
+    pinned[0] = sink = pinned[1];
+    copy(pinned);
+    if (argv[3][0] == 'w') aclrtSynchronizeStream(stream);
+    if (!strcmp(argv[2], "load")) for (int i = 0; i < count; i++) sink = pinned[i];
+    if (!strcmp(argv[2], "sum")) sink = std::accumulate(pinned, pinned + count, 0);
+    if (!strcmp(argv[2], "fwrite")) fwrite(pinned, 4, 64, stdout);
+    if (!strcmp(argv[2], "store")) for (int i = 0; i < count; i++) pinned[i] = i;
+    if (!strcmp(argv[2], "memset")) memset(pinned + 63, 1, 64);
+    if (!strcmp(argv[2], "beside")) for (int i = count; i < 2048; i++) pinned[i] += i;
+    aclrtSynchronizeStream(stream);
+    kernel<<<1>>>();
+}
+""".replace("int main", "__global__ __vector__ void kernel() {} int main")
+
+
+@pytest.fixture(scope="module", params=["-O0", "-O2"])
+def copies(request, ascendc, compiler):
+    return ascendc.build(COPIES, flags=[request.param], compiler=compiler)
+
+
+@pytest.mark.parametrize("use", ["load", "sum", "fwrite", "store", "memset", "beside"])
+@pytest.mark.parametrize("direction", ["up", "down"])
+def test_the_host_waits_for_a_queued_copy(copies, direction, use):
+    races = use in ("store", "memset") or (direction == "down" and use != "beside")
+    done = copies.run(direction, use, "early")
+    assert (done.status, done.codes) == ((1, ["race"]) if races else (0, []))
+    if races:
+        assert COPIES[: COPIES.index(f'"{use}"')].count("\n") + 1 in lines_of(done.findings[0])
+        assert "aclrtSynchronizeStream" in done.findings[0]["hint"]
+    assert copies.run(direction, use, "waits").status == 0
