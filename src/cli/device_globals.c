@@ -4,13 +4,13 @@
 #include "simt/marks.h"
 
 #include <ctype.h>
-#include <stdio.h>
 
 /* ---- In the source ---- */
 
 typedef struct {
     const Tokens *tokens;
     DeviceGlobals *globals;
+    VEC(int) words; /* those of the user's device code */
 } Search;
 
 static void add_name(Text *names, const Token *name) {
@@ -45,25 +45,29 @@ static bool is_assigned(const Tokens *tokens, int name) {
            tokens_equal(token_at(tokens, step), token_at(tokens, step + 1));
 }
 
+static int count_in_users_code(const Tokens *tokens, int name) {
+    int count = 0;
+    for (int i = 1; i < tokens_end(tokens); i++)
+        count += tokens_equal(token_at(tokens, i), token_at(tokens, name)) && is_users(tokens, i);
+    return count;
+}
+
 /* A variable with no qualifier goes by who uses it. */
 static void add_unqualified(const Search *search, int name) {
     const Tokens *tokens = search->tokens;
-    bool device_names = false;
+    int on_device = 0;
     bool device_assigns = false;
-    bool host_names = false;
-    for (int i = 1, device_end = 0; i < tokens_end(tokens); i++) {
-        if (!is_users(tokens, i)) continue;
-        device_end = device_end_at(tokens, i, device_end);
-        if (i == name || !tokens_equal(token_at(tokens, i), token_at(tokens, name))) continue;
-        device_names |= i < device_end;
-        device_assigns |= i < device_end && is_assigned(tokens, i);
-        host_names |= i >= device_end;
+    for (size_t i = 0; i < search->words.count; i++) {
+        int word = search->words.items[i];
+        if (!tokens_equal(token_at(tokens, word), token_at(tokens, name))) continue;
+        on_device++;
+        device_assigns |= is_assigned(tokens, word);
     }
     int after = name + 1;
     while (token_is(tokens, after, "[")) after = token_after(tokens, after);
-    if (device_assigns && !host_names)
+    if (device_assigns && count_in_users_code(tokens, name) == on_device + 1)
         add_name(&search->globals->own, token_at(tokens, name));
-    else if (device_names && token_among(tokens, after, "= { ("))
+    else if (on_device && token_among(tokens, after, "= { ("))
         add_name(&search->globals->preset, token_at(tokens, name));
 }
 
@@ -111,12 +115,22 @@ static bool declares_variables(const Tokens *tokens, int first) {
     return is_users(tokens, first);
 }
 
-void device_globals_find(DeviceGlobals *globals, const Tokens *tokens) {
-    Search search = {tokens, globals};
-    bool has_users_code = false;
+static void find_words(Search *search) {
+    const Tokens *tokens = search->tokens;
     for (int i = 1, device_end = 0; i < tokens_end(tokens); i++) {
         device_end = device_end_at(tokens, i, device_end);
-        has_users_code |= i < device_end && is_users(tokens, i);
+        if (i >= device_end || !token_is_word(tokens, i) || !is_users(tokens, i)) continue;
+        int *added = VEC_PUSH(&search->words);
+        if ((search->globals->own.failed |= !added)) return;
+        *added = i;
+    }
+}
+
+void device_globals_find(DeviceGlobals *globals, const Tokens *tokens) {
+    Search search = {tokens, .globals = globals};
+    find_words(&search);
+    for (int i = 1, device_end = 0; i < tokens_end(tokens); i++) {
+        device_end = device_end_at(tokens, i, device_end);
         bool is_constant = token_is(tokens, i, "const") || token_is(tokens, i, "constexpr");
         if (token_is(tokens, i, "static") && i < device_end)
             add_declared(&search, &globals->own, i + 1, true);
@@ -129,8 +143,9 @@ void device_globals_find(DeviceGlobals *globals, const Tokens *tokens) {
                  outlives_calls(tokens, i))
             add_declared(&search, is_constant ? &globals->constants : &globals->own, i + 1, false);
     }
-    for (Span each = {0}; has_users_code && next_declaration(tokens, &each);)
+    for (Span each = {0}; search.words.count && next_declaration(tokens, &each);)
         if (declares_variables(tokens, each.first)) add_declared(&search, NULL, each.first, true);
+    VEC_FREE(&search.words);
 }
 
 void device_globals_free(DeviceGlobals *globals) {
@@ -177,8 +192,8 @@ static void copy_initial_value(Listing *listing, const char *symbol, int length)
     const char *line = label.failed ? NULL : strstr(listing->assembly, label.chars);
     for (line = line ? strchr(line + 1, '\n') : NULL; line; line = strchr(line + 1, '\n')) {
         const char *start = line + strspn(line, "\n \t");
-        char word[16];
-        snprintf(word, sizeof word, "%.*s", (int)strcspn(start, " \t\n"), start);
+        char word[16] = "";
+        for (size_t i = 0; i + 1 < sizeof word && start[i] > ' '; i++) word[i] = start[i];
         if (word_among(word, DATA_DIRECTIVES))
             text_add(&listing->extras, "%.*s\n", (int)strcspn(start, "\n"), start);
         else if (!memmem(start, strcspn(start, "\n"), "$local", 6)) /* clang's second label */
