@@ -30,7 +30,7 @@ static bool has_same_cause(Record *older, void *context) {
     return sites_equal(a->site, b->site);
 }
 
-static bool enter(Backlog *backlog, Task *task, const Record *access, bool hashes) {
+static bool enter(Backlog *backlog, Task *task, const Record *access) {
     Record record = {.bytes = record_bytes(access),
                      .count = 1,
                      .number = task->number,
@@ -38,8 +38,6 @@ static bool enter(Backlog *backlog, Task *task, const Record *access, bool hashe
                      .digest = access->digest,
                      .owner = task,
                      .kind = access->kind};
-    if (hashes && !record.digest && record.kind == ACCESS_WRITE && task->cause.kind == TASK_LAUNCH)
-        record.digest = digest_of(&record.bytes);
     History *history = &backlog->histories[record.kind];
     Record *older = history_find(history, &record.bytes, has_same_cause, task);
     if (!older && !history_add(history, &backlog->pool, &record)) return false;
@@ -52,18 +50,17 @@ static bool enter(Backlog *backlog, Task *task, const Record *access, bool hashe
     return true;
 }
 
-bool backlog_index(Backlog *backlog, bool hashes) {
+bool backlog_index(Backlog *backlog) {
     bool good = true;
     for (Task *task; (task = oldest(backlog)); drop_oldest(backlog))
         for (const Records *of = task->log.of_block; of < task->log.of_block + task->log.blocks;
              of++)
-            for (size_t i = 0; i < of->count; i++)
-                good &= enter(backlog, task, &of->items[i], hashes);
+            for (size_t i = 0; i < of->count; i++) good &= enter(backlog, task, &of->items[i]);
     return good;
 }
 
 bool backlog_add(Backlog *backlog, const Cause *cause, uint32_t number, AccessLog *log) {
-    bool good = backlog->queued_records < MOST_QUEUED_RECORDS || backlog_index(backlog, false);
+    bool good = backlog->queued_records < MOST_QUEUED_RECORDS || backlog_index(backlog);
     Task *task = malloc(sizeof *task);
     Task **place = task ? ring_push(&backlog->queue, sizeof(Task *)) : NULL;
     if (!place) return free(task), access_log_free(log), false;
@@ -115,6 +112,6 @@ bool backlog_retire(Backlog *backlog, uint32_t number, bool is_all) {
 }
 
 bool backlog_forget(Backlog *backlog, const Footprint *bytes) {
-    bool good = backlog_index(backlog, true);
+    bool good = backlog_index(backlog);
     return remove_records(backlog, bytes, UINT32_MAX) && good;
 }

@@ -30,9 +30,8 @@ typedef struct Backlog {
 
 /* Takes over the log. */
 bool backlog_add(Backlog *backlog, const Cause *cause, uint32_t number, AccessLog *log);
-/* Call it before searching the histories. With `hashes`, a launch's store that has no digest gets
- * that of what memory holds now. The race check makes one only where it has blocks to compare. */
-bool backlog_index(Backlog *backlog, bool hashes);
+/* Call it before searching the histories. */
+bool backlog_index(Backlog *backlog);
 /* The tasks up to that number have finished. Unless `is_all`, their records may stay a while. */
 bool backlog_retire(Backlog *backlog, uint32_t number, bool is_all);
 /* Drops what touches an allocation that is being freed. */

@@ -29,7 +29,7 @@ void device_lock(void);
 void device_unlock(void);
 
 /* NULL if there is no memory. */
-Region *region_new(size_t bytes, bool is_shared, uint8_t fill);
+Region *region_new(size_t size, bool is_shared, uint8_t fill);
 void region_free(Region *region);
 /* The one that an address belongs to, margins included; or NULL. */
 Region *region_at(const void *address);

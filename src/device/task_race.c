@@ -104,8 +104,7 @@ static void check_rival(Search *search, const AccessLog *log, uint32_t known, bo
     TaskRace race = {&search->call->cause, &later, NULL, is_on_host, false};
     TaskRace harmless = {&search->call->cause, &search->harmless_later, NULL, is_on_host, true};
     search->harmless = &harmless;
-    search->call->findings->out_of_memory |=
-        !backlog_index(&search->rival->backlog, search->call->cause.kind != TASK_LAUNCH);
+    search->call->findings->out_of_memory |= !backlog_index(&search->rival->backlog);
     for (const Records *of = log->of_block; of < log->of_block + log->blocks; of++) {
         for (size_t i = 0; i < of->count; i++) {
             search->later = of->items[i];
@@ -129,11 +128,28 @@ static int by_program_order(const void *left, const void *right) {
     return (a->bytes.start > b->bytes.start) - (a->bytes.start < b->bytes.start);
 }
 
+static bool note_first(Record *record, void *found) { return *(Record **)found = record, false; }
+
+static bool hash_store(Record *record, void *context) {
+    (void)context;
+    if (!record->digest && task_of(record)->cause.kind == TASK_LAUNCH)
+        record->digest = digest_of(&record->bytes);
+    return true;
+}
+
 void task_will_reach(const HostCall *call, const cv_stream_ *stream, const void *address) {
     if (!users_may_conflict(stream, address, ACCESS_READ)) return;
-    for (size_t lane = 0; lane < stream_count(); lane++)
-        if (stream_at(lane) != stream)
-            call->findings->out_of_memory |= !backlog_index(&stream_at(lane)->backlog, true);
+    Footprint first_byte = footprint_of_rows(address, 1, 1, 0);
+    for (size_t lane = 0; lane < stream_count(); lane++) {
+        cv_stream_ *rival = stream_at(lane);
+        uint32_t known = stream_knows(stream, rival);
+        if (known == stream_latest(rival)) continue;
+        call->findings->out_of_memory |= !backlog_index(&rival->backlog);
+        const History *stores = &rival->backlog.histories[ACCESS_WRITE];
+        Record *hit = NULL;
+        history_visit(stores, &first_byte, known, note_first, &hit);
+        if (hit) history_visit(stores, NULL, hit->number - 1, hash_store, NULL);
+    }
 }
 
 void task_check(const HostCall *call, const cv_stream_ *stream, AccessLog *log,

@@ -4,8 +4,8 @@
 
 #include "device/streams.h"
 
-/* Before a launch that is given this address. It is checked only when it has run, so this is the
- * last chance to see what other streams have stored there. */
+/* Before a launch that is given this address. Telling equal stores needs a hash of the earlier ones
+ * before it runs. That is slow, so it is made only if another stream writes this very byte. */
 void task_will_reach(const HostCall *call, const cv_stream_ *stream, const void *address);
 
 /* Reports one race for each other stream: with its newest task that collides, because a wait for
