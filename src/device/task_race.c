@@ -190,7 +190,7 @@ bool host_may_race(const Footprint *bytes, AccessKind kind) {
         cv_stream_ *rival = stream_at(lane);
         uint32_t known = stream_knows(NULL, rival);
         if (known >= stream_latest(rival)) continue;
-        if (!backlog_index(&rival->backlog, true)) return true;
+        if (!backlog_index(&rival->backlog)) return true;
         for (AccessKind other = 0; other < ACCESS_KINDS && !search.hit; other++)
             if (kinds_conflict(other, kind))
                 history_visit(&rival->backlog.histories[other], bytes, known, is_elsewhere,

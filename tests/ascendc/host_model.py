@@ -21,7 +21,7 @@ class Step(NamedTuple):
     name: str
     line: int = 0
     stream: int = HOST
-    which: int = 0  # the event, or the kernel's work
+    which: int = 0  # the event, the kernel's work, or the line of the host's own copy
     to: int = PAGEABLE
     to_offset: int = 0
     to_pitch: int = 0

@@ -17,6 +17,7 @@ from host_model import (
 )
 
 LINES = 1000  # of each program
+HOST_LINES = 4  # at which the driver can copy with no ACL call
 FORK, JOIN = 2, 3  # the events of a graph
 
 
@@ -24,6 +25,7 @@ class Program:
     def __init__(self, number, by_pointer):
         self.rng = rng = random.Random(number)
         self.first_line, self.steps, self.model = number * LINES, [], Model()
+        self.by_pointer, self.host_lines = by_pointer, []
         self.works = [COPY, COPY_BY_ROWS, FILL, MAXIMUM] + [STORE_BY_POINTER] * by_pointer
         self.streams = list(range(rng.randint(2, 4)))
         self.devices, self.pinned = DEVICE[: rng.randint(1, 3)], PINNED[: rng.randint(1, 2)]
@@ -114,7 +116,7 @@ class Program:
             (Step("fill" if stream == HOST else "queue_fill", to=rng.choice([device, pinned])), 0),
         ]
         if stream == HOST:
-            choices += [(Step("copy", to=pinned), False), (Step("copy", source=pinned), False)]
+            choices += [(Step("copy", to=pinned), False), (Step("copy", source=pinned), False)] * 2
         else:
             choices += [(launch, True)] * 3
         step, has_rows = rng.choice(choices)
@@ -142,7 +144,13 @@ class Program:
         self.add(step)
 
     def work(self):
-        self.avoid_races(self.any_step(self.rng.choice([HOST, *self.streams])))
+        step = self.any_step(self.rng.choice([HOST, *self.streams]))
+        # A short access that goes on from a reported one of its line counts as the same loop.
+        is_plain = step.name == "copy" and not {step.to, step.source} & set(DEVICE)
+        is_plain &= self.by_pointer and step.bytes > 16 and len(self.host_lines) < HOST_LINES
+        self.avoid_races(step._replace(which=len(self.host_lines) + 1) if is_plain else step)
+        if is_plain:
+            self.host_lines.append(self.steps[-1].line)
 
     def order(self):
         names = ["record", "wait", "await_event", "await_stream", "query"]

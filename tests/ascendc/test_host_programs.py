@@ -74,6 +74,9 @@ def check(program, findings, shown):
     by_code = defaultdict(list)
     for finding in findings:
         by_code[finding["code"]].append(finding)
+        for site in finding["sites"]:
+            if site["file"] == "host":
+                site["line"] = program.host_lines[site["line"] - 1]
     assert by_code.keys() <= {"race", "uninitialised", "scalar-cache"}
     check_races(program.model, by_code["race"])
     check_undefined(program, by_code["uninitialised"])

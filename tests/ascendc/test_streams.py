@@ -158,7 +158,11 @@ def test_a_fault_is_told_with_its_lines_and_its_twin_is_silent(program, name):
     [
         ("no_wait", "earlier", "aclrtSynchronizeStream on the stream of line %d before line %d"),
         ("no_wait_for_graph", "replay", "on the stream of line %d before line %d"),
-        ("no_event", "earlier", "RecordEvent after line %d and aclrtStreamWaitEvent before line %d"),
+        (
+            "no_event",
+            "earlier",
+            "RecordEvent after line %d and aclrtStreamWaitEvent before line %d",
+        ),
     ],
 )
 def test_the_fix_names_its_places(program, name, mark, fix):

@@ -31,7 +31,7 @@ HOST = """\
 #include <cstdio>
 #include <cstdlib>
 %(declarations)s
-int main(int, char **argv) {
+int main(int argc, char **argv) {
     float values[16], by = atof(argv[1]);
     for (int i = 0; i < 16; i++) values[i] = i;
     Shape shape = {8};
@@ -43,7 +43,7 @@ int main(int, char **argv) {
     aclrtMalloc(&x, sizeof values, ACL_MEM_MALLOC_HUGE_FIRST);
     aclrtMemcpy(x, sizeof values, values, sizeof values, ACL_MEMCPY_HOST_TO_DEVICE);
     %(launch)s
-    aclrtSynchronizeStream(stream);
+    if (argc == 2) aclrtSynchronizeStream(stream);
     aclrtMemcpy(values, sizeof values, x, sizeof values, ACL_MEMCPY_DEVICE_TO_HOST);
     printf("%%g %%g\\n", values[1], values[15]);
     aclrtFree(x);
@@ -173,6 +173,11 @@ def test_a_project_builds_runs_and_is_checked(script, name):
     assert finding["code"] == "race"
     assert {site["line"] for site in finding["sites"]} == {11, 13}
     assert all(site["file"].endswith("kernel.cpp") for site in finding["sites"])
+
+    if name != "debug":  # which has no streams
+        (finding,) = script("build/demo 3 no-wait").launches[1]["findings"]
+        copy, launch = (PROJECTS[name][1].split("\n")[s["line"] - 1] for s in finding["sites"][:2])
+        assert "DEVICE_TO_HOST" in copy and ", stream" in launch
 
 
 def test_a_chip_that_is_not_modelled_stops_the_build(script):
