@@ -77,10 +77,11 @@ def test_sub_blockid(operands):
             if sid == reader:
                 T.copy(tile, c[sid, :, :])
 
-    a, b, c = operands
+    compiled, (a, b, c) = cubevec.tilelang.compile(kernel, -1), operands
     for chosen in (0, 1):
-        same(run(kernel, a, b, chosen, chosen)[chosen], c)
-    ((finding, lines),) = findings_of(kernel, a, b, 0, 1)
+        same(compiled(a, b, chosen, chosen)[chosen], c)
+        assert ["are never written" in found.message for found in compiled.findings] == [True]
+    (finding, lines), _ = findings_of(kernel, a, b, 0, 1)
     assert (finding.code, finding.sites[0].core) == ("uninitialised", "vector 1")
     assert lines == {"T.copy(tile, c[sid, :, :])"}
 
@@ -181,7 +182,7 @@ def test_the_compact_nz_scatter_leaves_its_padding_row(source, target):
             T.copy(nz, y)
 
     x = torch.randint(1, 200, (rows, cols)).to(getattr(torch, source))
-    y = cubevec.tilelang.compile(kernel, -1, fill="nan")(x)
+    y = cubevec.tilelang.compile(kernel, -1, fill="nan", ignore="uninitialised")(x)
     block = 32 // y.element_size()
     stored = y.view(cols // block, rows + 1, block)
     same(stored[:, :rows].transpose(0, 1).reshape(rows, cols), x.to(y.dtype))

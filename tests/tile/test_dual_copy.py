@@ -233,7 +233,8 @@ def test_an_extent_that_only_the_run_knows(operands, split, good, bad, words):
                 T.dual_copy(product[:, :size], part[:, : size // 2])
             T.copy(part, c[sid, :, :])
 
-    compiled, (a, b, c) = cubevec.tilelang.compile(kernel, -1), operands
+    compiled = cubevec.tilelang.compile(kernel, -1, ignore="uninitialised")  # the rest of `part`
+    a, b, c = operands
     expected = halves_of(c[:good] if split == "rows" else c[:, :good], split)
     same(compiled(a, b, good)[:, : expected.shape[1], : expected.shape[2]], expected)
     with pytest.raises(cubevec.KernelError, match=words) as caught:
