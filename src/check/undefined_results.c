@@ -25,12 +25,13 @@ static Spread spread_of(const Written *written) {
     return spread;
 }
 
-/* The cube pads whole rows too. */
+/* Rows are padded to a block or to 16 elements. Compact NZ adds a whole block to each column, and
+ * the cube pads whole rows. */
 static Outlet outlet_of(const Follow *follow, const Written *written, Spread spread, Tag tag) {
     cv_memory origin = follow->sources->items[tag].memory;
-    int64_t unit_bytes = max64(BLOCK_BYTES, 2 * dtype_bits(written->access->operand->dtype));
+    int64_t most_bytes = max64(BLOCK_BYTES, 15 * dtype_bits(written->access->operand->dtype) / 8);
     if (!spread.any_defined) return OUTLET_ALONE;
-    return spread.longest_bytes < unit_bytes || (origin != CV_UB && origin != CV_GM)
+    return spread.longest_bytes <= most_bytes || (origin != CV_UB && origin != CV_GM)
                ? OUTLET_AS_PADDING
                : OUTLET_BESIDE_DATA;
 }

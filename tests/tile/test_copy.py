@@ -182,7 +182,8 @@ def test_the_compact_nz_scatter_leaves_its_padding_row(source, target):
             T.copy(nz, y)
 
     x = torch.randint(1, 200, (rows, cols)).to(getattr(torch, source))
-    y = cubevec.tilelang.compile(kernel, -1, fill="nan", ignore="uninitialised")(x)
+    with pytest.warns(cubevec.KernelWarning, match="uninitialised"):
+        y = cubevec.tilelang.compile(kernel, -1, fill="nan")(x)
     block = 32 // y.element_size()
     stored = y.view(cols // block, rows + 1, block)
     same(stored[:, :rows].transpose(0, 1).reshape(rows, cols), x.to(y.dtype))
