@@ -17,7 +17,9 @@ __global__ __vector__ void put(GM_ADDR y, int value) {
     PipeBarrier<PIPE_ALL>();
     DataCopy(gm<int>(y)[GetBlockIdx() * 8], ub<int>(0, 8), 8); // stores
 }
-__global__ __vector__ void put_last(GM_ADDR y, Wide wide) { gm<int>(y).SetValue(0, wide.values[63]); }
+__global__ __vector__ void put_last(GM_ADDR y, Wide wide) {
+    gm<int>(y).SetValue(0, wide.values[63]);
+}
 static void *s, *t, *e, *g;
 static int *pinned;
 static void prepare() {
