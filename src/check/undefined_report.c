@@ -222,8 +222,8 @@ static void report_tensors(const Reporter *reporter, const Machine *machine,
         if (place) *place = &platform->tensors[i];
         reporter->findings->out_of_memory |= launch->tensors[i].garbage_end && !place;
     }
-    if (soiled.count) qsort(soiled.items, soiled.count, sizeof(const Buffer *), compare_ages);
-    for (size_t i = 0; i < soiled.count; i++)
+    if (soiled.items) qsort(soiled.items, soiled.count, sizeof(const Buffer *), compare_ages);
+    for (size_t i = 0; soiled.items && i < soiled.count; i++)
         report_tensor(reporter, machine, soiled.items[i],
                       &launch->tensors[soiled.items[i] - platform->tensors]);
     VEC_FREE(&soiled);

@@ -10,7 +10,8 @@ Tags *global_tags_make(GlobalTags *global) {
     if (!tags || !tags_init(tags, global->bytes + global->spare_bytes, global->sources))
         return free(tags), NULL;
     if (global->is_fresh) tags_forget(tags);
-    return global->tags = tags;
+    global->tags = tags;
+    return tags;
 }
 
 void global_tags_define_all(GlobalTags *global) {
