@@ -56,6 +56,11 @@ static aclError check_copy(const cv_transfer_fields_ *copy, aclrtMemcpyKind kind
                                  span_bytes(copy->to_pitch_bytes, copy->bytes, copy->rows), &to));
     RETURN_IF_FAILED(check_range(
         "src", copy->from, span_bytes(copy->from_pitch_bytes, copy->bytes, copy->rows), &from));
+    if (kind == (to == ON_DEVICE ? ACL_MEMCPY_DEVICE_TO_HOST : ACL_MEMCPY_HOST_TO_DEVICE) &&
+        (to == ON_DEVICE) != (from == ON_DEVICE))
+        acl_warn(ACL_SUCCESS, "the destination comes first: swap the addresses, or mend the kind",
+                 "it copies %s the device, and its kind says the opposite",
+                 to == ON_DEVICE ? "to" : "from");
     *on_device = (to == ON_DEVICE) + (from == ON_DEVICE);
     return ACL_SUCCESS;
 }

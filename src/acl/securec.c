@@ -1,6 +1,8 @@
 /* securec.h. These are not ACL calls, and fail in silence as the originals do. */
 #include <securec.h>
 
+#include "api/host_access.h"
+
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,7 +26,7 @@ static errno_t copy(void *dest, size_t room, const void *src, size_t count, bool
     if (error)
         memset(dest, 0, room);
     else
-        memmove(dest, src, count);
+        cv_checked_memmove_(dest, src, count);
     return error;
 }
 
@@ -39,7 +41,7 @@ errno_t memmove_s(void *dest, size_t destMax, const void *src, size_t count) {
 errno_t memset_s(void *dest, size_t destMax, int c, size_t count) {
     errno_t error = check_destination(dest, destMax);
     if (error) return error;
-    memset(dest, c, count < destMax ? count : destMax);
+    cv_checked_memset_(dest, c, count < destMax ? count : destMax);
     return count > destMax ? ERANGE_AND_RESET : EOK;
 }
 

@@ -10,7 +10,8 @@
 typedef struct GroupTags {
     Tags memories[GROUP_CORES][MEMORY_COUNT]; /* a relay's are made when garbage first passes */
     uint64_t stores;
-    VEC(Tag) updated; /* what an atomic store meets */
+    uint64_t last_step; /* that a core may take */
+    VEC(Tag) updated;   /* what an atomic store meets */
     Tiles loads;
     /* Of the running instruction, if it declares accesses as it goes: the span of each operand's.
      */
@@ -96,7 +97,9 @@ static void note_load(Core *core, int slot, const Event *event, const Access *ac
 
 static void define_writes(const Core *core, int slot, const Event *event) {
     FOR_EACH_ACCESS (access, event) {
-        Tags *tags = access->kind == ACCESS_WRITE ? tags_of(core, slot, access->operand) : NULL;
+        bool defines = access->kind == ACCESS_WRITE ||
+                       (is_atomic(access->kind) && access->operand->by_threads);
+        Tags *tags = defines ? tags_of(core, slot, access->operand) : NULL;
         if (tags)
             FOR_EACH_RUN (at, core, access) tags_define(tags, at, at + access->bytes.run_bytes);
     }
@@ -109,6 +112,7 @@ typedef struct {
 
 static Survey survey(const Core *core, int slot, const Event *event, Follow *follow) {
     Census censuses[MOST_OPERANDS] = {0};
+    bool updates[MOST_OPERANDS] = {0};
     Survey found = {0};
     FOR_EACH_ACCESS (access, event) {
         if (access->kind == ACCESS_WRITE) continue;
@@ -122,6 +126,8 @@ static Survey survey(const Core *core, int slot, const Event *event, Follow *fol
                     global_tags_notice_stores(tensor->global, at, at + access->bytes.run_bytes);
                 tags_count(tags, at, at + access->bytes.run_bytes, census);
             }
+        updates[access->operand - event->work->operands] = is_atomic(access->kind);
+        if (census->tagged && is_atomic(access->kind)) sources_note_update(follow);
         if (census->tagged && access->kind == ACCESS_READ && tensor) tensor->passes_garbage = true;
         *(is_atomic(access->kind) ? &found.updates_undefined : &found.reads_undefined) |=
             census_has_undefined(census);
@@ -139,7 +145,7 @@ static Survey survey(const Core *core, int slot, const Event *event, Follow *fol
             follow, buffer,
             (Source){HARM_CARRIED, .first_byte = census->first_unwritten - buffer->address,
                      census->end_unwritten - buffer->address,
-                     .is_beside_data = tensor && !tensor->was_fresh});
+                     .is_beside_data = tensor && !tensor->was_fresh, .is_updated = updates[i]});
     }
     found.mixes = any_defined && any_unwritten && event->work->family->flow != FLOW_SELECT;
     return found;
@@ -217,13 +223,37 @@ static Outlet outlet_of_load(const Core *core, int slot, const Event *event) {
     return census.defined ? OUTLET_LOADED : OUTLET_FOR_GOOD;
 }
 
+/* Junk that becomes a loop's count would run for hours. A replay ends when it is far longer than
+ * the launch, and the launch long after it has loaded from a tensor that nothing has ever written,
+ * as when the host forgets to copy the tiling. */
+enum { REPLAY_SPARE_STEPS = 200000, STEPS_AFTER_FRESH_LOAD = 4000000 };
+
+static void limit_steps(Core *core, int slot, const Access *load) {
+    GroupTags *group = core->group->observed[slot];
+    const TensorTags *tensor = tensor_of(core, slot, load->operand);
+    if (group->last_step == UINT64_MAX && tensor && tensor->was_fresh && !tensor->written_end &&
+        !core_buffer(&core->state, load->operand->buffer)->is_workspace)
+        group->last_step = core->step + STEPS_AFTER_FRESH_LOAD;
+}
+
+static __attribute__((noinline)) void give_up(Core *core, const Event *event) {
+    fault_set(&core->fault, CODE_LIMIT,
+              "the core has taken %d steps since it loaded from memory that nothing wrote, so that "
+              "is taken to be a loop's count",
+              STEPS_AFTER_FRESH_LOAD);
+    fault_hint(&core->fault, "copy the data to the device before the launch");
+    core_stop(core, event->site);
+}
+
 /* Scalar code and functions. What they store counts as defined, until a replay says otherwise. */
 static bool follow_code(Core *core, int slot, const Event *event) {
     Follow follow = follow_for(core, slot, event);
-    FOR_EACH_ACCESS (access, event)
-        if (access->kind != ACCESS_WRITE &&
-            !escape_access(core, slot, &follow, access, outlet_of_load(core, slot, event)))
+    FOR_EACH_ACCESS (access, event) {
+        if (access->kind == ACCESS_WRITE) continue;
+        if (!escape_access(core, slot, &follow, access, outlet_of_load(core, slot, event)))
             return false;
+        limit_steps(core, slot, access);
+    }
     define_writes(core, slot, event);
     return true;
 }
@@ -382,13 +412,18 @@ static __attribute__((noinline)) void look_closely(Core *core, int slot, const E
         group->met_undefined |= seen.reads;
         if (!event->midway || group->met_undefined) return;
     }
-    if (event->accesses->operand->by_threads) seen.reads = false; /* see `reaching` */
+    if (event->accesses->operand->by_threads) { /* `reaching` has seen their loads */
+        seen.writes |= seen.reads && is_atomic(event->accesses->kind);
+        seen.reads = false;
+    }
     settle(core, slot, event, seen);
 }
 
 static void starting(Core *core, int slot, const Event *event) {
+    GroupTags *group = core->group->observed[slot];
+    if (event->work->step > group->last_step) give_up(core, event);
     if (!is_plain(core, event)) return look_closely(core, slot, event);
-    Tiles *loads = &((GroupTags *)core->group->observed[slot])->loads;
+    Tiles *loads = &group->loads;
     for (int i = event->count; i-- && event->accesses[i].kind == ACCESS_WRITE;)
         tiles_overwrite(loads, core, &event->accesses[i]);
 }
@@ -447,6 +482,14 @@ static void reaching(Core *core, int slot, cv_site site, const ThreadAccess *acc
     if (!good) core_out_of_memory(core);
 }
 
+static void changing_variable(Core *core, int slot, uint8_t *start, size_t bytes) {
+    LaunchTags *launch = launch_tags(core, slot);
+    mutex_take(&launch->lock);
+    bool good = variables_save(launch, start, bytes);
+    mutex_give(&launch->lock);
+    if (!good) core_out_of_memory(core);
+}
+
 /* ---- Beginning and ending ---- */
 
 static size_t launch_bytes(const Machine *machine) {
@@ -469,6 +512,8 @@ static bool group_begins(Group *group, int slot) {
     if (!own && !(own = group->observed[slot] = calloc(1, sizeof *own))) return false;
     LaunchTags *launch = group->machine->observed[slot];
     own->loads.count = own->loads.next = 0;
+    own->last_step =
+        launch->replay ? (uint64_t)(4 * launch->most_steps + REPLAY_SPARE_STEPS) : UINT64_MAX;
     for (int core = 0; core < group->core_count; core++) {
         for (int kind = 0; kind < MEMORY_COUNT; kind++) {
             Memory *memory = &group->memories[core][kind];
@@ -484,8 +529,11 @@ static bool group_begins(Group *group, int slot) {
 
 static void group_rests(Group *group, int slot) {
     GroupTags *own = group->observed[slot];
-    ((LaunchTags *)group->machine->observed[slot])->stores += own->stores;
+    LaunchTags *launch = group->machine->observed[slot];
+    launch->stores += own->stores;
     own->stores = 0;
+    for (int core = 0; core < group->core_count && !launch->replay; core++)
+        raise_to(&launch->most_steps, (int64_t)group->cores[core].step);
 }
 
 static void machine_ends(Machine *machine, int slot) {
@@ -506,6 +554,7 @@ static void free_machine(Machine *machine, void *observed) {
     LaunchTags *launch = observed;
     if (machine->config.replayed) return;
     tensors_free(launch, &machine->config.platform);
+    variables_free(launch);
     VEC_FREE(&launch->changed);
     free(launch->own_sources);
     pages_free(launch, launch_bytes(machine));
@@ -517,6 +566,7 @@ const Observer check_undefined = {
     .starting = starting,
     .finished = finished,
     .reaching = reaching,
+    .changing_variable = changing_variable,
     .group_rests = group_rests,
     .machine_ends = machine_ends,
     .free_group = free_group,

@@ -7,6 +7,7 @@
  *   undefined_results.c  finishes the tags of what it wrote
  *   undefined_escapes.c  garbage that goes where no tag follows it
  *   undefined_replay.c   runs the launch again, where tags cannot tell whether garbage matters
+ *   undefined_variables.c  keeps the kernel's own variables out of that
  *   undefined_report.c   says what they have reached
  *
  * The register unit follows them itself, in registers/undefined.c.
@@ -43,17 +44,30 @@ typedef struct ChangedByte {
     uint8_t *at, old;
 } ChangedByte;
 
+typedef struct SavedVariable {
+    uint8_t *start;
+    size_t bytes;
+    uint8_t *before, *after; /* the launch; one allocation */
+} SavedVariable;
+
 typedef struct LaunchTags {
     Sources *sources;
     Sources *own_sources; /* NULL if they outlive the launch */
     pthread_mutex_t lock; /* for any look at GM's tags but tags_surely_defined */
     JournalPage *journal;
-    _Atomic uint64_t stores;  /* a hash of where in GM they went */
+    _Atomic uint64_t stores;    /* a hash of where in GM they went */
+    _Atomic int64_t most_steps; /* of any core */
+    VEC(SavedVariable) variables;
     const Replay *replay;     /* NULL in the launch itself */
     Overreads overreads;      /* sorted */
     VEC(ChangedByte) changed; /* for the running load */
     TensorTags tensors[];
 } LaunchTags;
+
+static inline void raise_to(_Atomic int64_t *most, int64_t value) {
+    for (int64_t known = *most; known < value;)
+        if (atomic_compare_exchange_weak(most, &known, value)) return;
+}
 
 /* ---- undefined_tensors.c ---- */
 
@@ -116,6 +130,15 @@ void overreads_restore(LaunchTags *launch);
 /* When the launch has ended. Tags the bytes of GM that change with what escaped, leaves only the
  * loads that still need a finding, and drops the races of loads that only round a length up. */
 void undefined_settle(Machine *machine, LaunchTags *launch);
+
+/* ---- undefined_variables.c ---- */
+
+/* Before a store to one, with the lock held. False if there is no memory. */
+bool variables_save(LaunchTags *launch, uint8_t *start, size_t bytes);
+/* Around a replay. The second gives whether that has left them as the launch did. */
+void variables_rewind(const LaunchTags *launch);
+bool variables_restore(const LaunchTags *launch);
+void variables_free(LaunchTags *launch);
 
 /* ---- undefined_report.c ---- */
 

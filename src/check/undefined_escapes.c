@@ -23,7 +23,10 @@ bool undefined_escape(Core *core, LaunchTags *launch, Follow *follow, const Esca
         if (!tag) continue;
         if (tag != seen) {
             if (tag == TAG_UNWRITTEN)
-                follow->unwritten = tag_entering(follow, buffer, HARM_CARRIED, at, escape->end);
+                follow->unwritten = tag_entering_as(
+                    follow, buffer,
+                    (Source){HARM_CARRIED, .first_byte = at, escape->end,
+                             .is_beside_data = escape->tensor && !escape->tensor->was_fresh});
             Tag last = loaded;
             loaded = tag_leaving(follow, seen = tag, escape->outlet);
             if (!launch->replay && loaded != last) source_count_load(follow->sources, loaded);

@@ -27,7 +27,7 @@ typedef struct Replayer {
 typedef enum Verdict {
     SAME,
     OTHER_VALUES,
-    OTHER_COURSE /* it stopped, or stored to other places */
+    OTHER_COURSE /* it stopped, stored to other places, or left other values in a variable */
 } Verdict;
 
 static void forget_saved(const JournalPage *page) {
@@ -63,7 +63,26 @@ static bool compare_page(const JournalPage *page, Tag tag, bool *is_out_of_memor
     return differs;
 }
 
-/* Gives whether it ran to its end. Junk may have become a loop's count, hence the time limit. */
+/* Whether all that differs in the page is a few elements that round a row up to a block. A byte of
+ * such an element may be the same by chance. */
+static bool differs_only_in_padding(const JournalPage *page) {
+    enum { MOST_BYTES = 60, ELEMENT_BYTES = 4 };
+    const uint8_t *now = page->global->host + page->start;
+    int64_t bytes = min64(page->bytes, page->global->bytes - page->start);
+    for (int64_t at = 0; at < bytes; at++) {
+        if (now[at] == page->values[at]) continue;
+        int64_t first = at, end = at + 1;
+        for (; at < min64(bytes, end + ELEMENT_BYTES); at++)
+            if (now[at] != page->values[at]) end = at + 1;
+        if (page->start + first < ELEMENT_BYTES || end - first > MOST_BYTES ||
+            round_up(end, ELEMENT_BYTES) % BLOCK_BYTES)
+            return false;
+        at--;
+    }
+    return true;
+}
+
+/* Gives whether it ran to its end. The time limit is for a loop that issues nothing. */
 static bool run_again(const Replayer *replayer) {
     const Machine *machine = replayer->machine;
     MachineConfig config = machine->config;
@@ -85,14 +104,24 @@ static bool run_again(const Replayer *replayer) {
     return has_ended;
 }
 
-/* The bytes that differ get the tag, unless it is TAG_DEFINED. */
-static Verdict replay(const Replayer *replayer, const Replay *changes, Tag tag) {
+static Tag tag_for_differences(const LaunchTags *launch, Tag escape) {
+    bool is_padding = true;
+    for (const JournalPage *page = launch->journal; page && is_padding; page = page->next)
+        is_padding = differs_only_in_padding(page);
+    return tag_shown(launch->sources, escape, launch->replay->junk == NAN_JUNK, is_padding);
+}
+
+/* The bytes that differ are blamed on the escape, unless that is TAG_DEFINED. */
+static Verdict replay(const Replayer *replayer, const Replay *changes, Tag escape) {
     LaunchTags *launch = replayer->launch;
     bool *is_out_of_memory = &replayer->machine->findings->out_of_memory;
     launch->replay = changes;
     *is_out_of_memory |= !go_to_start(replayer);
+    variables_rewind(launch);
     bool has_ended = !*is_out_of_memory && run_again(replayer);
+    has_ended &= variables_restore(launch);
     Verdict verdict = has_ended && launch->stores == replayer->stores ? SAME : OTHER_COURSE;
+    Tag tag = escape && verdict == SAME ? tag_for_differences(launch, escape) : TAG_DEFINED;
     for (const JournalPage *page = launch->journal; page; page = page->next) {
         journal_restore_tags(page);
         if (verdict != OTHER_COURSE && compare_page(page, tag, is_out_of_memory))
@@ -109,8 +138,7 @@ static Verdict replay(const Replayer *replayer, const Replay *changes, Tag tag) 
 
 static Verdict blame(const Replayer *replayer, const Replay *changes, Tag escape) {
     Sources *sources = replayer->launch->sources;
-    Verdict verdict =
-        replay(replayer, changes, tag_shown(sources, escape, changes->junk == NAN_JUNK));
+    Verdict verdict = replay(replayer, changes, escape);
     sources->items[escape].is_unsettled |= verdict == OTHER_COURSE;
     return verdict;
 }

@@ -63,7 +63,7 @@ static const char *hint_for(const Source *source, const Source *root) {
 
 static void add_history(const Reporter *reporter, Finding *finding, const Source *source,
                         const Source *root) {
-    bool is_loaded = source->outlet == OUTLET_LOADED || source->outlet == OUTLET_FOR_GOOD;
+    bool is_loaded = source_was_loaded(source);
     if (!is_loaded || !sites_equal(source->left.site, root->entered.site) || root->is_filler)
         add_stage(reporter, finding, &source->left, is_loaded ? "loads it" : "stores it");
     if (source->changed.site.line != root->entered.site.line)
@@ -138,6 +138,14 @@ static Finding *report_unwritten(const Reporter *reporter, FindingKey key, Origi
 
 /* ---- When a launch ends ---- */
 
+/* Garbage that has gone through an atomic store, or through code, counts as mixed. But padding, or
+ * the unwritten part of a tensor, may have stayed in its own lanes there. */
+static bool may_stay_unused(const Source *source, const Source *root) {
+    if (source_was_loaded(source)) return root->is_beside_data && !source->changed.instruction;
+    return (source_is_padding(source) || root->is_beside_data) &&
+           sites_equal(source->changed.site, source->left.site);
+}
+
 /* Ascend C does not say which tensors are outputs, nor where padding begins. */
 static Told weigh(const Machine *machine, const Buffer *tensor, const TensorTags *own,
                   const Source *source, const Source *root) {
@@ -149,8 +157,9 @@ static Told weigh(const Machine *machine, const Buffer *tensor, const TensorTags
     if (tensor->is_workspace) return TOLD_NOT;
     if (may_be_scratch) return source->harm == HARM_MIXED ? TOLD_AS_WARNING : TOLD_NOT;
     if (source->harm < HARM_CARRIED) return TOLD_AS_WARNING;
+    if (tensor->is_copied_out && !is_updated && may_stay_unused(source, root)) return TOLD_NOT;
     if (is_declared || source->harm == HARM_MIXED) return TOLD_AS_ERROR;
-    if (source->outlet == OUTLET_AS_PADDING) return TOLD_AS_WARNING;
+    if (source_is_padding(source)) return TOLD_AS_WARNING;
     bool has_no_padding = tensor->is_result || (!tensor->kept && !own->read);
     return has_no_padding || (source->outlet == OUTLET_ALONE && !root->is_beside_data)
                ? TOLD_AS_ERROR
@@ -257,8 +266,8 @@ void undefined_report(Machine *machine, LaunchTags *launch) {
 static void report_taken(const Reporter *reporter, const Buffer *tensor, int64_t at, cv_site site) {
     Tag tag = tensor->kept->tags->bytes[at];
     const Source *source = &reporter->sources->items[tag];
-    bool is_error = source->harm == HARM_MIXED ||
-                    (source->harm == HARM_CARRIED && source->outlet != OUTLET_AS_PADDING);
+    bool is_error =
+        source->harm == HARM_MIXED || (source->harm == HARM_CARRIED && !source_is_padding(source));
     if (source->follows_error || source->told >= (is_error ? TOLD_AS_ERROR : TOLD_AS_WARNING))
         return;
     Finding *finding =

@@ -69,11 +69,6 @@ static bool save_footprint(LaunchTags *launch, TensorTags *tensor, const Footpri
     return true;
 }
 
-static void raise_to(_Atomic int64_t *most, int64_t value) {
-    for (int64_t known = *most; known < value;)
-        if (atomic_compare_exchange_weak(most, &known, value)) return;
-}
-
 static void note_store(LaunchTags *launch, TensorTags *tensor, cv_site site) {
     mutex_take(&launch->lock);
     if (site.line > tensor->store_line && !launch->replay)

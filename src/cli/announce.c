@@ -371,7 +371,9 @@ static bool replace_instruction(Filter *filter, const char *line, const char *wo
     } else if (is_hook) {
         replace_hook(filter, &call, start);
     } else {
-        if (strncmp(name, "_Z", 2) != 0 || !is_hosts(filter)) return false;
+        bool may_access =
+            !strncmp(name, "_Z", 2) || word_among(name, "memcpy_s memmove_s memset_s");
+        if (!may_access || !is_hosts(filter)) return false;
         if (!strcmp(name, STREAM_WRITE)) announce_stream_call(filter, &call, "cv_host_will_read_");
         if (!strcmp(name, STREAM_READ)) announce_stream_call(filter, &call, "cv_host_will_write_");
         text_add_bytes(filter->output, line, (size_t)(end - line));

@@ -21,6 +21,7 @@ typedef struct Region {
     /* Its place among the tensors of the launch that has this serial number. */
     uint32_t launch;
     int32_t tensor;
+    uint32_t named_by; /* that launch's serial number */
 } Region;
 
 /* The device does one thing at a time. All that follows but region_copy_at needs this lock, which a

@@ -49,7 +49,9 @@ static void add_details(Finding *finding, const Cause *cause, const Record *reco
 static void add_line(Text *text, const Cause *cause, const Cause *other) {
     bool is_apart = cause->replay.file && !sites_equal(cause->replay, other->replay);
     cv_site site = is_apart ? cause->replay : cause->site;
-    if (site.file)
+    if (site.file && other->site.file && strcmp(site.file, other->site.file) != 0)
+        text_add(text, "%s:%d", site.file, site.line);
+    else if (site.file)
         text_add(text, "line %d", site.line);
     else
         cause_describe(text, cause);

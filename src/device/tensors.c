@@ -75,8 +75,14 @@ Buffer *device_tensors_name(DeviceTensors *tensors, const void *address, const c
     int32_t number = join(&tensors->table, address);
     if (!number) return NULL;
     Buffer *tensor = &tensors->table.items[number - 1];
-    buffer_set_name(tensor, name);
-    memcpy(region_at(address)->name, tensor->name, NAME_BYTES);
+    Region *region = region_at(address);
+    char all[2 * NAME_BYTES + sizeof " and "];
+    bool is_named = region->named_by == tensors->launch;
+    snprintf(all, sizeof all, "%s%s%s", name, is_named ? " and " : "",
+             is_named ? tensor->name : "");
+    buffer_set_name(tensor, all);
+    memcpy(region->name, tensor->name, NAME_BYTES);
+    region->named_by = tensors->launch;
     return tensor;
 }
 

@@ -16,7 +16,8 @@ typedef struct DeviceTensors {
 /* With the device locked from here to the end. The launch's own tensors come first. False if there
  * is no memory. */
 bool device_tensors_begin(DeviceTensors *tensors, uint32_t launch, const Buffer *own, size_t count);
-/* Gives a tensor its name, which the allocation keeps. NULL if the address is in none. */
+/* Puts a name before any that the launch has given the tensor. The allocation keeps them. NULL if
+ * the address is in none. */
 Buffer *device_tensors_name(DeviceTensors *tensors, const void *address, const char *name);
 /* Adds a variable of the program, unless it is there already. Any core may call it. Gives its
  * number, or 0 if there is no room. */

@@ -271,6 +271,10 @@ uint64_t core_will_reach(Core *core, cv_site site, const ThreadAccess *access) {
     return again;
 }
 
+void core_will_change_variable(Core *core, uint8_t *start, size_t bytes) {
+    NOTIFY(core->group->machine, changing_variable, core, start, bytes);
+}
+
 bool core_is_replaying(const Core *core) { return core->group->machine->config.replayed; }
 
 void core_clean_cache(Core *core, cv_site site, const cv_ref *ref) {

@@ -149,6 +149,7 @@ void core_await_turn(Core *core);
 void core_settle_atomics(Core *core);
 /* Before threads first make this kind of access to 64 bytes of a buffer; see Observer.reaching. */
 uint64_t core_will_reach(Core *core, cv_site site, const ThreadAccess *access);
+void core_will_change_variable(Core *core, uint8_t *start, size_t bytes);
 bool core_is_replaying(const Core *core);
 /* Of its latest step. */
 cv_site core_last_site(const Core *core);

@@ -224,7 +224,7 @@ typedef struct Overread {
 } Overread;
 typedef VEC(Overread) Overreads;
 
-enum { MOST_HOOKS = 20 };
+enum { MOST_HOOKS = 21 };
 
 struct Machine {
     MachineConfig config;

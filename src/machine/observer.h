@@ -64,6 +64,9 @@ struct Observer {
     void (*reaching)(Core *core, int slot, cv_site site, const ThreadAccess *access,
                      uint64_t *again);
 
+    /* Before a core's first store to a global or static variable of the device. */
+    void (*changing_variable)(Core *core, int slot, uint8_t *start, size_t bytes);
+
     /* The next accesses of a vector function, one by one. The hooks above then see them merged. */
     void (*register_log)(Core *core, int slot, const struct RegisterLog *log);
 

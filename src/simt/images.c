@@ -81,6 +81,8 @@ ImagePart image_part(Runtime *runtime, uintptr_t address, bool write) {
     const MarkedVariable *variable = search.variable;
     if (!search.allowed.bytes && variable && (!write || variable->kind <= VARIABLE_CONSTANT))
         search.allowed = range_of(variable);
+    if (write && variable && variable->kind == VARIABLE_OWN)
+        core_will_change_variable(runtime->core, variable->start, variable->bytes);
     if (!search.allowed.bytes) return search.is_in_image ? IMAGE_HOST : IMAGE_NONE;
     memmove(known + 1, known, sizeof runtime->images[0] - sizeof *known);
     known[0] = search.allowed;

@@ -285,12 +285,10 @@ static __attribute__((noinline)) void reach(Threads *threads, Chunk *chunk, uint
                                             AccessKind kind, const cv_site *site) {
     Core *core = threads->runtime->core;
     const Buffer *buffer = core_buffer(&core->state, chunk->buffer);
-    ThreadAccess access = {chunk->buffer,
-                           kind,
-                           (int64_t)(chunk->address - (uintptr_t)buffer->host),
-                           chunk->inside,
-                           chunk->touched[ACCESS_WRITE],
-                           bits};
+    ThreadAccess access = {chunk->buffer, kind, (int64_t)(chunk->address - (uintptr_t)buffer->host),
+                           chunk->inside, .wanted = bits};
+    for (AccessKind store = ACCESS_WRITE; store < ACCESS_KINDS; store++)
+        access.written |= chunk->touched[store];
     chunk->passes[kind] = ~core_will_reach(core, *site, &access);
 }
 

@@ -1,5 +1,6 @@
 #include "state/sources.h"
 
+#include "base/math.h"
 #include "base/system.h"
 #include "compute/compute.h"
 
@@ -69,12 +70,29 @@ static Tag find(Sources *sources, Source *wanted) {
         source->root = wanted->root ? wanted->root : (Tag)tag;
         source->loads = 0, source->told = TOLD_NOT, source->is_unsettled = source->is_free = false;
         sources->count += tag == sources->count;
-    } else if (origins_compare(&stage->origin, &known->origin) < 0) {
+        return (Tag)tag;
+    }
+    if (wanted->is_updated) {
+        wanted->first_byte = source->first_byte = min64(source->first_byte, wanted->first_byte);
+        wanted->end_byte = source->end_byte = max64(source->end_byte, wanted->end_byte);
+    }
+    if (origins_compare(&stage->origin, &known->origin) < 0) {
         source->entered = wanted->entered, source->changed = wanted->changed,
         source->left = wanted->left;
         source->first_byte = wanted->first_byte, source->end_byte = wanted->end_byte;
     }
     return (Tag)tag;
+}
+
+void sources_note_update(const Follow *follow) {
+    Sources *sources = follow->sources;
+    mutex_take(&sources->lock);
+    for (Source *each = sources->items; each < sources->items + sources->count; each++)
+        if (each->is_updated && each->entered.launch == follow->stage.launch &&
+            same_stage(&each->entered, &follow->stage) &&
+            origins_compare(&follow->stage.origin, &each->entered.origin) < 0)
+            each->entered = follow->stage;
+    mutex_give(&sources->lock);
 }
 
 Tag tag_entering_as(Follow *follow, const Buffer *buffer, Source source) {
@@ -106,9 +124,11 @@ static Tag derived(Follow *follow, Tag tag, Harm change) {
     return follow->to[change];
 }
 
-Tag tag_shown(Sources *sources, Tag loaded, bool needs_nan) {
+Tag tag_shown(Sources *sources, Tag loaded, bool needs_nan, bool is_padding) {
     Source wanted = sources->items[loaded];
-    if (wanted.harm >= HARM_CARRIED) wanted.harm = needs_nan ? HARM_ZEROED : HARM_MIXED;
+    if (is_padding) wanted.outlet = OUTLET_LOADED_AS_PADDING;
+    if (wanted.harm >= HARM_CARRIED && (needs_nan || !is_padding))
+        wanted.harm = needs_nan ? HARM_ZEROED : HARM_MIXED;
     if (needs_nan) wanted.changed = (Stage){0};
     return find(sources, &wanted);
 }

@@ -33,6 +33,7 @@ typedef enum Outlet {
     OUTLET_NONE,
     OUTLET_LOADED,   /* by code that tags do not follow, so a replay must tell whether it matters */
     OUTLET_FOR_GOOD, /* the same, but the code may keep it where no replay looks */
+    OUTLET_LOADED_AS_PADDING, /* a replay has shown it to change only what may be padding */
     OUTLET_AS_PADDING, /* stored, and it only rounds defined data up to a block or a fractal */
     OUTLET_BESIDE_DATA,
     OUTLET_ALONE
@@ -50,6 +51,7 @@ typedef struct Source {
     int64_t first_byte, end_byte;
     bool is_filler;      /* a copy added it as padding */
     bool is_beside_data; /* other bytes of its tensor were written, so it may be their padding */
+    bool is_updated;     /* by atomic stores, of which any block's may come first */
     Stage entered;
     Stage changed; /* to its present harm */
     Stage left;
@@ -75,7 +77,15 @@ void sources_prune(Sources *sources);
 /* The order in which loads are blamed: the worst, and then the earliest. */
 bool source_precedes(const Source *a, const Source *b);
 /* For bytes that a replay has shown to change with what was loaded, or only with a NaN there. */
-Tag tag_shown(Sources *sources, Tag loaded, bool needs_nan);
+Tag tag_shown(Sources *sources, Tag loaded, bool needs_nan, bool is_padding);
+
+static inline bool source_was_loaded(const Source *source) {
+    return source->outlet >= OUTLET_LOADED && source->outlet <= OUTLET_LOADED_AS_PADDING;
+}
+
+static inline bool source_is_padding(const Source *source) {
+    return source->outlet == OUTLET_AS_PADDING || source->outlet == OUTLET_LOADED_AS_PADDING;
+}
 
 /* One instruction's use of the table. */
 typedef struct Follow {
@@ -94,6 +104,8 @@ Tag tag_entering_as(Follow *follow, const Buffer *buffer, Source source);
 Tag tag_mixed(Follow *follow, Tag tag);
 Tag tag_zeroed(Follow *follow, Tag tag);
 Tag tag_leaving(Follow *follow, Tag tag, Outlet outlet);
+/* The instruction is an atomic store to garbage, which another block's may have met first. */
+void sources_note_update(const Follow *follow);
 void source_count_load(Sources *sources, Tag loaded);
 
 static inline Tag tag_named(const Follow *follow, Tag tag) {

@@ -149,6 +149,7 @@ WARNINGS = {
     "empty": ("", "aclrtMalloc(&p, 0, HUGE)", INVALID_PARAM, "size is 0"),
     "free_null": ("", "aclrtFree(nullptr)", INVALID_PARAM, "null"),
     "wrong_side": ("", "aclrtFreeHost(in)", RT_PARAM_INVALID, "use aclrtFree"),
+    "swapped": ("", "aclrtMemcpy(out, 4, host, 4, ACL_MEMCPY_DEVICE_TO_HOST)", 0, "opposite"),
     "end_twice": ("aclrtDestroyStream(s);", "aclrtDestroyStream(s)", NO_SUCH_STREAM, "destroyed"),
     "wait_beside_capture": ("begin();", "aclrtSynchronizeStream(t)", 0, "no wait"),
 }

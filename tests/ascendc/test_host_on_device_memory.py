@@ -8,6 +8,7 @@ pytestmark = pytest.mark.by_pointer
 OPENING = """\
 #include "acl/acl.h"
 #include "kernel_operator.h"
+#include "securec.h"
 #include <algorithm>
 #include <cstdio>
 #include <cstring>
@@ -39,6 +40,7 @@ USES = {
     "memset": ("writes", "memset(p, 0, 256);"),
     "memcmp": ("reads", "sink = memcmp(host, p, count);"),
     "fwrite": ("reads", "fwrite(p, 4, 64, stdout);"),
+    "memcpy_s": ("writes", "memcpy_s(p, 256, host, 32);"),
     "fread": ("writes", "sink = fread(p, 4, 64, stdin);"),
     "write": ("reads", "sink = write(1, p, 256);"),
     "read": ("writes", "sink = read(0, p, 256);"),

@@ -46,6 +46,30 @@ __simt_vf__ inline void first_of(__ubuf__ int *u, __gm__ int *y, int count) {
     y[threadIdx.x] = (int)threadIdx.x < count ? value : 0;
 }
 __simt_vf__ inline void count_in(__gm__ int *y) { asc_atomic_add(y, 1); } // @count_in
+__simt_vf__ inline void add_one(__gm__ float *y) {
+    asc_atomic_add(y + threadIdx.x, 1.0f); // @add_one
+}
+__global__ __vector__ void ones(GM_ADDR y) { asc_vf_call<add_one>(dim3(64), (__gm__ float *)y); }
+__simt_vf__ inline void negate(__gm__ float *x, __gm__ float *y) {
+    y[threadIdx.x] = -x[threadIdx.x]; // @negate
+}
+__global__ __vector__ void negated(GM_ADDR x, GM_ADDR y, int count) {
+    asc_vf_call<negate>(dim3(count), (__gm__ float *)x, (__gm__ float *)y);
+}
+__global__ __vector__ void add_first(GM_ADDR x, GM_ADDR y) {
+    auto a = ub<float>(0, 8);
+    a.SetValue(0, gm<float>(x).GetValue(0)); ALL;
+    SetAtomicAdd<float>();
+    DataCopy(gm<float>(y), a, 8); // @add_first
+    SetAtomicNone();
+}
+__gm__ int launches;
+__global__ __vector__ void count_launches(GM_ADDR flags, GM_ADDR y) {
+    gm<int>(y).SetValue(0, ++launches * ((gm<int>(flags).GetValue(0) | 1) & 1));
+}
+template <class Count> __global__ __vector__ void looping(GM_ADDR tiling) {
+    for (Count i = gm<Count>(tiling).GetValue(0); i > 0; i--) Duplicate(ub<float>(0, 8), 1.0f, 8);
+}
 __global__ __vector__ void counter(GM_ADDR y) { asc_vf_call<count_in>(dim3(64), (__gm__ int *)y); }
 """
 
@@ -83,6 +107,17 @@ program(
 program("short_copy", "move(y, in, ?); add_to<>(in, y)", "100", "256", "add_to")
 program("atomic", "? add_atomically<>(in, y)", "", CLEAR, "atomic")
 program("thread_atomic", "move(y + 4, in, 252); ? counter<>(y)", "", CLEAR, "count_in")
+program("thread_atomic_absorbed", "? ones<>(y)", "", CLEAR, "add_one")
+PADDED = "uint8_t *a = fresh(512), *b = fresh(512); move(a, in, %d); negated<>(a, b, 64);"
+for name, given, severity in ("thread_padding", 244, "warning"), ("thread_rows", 128, "error"):
+    program(name, PADDED % given + CLEAR + "move(y, b, ?)", "256", str(given), "negate", severity)
+program(
+    "atomic_padding",
+    f"uint8_t *a = fresh(32); aclrtMemset(a, 32, 0, 32); add_first<>(in, a); {CLEAR} move(y, a, ?)",
+    "8",
+    "4",
+    "add_first",
+)
 program("tail", "twice<>(in, y, ?)", "56", "64", "stored", "warning")
 program(
     "copied_on",
@@ -185,6 +220,15 @@ kernels.add(
     "LocalTensor<float> a(TPosition::VECCALC, 0, 8), b(TPosition::VECCALC, 32, 8);\n"
     "DataCopy(gm<float>(out), b, 8);",
 )
+host("counted", "uint8_t *flags = fresh(32);" + "count_launches<>(flags, out);" * 3)
+host("signed_count", "looping<int><>(fresh(4));")
+host("unsigned_count", "looping<unsigned><>(fresh(4));")
+host("all_blocks_add", "add_atomically<<<16, nullptr, nullptr>>>(in, fresh(256));")
+host(
+    "pooled",
+    "uint8_t *pool = fresh(512); move(pool, in, 256); add_to<>(pool, pool + 256);"
+    "move(out, pool, 512);",
+)
 host("untouched", "move(out, fresh(64), 64);")
 host(
     "many",
@@ -264,3 +308,27 @@ def test_junk_is_finite_and_far_from_zero(built, dtype):
 
 def test_tags_are_kept_among_many_allocations(built):
     assert built.run("many", input=X.tobytes()).codes == ["uninitialised"]
+
+
+@pytest.mark.by_pointer
+def test_a_replay_leaves_the_devices_variables_alone(built):
+    done = built.run("counted")
+    assert (output(done, np.int32, 1)[0], done.findings) == (3, [])
+
+
+@pytest.mark.parametrize("name", ["signed_count", "unsigned_count"])
+def test_junk_as_a_loops_count_ends_before_the_time_limit(built, name):
+    done = built.run(name)
+    assert "a scalar load depends on bytes of tiling" in done.findings[0]["message"]
+    assert ("4000000 steps" in done.stderr) == (name == "unsigned_count")
+
+
+def test_the_first_block_is_blamed_for_atomics_on_any_threads(built):
+    for _ in range(5):
+        (found,) = built.run("all_blocks_add", options=["--threads", "4"]).findings
+        assert {site["core"] for site in found["sites"]} == {"vector 0"}
+
+
+def test_an_allocation_has_the_names_of_all_its_parameters(built):
+    (found,) = built.run("pooled").findings
+    assert "bytes of x and y (GM)" in found["message"]
