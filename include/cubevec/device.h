@@ -23,6 +23,8 @@ CV_API void *cv_device_alloc(size_t bytes);
 CV_API bool cv_device_free(void *start);
 /* Whether the address is in an allocation or just past its end, and if so in which. */
 CV_API bool cv_device_find(const void *address, void **start, size_t *bytes);
+/* The same, also for an address that has just left one. */
+CV_API bool cv_device_find_near_(const void *address, void **start, size_t *bytes);
 
 /* The name of the chip that CUBEVEC_OPTIONS gives, or else the latest that was preferred, or a2. */
 CV_API const char *cv_device_chip(void);

@@ -13,7 +13,8 @@ static bool is_mapped(const void *address, size_t bytes) {
     return msync((char *)address - lead, lead + bytes, MS_ASYNC) == 0 || errno != ENOMEM;
 }
 
-static aclError check_range(const char *name, const void *address, size_t bytes, Place *place) {
+static aclError check_range(const char *name, const void *address, size_t bytes,
+                            MemoryKind *place) {
     if (!address) return acl_null(name);
     Allocation found = allocation_at(address);
     *place = found.place;
@@ -26,8 +27,8 @@ static aclError check_range(const char *name, const void *address, size_t bytes,
     if (offset <= found.bytes && bytes <= found.bytes - offset) return ACL_SUCCESS;
     return acl_fail(
         ACL_ERROR_RT_PARAM_INVALID, "allocate more, or move less; all sizes are in bytes",
-        "%s overruns its allocation: %zu bytes from offset %zu, in %zu bytes of %s memory", name,
-        bytes, offset, found.bytes, found.place == PINNED ? "host" : "device");
+        "%s overruns its allocation: %zu bytes from offset %td, in %zu bytes of %s memory", name,
+        bytes, (ptrdiff_t)offset, found.bytes, found.place == PINNED ? "host" : "device");
 }
 
 static aclError check_fits(const char *name, size_t bytes, const char *room_name,
@@ -51,7 +52,7 @@ static aclError check_copy(const cv_transfer_fields_ *copy, aclrtMemcpyKind kind
     if ((unsigned)kind > ACL_MEMCPY_DEFAULT)
         return acl_fail(ACL_ERROR_INVALID_PARAM, "give one of ACL_MEMCPY_*",
                         "%d is not a kind of copy", (int)kind);
-    Place to = ELSEWHERE, from = ELSEWHERE;
+    MemoryKind to = ELSEWHERE, from = ELSEWHERE;
     RETURN_IF_FAILED(check_range("dst", copy->to,
                                  span_bytes(copy->to_pitch_bytes, copy->bytes, copy->rows), &to));
     RETURN_IF_FAILED(check_range(
@@ -139,7 +140,7 @@ aclError aclrtMemcpy2dAsync(void *dst, size_t dpitch, const void *src, size_t sp
 }
 
 static aclError fill(cv_stream_ *stream, void *dst, size_t room, int32_t value, size_t bytes) {
-    Place place = ELSEWHERE;
+    MemoryKind place = ELSEWHERE;
     if (!bytes) return ACL_SUCCESS;
     RETURN_IF_FAILED(check_fits("count", bytes, "maxCount", room));
     RETURN_IF_FAILED(check_range("devPtr", dst, bytes, &place));

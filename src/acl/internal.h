@@ -98,10 +98,10 @@ void end_stream(void *stream);
 /* The result of a call in which the host has waited. */
 aclError result_of_wait(cv_refusal_ refusal, const cv_kernel_failure_ *failure);
 
-typedef enum Place { ELSEWHERE, PINNED, ON_DEVICE } Place;
+typedef enum MemoryKind { ELSEWHERE, PINNED, ON_DEVICE } MemoryKind;
 
 typedef struct Allocation {
-    Place place;
+    MemoryKind place;
     void *start;
     size_t bytes;
 } Allocation;

@@ -5,7 +5,7 @@
 
 Allocation allocation_at(const void *address) {
     Allocation found = {ELSEWHERE, NULL, 0};
-    if (cv_device_find(address, &found.start, &found.bytes))
+    if (cv_device_find_near_(address, &found.start, &found.bytes))
         found.place = ON_DEVICE;
     else if (cv_pinned_find_(address, &found.start, &found.bytes))
         found.place = PINNED;
@@ -13,7 +13,7 @@ Allocation allocation_at(const void *address) {
 }
 
 /* Programs ask for a workspace that may be empty, and never use it. */
-static aclError allocate(void **pointer, size_t bytes, Place place) {
+static aclError allocate(void **pointer, size_t bytes, MemoryKind place) {
     if (!pointer) return acl_null("the first argument");
     if (!bytes)
         return acl_warn(ACL_ERROR_INVALID_PARAM, "leave out the call when there is nothing to hold",
@@ -42,7 +42,7 @@ aclError aclrtMallocHost(void **hostPtr, size_t size) {
 }
 
 /* A null pointer or the other side's call costs a card no more than a leak. */
-static aclError release(void *pointer, Place expected) {
+static aclError release(void *pointer, MemoryKind expected) {
     const aclError code = ACL_ERROR_RT_PARAM_INVALID;
     if (!pointer)
         return acl_warn(ACL_ERROR_INVALID_PARAM, "free only what was allocated",

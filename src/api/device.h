@@ -25,6 +25,9 @@ void device_call_begin(DeviceCall *call, TaskKind kind, cv_host_call_ given);
 /* Delivers its findings, and gives the refusal. */
 cv_refusal_ device_call_end(DeviceCall *call, cv_refusal_ refusal);
 
+/* Those of the environment, for a call that is no launch. A launch will report a fault in them. */
+void device_options(Options *options);
+
 void device_catch_crashes(void);
 
 /* Keeps the text of a launch with errors that no caller can look at, if that has been asked for. */

@@ -1,17 +1,25 @@
 /* The host's calls on the device, and the findings that they make. */
 #include "api/device.h"
 
+#include "base/names.h"
+
+void device_options(Options *options) {
+    Fault fault = {0};
+    options_init(options, "", &fault);
+    fault_free(&fault);
+}
+
 static bool hides(const FindingKey *key) {
     Options options;
-    Fault fault = {0}; /* a launch will report it */
-    bool is_hidden = options_init(&options, "", &fault) && filter_hides(&options.filter, key);
+    device_options(&options);
+    bool is_hidden = filter_hides(&options.filter, key);
     options_free(&options);
-    fault_free(&fault);
     return is_hidden;
 }
 
 void device_call_begin(DeviceCall *call, TaskKind kind, cv_host_call_ given) {
-    *call = (DeviceCall){.host = {{kind, given.name, given.site, {0}}, &call->findings, hides}};
+    Cause cause = {kind, name_kept(given.name), {name_kept(given.site.file), given.site.line}, {0}};
+    *call = (DeviceCall){.host = {cause, &call->findings, hides}};
     device_lock();
 }
 

@@ -18,11 +18,9 @@ bool cv_device_prefer_chip(const char *name) {
 
 const char *cv_device_chip(void) {
     Options options;
-    Fault fault = {0}; /* a launch will report it */
-    options_init(&options, "", &fault);
+    device_options(&options);
     const Chip *chip = options.names_chip || !preferred ? options.chip : preferred;
     options_free(&options);
-    fault_free(&fault);
     return chip->name;
 }
 
@@ -102,6 +100,7 @@ static bool reach_device(cv_launch *launch, DeviceRun *run) {
                               launch->tensors.count))
         return false;
     launch->table = &run->tensors.table;
+    device_release_sources();
     launch->sources = device_sources();
     if (launch->access_log) launch->access_log->own_tensors = (int32_t)launch->tensors.count;
     name_tensors(run);

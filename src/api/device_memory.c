@@ -7,10 +7,9 @@
 
 static uint8_t fresh_byte(void) {
     Options options;
-    Fault fault = {0}; /* a launch will report it */
-    uint8_t fill = options_init(&options, "", &fault) ? options.fill : 0;
+    device_options(&options);
+    uint8_t fill = options.fill;
     options_free(&options);
-    fault_free(&fault);
     return fill;
 }
 
@@ -60,6 +59,13 @@ bool cv_free_now_(cv_host_call_ given, void *start) {
     }
     device_call_end(&call, CV_GRANTED_);
     return found;
+}
+
+bool cv_device_find_near_(const void *address, void **start, size_t *bytes) {
+    Region region;
+    if (!region_copy_at(address, &region)) return false;
+    *start = region.start, *bytes = (size_t)region.bytes;
+    return true;
 }
 
 bool cv_device_find(const void *address, void **start, size_t *bytes) {

@@ -25,7 +25,7 @@ static cv_site users_site(const void *from) {
 }
 
 /* A loop in a library's function would otherwise take a backtrace for each element. */
-static bool goes_on(const void *address, size_t bytes, const void *from) {
+static bool continues_a_loop(const void *address, size_t bytes, const void *from) {
     static _Thread_local struct {
         const void *from;
         uintptr_t next;
@@ -41,7 +41,7 @@ static bool goes_on(const void *address, size_t bytes, const void *from) {
 
 /* A line is reported once for its loads, and once for its stores. The names of files are not read,
  * since their library may have been closed. */
-static bool is_news(cv_site site, bool write) {
+static bool is_first_report(cv_site site, bool write) {
     typedef struct {
         cv_site site;
         bool write;
@@ -72,7 +72,7 @@ static void report(const void *address, bool write, cv_site site) {
     FindingKey key = {CODE_OUT_OF_BOUNDS, SEVERITY_ERROR, write, {site}};
     device_lock();
     const Region *region = region_at(address);
-    Finding *finding = region && is_news(site, write)
+    Finding *finding = region && is_first_report(site, write)
                            ? findings_add(&findings, &key, (Origin){0, -1, 0}, false)
                            : NULL;
     if (finding) describe(finding, region, address, write);
@@ -133,9 +133,9 @@ void host_will_access(const void *address, size_t bytes, bool write, const void 
     int saved = errno;
     Region region;
     if (region_copy_at(address, &region)) {
-        if (!region.is_shared && !goes_on(address, bytes, from))
+        if (!region.is_shared && !continues_a_loop(address, bytes, from))
             report(address, write, users_site(from));
-    } else if (races_with_copy(address, bytes, write) && !goes_on(address, bytes, from)) {
+    } else if (races_with_copy(address, bytes, write) && !continues_a_loop(address, bytes, from)) {
         report_race(address, bytes, write, users_site(from));
     }
     errno = saved;

@@ -81,7 +81,7 @@ static bool note_tail(Machine *machine, const Record *load, int64_t end, const F
         if (footprints_overlap(&tail, stored)) first = min64(first, at), last = at;
     }
     Overread *added = VEC_PUSH(&machine->overreads);
-    if (added) *added = (Overread){load->block, first, last + 1 - first};
+    if (added) *added = (Overread){load->block, first, last + 1 - first, {0}};
     return added;
 }
 

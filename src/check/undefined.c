@@ -325,7 +325,7 @@ static void note_tensor(Core *core, int slot, const Access *access, cv_site site
                        (intptr_t)core_buffer(&core->state, access->operand->buffer)->host);
         place = (place ^ (uint64_t)footprint_bytes(bytes) << 40) * 0x9E3779B97F4A7C15;
         ((GroupTags *)core->group->observed[slot])->stores += place ^ place >> 29;
-    } else if (launch->replay && launch->replay->changes_overreads && !core->running) {
+    } else if (launch->replay && launch->replay->overreads && !core->running) {
         good = good && overreads_change(core, launch, access);
     }
     if (!good) core_out_of_memory(core);
@@ -540,6 +540,7 @@ static void machine_ends(Machine *machine, int slot) {
     if (machine->config.replayed) return overreads_restore(machine->observed[slot]);
     undefined_settle(machine, machine->observed[slot]);
     undefined_report(machine, machine->observed[slot]);
+    if (machine->config.sources) sources_keep_names(machine->config.sources);
 }
 
 static void free_group(void *observed) {

@@ -34,10 +34,17 @@ typedef struct TensorTags {
 } TensorTags;
 
 /* What a replay changes. */
+typedef enum Overreading {
+    OVERREADS_SAME,
+    OVERREADS_JUNK,
+    OVERREADS_AS_FOUND,
+    OVERREADS_AS_LEFT
+} Overreading;
+
 typedef struct Replay {
     uint8_t junk;
-    TagSet escapes; /* these get the junk as they are loaded */
-    bool changes_overreads;
+    TagSet escapes;        /* these get the junk as they are loaded */
+    Overreading overreads; /* the last two: as the launch found and left those bytes */
 } Replay;
 
 typedef struct ChangedByte {

@@ -66,7 +66,7 @@ bool overreads_change(Core *core, LaunchTags *launch, const Access *access) {
                 if (!changed) return false;
                 changed->at = operand->stream.at + (at - host - operand->offset_bytes);
                 changed->old = *changed->at;
-                *changed->at = launch->replay->junk;
+                *changed->at = each->values[at - each->start];
             }
         }
     }

@@ -95,13 +95,23 @@ static bool run_again(const Replayer *replayer) {
     config.progress = NULL;
     config.keep_going = config.pauses = false;
     config.limit_seconds = 10 + 10 * (int64_t)machine->seconds;
-    if (replayer->launch->replay->changes_overreads) config.threads = 1;
+    if (replayer->launch->replay->overreads) config.threads = 1;
     Findings findings = {0};
     replayer->launch->stores = 0;
     bool has_ended = machine_run(&config, &findings);
     machine->findings->out_of_memory |= findings.out_of_memory;
     findings_free(&findings);
     return has_ended;
+}
+
+static void choose_overreads(const LaunchTags *launch) {
+    for (size_t i = 0; i < launch->overreads.count; i++) {
+        Overread *each = &launch->overreads.items[i];
+        if (launch->replay->overreads == OVERREADS_JUNK)
+            memset(each->values, launch->replay->junk, sizeof each->values);
+        else /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+            memcpy(each->values, (const void *)(intptr_t)each->start, (size_t)each->bytes);
+    }
 }
 
 static Tag tag_for_differences(const LaunchTags *launch, Tag escape) {
@@ -116,7 +126,9 @@ static Verdict replay(const Replayer *replayer, const Replay *changes, Tag escap
     LaunchTags *launch = replayer->launch;
     bool *is_out_of_memory = &replayer->machine->findings->out_of_memory;
     launch->replay = changes;
+    if (changes->overreads == OVERREADS_AS_LEFT) choose_overreads(launch);
     *is_out_of_memory |= !go_to_start(replayer);
+    if (changes->overreads && changes->overreads != OVERREADS_AS_LEFT) choose_overreads(launch);
     variables_rewind(launch);
     bool has_ended = !*is_out_of_memory && run_again(replayer);
     has_ended &= variables_restore(launch);
@@ -144,7 +156,7 @@ static Verdict blame(const Replayer *replayer, const Replay *changes, Tag escape
 }
 
 /* Some of these escapes matter, with this junk. They are tried alone, the worst first. */
-static void find_guilty(const Replayer *replayer, const Replay *all) {
+static void blame_each(const Replayer *replayer, const Replay *all) {
     const Sources *sources = replayer->launch->sources;
     Tag escapes[256];
     int count = 0;
@@ -157,7 +169,7 @@ static void find_guilty(const Replayer *replayer, const Replay *all) {
     }
     bool is_found = false;
     for (int i = 0; i < min64(count, MOST_TRIED_ALONE); i++) {
-        Replay one = {all->junk, .changes_overreads = false};
+        Replay one = {.junk = all->junk};
         tag_set_add(&one.escapes, escapes[i]);
         is_found |= blame(replayer, &one, escapes[i]) != SAME;
     }
@@ -165,17 +177,22 @@ static void find_guilty(const Replayer *replayer, const Replay *all) {
         blame(replayer, all, escapes[count > MOST_TRIED_ALONE ? MOST_TRIED_ALONE : 0]);
 }
 
-static void settle_escapes(const Replayer *replayer, const TagSet *escapes) {
-    Sources *sources = replayer->launch->sources;
+/* Every junk is tried, since one may change only bytes that nobody uses. Those that it has changed
+ * are tagged, and then no longer count. */
+static void settle_escapes(const Replayer *replayer, TagSet escapes) {
+    Source *sources = replayer->launch->sources->items;
+    bool is_repeatable = false;
     for (size_t i = 0; i < COUNT_OF(junks); i++) {
-        Replay all = {junks[i], *escapes, false};
+        Replay all = {junks[i], escapes, OVERREADS_SAME};
         if (replay(replayer, &all, TAG_DEFINED) == SAME) continue;
         /* A kernel that keeps something from one run to the next proves nothing by differing. */
-        bool is_repeatable = replay(replayer, &(Replay){0}, TAG_DEFINED) == SAME;
-        for (int tag = 1; tag < TAG_UNWRITTEN && !is_repeatable; tag++)
-            sources->items[tag].is_unsettled |= tag_set_has(escapes, (Tag)tag);
-        if (is_repeatable) find_guilty(replayer, &all);
-        return;
+        is_repeatable = is_repeatable || replay(replayer, &(Replay){0}, TAG_DEFINED) == SAME;
+        if (is_repeatable) blame_each(replayer, &all);
+        bool is_any_unsettled = false;
+        for (int tag = 1; tag < TAG_UNWRITTEN; tag++)
+            if (tag_set_has(&escapes, (Tag)tag))
+                is_any_unsettled |= sources[tag].is_unsettled |= !is_repeatable;
+        if (is_any_unsettled) return;
     }
 }
 
@@ -196,8 +213,11 @@ static void settle_overreads(const Replayer *replayer) {
     qsort(overreads->items, overreads->count, sizeof *overreads->items, compare_overreads);
     replayer->launch->overreads = *overreads;
     for (size_t i = 0; i < COUNT_OF(junks); i++)
-        if (replay(replayer, &(Replay){junks[i], .changes_overreads = true}, TAG_DEFINED) != SAME)
+        if (replay(replayer, &(Replay){junks[i], .overreads = OVERREADS_JUNK}, TAG_DEFINED) != SAME)
             return;
+    /* No junk passes a test for one value, as of a flag. */
+    for (Overreading as = OVERREADS_AS_FOUND; as <= OVERREADS_AS_LEFT; as++)
+        if (replay(replayer, &(Replay){.overreads = as}, TAG_DEFINED) != SAME) return;
     findings_keep(replayer->machine->findings, is_other_finding, NULL);
 }
 
@@ -229,6 +249,6 @@ void undefined_settle(Machine *machine, LaunchTags *launch) {
         source->is_unsettled = !can || source->outlet == OUTLET_FOR_GOOD;
         if (!source->is_unsettled) any = tag_set_add(&escapes, (Tag)tag);
     }
-    if (any) settle_escapes(&replayer, &escapes);
+    if (any) settle_escapes(&replayer, escapes);
     launch->journal = replayer.start;
 }

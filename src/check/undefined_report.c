@@ -80,7 +80,7 @@ static void add_history(const Reporter *reporter, Finding *finding, const Source
 }
 
 /* A scalar load has been reached if there is no tensor. Gives the finding if it is new. */
-static Finding *report(const Reporter *reporter, Tag tag, Severity severity, const Buffer *tensor,
+static Finding *report(const Reporter *reporter, Tag tag, Told told, const Buffer *tensor,
                        int64_t at) {
     static const char *const notes[] = {
         [HARM_STALE] = "that is harmless only if nothing uses these elements",
@@ -88,12 +88,12 @@ static Finding *report(const Reporter *reporter, Tag tag, Severity severity, con
             "the result is right unless the memory happens to hold a NaN or an infinity",
         [HARM_CARRIED] = "on the chip it holds whatever an earlier kernel left",
         [HARM_MIXED] = "on the chip it holds whatever an earlier kernel left"};
+    Severity severity = told == TOLD_AS_ERROR ? SEVERITY_ERROR : SEVERITY_WARNING;
     Source *source = &reporter->sources->items[tag];
     const Source *root = &reporter->sources->items[source->root];
     FindingKey key = {
         CODE_UNINITIALISED, severity, (int)source->harm, {source->left.site, root->entered.site}};
-    if (root->entered.instruction && tensor)
-        source->told = severity == SEVERITY_ERROR ? TOLD_AS_ERROR : TOLD_AS_WARNING;
+    if (root->entered.instruction && tensor) source->told = told;
     Finding *finding = add(reporter, key, source->left.origin);
     if (!finding) return NULL;
     if (tensor)
@@ -136,6 +136,13 @@ static Finding *report_unwritten(const Reporter *reporter, FindingKey key, Origi
     return finding;
 }
 
+/* For garbage in a result. */
+static Told harm_of(const Source *source) {
+    bool is_error =
+        source->harm == HARM_MIXED || (source->harm == HARM_CARRIED && !source_is_padding(source));
+    return is_error ? TOLD_AS_ERROR : TOLD_AS_WARNING;
+}
+
 /* ---- When a launch ends ---- */
 
 /* Garbage that has gone through an atomic store, or through code, counts as mixed. But padding, or
@@ -158,12 +165,11 @@ static Told weigh(const Machine *machine, const Buffer *tensor, const TensorTags
     if (may_be_scratch) return source->harm == HARM_MIXED ? TOLD_AS_WARNING : TOLD_NOT;
     if (source->harm < HARM_CARRIED) return TOLD_AS_WARNING;
     if (tensor->is_copied_out && !is_updated && may_stay_unused(source, root)) return TOLD_NOT;
-    if (is_declared || source->harm == HARM_MIXED) return TOLD_AS_ERROR;
-    if (source_is_padding(source)) return TOLD_AS_WARNING;
+    if (is_declared) return TOLD_AS_ERROR;
     bool has_no_padding = tensor->is_result || (!tensor->kept && !own->read);
-    return has_no_padding || (source->outlet == OUTLET_ALONE && !root->is_beside_data)
-               ? TOLD_AS_ERROR
-               : TOLD_AS_WARNING;
+    bool is_surely_result = source->harm == HARM_MIXED || has_no_padding ||
+                            (source->outlet == OUTLET_ALONE && !root->is_beside_data);
+    return is_surely_result ? harm_of(source) : TOLD_AS_WARNING;
 }
 
 static void report_tensor(const Reporter *reporter, const Machine *machine, const Buffer *tensor,
@@ -180,8 +186,7 @@ static void report_tensor(const Reporter *reporter, const Machine *machine, cons
         if (told == TOLD_AS_WARNING && tensor->is_copied_out) continue; /* the copy will tell */
         bool is_own = !source->left.instruction || source->left.launch == reporter->launch;
         if (told && is_own && at < tensor->bytes && !source->follows_error)
-            report(reporter, tag, told == TOLD_AS_ERROR ? SEVERITY_ERROR : SEVERITY_WARNING, tensor,
-                   at);
+            report(reporter, tag, told, tensor, at);
     }
 }
 
@@ -210,8 +215,7 @@ static void report_loads(const Reporter *reporter, const Machine *machine) {
     for (int tag = 1; tag < reporter->sources->count; tag++) {
         const Source *source = &reporter->sources->items[tag];
         if (!source->is_unsettled || source->left.origin.block > machine->last_block) continue;
-        Severity severity = source->harm >= HARM_CARRIED ? SEVERITY_ERROR : SEVERITY_WARNING;
-        Finding *finding = report(reporter, (Tag)tag, severity, NULL, 0);
+        Finding *finding = report(reporter, (Tag)tag, harm_of(source), NULL, 0);
         if (finding && !machine->any_stopped) finding->count = source->loads;
     }
 }
@@ -225,17 +229,18 @@ static int compare_ages(const void *left, const void *right) {
 static void report_tensors(const Reporter *reporter, const Machine *machine,
                            const LaunchTags *launch) {
     const Platform *platform = &machine->config.platform;
-    VEC(const Buffer *) soiled = {0};
+    VEC(const Buffer *) with_garbage = {0};
     for (int32_t i = 0; i < platform_tensors_in_use(platform); i++) {
-        const Buffer **place = launch->tensors[i].garbage_end ? VEC_PUSH(&soiled) : NULL;
+        const Buffer **place = launch->tensors[i].garbage_end ? VEC_PUSH(&with_garbage) : NULL;
         if (place) *place = &platform->tensors[i];
         reporter->findings->out_of_memory |= launch->tensors[i].garbage_end && !place;
     }
-    if (soiled.items) qsort(soiled.items, soiled.count, sizeof(const Buffer *), compare_ages);
-    for (size_t i = 0; soiled.items && i < soiled.count; i++)
-        report_tensor(reporter, machine, soiled.items[i],
-                      &launch->tensors[soiled.items[i] - platform->tensors]);
-    VEC_FREE(&soiled);
+    if (with_garbage.items)
+        qsort(with_garbage.items, with_garbage.count, sizeof(const Buffer *), compare_ages);
+    for (size_t i = 0; with_garbage.items && i < with_garbage.count; i++)
+        report_tensor(reporter, machine, with_garbage.items[i],
+                      &launch->tensors[with_garbage.items[i] - platform->tensors]);
+    VEC_FREE(&with_garbage);
     for (int32_t i = 0; i < platform->tensor_count && !machine->config.on_device; i++) {
         const Buffer *tensor = &platform->tensors[i];
         if (!tensor->is_workspace && !tensor->read_only &&
@@ -266,12 +271,8 @@ void undefined_report(Machine *machine, LaunchTags *launch) {
 static void report_taken(const Reporter *reporter, const Buffer *tensor, int64_t at, cv_site site) {
     Tag tag = tensor->kept->tags->bytes[at];
     const Source *source = &reporter->sources->items[tag];
-    bool is_error =
-        source->harm == HARM_MIXED || (source->harm == HARM_CARRIED && !source_is_padding(source));
-    if (source->follows_error || source->told >= (is_error ? TOLD_AS_ERROR : TOLD_AS_WARNING))
-        return;
-    Finding *finding =
-        report(reporter, tag, is_error ? SEVERITY_ERROR : SEVERITY_WARNING, tensor, at);
+    if (source->follows_error || source->told >= harm_of(source)) return;
+    Finding *finding = report(reporter, tag, harm_of(source), tensor, at);
     if (finding && site.file)
         finding_add_site(finding, site, "", CV_PIPE_S, "copies it to the host");
 }

@@ -3,6 +3,7 @@
 #include "check/undefined.h"
 
 #include "base/math.h"
+#include "base/names.h"
 #include "base/system.h"
 
 #include <sched.h>
@@ -72,7 +73,8 @@ static bool save_footprint(LaunchTags *launch, TensorTags *tensor, const Footpri
 static void note_store(LaunchTags *launch, TensorTags *tensor, cv_site site) {
     mutex_take(&launch->lock);
     if (site.line > tensor->store_line && !launch->replay)
-        tensor->global->store = site, tensor->store_line = site.line;
+        tensor->global->store = (cv_site){name_kept(site.file), site.line},
+        tensor->store_line = site.line;
     mutex_give(&launch->lock);
 }
 

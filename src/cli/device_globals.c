@@ -17,10 +17,6 @@ static void add_name(Text *names, const Token *name) {
     text_add(names, "%d%.*s ", name->length, name->length, name->text);
 }
 
-static bool is_users(const Tokens *tokens, int index) {
-    return !tokens->files.items[token_at(tokens, index)->file].is_system;
-}
-
 static bool is_standard(const Tokens *tokens, int index) {
     const SourceFile *file = &tokens->files.items[token_at(tokens, index)->file];
     return file->is_system && memmem(file->literal, (size_t)file->length, "/include/c++/", 13);
@@ -48,7 +44,8 @@ static bool is_assigned(const Tokens *tokens, int name) {
 static int count_in_users_code(const Tokens *tokens, int name) {
     int count = 0;
     for (int i = 1; i < tokens_end(tokens); i++)
-        count += tokens_equal(token_at(tokens, i), token_at(tokens, name)) && is_users(tokens, i);
+        count +=
+            tokens_equal(token_at(tokens, i), token_at(tokens, name)) && token_is_users(tokens, i);
     return count;
 }
 
@@ -112,14 +109,14 @@ static bool declares_variables(const Tokens *tokens, int first) {
         if (token_among(tokens, i, "constexpr extern using typedef template") ||
             is_device_keyword(tokens, i))
             return false;
-    return is_users(tokens, first);
+    return token_is_users(tokens, first);
 }
 
 static void find_words(Search *search) {
     const Tokens *tokens = search->tokens;
     for (int i = 1, device_end = 0; i < tokens_end(tokens); i++) {
         device_end = device_end_at(tokens, i, device_end);
-        if (i >= device_end || !token_is_word(tokens, i) || !is_users(tokens, i)) continue;
+        if (i >= device_end || !token_is_word(tokens, i) || !token_is_users(tokens, i)) continue;
         int *added = VEC_PUSH(&search->words);
         if ((search->globals->own.failed |= !added)) return;
         *added = i;

@@ -25,10 +25,6 @@ static CacheKey hash_for_host(const Tokens *tokens, int first, int end) {
     return key;
 }
 
-static bool is_users(const Tokens *tokens, int index) {
-    return !tokens->files.items[token_at(tokens, index)->file].is_system;
-}
-
 static int compare_hashes(const void *left, const void *right) {
     return memcmp(left, right, sizeof(CacheKey));
 }
@@ -37,13 +33,13 @@ static int compare_hashes(const void *left, const void *right) {
 static bool declares_alike(const Tokens *device, const Tokens *host) {
     Hashes hashes = {0};
     for (Span each = {0}; next_declaration(device, &each);) {
-        CacheKey *added = is_users(device, each.end - 1) ? VEC_PUSH(&hashes) : NULL;
+        CacheKey *added = token_is_users(device, each.end - 1) ? VEC_PUSH(&hashes) : NULL;
         if (added) *added = hash_for_host(device, each.first, each.end);
     }
     if (hashes.items) qsort(hashes.items, hashes.count, sizeof(CacheKey), compare_hashes);
     bool is_alike = true;
     for (Span each = {0}; is_alike && next_declaration(host, &each);) {
-        if (!is_users(host, each.end - 1)) continue;
+        if (!token_is_users(host, each.end - 1)) continue;
         CacheKey key = hash_for_host(host, each.first, each.end);
         is_alike =
             hashes.items && bsearch(&key, hashes.items, hashes.count, sizeof key, compare_hashes);

@@ -10,8 +10,7 @@ static bool is_in_std_copy(const Tokens *tokens, int index) {
 }
 
 static bool is_users_call(const Tokens *tokens, int index) {
-    if (tokens->files.items[token_at(tokens, index)->file].is_system ||
-        !token_among(tokens, index, "memcpy memmove memset"))
+    if (!token_is_users(tokens, index) || !token_among(tokens, index, "memcpy memmove memset"))
         return false;
     int before = index - 1;
     if (token_is(tokens, before, "::")) before -= 1 + token_is(tokens, before - 1, "std");

@@ -64,7 +64,7 @@ void add_buffer_names(const Rewrite *rewrite, Text *output) {
     Naming pending = {0};
     bool is_shared = false;
     for (int i = 1; i < tokens_end(tokens); i++) {
-        if (tokens->files.items[token_at(tokens, i)->file].is_system) continue;
+        if (!token_is_users(tokens, i)) continue;
         Naming naming = naming_at(tokens, i);
         if (!naming.last) continue;
         bool shares = share_a_line(tokens, pending, naming);

@@ -80,4 +80,8 @@ bool next_declaration(const Tokens *tokens, Span *declaration);
 
 void source_file_path(Text *path, const SourceFile *file);
 
+static inline bool token_is_users(const Tokens *tokens, int index) {
+    return !tokens->files.items[token_at(tokens, index)->file].is_system;
+}
+
 #endif

@@ -89,6 +89,26 @@ bool region_copy_at(const void *address, Region *copy) {
     return region;
 }
 
+static void recount(const void *node, VISIT visit, int depth) {
+    (void)depth;
+    if (visit == postorder || visit == leaf) global_tags_recount(&(*(Region *const *)node)->tags);
+}
+
+static int held_sources(void) {
+    int held = 0;
+    for (int tag = 0; tag < device_sources()->count; tag++)
+        held += device_sources()->holders[tag] > 0;
+    return held;
+}
+
+void device_release_sources(void) {
+    enum { MORE_BEFORE_RECOUNT = 32 };
+    static int least;
+    int held = held_sources();
+    if (held >= least + MORE_BEFORE_RECOUNT) twalk(regions, recount), least = held_sources();
+    if (held < least) least = held;
+}
+
 /* ---- Copies ---- */
 
 static int64_t offset_in(const Region *region, const void *address) {

@@ -40,6 +40,9 @@ int32_t region_count(void);
 
 /* What the tags of all allocations stand for. */
 Sources *device_sources(void);
+/* Before a launch. An allocation that lives long, as a pool does, would otherwise fill that table.
+ */
+void device_release_sources(void);
 
 /* A copy or a memset calls these, so that the tags follow. A range lies within one allocation, or
  * on the host, where all is defined. False if there is no memory. */

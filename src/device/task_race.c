@@ -178,7 +178,7 @@ void host_accesses(const HostCall *call, const Footprint *bytes, AccessKind kind
     loans_recall(call, bytes, kind != ACCESS_READ);
 }
 
-static bool is_elsewhere(Record *earlier, void *context) {
+static bool look_for_overlap(Record *earlier, void *context) {
     Search *search = context;
     if (footprints_overlap(&earlier->bytes, &search->later.bytes)) search->hit = earlier;
     return !search->hit;
@@ -193,7 +193,7 @@ bool host_may_race(const Footprint *bytes, AccessKind kind) {
         if (!backlog_index(&rival->backlog)) return true;
         for (AccessKind other = 0; other < ACCESS_KINDS && !search.hit; other++)
             if (kinds_conflict(other, kind))
-                history_visit(&rival->backlog.histories[other], bytes, known, is_elsewhere,
+                history_visit(&rival->backlog.histories[other], bytes, known, look_for_overlap,
                               &search);
     }
     return search.hit;

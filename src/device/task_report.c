@@ -3,16 +3,17 @@
 #include "device/pinned.h"
 #include "device/task_race.h"
 
-typedef struct Place {
+typedef struct NamedMemory {
     const char *name;
     intptr_t start;
-} Place;
+} NamedMemory;
 
-static Place place_of(const Record *record) {
+static NamedMemory memory_of_record(const Record *record) {
     const Region *region = region_at(memory_at(record->bytes.start));
-    if (region) return (Place){region->name, (intptr_t)region->start};
+    if (region) return (NamedMemory){region->name, (intptr_t)region->start};
     const Pinned *pinned = pinned_at(memory_at(record->bytes.start));
-    return (Place){"pinned host memory", pinned ? (intptr_t)pinned->start : record->bytes.start};
+    return (NamedMemory){"pinned host memory",
+                         pinned ? (intptr_t)pinned->start : record->bytes.start};
 }
 
 static const char *verb_of(const Cause *cause, const Record *record) {
@@ -22,7 +23,8 @@ static const char *verb_of(const Cause *cause, const Record *record) {
                                           : "updates";
 }
 
-static void add_call(Finding *finding, const Cause *cause, const Record *record, Place place) {
+static void add_call(Finding *finding, const Cause *cause, const Record *record,
+                     NamedMemory place) {
     Text who = {0};
     cause_describe(&who, cause);
     if (cause->kind == TASK_FREE)
@@ -67,7 +69,7 @@ static void add_hint(Text *hint, const TaskRace *race, const Cause *earlier) {
 
 void task_race_describe(Finding *finding, const TaskRace *race) {
     const Cause *later = race->cause, *earlier = &((const Task *)race->earlier->owner)->cause;
-    Place place = place_of(race->earlier);
+    NamedMemory place = memory_of_record(race->earlier);
     cause_describe(&finding->message, later);
     text_add(&finding->message, " %s %s, which ", verb_of(later, race->later), place.name);
     cause_describe(&finding->message, earlier);

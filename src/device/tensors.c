@@ -86,11 +86,17 @@ Buffer *device_tensors_name(DeviceTensors *tensors, const void *address, const c
     return tensor;
 }
 
+/* A store over junk shows, and one over zeros or over garbage that a kernel has stored may not. */
+static bool shows_host_stores(const GlobalTags *tags) {
+    return !tags->tags ||
+           (tags->fill == FILL_JUNK && !memcmp(&tags->held, &(TagSet){0}, sizeof(TagSet)));
+}
+
 void device_tensors_end(DeviceTensors *tensors) {
     TensorTable *table = &tensors->table;
     for (int32_t i = 0; table->items && i < table->count; i++) {
         const Buffer *tensor = &table->items[i];
-        if (!tensor->is_copied_out && tensor->kept && tensor->kept->tags)
+        if (!tensor->is_copied_out && tensor->kept && !shows_host_stores(tensor->kept))
             global_tags_define_all(tensor->kept);
     }
     pages_free(table->items, table_bytes(table));

@@ -221,6 +221,7 @@ typedef struct Block {
 /* Bytes at the end of a block's load, in the host's addresses, that another block writes. */
 typedef struct Overread {
     int64_t block, start, bytes;
+    uint8_t values[BLOCK_BYTES]; /* what the load gets in a replay */
 } Overread;
 typedef VEC(Overread) Overreads;
 
@@ -292,7 +293,8 @@ static inline Stage core_stage(const Core *core, const Work *work, cv_site site)
                    work->pipe,
                    {core->group->block, core->index, work->step},
                    config->platform.launch,
-                   config->cores};
+                   config->cores,
+                   false};
 }
 
 /* Counts a finding that lets the kernel go on. Gives it, to be described, if it is new. */

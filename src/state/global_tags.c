@@ -14,20 +14,32 @@ Tags *global_tags_make(GlobalTags *global) {
     return tags;
 }
 
+static void let_go(GlobalTags *global) {
+    for (int tag = 0; tag < TAG_UNWRITTEN; tag++)
+        if (tag_set_has(&global->held, (Tag)tag)) global->sources->holders[tag]--;
+    global->held = (TagSet){0};
+}
+
 void global_tags_define_all(GlobalTags *global) {
     global->is_fresh = false;
     if (!global->tags) return;
     tags_free(global->tags);
     free(global->tags);
     global->tags = NULL;
-    for (int tag = 0; tag < TAG_UNWRITTEN; tag++)
-        if (tag_set_has(&global->held, (Tag)tag)) global->sources->holders[tag]--;
-    global->held = (TagSet){0};
+    let_go(global);
 }
 
 void global_tags_hold(GlobalTags *global, Tag tag) {
     if (tag && tag != TAG_UNWRITTEN && tag_set_add(&global->held, tag))
         global->sources->holders[tag]++;
+}
+
+void global_tags_recount(GlobalTags *global) {
+    const Tags *tags = global->tags;
+    if (!tags) return;
+    let_go(global);
+    for (int64_t at = 0; (at = tags_find_tagged(tags, at, tags->size)) < tags->size; at++)
+        global_tags_hold(global, tags->bytes[at]);
 }
 
 void global_tags_shrink(GlobalTags *global, int64_t stored_bytes) {

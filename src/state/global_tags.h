@@ -21,6 +21,8 @@ Tags *global_tags_make(GlobalTags *global);
 void global_tags_define_all(GlobalTags *global);
 /* Keeps a source from being used for another, as long as there are tags. */
 void global_tags_hold(GlobalTags *global, Tag tag);
+/* Lets go of the sources whose tags have all been overwritten. */
+void global_tags_recount(GlobalTags *global);
 /* Gives back the memory of the tags, if the tensor has come to be all defined. It looks only if
  * that costs little beside the stores that have just been made. */
 void global_tags_shrink(GlobalTags *global, int64_t stored_bytes);

@@ -1,6 +1,7 @@
 #include "state/sources.h"
 
 #include "base/math.h"
+#include "base/names.h"
 #include "base/system.h"
 #include "compute/compute.h"
 
@@ -36,8 +37,21 @@ bool source_precedes(const Source *a, const Source *b) {
 }
 
 static bool same_stage(const Stage *a, const Stage *b) {
-    return a->site.line == b->site.line && a->site.file == b->site.file &&
-           a->instruction == b->instruction;
+    return sites_equal(a->site, b->site) && !a->instruction == !b->instruction &&
+           (a->instruction == b->instruction || !strcmp(a->instruction, b->instruction));
+}
+
+void sources_keep_names(Sources *sources) {
+    for (Source *each = sources->items + 1 + HARM_COUNT; each < sources->items + sources->count;
+         each++) {
+        Stage *stages[] = {&each->entered, &each->changed, &each->left};
+        for (size_t i = 0; i < COUNT_OF(stages); i++) {
+            if (stages[i]->is_kept || !stages[i]->instruction) continue;
+            stages[i]->site.file = name_kept(stages[i]->site.file);
+            stages[i]->instruction = name_kept(stages[i]->instruction);
+            stages[i]->is_kept = true;
+        }
+    }
 }
 
 static Stage *latest_stage(Source *source) {

@@ -26,6 +26,7 @@ typedef struct Stage {
     Origin origin;
     uint32_t launch;
     cv_cores cores; /* of that launch */
+    bool is_kept;   /* its names are from name_kept */
 } Stage;
 
 /* How the data has left the chip's memories. */
@@ -74,6 +75,8 @@ typedef struct Sources {
 void sources_init(Sources *sources);
 /* Before a launch: frees those that no tensor holds. */
 void sources_prune(Sources *sources);
+/* After one, if they outlive it. */
+void sources_keep_names(Sources *sources);
 /* The order in which loads are blamed: the worst, and then the earliest. */
 bool source_precedes(const Source *a, const Source *b);
 /* For bytes that a replay has shown to change with what was loaded, or only with a NaN there. */

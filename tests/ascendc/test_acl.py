@@ -42,6 +42,8 @@ COPY_ON = "aclrtMemcpyAsync(in, 8, host, 8, TO_DEVICE, %s)"
 
 # What comes before the call, the call, its code, and some words of the finding.
 ERRORS = {
+    "before_start": ("", "aclrtMemset(out - 64, 64, 0, 64)", RT_PARAM_INVALID, "offset -64"),
+    "past_end": ("", "aclrtMemset(out + 66000, 8, 0, 8)", RT_PARAM_INVALID, "offset 66000"),
     "no_device": ("aclrtResetDevice(0);", "aclrtCreateStream(&p)", NO_CONTEXT, "aclrtSetDevice"),
     "null": ("", "aclrtMalloc(nullptr, 8, HUGE)", INVALID_PARAM, "argument is a null"),
     "freed": ("aclrtMalloc(&p, 8, HUGE); aclrtFree(p);", "aclrtFree(p)", RT_PARAM_INVALID, "freed"),
@@ -149,7 +151,7 @@ WARNINGS = {
     "empty": ("", "aclrtMalloc(&p, 0, HUGE)", INVALID_PARAM, "size is 0"),
     "free_null": ("", "aclrtFree(nullptr)", INVALID_PARAM, "null"),
     "wrong_side": ("", "aclrtFreeHost(in)", RT_PARAM_INVALID, "use aclrtFree"),
-    "swapped": ("", "aclrtMemcpy(out, 4, host, 4, ACL_MEMCPY_DEVICE_TO_HOST)", 0, "opposite"),
+    "opposite": ("", "aclrtMemcpy(out, 4, host, 4, ACL_MEMCPY_DEVICE_TO_HOST)", 0, "opposite"),
     "end_twice": ("aclrtDestroyStream(s);", "aclrtDestroyStream(s)", NO_SUCH_STREAM, "destroyed"),
     "wait_beside_capture": ("begin();", "aclrtSynchronizeStream(t)", 0, "no wait"),
 }

@@ -63,6 +63,13 @@ __global__ __vector__ void add_first(GM_ADDR x, GM_ADDR y) {
     DataCopy(gm<float>(y), a, 8); // @add_first
     SetAtomicNone();
 }
+__global__ __vector__ void sign_of(GM_ADDR workspace, GM_ADDR y, int at) {
+    auto a = ub<int>(0, 16);
+    Duplicate(a, 1, 8); ALL;
+    int value = a.GetValue(at); // @sign
+    gm<int>(workspace).SetValue(0, value);
+    gm<int>(y).SetValue(0, value == -1);
+}
 __gm__ int launches;
 __global__ __vector__ void count_launches(GM_ADDR flags, GM_ADDR y) {
     gm<int>(y).SetValue(0, ++launches * ((gm<int>(flags).GetValue(0) | 1) & 1));
@@ -118,6 +125,7 @@ program(
     "4",
     "add_first",
 )
+program("spilled", CLEAR + "sign_of<>(fresh(4), y, ?)", "8", "7", "sign", "warning")
 program("tail", "twice<>(in, y, ?)", "56", "64", "stored", "warning")
 program(
     "copied_on",
@@ -216,6 +224,13 @@ HALO = """
 kernels.add("halo_unused", HALO.replace("?", "11"), blocks=4)
 kernels.add("halo_used", HALO.replace("?", "12"), blocks=4)
 kernels.add(
+    "flag_in_halo",
+    "auto tile = ub<int>(0, 8); Duplicate(tile, 1, 8); ALL;\n"
+    "if (GetBlockIdx()) return DataCopyPad(gm<int>(in)[1], tile, {1, 4, 0, 0, 0});\n"
+    "DataCopy(tile, gm<int>(in), 8); ALL; gm<int>(out).SetValue(0, tile.GetValue(1) == 1);",
+    blocks=2,
+)
+kernels.add(
     "two_on_a_line",
     "LocalTensor<float> a(TPosition::VECCALC, 0, 8), b(TPosition::VECCALC, 32, 8);\n"
     "DataCopy(gm<float>(out), b, 8);",
@@ -228,6 +243,10 @@ host(
     "pooled",
     "uint8_t *pool = fresh(512); move(pool, in, 256); add_to<>(pool, pool + 256);"
     "move(out, pool, 512);",
+)
+host(
+    "shared",
+    "auto y = (uint8_t *)cv_device_alloc(512); twice<>(in, y, 64); add_to<>(in, y + 256);",
 )
 host("untouched", "move(out, fresh(64), 64);")
 host(
@@ -292,6 +311,7 @@ def test_the_unwritten_range_is_named(built):
 def test_a_load_that_is_rounded_up_races_only_if_the_extra_bytes_are_used(built):
     assert built.run("halo_unused", input=X.tobytes()).findings == []
     assert built.run("halo_used", input=X.tobytes()).codes == ["race"]
+    assert built.run("flag_in_halo", options=["--threads", "1"]).codes == ["race"]
 
 
 def test_a_buffer_does_not_get_the_name_of_another_on_its_line(built):
@@ -332,3 +352,43 @@ def test_the_first_block_is_blamed_for_atomics_on_any_threads(built):
 def test_an_allocation_has_the_names_of_all_its_parameters(built):
     (found,) = built.run("pooled").findings
     assert "bytes of x and y (GM)" in found["message"]
+
+
+def test_memory_that_the_host_shares_keeps_its_tags(built):
+    assert "uninitialised" in built.run("shared", input=X.tobytes()).codes
+
+
+def test_a_pool_does_not_use_up_the_sources(ascendc):
+    """Each launch leaves padding from a line of its own, over that of the launch before."""
+    many = Kernels()
+    stores = "\n".join(f"if (n == {n}) DataCopy(gm<float>(y), a, 16);" for n in range(300))
+    many.add_host(
+        "pool",
+        "for (int n = 0; n < 300; n++) padding<<<1, nullptr, nullptr>>>(out, n);",
+        "__global__ __vector__ void padding(GM_ADDR y, int n) { auto a = ub<float>(0, 16);\n"
+        f"Duplicate(a, 1.0f, 12); PipeBarrier<PIPE_ALL>();\n{stores} // here\n}}",
+    )
+    (found,) = ascendc.build(many.source()).run("pool").findings
+    assert found["severity"] == "warning"
+    assert many.line_of("padding") in lines_of(found)
+
+
+def test_a_finding_outlives_the_library_of_its_kernel(ascendc):
+    library = ascendc.build(
+        Kernels().text
+        + """__global__ __vector__ void some(GM_ADDR y) {
+            Duplicate(ub<float>(0, 8), 1.0f, 4); PipeBarrier<PIPE_ALL>();
+            DataCopy(gm<float>(y), ub<float>(0, 8), 8);
+        }
+        extern "C" void go(uint8_t *y) { some<<<1, nullptr, nullptr>>>(y); }""",
+        flags=["-shared", "-fPIC", "-fno-gnu-unique"],
+    )
+    user = Kernels("#include <dlfcn.h>\n")
+    user.add_host(
+        "load",
+        "void *library = dlopen(argv[2], RTLD_NOW);"
+        '((void (*)(uint8_t *))dlsym(library, "go"))(out);'
+        "aclrtSynchronizeDevice(); dlclose(library);",
+    )
+    (found,) = ascendc.build(user.source()).run("load", library.path).findings
+    assert found["sites"][0]["file"] == f"{library.path}.asc"
