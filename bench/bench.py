@@ -189,10 +189,11 @@ def bench_ascendc(build: Path) -> None:
 def bench_device(build: Path) -> None:
     command = [str(build / "bin/cubevec"), "run", str(Path(__file__).with_name("device.asc"))]
     figures = defaultdict(list)
-    for _ in range(7):
-        for name, value in map(str.split, subprocess.check_output(command, text=True).splitlines()):
+    for arguments in [["2"], ["10000"], []] * 11:
+        printed = subprocess.check_output([*command, *arguments], text=True)
+        for name, value in map(str.split, printed.splitlines()):
             figures[name].append(float(value))
-    show_ratio("a launch, 10,000 allocations / 2", figures["many"], figures["few"], 1.1)
+    show_ratio("a launch, 10,000 allocations / 2", figures["10000"], figures["2"], 1.1)
     show_ratio("128 MB in place / to another tensor", figures["in_place"], figures["apart"], None)
     share = 1 / statistics.median(figures["tags"])
     show("bytes of fresh memory to a byte of tags", share, "", "at least 30", share >= 30)

@@ -55,6 +55,25 @@ void pages_free(void *pages, size_t bytes) {
     if (pages) munmap(pages, bytes);
 }
 
+static size_t spare_size(size_t bytes) { return (size_t)2 << (63 - __builtin_clzll(bytes | 1)); }
+
+void *pages_take(SparePages *spare, size_t bytes) {
+    mutex_take(&spare->lock);
+    void *pages = spare->bytes == spare_size(bytes) ? spare->pages : NULL;
+    if (pages) spare->pages = NULL;
+    mutex_give(&spare->lock);
+    return pages ? pages : pages_alloc(spare_size(bytes));
+}
+
+void pages_give(SparePages *spare, void *pages, size_t bytes, size_t used_bytes) {
+    if (!pages) return;
+    memset(pages, 0, used_bytes);
+    mutex_take(&spare->lock);
+    pages_free(spare->pages, spare->bytes);
+    spare->pages = pages, spare->bytes = spare_size(bytes);
+    mutex_give(&spare->lock);
+}
+
 int usable_cpus(void) {
 #ifdef CPU_COUNT
     cpu_set_t set;

@@ -13,6 +13,15 @@ void *pages_alloc(size_t bytes);
 void *pages_alloc_filled(size_t bytes, uint8_t fill);
 /* Zeroed, with that many bytes on each side that nothing can use. Free all three together. */
 void *pages_alloc_between(size_t bytes, size_t margin_bytes);
+/* The same for a table that each launch needs, and of which it may use only the start. Mapping a
+ * large one costs as much as a short launch, so the latest waits in `spare`, zeroed again. */
+typedef struct SparePages {
+    pthread_mutex_t lock;
+    void *pages;
+    size_t bytes;
+} SparePages;
+void *pages_take(SparePages *spare, size_t bytes);
+void pages_give(SparePages *spare, void *pages, size_t bytes, size_t used_bytes);
 void pages_free(void *pages, size_t bytes);
 
 /* The CPUs that this process may run on. */

@@ -10,6 +10,7 @@
 typedef struct GroupTags {
     Tags memories[GROUP_CORES][MEMORY_COUNT]; /* a relay's are made when garbage first passes */
     uint64_t stores;
+    StoreTally tally;
     uint64_t last_step; /* that a core may take */
     VEC(Tag) updated;   /* what an atomic store meets */
     Tiles loads;
@@ -231,7 +232,7 @@ enum { REPLAY_SPARE_STEPS = 200000, STEPS_AFTER_FRESH_LOAD = 4000000 };
 static void limit_steps(Core *core, int slot, const Access *load) {
     GroupTags *group = core->group->observed[slot];
     const TensorTags *tensor = tensor_of(core, slot, load->operand);
-    if (group->last_step == UINT64_MAX && tensor && tensor->was_fresh && !tensor->written_end &&
+    if (group->last_step == UINT64_MAX && tensor && tensor->was_fresh && !tensor->store_line &&
         !core_buffer(&core->state, load->operand->buffer)->is_workspace)
         group->last_step = core->step + STEPS_AFTER_FRESH_LOAD;
 }
@@ -324,7 +325,10 @@ static void note_tensor(Core *core, int slot, const Access *access, cv_site site
             (uint64_t)(bytes->start +
                        (intptr_t)core_buffer(&core->state, access->operand->buffer)->host);
         place = (place ^ (uint64_t)footprint_bytes(bytes) << 40) * 0x9E3779B97F4A7C15;
-        ((GroupTags *)core->group->observed[slot])->stores += place ^ place >> 29;
+        GroupTags *group = core->group->observed[slot];
+        group->stores += place ^ place >> 29;
+        if (!launch->replay)
+            tally_store(&group->tally, tensor_of(core, slot, access->operand), bytes);
     } else if (launch->replay && launch->replay->overreads && !core->running) {
         good = good && overreads_change(core, launch, access);
     }
@@ -492,13 +496,16 @@ static void changing_variable(Core *core, int slot, uint8_t *start, size_t bytes
 
 /* ---- Beginning and ending ---- */
 
-static size_t launch_bytes(const Machine *machine) {
-    return sizeof(LaunchTags) + (size_t)machine->config.platform.tensor_count * sizeof(TensorTags);
+static SparePages spare_launch = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static size_t launch_bytes(int32_t tensors) {
+    return sizeof(LaunchTags) + (size_t)tensors * sizeof(TensorTags);
 }
 
 static bool machine_begins(Machine *machine, int slot) {
     if ((machine->observed[slot] = machine->config.replayed)) return true;
-    LaunchTags *launch = machine->observed[slot] = pages_alloc(launch_bytes(machine));
+    LaunchTags *launch = machine->observed[slot] =
+        pages_take(&spare_launch, launch_bytes(machine->config.platform.tensor_count));
     if (!launch) return false;
     pthread_mutex_init(&launch->lock, NULL);
     if ((launch->sources = machine->config.sources)) return sources_prune(launch->sources), true;
@@ -532,6 +539,7 @@ static void group_rests(Group *group, int slot) {
     LaunchTags *launch = group->machine->observed[slot];
     launch->stores += own->stores;
     own->stores = 0;
+    tally_hand_in(&own->tally);
     for (int core = 0; core < group->core_count && !launch->replay; core++)
         raise_to(&launch->most_steps, (int64_t)group->cores[core].step);
 }
@@ -554,11 +562,13 @@ static void free_group(void *observed) {
 static void free_machine(Machine *machine, void *observed) {
     LaunchTags *launch = observed;
     if (machine->config.replayed) return;
-    tensors_free(launch, &machine->config.platform);
+    const Platform *platform = &machine->config.platform;
+    tensors_free(launch, platform);
     variables_free(launch);
     VEC_FREE(&launch->changed);
     free(launch->own_sources);
-    pages_free(launch, launch_bytes(machine));
+    pages_give(&spare_launch, launch, launch_bytes(platform->tensor_count),
+               launch_bytes(platform_tensors_in_use(platform)));
 }
 
 const Observer check_undefined = {

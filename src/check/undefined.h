@@ -81,6 +81,15 @@ static inline void raise_to(_Atomic int64_t *most, int64_t value) {
 /* Before an access to the tensor with this number. False if there is no memory. */
 bool tensor_reach(LaunchTags *launch, const Platform *platform, int32_t number, AccessKind kind,
                   const Footprint *bytes, cv_site site);
+/* A group's latest stores to one tensor. Threads would fight over the tensor's own counts. */
+typedef struct StoreTally {
+    TensorTags *tensor;
+    int64_t end, bytes, widest_bytes;
+} StoreTally;
+
+void tally_store(StoreTally *tally, TensorTags *tensor, const Footprint *bytes);
+void tally_hand_in(StoreTally *tally);
+
 /* These two need the lock, or that no group runs. The first is false if there is no memory. */
 bool tensor_save(LaunchTags *launch, TensorTags *tensor, int64_t start, int64_t end);
 void tensor_note_garbage(TensorTags *tensor, int64_t start, int64_t end);

@@ -90,12 +90,22 @@ bool tensor_reach(LaunchTags *launch, const Platform *platform, int32_t number, 
     if (kind != ACCESS_WRITE && !tensor->read) tensor->read = true;
     if (kind == ACCESS_READ) return true;
     if (site.line > tensor->store_line) note_store(launch, tensor, site);
-    if (!launch->replay) {
-        raise_to(&tensor->written_end, footprint_end(bytes));
-        raise_to(&tensor->widest_store_bytes, bytes->extent_bytes);
-        tensor->stored_bytes += footprint_bytes(bytes);
-    }
     return !(tensor->read || launch->replay) || save_footprint(launch, tensor, bytes);
+}
+
+void tally_hand_in(StoreTally *tally) {
+    if (!tally->tensor) return;
+    raise_to(&tally->tensor->written_end, tally->end);
+    raise_to(&tally->tensor->widest_store_bytes, tally->widest_bytes);
+    tally->tensor->stored_bytes += tally->bytes;
+    *tally = (StoreTally){0};
+}
+
+void tally_store(StoreTally *tally, TensorTags *tensor, const Footprint *bytes) {
+    if (tally->tensor != tensor) tally_hand_in(tally);
+    *tally = (StoreTally){tensor, max64(tally->end, footprint_end(bytes)),
+                          tally->bytes + footprint_bytes(bytes),
+                          max64(tally->widest_bytes, bytes->extent_bytes)};
 }
 
 void tensor_note_garbage(TensorTags *tensor, int64_t start, int64_t end) {

@@ -57,6 +57,8 @@ int32_t device_tensors_join_variable(TensorTable *table, const Buffer *variable)
     return number;
 }
 
+static SparePages spare_table = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
 static size_t table_bytes(const TensorTable *table) {
     return ((size_t)table->capacity + 1) * sizeof(Buffer);
 }
@@ -66,7 +68,7 @@ bool device_tensors_begin(DeviceTensors *tensors, uint32_t launch, const Buffer 
     int32_t capacity = region_count() + MOST_VARIABLES + (int32_t)count;
     *tensors = (DeviceTensors){
         {NULL, capacity, (int32_t)count, join}, PTHREAD_MUTEX_INITIALIZER, .launch = launch};
-    tensors->table.items = pages_alloc(table_bytes(&tensors->table));
+    tensors->table.items = pages_take(&spare_table, table_bytes(&tensors->table));
     if (tensors->table.items && count) memcpy(tensors->table.items, own, count * sizeof *own);
     return tensors->table.items;
 }
@@ -99,5 +101,6 @@ void device_tensors_end(DeviceTensors *tensors) {
         if (!tensor->is_copied_out && tensor->kept && !shows_host_stores(tensor->kept))
             global_tags_define_all(tensor->kept);
     }
-    pages_free(table->items, table_bytes(table));
+    pages_give(&spare_table, table->items, table_bytes(table),
+               (size_t)table->count * sizeof(Buffer));
 }

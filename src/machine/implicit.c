@@ -4,6 +4,8 @@
  * ordered. But the manual promises one only for a true conflict, so each begins as presumed. */
 #include "machine/internal.h"
 
+#include "base/math.h"
+
 static Token presumed(Token token) {
     token.presumes = true;
     token.sure = (Clock){0};
@@ -38,13 +40,10 @@ static inline BufferUse *use_of(const Core *core, int32_t number) {
     return &core->uses.items[on_chip > 0 ? 2 * on_chip - 1 : 2 * number];
 }
 
-static void make_uses(Core *core, const Work *work) {
-    size_t needed = 2 * core->state.buffers.count + 1;
-    for (int i = 0; i < MOST_OPERANDS; i++) {
-        int32_t number = work->operands[i].buffer;
-        if (number <= core->state.platform->tensor_count && 2 * (size_t)number >= needed)
-            needed = 2 * (size_t)number + 1;
-    }
+static void make_uses(Core *core) {
+    int64_t most =
+        max64((int64_t)core->state.buffers.count, platform_tensors_in_use(core->state.platform));
+    size_t needed = 2 * (size_t)most + 1;
     if (core->uses.count >= needed) return;
     size_t more = needed - core->uses.count;
     BufferUse *added = VEC_GROW(&core->uses, more);
@@ -73,7 +72,7 @@ static uint32_t conflicting_in(const Core *core, int32_t number, cv_pipe pipe, A
 
 void implicit_sync(Core *core, const Work *work, const AccessList *accesses) {
     if (!core_has_implicit_flags(core) || !work->by_tensor) return;
-    make_uses(core, work);
+    make_uses(core);
     Pipe *scalar = &core->pipes[CV_PIPE_S];
     if (work->pipe == CV_PIPE_S) {
         const Access *access = &accesses->items[0];
