@@ -194,7 +194,8 @@ def bench_device(build: Path) -> None:
         for name, value in map(str.split, printed.splitlines()):
             figures[name].append(float(value))
     show_ratio("a launch, 10,000 allocations / 2", figures["10000"], figures["2"], 1.1)
-    show_ratio("128 MB in place / to another tensor", figures["in_place"], figures["apart"], None)
+    for what, name in ("the first", "first_in_place"), ("a later", "in_place"):
+        show_ratio(f"{what} launch in place / not, 128 MB", figures[name], figures["apart"], None)
     share = 1 / statistics.median(figures["tags"])
     show("bytes of fresh memory to a byte of tags", share, "", "at least 30", share >= 30)
 

@@ -3,11 +3,9 @@
 #include "base/math.h"
 #include "base/system.h"
 
-#include <sys/mman.h>
-
-/* New memory costs more than the copy into it. So a list's pages follow one another in slabs, each
- * of which is one huge page of the host, and some slabs wait for the next launch. */
-enum { SLAB_BYTES = 2 << 20, MOST_SPARE_SLABS = 32 };
+/* New memory costs more than the copy into it. So a list's pages follow one another in slabs, and
+ * some slabs wait for the next launch. */
+enum { SLAB_BYTES = 2 << 20, MOST_SPARE_SLABS = 128 };
 static void *spares[MOST_SPARE_SLABS];
 static int spare_count;
 static pthread_mutex_t spare_lock = PTHREAD_MUTEX_INITIALIZER;
@@ -23,9 +21,7 @@ static JournalPage *new_page(JournalPage *last, bool was_fresh) {
     mutex_take(&spare_lock);
     void *slab = spare_count ? spares[--spare_count] : NULL;
     mutex_give(&spare_lock);
-    if (!slab && (slab = aligned_alloc(SLAB_BYTES, SLAB_BYTES)) && last)
-        madvise(slab, SLAB_BYTES, MADV_HUGEPAGE);
-    return slab;
+    return slab ? slab : aligned_alloc(SLAB_BYTES, SLAB_BYTES);
 }
 
 static size_t state_count(const JournalPage *page) {
