@@ -1,14 +1,15 @@
 /* uninitialised: follows bytes that nothing has written, and reports them where they reach a
  * result.
  *
- *   undefined.c          sees whether an instruction meets any, and keeps the memories' tags
- *   undefined_tensors.c  what a launch does to each tensor in GM
- *   undefined_flow.c     takes tags through an instruction;  undefined_mmad.c  through a product
- *   undefined_results.c  finishes the tags of what it wrote
- *   undefined_escapes.c  garbage that goes where no tag follows it
- *   undefined_replay.c   runs the launch again, where tags cannot tell whether garbage matters
- *   undefined_variables.c  keeps the kernel's own variables out of that
- *   undefined_report.c   says what they have reached
+ *   undefined.c              sees whether an instruction meets any, and keeps the memories' tags
+ *   undefined_instruction.c  follows one that does, with the next three:
+ *   undefined_flow.c         takes tags through it;  undefined_mmad.c  through a product
+ *   undefined_results.c      finishes the tags of what it wrote
+ *   undefined_escapes.c      garbage that goes where no tag follows it
+ *   undefined_tensors.c      what a launch does to each tensor in GM
+ *   undefined_replay.c       runs the launch again, where tags cannot tell whether garbage matters
+ *   undefined_variables.c    keeps the kernel's own variables out of that
+ *   undefined_report.c       says what they have reached
  *
  * The register unit follows them itself, in registers/undefined.c.
  */

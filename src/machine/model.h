@@ -225,7 +225,7 @@ typedef struct Overread {
 } Overread;
 typedef VEC(Overread) Overreads;
 
-enum { MOST_HOOKS = 21 };
+enum { MOST_HOOKS = 22 };
 
 struct Machine {
     MachineConfig config;
