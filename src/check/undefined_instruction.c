@@ -20,6 +20,19 @@ void define_writes(const Core *core, int slot, const Event *event) {
     }
 }
 
+/* Compiled kernels can reach GM and UB through pointers that are not checked. A replay's own junk
+ * is no such store. */
+static void notice_stores(const Core *core, int slot, const Operand *operand, int64_t start,
+                          int64_t end) {
+    const TensorTags *tensor = tensor_of(core, slot, operand);
+    if (!tensor && (operand->memory != CV_UB || !core->group->machine->config.on_device)) return;
+    const Memory *ub = memory_of(core, operand);
+    const Replay *replay = launch_tags(core, slot)->replay;
+    uint8_t fill = tensor ? tensor->global->fill : ub->fill;
+    tags_notice_stores(tags_of(core, slot, operand), tensor ? tensor->global->host : ub->bytes,
+                       (uint8_t[]){fill, replay ? replay->junk : fill}, start, end);
+}
+
 typedef struct {
     bool reads_undefined, updates_undefined;
     bool mixes; /* one operand was never written at all, and another is all defined */
@@ -37,8 +50,7 @@ static Survey survey(const Core *core, int slot, const Event *event, Follow *fol
         census->defined |= !tags;
         if (tags)
             FOR_EACH_RUN (at, core, access) {
-                if (tensor)
-                    global_tags_notice_stores(tensor->global, at, at + access->bytes.run_bytes);
+                notice_stores(core, slot, access->operand, at, at + access->bytes.run_bytes);
                 tags_count(tags, at, at + access->bytes.run_bytes, census);
             }
         updates[access->operand - event->work->operands] = is_atomic(access->kind);
@@ -113,7 +125,8 @@ bool escape_run(Core *core, int slot, Follow *follow, Escape escape) {
     escape.tags = tags_of(core, slot, escape.operand);
     escape.tensor = tensor_of(core, slot, escape.operand);
     if (!escape.tags) return true;
-    if (escape.tensor) global_tags_notice_stores(escape.tensor->global, escape.start, escape.end);
+    int64_t address = core_buffer(&core->state, escape.operand->buffer)->address;
+    notice_stores(core, slot, escape.operand, address + escape.start, address + escape.end);
     return undefined_escape(core, launch_tags(core, slot), follow, &escape);
 }
 

@@ -303,7 +303,8 @@ void undefined_report_result(Findings *findings, const Buffer *tensor, const Foo
     TagSet seen = {0};
     for (RunCursor run = runs_of(bytes); runs_next(&run);) {
         int64_t end = run.start + bytes->run_bytes;
-        global_tags_notice_stores(global, run.start, end);
+        tags_notice_stores(tags, global->host, (uint8_t[]){global->fill, global->fill}, run.start,
+                           end);
         tags_count(tags, run.start, end, &census);
         for (int64_t at = run.start; (at = tags_find_tagged(tags, at, end)) < end; at++)
             if (tag_set_add(&seen, tags->bytes[at])) report_taken(&reporter, tensor, at, site);

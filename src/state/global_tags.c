@@ -50,20 +50,3 @@ void global_tags_shrink(GlobalTags *global, int64_t stored_bytes) {
     tags_count(global->tags, whole, global->bytes, &census);
     if (!census_has_undefined(&census)) global_tags_define_all(global);
 }
-
-void global_tags_notice_stores(GlobalTags *global, int64_t start, int64_t end) {
-    Tags *tags = global->tags;
-    uint8_t fresh[TAG_BLOCK_BYTES];
-    memset(fresh, global->fill, sizeof fresh);
-    for (int64_t at = start, stop; at < end; at = stop) {
-        stop = min64(end, round_up(at + 1, TAG_BLOCK_BYTES));
-        TagState state = tags->states[at / TAG_BLOCK_BYTES];
-        if (state == TAGS_UNWRITTEN && memcmp(global->host + at, fresh, (size_t)(stop - at)) != 0)
-            tags_define(tags, at, stop);
-        bool is_stored = false;
-        for (int64_t i = at; state == TAGS_BY_BYTE && i < stop; i++)
-            is_stored |= tags->bytes[i] == TAG_UNWRITTEN && global->host[i] != global->fill;
-        for (int64_t i = at; is_stored && i < stop; i++)
-            if (tags->bytes[i] == TAG_UNWRITTEN) tags->bytes[i] = TAG_DEFINED;
-    }
-}

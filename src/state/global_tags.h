@@ -27,8 +27,4 @@ void global_tags_recount(GlobalTags *global);
  * that costs little beside the stores that have just been made. */
 void global_tags_shrink(GlobalTags *global, int64_t stored_bytes);
 
-/* Code that is not checked may have stored there. An unwritten byte that no longer holds the fill
- * proves it, and the others of its block then count as written too. */
-void global_tags_notice_stores(GlobalTags *global, int64_t start, int64_t end);
-
 #endif

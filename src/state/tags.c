@@ -71,6 +71,24 @@ void tags_define(Tags *tags, int64_t start, int64_t end) {
     define_part(tags, last, end);
 }
 
+void tags_notice_stores(Tags *tags, const uint8_t *values, const uint8_t fills[2], int64_t start,
+                        int64_t end) {
+    uint8_t fresh[TAG_BLOCK_BYTES];
+    memset(fresh, fills[0], sizeof fresh);
+    for (int64_t at = start, stop; at < end; at = stop) {
+        stop = min64(end, round_up(at + 1, TAG_BLOCK_BYTES));
+        TagState state = tags->states[at / TAG_BLOCK_BYTES];
+        if (state == TAGS_DEFINED || !memcmp(values + at, fresh, (size_t)(stop - at))) continue;
+        bool is_stored = false;
+        for (int64_t i = at; i < stop; i++)
+            is_stored |= tags_get(tags, i) == TAG_UNWRITTEN && values[i] != fills[0] &&
+                         values[i] != fills[1];
+        if (is_stored && state == TAGS_UNWRITTEN) tags_define(tags, at, stop);
+        for (int64_t i = at; is_stored && state == TAGS_BY_BYTE && i < stop; i++)
+            if (tags->bytes[i] == TAG_UNWRITTEN) tags->bytes[i] = TAG_DEFINED;
+    }
+}
+
 void tags_forget_blocks(Tags *tags, int64_t start, int64_t end) {
     memset(tags->states + start / TAG_BLOCK_BYTES, TAGS_UNWRITTEN,
            (size_t)(end - start) / TAG_BLOCK_BYTES);

@@ -49,6 +49,10 @@ tags_surely_defined(const Tags *tags, int64_t start, int64_t end) {
 bool tags_surely_define(const Tags *tags, int64_t base, const Footprint *bytes);
 
 void tags_define(Tags *tags, int64_t start, int64_t end);
+/* Code that is not checked may have stored there. An unwritten byte of `values` that holds neither
+ * of the two fills proves it, and the others of its block then count as written too. */
+void tags_notice_stores(Tags *tags, const uint8_t *values, const uint8_t fills[2], int64_t start,
+                        int64_t end);
 void tags_forget_blocks(Tags *tags, int64_t start, int64_t end);
 /* Makes `bytes` valid from start to end, or as far as the memory goes, to be read or changed. */
 void tags_open(Tags *tags, int64_t start, int64_t end);

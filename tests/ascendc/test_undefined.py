@@ -70,6 +70,11 @@ __global__ __vector__ void sign_of(GM_ADDR workspace, GM_ADDR y, int at) {
     gm<int>(workspace).SetValue(0, value);
     gm<int>(y).SetValue(0, value == -1);
 }
+__global__ __vector__ void second_word(GM_ADDR x, GM_ADDR y) {
+    int sum = 0;
+    for (int i = 0; i < 2; i++) sum += i * (gm<int>(x).GetValue(i) != 0); // @second
+    gm<int>(y).SetValue(0, sum);
+}
 __gm__ int launches;
 __global__ __vector__ void count_launches(GM_ADDR flags, GM_ADDR y) {
     gm<int>(y).SetValue(0, ++launches * ((gm<int>(flags).GetValue(0) | 1) & 1));
@@ -126,6 +131,7 @@ program(
     "add_first",
 )
 program("spilled", CLEAR + "sign_of<>(fresh(4), y, ?)", "8", "7", "sign", "warning")
+program("second", CLEAR + "second_word<>(?, y)", "fresh(8)", "in", "second")
 program("tail", "twice<>(in, y, ?)", "56", "64", "stored", "warning")
 program(
     "copied_on",
@@ -392,3 +398,14 @@ def test_a_finding_outlives_the_library_of_its_kernel(ascendc):
     )
     (found,) = ascendc.build(user.source()).run("load", library.path).findings
     assert found["sites"][0]["file"] == f"{library.path}.asc"
+
+
+def test_a_store_through_an_unchecked_pointer_is_no_garbage(ascendc):
+    unchecked = Kernels()
+    unchecked.add(
+        "ones",
+        "for (int i = 0; i < 8; i++) ((__ubuf__ float *)0)[i] = 1; PipeBarrier<PIPE_ALL>();"
+        "DataCopy(gm<float>(out), ub<float>(0, 8), 8);",
+    )
+    done = ascendc.build(unchecked.source(), flags=["--no-pointer-checks"]).run("ones")
+    assert (output(done, np.float32, 8).tolist(), done.findings) == ([1] * 8, [])
