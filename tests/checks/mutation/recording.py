@@ -110,7 +110,9 @@ class Example:
         source.write_text(text)
         recorder = build / PROGRAMS / "librecorder.so"  # before the engine, so in its place
         self.report, self.log = folder / "report.json", folder / "recording"
-        self.variables = {"RECORDING": str(self.log)}
+        # The recorder is a second copy of the engine, on purpose.
+        asan = f"{os.environ.get('ASAN_OPTIONS', '')} detect_odr_violation=0"
+        self.variables = {"RECORDING": str(self.log), "ASAN_OPTIONS": asan}
         self.options = f"--json {self.report} --threads 1"
         if source.suffix == ".py":
             command = [sys.executable, source]
