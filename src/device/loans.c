@@ -6,6 +6,7 @@ typedef struct Loan {
     Loans *list;
     Record *record; /* its bytes, their digest and its task's number */
     Cause cause;
+    int age; /* in the courier's rounds */
     uint8_t result[];
 } Loan;
 
@@ -65,16 +66,47 @@ static void end_sources(const HostCall *call, const Footprint *bytes) {
     for (Loan *loan; (loan = overlapping(&sources, bytes)); drop(loan)) check_unchanged(call, loan);
 }
 
-static void end_loan(const HostCall *call, Loan *loan) {
+static void store_result(const Loan *loan) {
     const Footprint *bytes = &loan->record->bytes;
+    const uint8_t *from = loan->result;
+    for (RunCursor run = runs_of(bytes); runs_next(&run); from += bytes->run_bytes)
+        memcpy(memory_at(run.start), from, (size_t)bytes->run_bytes);
+}
+
+static void end_loan(const HostCall *call, Loan *loan) {
     check_unchanged(call, loan);
     if (loan->record->kind == ACCESS_WRITE) {
-        end_sources(call, bytes);
-        const uint8_t *from = loan->result;
-        for (RunCursor run = runs_of(bytes); runs_next(&run); from += bytes->run_bytes)
-            memcpy(memory_at(run.start), from, (size_t)bytes->run_bytes);
+        end_sources(call, &loan->record->bytes);
+        store_result(loan);
     }
     drop(loan);
+}
+
+static bool toggle_digest(Record *record, void *unused) {
+    (void)unused;
+    record->digest ^= digest_of(&record->bytes);
+    return true;
+}
+
+/* The loans go on, and a digest matches afterwards only if it did before. So no finding depends on
+ * when this happens. */
+static void store_result_early(const Loan *loan) {
+    toggle_digest(loan->record, NULL);
+    history_visit(&sources, &loan->record->bytes, 0, toggle_digest, NULL);
+    store_result(loan);
+    toggle_digest(loan->record, NULL);
+    history_visit(&sources, &loan->record->bytes, 0, toggle_digest, NULL);
+}
+
+bool loans_age(Loans *loans) {
+    enum { RIPE_AGE = 3 }; /* two whole rounds */
+    bool holds_any = false;
+    for (Loan *loan = TAILQ_FIRST(loans); loan; loan = TAILQ_NEXT(loan, link)) {
+        if (loan->record->kind != ACCESS_WRITE || loan->age == RIPE_AGE) continue;
+        if (++loan->age == RIPE_AGE) store_result_early(loan);
+        holds_any |= loan->age < RIPE_AGE;
+    }
+    return holds_any;
 }
 
 void loans_recall(const HostCall *call, const Footprint *bytes, bool is_write) {

@@ -2,7 +2,8 @@
  *
  * Most host code does not announce its accesses. So the bytes are hashed when they are lent, and a
  * change is reported when they come back. And a copy's result is held back until then, so that a
- * program which does not wait sees the old bytes, as it may on a card.
+ * program which does not wait sees the old bytes, as it may on a card. courier.h ends
+ * a wait that would otherwise be endless.
  */
 #ifndef DEVICE_LOANS_H
 #define DEVICE_LOANS_H
@@ -23,6 +24,9 @@ uint8_t *loans_lend_target(const HostCall *call, Loans *loans, uint32_t number,
 
 /* The host has waited for the tasks up to that number. */
 void loans_return(const HostCall *call, Loans *loans, uint32_t number);
+/* For each round of the courier: gives the host the results that are some seconds old. True if
+ * others are still held back. */
+bool loans_age(Loans *loans);
 /* Before an access that has been seen: ends the loans that it conflicts with. */
 void loans_recall(const HostCall *call, const Footprint *bytes, bool is_write);
 

@@ -7,6 +7,7 @@
  *   users.c        which of those use each allocation
  *   task_race.c    compares a new task with them;  task_report.c  has the words
  *   pinned.c       pinned host memory;  loans.c  the parts of it that queued copies use
+ *   courier.c      brings a result there that the host never waits for
  *   transfer.c     copies and fills
  *   capture.c      puts tasks into a graph;  graph.c  runs it
  */

@@ -1,6 +1,7 @@
 #include "device/transfer.h"
 
 #include "device/capture.h"
+#include "device/courier.h"
 #include "device/memory.h"
 #include "device/pinned.h"
 #include "device/task_race.h"
@@ -81,6 +82,7 @@ static bool move_queued(const HostCall *call, cv_stream_ *stream, Copy t) {
     if ((from || to) && !pinned_watch(from ? from : to, stream->lane, number)) return false;
     if (from && !loans_lend_source(call, &stream->loans, number, &source)) return false;
     if (to) {
+        if (!courier_call()) return false;
         t.to = loans_lend_target(call, &stream->loans, number, &target);
         t.to_pitch_bytes = t.bytes;
     }

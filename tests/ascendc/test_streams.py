@@ -89,6 +89,14 @@ CASES = {
         std::printf("%d ", *(volatile int *)pinned);
         aclrtSynchronizeStream(s);
         std::printf("%d", *pinned);""",
+    "polled": """int *flag;
+        aclrtMallocHost((void **)&flag, 8);
+        flag[0] = flag[1] = -1;
+        aclrtMemcpyAsync(in, 8, flag, 8, UP, s);
+        aclrtMemcpyAsync(flag, 4, out, 4, DOWN, s);
+        flag[1] += atoi(argv[2]);
+        while (*(volatile int *)flag) std::this_thread::yield();
+        aclrtSynchronizeStream(s);""",
     "graph": """aclmdlRICaptureBegin(s, GLOBAL);
         for (int i = 0; i < 2; i++) {
             Wide wide = {};
@@ -194,6 +202,11 @@ def test_a_change_that_is_not_announced_is_found_at_the_wait(program):
 
 def test_a_result_arrives_at_the_wait(program):
     assert printed(program.run("read_too_soon")) == "5 0"
+
+
+@pytest.mark.parametrize("changes", [0, 1])
+def test_a_loop_that_polls_a_result_ends_and_changes_no_finding(program, changes):
+    assert program.run("polled", changes).codes == ["race"] * changes
 
 
 def test_a_graph_keeps_its_arguments_and_reads_its_sources_when_it_runs(program):
