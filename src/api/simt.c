@@ -58,6 +58,11 @@ void cv_stack_give_back_(size_t bytes) {
     if (core) stack_give_back(runtime_of(core), (int64_t)bytes);
 }
 
+int cv_fresh_byte_(void) {
+    Core *core = current_core();
+    return core ? core_state(core)->platform->fill : FILL_JUNK;
+}
+
 void cv_stacks_configure_(int64_t core_bytes, int64_t thread_bytes) {
     stacks_configure(core_bytes, thread_bytes);
 }

@@ -9,6 +9,7 @@
  *   add<<<8, 0, stream>>>(x)     (Configuration(8, 0, stream), add(x))
  *   __ubuf__ float a[64];        typedef float A[64]; auto &a = array<A>(CV_UB, &key, "a");
  *   float b[99];                 float b[99]; OnStack<float> counted(site, "b", sizeof b);
+ *                                counted.fill(b, sizeof b);
  *   (__ubuf__ T *)64             (T *)ub_address(64)
  *   __simd_vf__ void f() {BODY}  void f() { vector_function(site, [=]() mutable {BODY}); }
  *   __VEC_SCOPE__ { BODY }       vector_scope(site, [&] { BODY });
@@ -75,6 +76,8 @@ Text *insert_after(Rewrite *rewrite, int token);
 void erase(Rewrite *rewrite, int first, int end);
 void rewrite_error(Rewrite *rewrite, int token, const char *message);
 
+/* The next comma that is not among template arguments, or the next `or_else`, or `end`. */
+int comma_after(const Tokens *tokens, int index, int end, const char *or_else);
 /* Whether it makes a function the device's. */
 bool is_device_keyword(const Tokens *tokens, int index);
 /* The function that this keyword qualifies. */

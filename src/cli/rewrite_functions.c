@@ -68,8 +68,7 @@ static int declared_name(const Tokens *tokens, int first, int end) {
     return name;
 }
 
-/* The next comma that is not among template arguments, or `end`. */
-static int comma_after(const Tokens *tokens, int index, int end, const char *or_else) {
+int comma_after(const Tokens *tokens, int index, int end, const char *or_else) {
     for (; index < end && !token_is(tokens, index, ",") && !token_is(tokens, index, or_else);
          index = token_after(tokens, index)) {
         int closing = angle_closing(tokens, index);

@@ -1,6 +1,6 @@
 /* Makes device functions count their large local variables, which the chip's stack must hold. The
  * host's own frames say nothing of that: they depend on the compiler, and on how fat our classes
- * are. What is in doubt is not counted. */
+ * are. What is in doubt is not counted. An array with no initialiser is also filled with junk. */
 #include "cli/rewrite.h"
 
 #define NOT_ON_THE_STACK                                                                           \
@@ -68,16 +68,22 @@ static void count_local(Rewrite *rewrite, int name, int end) {
              own->line, own->length, own->text);
     if (is_array) text_add(text, ", sizeof %.*s", own->length, own->text);
     text_add(text, ");");
+    if (is_array && token_among(tokens, after_extents(tokens, name), "; ,"))
+        text_add(text, " cubevec_%d.fill(%.*s, sizeof %.*s);", name, own->length, own->text,
+                 own->length, own->text);
+}
+
+/* After a `<`, a comma may be a template's. */
+static int next_local(const Tokens *tokens, int name, int end) {
+    int comma = comma_after(tokens, after_extents(tokens, name), end, "<");
+    return token_is(tokens, comma, ",") ? comma + 1 : 0;
 }
 
 static void count_statement(Rewrite *rewrite, int start, int end) {
     const Tokens *tokens = &rewrite->tokens;
     for (int name = first_local(tokens, start); token_is_word(tokens, name);) {
         if (is_worth_counting(tokens, name)) count_local(rewrite, name, end);
-        int after = after_extents(tokens, name);
-        after += token_is(tokens, after, "=") && token_is(tokens, after + 1, "{");
-        if (token_among(tokens, after, "( {")) after = token_after(tokens, after);
-        name = token_is(tokens, after, ",") ? after + 1 : 0;
+        name = next_local(tokens, name, end);
     }
 }
 

@@ -3,8 +3,9 @@
 
 import json
 
+import numpy as np
 import pytest
-from harness import Kernels, lines_of
+from harness import Kernels, lines_of, output
 
 KB = 1024
 
@@ -27,6 +28,11 @@ template <int bytes> __simt_vf__ inline void thread(__gm__ uint8_t *in) {
     USE(own);
     asc_syncthreads();
     if (total > 9) in[0] = 1;
+}
+__simt_vf__ inline void summing(__gm__ uint32_t *y) {
+    uint32_t sums[2];
+    for (int i = 0; i < 4; i++) sums[i % 2] += i;
+    y[0] = sums[1];
 }
 """
 
@@ -52,6 +58,7 @@ CASES = {
     "odd_statements": (
         "int n = in[0] + 300; char sized[n]; USE(sized); float sqrtf(float); total += sqrtf(4);"
         "switch (n) { case 1: char a[200]; USE(a); break; default: break; }"
+        "bool same = std::is_same_v<std::conditional_t<1 && 2, int, char>, int>; total += same;"
         "constexpr int made = [] { int b[99]{}; return b[1]; }(); total += made;",
         None,
     ),
@@ -63,6 +70,19 @@ CASES = {
 KERNELS = Kernels(DECLARATIONS)
 for name, (body, _) in CASES.items():
     KERNELS.add(name, f"int total = 0;\n{body}\nif (total > 99) in[0] = 1;")
+
+
+KERNELS.add(
+    "unset",
+    """uint32_t n = in[0], few[2], many[9][9], sized[n + 2], set[2] = {7};
+    half halves[4];
+    static uint32_t kept[2];
+    few[0] = many[0][0] = sized[0] = 1;
+    auto *y = (__gm__ uint32_t *)out;
+    y[0] = few[1], y[1] = many[8][8 - n], y[2] = sized[1], y[3] = *(uint16_t *)&halves[3];
+    y[4] = few[0], y[5] = set[1], y[6] = kept[1];
+    asc_vf_call<summing>(dim3(1), y + 16);""",
+)
 
 
 def configurable(kernels):
@@ -84,6 +104,12 @@ def test_locals_must_fit(program, name):
         assert lines_of(finding) == [source[: source.index("@" + variable)].count("\n") + 1]
         assert f"with {variable}," in finding["message"]
         assert "UB or GM" in finding["hint"]
+
+
+@pytest.mark.parametrize(("options", "word"), [([], 0xD3D3D3D3), (["--fill", "zero"], 0)])
+def test_an_array_with_no_initialiser_holds_the_fill(program, options, word):
+    y = output(program.run("unset", options=options), np.uint32, 17)
+    assert [*y[:7], y[16]] == [word, word, word, word >> 16, 1, 0, 0, word + 4]
 
 
 def configuration(folder, **sizes):

@@ -206,6 +206,12 @@ template <class Named> class OnStack {
     CUBEVEC_INLINE ~OnStack() {
         if (bytes_) cv_stack_give_back_(bytes_);
     }
+
+    /* For an array with no initialiser. The compiler drops it where it is plainly overwritten. */
+    CUBEVEC_INLINE static void fill(const volatile void *array, size_t bytes) {
+        if constexpr (std::is_trivial_v<Element> && !std::is_const_v<Element>)
+            __builtin_memset(const_cast<void *>(array), cv_fresh_byte_(), bytes);
+    }
 };
 
 } // namespace cubevec
