@@ -10,6 +10,15 @@
     "if else for while do switch case default return goto throw new delete sizeof asm __asm__ "    \
     "co_return co_yield co_await not and or"
 
+static int after_attributes(const Tokens *tokens, int index) {
+    for (;; index = token_after(tokens, index)) {
+        if (token_among(tokens, index, "alignas __attribute__"))
+            index++;
+        else if (!token_is(tokens, index, "[") || !token_is(tokens, index + 1, "["))
+            return index;
+    }
+}
+
 /* The first name that the statement declares, unless that is a pointer or a reference. */
 static int first_local(const Tokens *tokens, int start) {
     bool has_type = false;
@@ -17,8 +26,8 @@ static int first_local(const Tokens *tokens, int start) {
         int closing = angle_closing(tokens, i);
         if (closing)
             i = closing;
-        else if (token_among(tokens, i, "alignas __attribute__"))
-            i = token_after(tokens, i + 1) - 1;
+        else if (after_attributes(tokens, i) > i)
+            i = after_attributes(tokens, i) - 1;
         else if (token_among(tokens, i, NOT_ON_THE_STACK " " STATEMENTS) ||
                  (!token_is_word(tokens, i) && !token_is(tokens, i, "::")))
             return 0;
@@ -30,8 +39,7 @@ static int first_local(const Tokens *tokens, int start) {
     }
 }
 
-static bool is_used(const Tokens *tokens, int name) {
-    int end = token_at(tokens, token_at(tokens, name)->parent)->partner;
+static bool is_used_before(const Tokens *tokens, int name, int end) {
     for (int i = name + 1; i < end; i++)
         if (tokens_equal(token_at(tokens, i), token_at(tokens, name))) return true;
     return false;
@@ -40,7 +48,7 @@ static bool is_used(const Tokens *tokens, int name) {
 static int after_extents(const Tokens *tokens, int name) {
     int after = name + 1;
     while (token_is(tokens, after, "[")) after = token_after(tokens, after);
-    return after;
+    return after_attributes(tokens, after);
 }
 
 /* `T x = ...` is nearly always a number or a tensor, and is passed over to save time. A compiler
@@ -51,7 +59,8 @@ static bool is_worth_counting(const Tokens *tokens, int name) {
     if (value > after && !token_is(tokens, value, "{")) return false;
     bool is_table = after > name + 1 && token_is(tokens, value, "{") &&
                     token_at(tokens, value)->partner > value + 4;
-    return !is_table && is_used(tokens, name);
+    int block_end = token_at(tokens, token_at(tokens, name)->parent)->partner;
+    return !is_table && is_used_before(tokens, name, block_end);
 }
 
 static void count_local(Rewrite *rewrite, int name, int end) {
@@ -68,8 +77,10 @@ static void count_local(Rewrite *rewrite, int name, int end) {
              own->line, own->length, own->text);
     if (is_array) text_add(text, ", sizeof %.*s", own->length, own->text);
     text_add(text, ");");
-    if (is_array && token_among(tokens, after_extents(tokens, name), "; ,"))
-        text_add(text, " cubevec_%d.fill(%.*s, sizeof %.*s);", name, own->length, own->text,
+    /* The initialiser of a later name in the statement may have written it. */
+    if (is_array && token_among(tokens, after_extents(tokens, name), "; ,") &&
+        !is_used_before(tokens, name, end))
+        text_add(text, " cubevec_%d.fill((void *)%.*s, sizeof %.*s);", name, own->length, own->text,
                  own->length, own->text);
 }
 

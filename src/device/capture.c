@@ -173,6 +173,7 @@ static bool any(Record *record, void *context) {
 /* One change is how a graph gets new input, so only a second copy shows a mistake. */
 cv_refusal_ capture_source(const HostCall *call, cv_stream_ *stream, const Footprint *bytes) {
     cv_graph_ *graph = stream->capture;
+    loans_store_results(bytes);
     Record record = {*bytes, 1, .number = 1, .site = call->cause.site, .digest = digest_of(bytes)};
     Record *older = history_find(&graph->sources, bytes, any, NULL);
     if (!older) return granted_if(history_add(&graph->sources, &graph->pool, &record), graph);

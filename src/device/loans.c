@@ -7,6 +7,7 @@ typedef struct Loan {
     Record *record; /* its bytes, their digest and its task's number */
     Cause cause;
     int age; /* in the courier's rounds */
+    bool is_stored;
     uint8_t result[];
 } Loan;
 
@@ -88,23 +89,30 @@ static bool toggle_digest(Record *record, void *unused) {
     return true;
 }
 
-/* The loans go on, and a digest matches afterwards only if it did before. So no finding depends on
- * when this happens. */
-static void store_result_early(const Loan *loan) {
-    toggle_digest(loan->record, NULL);
-    history_visit(&sources, &loan->record->bytes, 0, toggle_digest, NULL);
+/* The loans go on, and a digest matches afterwards only if it did before. */
+static bool store_early(Record *target, void *unused) {
+    Loan *loan = target->owner;
+    if (loan->is_stored) return true;
+    loan->is_stored = true;
+    toggle_digest(target, unused);
+    history_visit(&sources, &target->bytes, 0, toggle_digest, unused);
     store_result(loan);
-    toggle_digest(loan->record, NULL);
-    history_visit(&sources, &loan->record->bytes, 0, toggle_digest, NULL);
+    toggle_digest(target, unused);
+    history_visit(&sources, &target->bytes, 0, toggle_digest, unused);
+    return true;
+}
+
+void loans_store_results(const Footprint *bytes) {
+    history_visit(&targets, bytes, 0, store_early, NULL);
 }
 
 bool loans_age(Loans *loans) {
     enum { RIPE_AGE = 3 }; /* two whole rounds */
     bool holds_any = false;
     for (Loan *loan = TAILQ_FIRST(loans); loan; loan = TAILQ_NEXT(loan, link)) {
-        if (loan->record->kind != ACCESS_WRITE || loan->age == RIPE_AGE) continue;
-        if (++loan->age == RIPE_AGE) store_result_early(loan);
-        holds_any |= loan->age < RIPE_AGE;
+        if (loan->record->kind != ACCESS_WRITE || loan->is_stored) continue;
+        if (++loan->age == RIPE_AGE) store_early(loan->record, NULL);
+        holds_any |= !loan->is_stored;
     }
     return holds_any;
 }

@@ -27,6 +27,8 @@ void loans_return(const HostCall *call, Loans *loans, uint32_t number);
 /* For each round of the courier: gives the host the results that are some seconds old. True if
  * others are still held back. */
 bool loans_age(Loans *loans);
+/* Gives it those in these bytes now, so that a digest of them does not depend on the courier. */
+void loans_store_results(const Footprint *bytes);
 /* Before an access that has been seen: ends the loans that it conflicts with. */
 void loans_recall(const HostCall *call, const Footprint *bytes, bool is_write);
 

@@ -81,6 +81,12 @@ KERNELS.add(
     auto *y = (__gm__ uint32_t *)out;
     y[0] = few[1], y[1] = many[8][8 - n], y[2] = sized[1], y[3] = *(uint16_t *)&halves[3];
     y[4] = few[0], y[5] = set[1], y[6] = kept[1];
+    uint32_t first[1], count = (first[0] = 9), placed[2] __attribute__((aligned(32)));
+    [[maybe_unused]] bool flags[2];
+    using Restricted = uint32_t *__restrict;
+    Restricted pointers[1];
+    pointers[0] = first;
+    y[7] = *pointers[0] + count, y[8] = placed[n], y[9] = flags[n] + 2 * !flags[n];
     asc_vf_call<summing>(dim3(1), y + 16);""",
 )
 
@@ -110,6 +116,7 @@ def test_locals_must_fit(program, name):
 def test_an_array_with_no_initialiser_holds_the_fill(program, options, word):
     y = output(program.run("unset", options=options), np.uint32, 17)
     assert [*y[:7], y[16]] == [word, word, word, word >> 16, 1, 0, 0, word + 4]
+    assert [*y[7:10]] == [18, word, 1 if word else 2]
 
 
 def configuration(folder, **sizes):

@@ -7,7 +7,9 @@ from harness import Kernels, lines_of, output, printed
 DECLARATIONS = """
 #include <cstdlib>
 #include <ctime>
+#include <sys/wait.h>
 #include <thread>
+#include <unistd.h>
 #define UP ACL_MEMCPY_HOST_TO_DEVICE
 #define DOWN ACL_MEMCPY_DEVICE_TO_HOST
 #define GLOBAL ACL_MODEL_RI_CAPTURE_MODE_GLOBAL
@@ -97,6 +99,22 @@ CASES = {
         flag[1] += atoi(argv[2]);
         while (*(volatile int *)flag) std::this_thread::yield();
         aclrtSynchronizeStream(s);""",
+    "polled_in_child": """aclrtMemcpyAsync(pinned, 4, out, 4, DOWN, s);
+        aclrtSynchronizeStream(s);
+        if (!fork()) {
+            alarm(60), *pinned = 1;
+            aclrtMemcpyAsync(pinned, 4, out, 4, DOWN, s);
+            while (*(volatile int *)pinned) std::this_thread::yield();
+            _exit(0);
+        }
+        int status;
+        wait(&status), std::printf("%d", status);""",
+    "arrives_in_capture": """aclrtMemcpyAsync(pinned, 4, out, 4, DOWN, t);
+        aclmdlRICaptureBegin(s, ACL_MODEL_RI_CAPTURE_MODE_RELAXED);
+        aclrtMemcpyAsync(in, 4, pinned, 4, UP, s);
+        while (*(volatile int *)pinned) std::this_thread::yield();
+        aclrtMemcpyAsync(in + 4, 4, pinned, 4, UP, s);
+        aclmdlRICaptureEnd(s, &g);""",
     "graph": """aclmdlRICaptureBegin(s, GLOBAL);
         for (int i = 0; i < 2; i++) {
             Wide wide = {};
@@ -207,6 +225,14 @@ def test_a_result_arrives_at_the_wait(program):
 @pytest.mark.parametrize("changes", [0, 1])
 def test_a_loop_that_polls_a_result_ends_and_changes_no_finding(program, changes):
     assert program.run("polled", changes).codes == ["race"] * changes
+
+
+def test_such_a_loop_ends_in_a_child_too(program):
+    assert printed(program.run("polled_in_child")) == "0"
+
+
+def test_a_result_that_arrives_during_a_capture_is_no_change(program):
+    assert program.run("arrives_in_capture").codes == []
 
 
 def test_a_graph_keeps_its_arguments_and_reads_its_sources_when_it_runs(program):

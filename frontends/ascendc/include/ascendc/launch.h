@@ -208,9 +208,10 @@ template <class Named> class OnStack {
     }
 
     /* For an array with no initialiser. The compiler drops it where it is plainly overwritten. */
-    CUBEVEC_INLINE static void fill(const volatile void *array, size_t bytes) {
+    CUBEVEC_INLINE static void fill(void *array, size_t bytes) {
+        constexpr int mask = std::is_same_v<Element, bool> ? 1 : 0xFF;
         if constexpr (std::is_trivial_v<Element> && !std::is_const_v<Element>)
-            __builtin_memset(const_cast<void *>(array), cv_fresh_byte_(), bytes);
+            __builtin_memset(array, cv_fresh_byte_() & mask, bytes);
     }
 };
 
