@@ -183,6 +183,7 @@ cv_status device_run_now(const cv_device_launch *given, AccessLog *log,
     device_catch_crashes();
     if (!launch) return note_failure(&run, "the host ran out of memory", false), CV_NO_MEMORY;
     launch->access_log = log;
+    launch->fault_site = run.given.call_site;
     bool locks = !run.is_lent && !current_core(); /* a kernel's launch is refused */
     if (locks) device_lock();
     if (!prepare(launch, &run, &fault)) launch_break(launch, &fault);

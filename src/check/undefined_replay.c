@@ -63,9 +63,21 @@ static bool compare_page(const JournalPage *page, Tag tag, bool *is_out_of_memor
     return differs;
 }
 
-/* Whether all that differs in the page is a few elements that round a row up to a block. A byte of
- * such an element may be the same by chance. */
-static bool differs_only_in_padding(const JournalPage *page) {
+/* Whether the junk has only taken the fill's place, in a hole between a struct's members or in the
+ * spare high bits of a mask's last byte. */
+static bool is_gap(const JournalPage *page, int64_t first, int64_t end, uint8_t junk) {
+    enum { MOST_HOLE_BYTES = 7 };
+    const uint8_t *now = page->global->host + page->start;
+    uint8_t fill = page->global->fill, changed = now[first] ^ page->values[first];
+    uint8_t spare = end - first == 1 ? (uint8_t)(0xFF << __builtin_ctz(changed)) : 0xFF;
+    for (int64_t at = first; at < end; at++)
+        if (((page->values[at] ^ fill) | (now[at] ^ junk)) & spare) return false;
+    return spare != 0xFF || (end - first <= MOST_HOLE_BYTES && first % 4 && end % 2 == 0);
+}
+
+/* Whether all that differs in the page is gaps, or a few elements that round a row up to a block. A
+ * byte of such an element may be the same by chance. */
+static bool differs_only_in_padding(const JournalPage *page, uint8_t junk) {
     enum { MOST_BYTES = 60, ELEMENT_BYTES = 4 };
     const uint8_t *now = page->global->host + page->start;
     int64_t bytes = min64(page->bytes, page->global->bytes - page->start);
@@ -74,9 +86,9 @@ static bool differs_only_in_padding(const JournalPage *page) {
         int64_t first = at, end = at + 1;
         for (; at < min64(bytes, end + ELEMENT_BYTES); at++)
             if (now[at] != page->values[at]) end = at + 1;
-        if (page->start + first < ELEMENT_BYTES || end - first > MOST_BYTES ||
-            round_up(end, ELEMENT_BYTES) % BLOCK_BYTES)
-            return false;
+        bool ends_row = page->start + first >= ELEMENT_BYTES && end - first <= MOST_BYTES &&
+                        round_up(end, ELEMENT_BYTES) % BLOCK_BYTES == 0;
+        if (!ends_row && !is_gap(page, first, end, junk)) return false;
         at--;
     }
     return true;
@@ -117,7 +129,7 @@ static void choose_overreads(const LaunchTags *launch) {
 static Tag tag_for_differences(const LaunchTags *launch, Tag escape) {
     bool is_padding = true;
     for (const JournalPage *page = launch->journal; page && is_padding; page = page->next)
-        is_padding = differs_only_in_padding(page);
+        is_padding = differs_only_in_padding(page, launch->replay->junk);
     return tag_shown(launch->sources, escape, launch->replay->junk == NAN_JUNK, is_padding);
 }
 

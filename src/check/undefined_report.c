@@ -164,7 +164,9 @@ static Told weigh(const Machine *machine, const Buffer *tensor, const TensorTags
     if (tensor->is_workspace) return TOLD_NOT;
     if (may_be_scratch) return source->harm == HARM_MIXED ? TOLD_AS_WARNING : TOLD_NOT;
     if (source->harm < HARM_CARRIED) return TOLD_AS_WARNING;
-    if (tensor->is_copied_out && !is_updated && may_stay_unused(source, root)) return TOLD_NOT;
+    if (tensor->is_copied_out && (!is_updated || source_is_padding(source)) &&
+        may_stay_unused(source, root))
+        return TOLD_NOT;
     if (is_declared) return TOLD_AS_ERROR;
     bool has_no_padding = tensor->is_result || (!tensor->kept && !own->read);
     bool is_surely_result = source->harm == HARM_MIXED || has_no_padding ||

@@ -19,11 +19,19 @@ static int after_attributes(const Tokens *tokens, int index) {
     }
 }
 
+/* As in `a < b && c > d[0];`, which declares nothing. */
+static bool has_logic(const Tokens *tokens, int start, int end) {
+    for (int i = start; i < end; i = token_after(tokens, i))
+        if (token_among(tokens, i, "&& || & | ? and or")) return true;
+    return false;
+}
+
 /* The first name that the statement declares, unless that is a pointer or a reference. */
 static int first_local(const Tokens *tokens, int start) {
     bool has_type = false;
     for (int i = start;; i++) {
         int closing = angle_closing(tokens, i);
+        if (closing && has_logic(tokens, i, closing)) return 0;
         if (closing)
             i = closing;
         else if (after_attributes(tokens, i) > i)

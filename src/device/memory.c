@@ -72,7 +72,9 @@ void region_free(Region *region) {
     VEC_FREE(&region->writers);
     if (!region->is_shared) watch_end(region->start, (size_t)padded(region->bytes));
     global_tags_define_all(&region->tags);
-    pages_free(region->start - DEVICE_MARGIN_BYTES, mapped(region->bytes));
+    /* A stale pointer must not lead into the next allocation. */
+    pages_retire(region->start - DEVICE_MARGIN_BYTES, mapped(region->bytes),
+                 DEVICE_MARGIN_BYTES + 1);
     free(region);
 }
 

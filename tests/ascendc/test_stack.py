@@ -86,6 +86,7 @@ KERNELS.add(
     using Restricted = uint32_t *__restrict;
     Restricted pointers[1];
     pointers[0] = first;
+    n < 3 && n > first[0];
     y[7] = *pointers[0] + count, y[8] = placed[n], y[9] = flags[n] + 2 * !flags[n];
     asc_vf_call<summing>(dim3(1), y + 16);""",
 )

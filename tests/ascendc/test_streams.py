@@ -91,6 +91,11 @@ CASES = {
         std::printf("%d ", *(volatile int *)pinned);
         aclrtSynchronizeStream(s);
         std::printf("%d", *pinned);""",
+    "stale_pointer": """uint8_t *y = fresh(32);
+        aclrtFree(y), fresh(32);
+        put<<<1, nullptr, s>>>(y, 1);
+        aclrtMemcpy(host, 4, y, 4, DOWN);""",
+    "no_blocks": "put<<<0, nullptr, s>>>(out, 1); // later",
     "polled": """int *flag;
         aclrtMallocHost((void **)&flag, 8);
         flag[0] = flag[1] = -1;
@@ -225,6 +230,15 @@ def test_a_result_arrives_at_the_wait(program):
 @pytest.mark.parametrize("changes", [0, 1])
 def test_a_loop_that_polls_a_result_ends_and_changes_no_finding(program, changes):
     assert program.run("polled", changes).codes == ["race"] * changes
+
+
+def test_a_freed_pointer_does_not_lead_into_the_next_allocation(program):
+    assert program.run("stale_pointer").codes == ["out-of-bounds", "failed-call"]
+
+
+def test_a_refused_launch_has_its_line(program):
+    (finding,) = program.run("no_blocks").findings
+    assert lines_of(finding) == [line_of("no_blocks", "later")]
 
 
 def test_such_a_loop_ends_in_a_child_too(program):

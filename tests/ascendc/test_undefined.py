@@ -70,6 +70,12 @@ __global__ __vector__ void sign_of(GM_ADDR workspace, GM_ADDR y, int at) {
     gm<int>(workspace).SetValue(0, value);
     gm<int>(y).SetValue(0, value == -1);
 }
+__global__ __vector__ void set_bits(GM_ADDR y, int count) {
+    for (int i = 0; i < count; i++) y[i / 8] |= 1 << i % 8; // @bits
+}
+__global__ __vector__ void words(GM_ADDR x, GM_ADDR y) {
+    for (int i = 0; i < 4; i++) ((__gm__ int *)y)[i] = ((__gm__ int *)x)[i]; // @words
+}
 __global__ __vector__ void second_word(GM_ADDR x, GM_ADDR y) {
     int sum = 0;
     for (int i = 0; i < 2; i++) sum += i * (gm<int>(x).GetValue(i) != 0); // @second
@@ -129,6 +135,30 @@ program(
     "8",
     "4",
     "add_first",
+)
+program(
+    "atomic_tail",
+    "aclrtMemset(y, 4096, 0, 256); uint8_t *a = fresh(256); move(a, in, 244);"
+    "add_atomically<>(in, a); move(y, a, ?)",
+    "256",
+    "244",
+    "atomic",
+)
+program(
+    "pointer_bits",
+    CLEAR + "uint8_t *a = fresh(8); set_bits<>(a, ?); move(y, a, 8)",
+    "60",
+    "64",
+    "bits",
+    "warning",
+)
+program(
+    "pointer_holes",
+    CLEAR + "uint8_t *a = fresh(16); move(a, in, ?); move(a + 4, in, 12); words<>(a, y)",
+    "1",
+    "4",
+    "words",
+    "warning",
 )
 program("spilled", CLEAR + "sign_of<>(fresh(4), y, ?)", "8", "7", "sign", "warning")
 program("second", CLEAR + "second_word<>(?, y)", "fresh(8)", "in", "second")
