@@ -95,7 +95,7 @@ CV_API uint64_t cv_warp_at(cv_site site, cv_warp_op op, cv_dtype dtype, uint64_t
 CV_API void cv_stack_take_(cv_site site, const char *name, size_t bytes);
 CV_API void cv_stack_give_back_(size_t bytes);
 /* What fresh memory holds in the running launch. */
-CV_API __attribute__((const)) int cv_fresh_byte_(void);
+CV_API int cv_fresh_byte_(void) __attribute__((const));
 /* For the whole process. A negative size stands for the default. */
 CV_API void cv_stacks_configure_(int64_t core_bytes, int64_t thread_bytes);
 
