@@ -102,6 +102,8 @@ CV_API void *cv_pinned_alloc_(size_t bytes);
 CV_API bool cv_pinned_find_(const void *address, void **start, size_t *bytes);
 /* Frees either kind, and does not wait. False unless this is the start of an allocation. */
 CV_API bool cv_free_now_(cv_host_call_ call, void *start);
+/* Whether it is in one of the latest allocations that were freed. */
+CV_API bool cv_was_freed_(const void *address);
 
 /* A copy of `rows` runs of `bytes`, or with no `from` a fill. Neither may be empty, and each range
  * must lie within one allocation or in the host's other memory. */

@@ -18,6 +18,9 @@ static aclError check_range(const char *name, const void *address, size_t bytes,
     if (!address) return acl_null(name);
     Allocation found = allocation_at(address);
     *place = found.place;
+    if (found.place == ELSEWHERE && cv_was_freed_(address))
+        return acl_fail(ACL_ERROR_RT_PARAM_INVALID, "free it only after its last use",
+                        "%s points into memory that was freed", name);
     if (found.place == ELSEWHERE && is_mapped(address, bytes)) return ACL_SUCCESS;
     if (found.place == ELSEWHERE)
         return acl_fail(ACL_ERROR_RT_PARAM_INVALID,

@@ -1,6 +1,7 @@
 /* device.h and streams.h: the memory of the process's one device, and pinned memory. */
 #include "api/device.h"
 #include "device/pinned.h"
+#include "device/retired.h"
 #include "device/task_race.h"
 #include "device/transfer.h"
 #include "device/users.h"
@@ -59,6 +60,13 @@ bool cv_free_now_(cv_host_call_ given, void *start) {
     }
     device_call_end(&call, CV_GRANTED_);
     return found;
+}
+
+bool cv_was_freed_(const void *address) {
+    device_lock();
+    bool was_freed = is_retired(address);
+    device_unlock();
+    return was_freed;
 }
 
 bool cv_device_find_near_(const void *address, void **start, size_t *bytes) {

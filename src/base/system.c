@@ -1,6 +1,5 @@
 #include "base/system.h"
 
-#include "base/math.h"
 #include "base/sanitizers.h"
 
 #include <fcntl.h>
@@ -54,21 +53,6 @@ void *pages_alloc_between(size_t bytes, size_t margin_bytes) {
 
 void pages_free(void *pages, size_t bytes) {
     if (pages) munmap(pages, bytes);
-}
-
-void pages_retire(void *pages, size_t bytes, size_t held_bytes) {
-    enum { MOST_HELD = 1024 };
-    static struct {
-        void *pages;
-        size_t bytes;
-    } held[MOST_HELD];
-    static size_t next;
-    held_bytes = (size_t)round_up((int64_t)held_bytes, sysconf(_SC_PAGESIZE));
-    if (bytes > held_bytes) munmap((char *)pages + held_bytes, bytes - held_bytes);
-    (void)mmap(pages, held_bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
-    pages_free(held[next].pages, held[next].bytes);
-    held[next].pages = pages, held[next].bytes = held_bytes;
-    next = (next + 1) % MOST_HELD;
 }
 
 static size_t spare_size(size_t bytes) { return (size_t)2 << (63 - __builtin_clzll(bytes | 1)); }

@@ -23,9 +23,6 @@ typedef struct SparePages {
 void *pages_take(SparePages *spare, size_t bytes);
 void pages_give(SparePages *spare, void *pages, size_t bytes, size_t used_bytes);
 void pages_free(void *pages, size_t bytes);
-/* Frees them too, but the addresses up to `held_bytes` are not given out again until many others
- * have been retired. Calls must not overlap. */
-void pages_retire(void *pages, size_t bytes, size_t held_bytes);
 
 /* The CPUs that this process may run on. */
 int usable_cpus(void);

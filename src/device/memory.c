@@ -2,6 +2,7 @@
 
 #include "base/math.h"
 #include "base/system.h"
+#include "device/retired.h"
 #include "device/watch.h"
 
 #include <search.h>
@@ -72,9 +73,7 @@ void region_free(Region *region) {
     VEC_FREE(&region->writers);
     if (!region->is_shared) watch_end(region->start, (size_t)padded(region->bytes));
     global_tags_define_all(&region->tags);
-    /* A stale pointer must not lead into the next allocation. */
-    pages_retire(region->start - DEVICE_MARGIN_BYTES, mapped(region->bytes),
-                 DEVICE_MARGIN_BYTES + 1);
+    pages_retire(region->start - DEVICE_MARGIN_BYTES, mapped(region->bytes));
     free(region);
 }
 

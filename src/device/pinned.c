@@ -1,6 +1,7 @@
 #include "device/pinned.h"
 
 #include "base/system.h"
+#include "device/retired.h"
 #include "device/watch.h"
 
 #include <search.h>
@@ -48,7 +49,7 @@ void pinned_free(Pinned *pinned) {
     pinned_unwatch(pinned);
     VEC_FREE(&pinned->users);
     tdelete(pinned, &tree, compare);
-    pages_free(pinned->start, pinned->bytes);
+    pages_retire(pinned->start, pinned->bytes);
     free(pinned);
 }
 

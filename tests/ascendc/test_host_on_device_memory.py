@@ -101,9 +101,11 @@ def test_the_host_may_use_the_address_once_it_is_its_own_again(ascendc):
         int main() {
             void *p;
             aclInit(nullptr), aclrtSetDevice(0);
-            aclrtMalloc(&p, 1 << 19, ACL_MEM_MALLOC_HUGE_FIRST);
+            aclrtMalloc(&p, 4096, ACL_MEM_MALLOC_HUGE_FIRST);
+            void *later[1024]; // the addresses of so many are held back
+            for (void *&each : later) aclrtMallocHost(&each, 8);
             aclrtFree(p);
-            p = (char *)p + (1 << 18); // the first page is held back for a while
+            for (void *each : later) aclrtFreeHost(each);
             if (mmap(p, 4096, 3, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) != p) return 3;
             return *(volatile int *)p;
         }"""

@@ -91,10 +91,16 @@ CASES = {
         std::printf("%d ", *(volatile int *)pinned);
         aclrtSynchronizeStream(s);
         std::printf("%d", *pinned);""",
-    "stale_pointer": """uint8_t *y = fresh(32);
-        aclrtFree(y), fresh(32);
-        put<<<1, nullptr, s>>>(y, 1);
-        aclrtMemcpy(host, 4, y, 4, DOWN);""",
+    "stale_pointer": """uint8_t *y = fresh(1 << 20);
+        aclrtFree(y), fresh(atoi(argv[2]));
+        put<<<1, nullptr, s>>>(y + atoi(argv[3]), 1);""",
+    "stale_copy": """uint8_t *y = fresh(64);
+        void *newer;
+        aclrtFree(y), aclrtFreeHost(pinned);
+        fresh(64), aclrtMallocHost(&newer, 64);
+        std::printf("%d ", aclrtMemcpy(host, 4, y, 4, DOWN));
+        std::printf("%d ", aclrtMemset(y, 4, 0, 4));
+        std::printf("%d", aclrtMemcpyAsync(out, 4, pinned, 4, UP, s));""",
     "no_blocks": "put<<<0, nullptr, s>>>(out, 1); // later",
     "polled": """int *flag;
         aclrtMallocHost((void **)&flag, 8);
@@ -232,8 +238,16 @@ def test_a_loop_that_polls_a_result_ends_and_changes_no_finding(program, changes
     assert program.run("polled", changes).codes == ["race"] * changes
 
 
-def test_a_freed_pointer_does_not_lead_into_the_next_allocation(program):
-    assert program.run("stale_pointer").codes == ["out-of-bounds", "failed-call"]
+@pytest.mark.parametrize("newer_bytes, offset", [(1 << 20, 0), (1 << 19, 3 << 18)])
+def test_a_freed_pointer_does_not_lead_into_the_next_allocation(program, newer_bytes, offset):
+    done = program.run("stale_pointer", newer_bytes, offset)
+    assert (done.status, done.codes) == (1, ["out-of-bounds"])
+
+
+def test_a_copy_of_freed_memory_is_refused(program):
+    done = program.run("stale_copy")
+    assert (done.status, printed(done)) == (1, "107000 107000 107000")
+    assert ["was freed" in each["message"] for each in done.findings] == [True] * 3
 
 
 def test_a_refused_launch_has_its_line(program):
