@@ -40,7 +40,7 @@ endif()
 
 # ---- The engine ----
 
-set(layers base numeric compute compute/portable chip report state isa registers machine check timing timing/page runtime simt program device api)
+set(layers base numeric compute compute/portable chip report state isa registers machine check timing timing/page runtime simt ir easyasc interpret emit device api)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   # With its generic tuning GCC clears every struct with `rep stos`, which stalls what reads it.
   add_compile_options($<$<C_COMPILER_ID:GNU>:-mtune=skylake>)
@@ -57,7 +57,7 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
 endif()
 # Pairing neighbouring scalars into vectors stalls these on every call: the loads span two stores.
 file(GLOB scalar_sources src/isa/*.c src/registers/*.c src/machine/*.c src/check/*.c
-                         src/program/run_function.c)
+                         src/interpret/run_function.c)
 set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
 file(GLOB engine_sources CONFIGURE_DEPENDS ${layers})
@@ -98,7 +98,7 @@ endforeach()
 
 # ---- The command ----
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cc/*.c src/cli/*.c)
 add_executable(command ${cli_sources})
 set_target_properties(command PROPERTIES OUTPUT_NAME cubevec)
 target_link_libraries(command PRIVATE engine ${CMAKE_DL_LIBS})

@@ -1,4 +1,4 @@
-/* Under the option that cli/announce.h explains, g++ also turns the host's atomic operations into
+/* Under the option that cc/announce.h explains, g++ also turns the host's atomic operations into
  * calls, which come here. Each is as strong as any order that it may be asked for. */
 #include "acl/internal.h"
 

@@ -1,4 +1,4 @@
-/* Accesses by the host's own code, which `cubevec cc` announces; see cli/announce.h. */
+/* Accesses by the host's own code, which `cubevec cc` announces; see cc/announce.h. */
 #ifndef API_HOST_ACCESS_H
 #define API_HOST_ACCESS_H
 

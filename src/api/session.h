@@ -3,7 +3,7 @@
 #ifndef API_SESSION_H
 #define API_SESSION_H
 
-#include "program/program.h"
+#include "ir/program.h"
 
 #include <cubevec/device.h>
 

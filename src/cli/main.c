@@ -6,20 +6,6 @@
 #include <errno.h>
 #include <stdio.h>
 
-int complain(const char *format, ...) {
-    Text raw = {0};
-    Text shown = {0};
-    va_list args;
-    va_start(args, format);
-    text_add_v(&raw, format, args);
-    va_end(args);
-    text_add_printable(&shown, text_string(&raw));
-    fprintf(stderr, "cubevec: %s\n", shown.length ? shown.chars : "out of memory");
-    text_free(&raw);
-    text_free(&shown);
-    return EXIT_USAGE;
-}
-
 static int print(Text *text) {
     bool good = !text->failed && fputs(text_string(text), stdout) >= 0 && fflush(stdout) == 0;
     text_free(text);

@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 
 #include "api/gather.h"
-#include "cli/arguments.h"
+#include "cc/arguments.h"
 #include "cli/results.h"
 
 #include <errno.h>

@@ -4,7 +4,7 @@ foreach(name footprint real compute registers)
   add_test(NAME unit_${name} COMMAND unit_${name})
 endforeach()
 
-set(parts "src/cli/(rewrite[a-z_]*|tokens)[.]c[.]o$")
+set(parts "src/cc/(rewrite[a-z_]*|tokens)[.]c[.]o$")
 add_executable(unit_rewriter rewriter.c "$<FILTER:$<TARGET_OBJECTS:command>,INCLUDE,${parts}>")
 add_dependencies(unit_rewriter command)
 target_link_libraries(unit_rewriter PRIVATE engine ${CMAKE_DL_LIBS})

@@ -2,7 +2,7 @@
  * and every line stays where it was. */
 #include "unit.h"
 
-#include "cli/rewrite.h"
+#include "cc/rewrite.h"
 
 static const char *const sound =
     "# 1 \"a b.asc\"\n"

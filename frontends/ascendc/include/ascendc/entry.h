@@ -1,4 +1,4 @@
-/* What the output of `cubevec cc --aclrtlaunch` calls. src/cli/launchers.c shows that output. */
+/* What the output of `cubevec cc --aclrtlaunch` calls. src/cc/launchers.c shows that output. */
 #ifndef CUBEVEC_ASCENDC_ENTRY_H
 #define CUBEVEC_ASCENDC_ENTRY_H
 

@@ -1,4 +1,4 @@
-/* What the rewriter's output calls. src/cli/rewrite.h shows that output. */
+/* What the rewriter's output calls. src/cc/rewrite.h shows that output. */
 #ifndef CUBEVEC_ASCENDC_LAUNCH_H
 #define CUBEVEC_ASCENDC_LAUNCH_H
 

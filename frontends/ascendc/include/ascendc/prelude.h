@@ -3,7 +3,7 @@
 #ifndef CUBEVEC_ASCENDC_PRELUDE_H
 #define CUBEVEC_ASCENDC_PRELUDE_H
 
-/* See src/cli/rewrite_copies.c. A copy of one number becomes a load and a store, which are seen. */
+/* See src/cc/rewrite_copies.c. A copy of one number becomes a load and a store, which are seen. */
 inline __attribute__((always_inline)) unsigned long cubevec_hidden_size(unsigned long bytes) {
     if (__builtin_constant_p(bytes) && (bytes > 8 || (bytes & (bytes - 1))))
         __asm__("" : "+r"(bytes));

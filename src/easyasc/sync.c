@@ -1,0 +1,175 @@
+/* Explicit synchronisation. Events and mutexes are opened when a core starts and closed when it
+ * ends, wherever the source declares them. */
+#include "easyasc/build.h"
+
+enum { USER_CROSS_IDS = 8 };
+
+cv_pipe take_pipe(Program *program, const Given *given) {
+    for (cv_pipe pipe = 0; pipe <= CV_PIPE_ALL; pipe++)
+        if (strcmp(given->text, pipe_name(pipe)) == 0) return pipe;
+    fail(program, CODE_INVALID_ARGUMENT, "%s is not a Pipe", given->text);
+}
+
+/* The language gives MTE3 to the vector side alone. */
+Sides sides_of_pipe(cv_pipe pipe) {
+    if (pipe == CV_PIPE_V || pipe == CV_PIPE_MTE3) return ON_VECTOR;
+    return pipe == CV_PIPE_M || pipe == CV_PIPE_MTE1 || pipe == CV_PIPE_FIX ? ON_CUBE : ON_BOTH;
+}
+
+static Sides sides_of_pair(Program *program, cv_pipe from, cv_pipe to) {
+    Sides sides = sides_of_pipe(from) & sides_of_pipe(to);
+    if (!sides)
+        fail(program, CODE_FLAG_MISUSE,
+             "%s and %s are on different cores; join them with a CvMutex or a VcMutex",
+             pipe_name(from), pipe_name(to));
+    return sides;
+}
+
+int add_event(Program *program, EventPlan plan) {
+    if (program->events.count == MOST_EVENTS)
+        fail(program, CODE_FLAG_MISUSE, "the kernel has over %d events", MOST_EVENTS);
+    *PROGRAM_PUSH(program, &program->events) = plan;
+    return (int)program->events.count - 1;
+}
+
+static void lower_event(Call *call) {
+    Program *program = call->program;
+    EventPlan plan = {program->site,
+                      take_pipe(program, &call->given[0]),
+                      take_pipe(program, &call->given[1]),
+                      call->variant,
+                      call->given[2].whole,
+                      0};
+    plan.sides = sides_of_pair(program, plan.from, plan.to) & program->scopes[0].sides;
+    call->result = (Argument){.kind = ARGUMENT_EVENT, .whole = add_event(program, plan)};
+}
+
+static void lower_event_step(Call *call) {
+    const EventPlan *plan = &call->program->events.items[call->given[0].whole];
+    Statement *statement =
+        emit(call->program, DO_EVENT, sides_of_pair(call->program, plan->from, plan->to));
+    statement->op = call->variant;
+    statement->index = (int)call->given[0].whole;
+}
+
+static void lower_flag(Call *call) {
+    Program *program = call->program;
+    cv_pipe from = take_pipe(program, &call->given[0]);
+    cv_pipe to = take_pipe(program, &call->given[1]);
+    Statement *statement =
+        emit(program, (StatementKind)call->variant, sides_of_pair(program, from, to));
+    statement->from = from;
+    statement->to = to;
+    statement->r[0] = call->given[2].reg;
+}
+
+static void lower_barrier(Call *call) {
+    cv_pipe pipe = take_pipe(call->program, &call->given[0]);
+    emit(call->program, DO_BARRIER, sides_of_pipe(pipe))->from = pipe;
+}
+
+static void lower_clean(Call *call) { emit(call->program, DO_CLEAN, ON_BOTH); }
+
+static int take_cross_id(Program *program, const Given *given) {
+    if (program->vector_only)
+        fail(program, CODE_FLAG_MISUSE,
+             "a kernel whose mode is \"vec\" has no cross-core flags; use a plain @kernel()");
+    if (given->whole < 0 || given->whole >= USER_CROSS_IDS)
+        fail(program, CODE_FLAG_MISUSE, "flag_id is %lld, outside 0 to %d", (long long)given->whole,
+             USER_CROSS_IDS - 1);
+    return (int)given->whole;
+}
+
+static cv_pipe take_waiting_pipe(Program *program, const Given *given) {
+    cv_pipe pipe = take_pipe(program, given);
+    if (pipe != CV_PIPE_S && !program->platform.architecture->waits_hold_one_pipe)
+        fail(program, CODE_FLAG_MISUSE,
+             "on %s a cross-core wait holds the whole core, so %.*s must be Pipe.S, not %s",
+             program->platform.chip->name, name_length(given), given->name, given->text);
+    return pipe;
+}
+
+#define CROSS(side, mode) (ON_##side * 4 + CV_CROSS_##mode)
+
+static void lower_cross_set(Call *call) {
+    int id = take_cross_id(call->program, &call->given[0]);
+    cv_pipe pipe = take_pipe(call->program, &call->given[1]);
+    Statement *statement = emit(call->program, DO_CROSS_SET, (Sides)(call->variant / 4));
+    statement->op = call->variant % 4;
+    statement->index = id;
+    statement->from = pipe;
+}
+
+static void lower_cross_wait(Call *call) {
+    int id = take_cross_id(call->program, &call->given[0]);
+    cv_pipe pipe = take_waiting_pipe(call->program, &call->given[1]);
+    Statement *statement = emit(call->program, DO_CROSS_WAIT, (Sides)(call->variant / 4));
+    statement->op = call->variant % 4;
+    statement->index = id;
+    statement->from = pipe;
+}
+
+static void lower_mutex(Call *call) {
+    Program *program = call->program;
+    const Given *g = call->given;
+    /* A vector core is done with a tile when it has loaded it, or if it came to UB, computed on it.
+     */
+    cv_pipe usual_free =
+        program->platform.architecture->sides_share_memory ? CV_PIPE_V : CV_PIPE_MTE2;
+    MutexPlan plan = {take_cross_id(program, &g[0]),
+                      {.site = program->site,
+                       .depth = g[1].whole,
+                       .cube_produces = call->variant,
+                       .ready_pipe = take_pipe(program, &g[4]),
+                       .free_pipe = g[5].present    ? take_pipe(program, &g[5])
+                                    : call->variant ? usual_free
+                                                    : CV_PIPE_FIX,
+                       .lock_pipe = take_waiting_pipe(program, &g[2]),
+                       .wait_pipe = take_waiting_pipe(program, &g[3])}};
+    call->result = (Argument){.kind = ARGUMENT_MUTEX, .whole = (int64_t)program->mutexes.count};
+    *PROGRAM_PUSH(program, &program->mutexes) = plan;
+}
+
+static void lower_mutex_step(Call *call) {
+    const MutexPlan *plan = &call->program->mutexes.items[call->given[0].whole];
+    bool on_cube = (call->variant <= CV_MUTEX_READY) == plan->mutex.cube_produces;
+    Statement *statement = emit(call->program, DO_MUTEX, on_cube ? ON_CUBE : ON_VECTOR);
+    statement->op = call->variant;
+    statement->index = (int)plan->id;
+}
+
+#define EVENT "s:src_pipe s:dst_pipe k:preset"
+#define FLAG "k:flag_id s:pipe"
+#define MUTEX "k:flag_id k:depth s:src_start_pipe s:dst_start_pipe s:src_end_pipe ?s:dst_end_pipe"
+
+const Operation sync_operations[] = {
+    {"SEvent", EVENT, lower_event, 1},
+    {"DEvent", EVENT, lower_event, 2},
+    {"TEvent", EVENT, lower_event, 3},
+    {"QEvent", EVENT, lower_event, 4},
+    {"event.set", "E:event", lower_event_step, EVENT_SET},
+    {"event.wait", "E:event", lower_event_step, EVENT_WAIT},
+    {"event.setall", "E:event", lower_event_step, EVENT_SET_ALL},
+    {"event.release", "E:event", lower_event_step, EVENT_RELEASE},
+    {"setflag", "s:src s:dst i:event_id", lower_flag, DO_SET_FLAG},
+    {"waitflag", "s:src s:dst i:event_id", lower_flag, DO_WAIT_FLAG},
+    {"barrier", "s:pipe", lower_barrier, 0},
+    {"clean_dcache", "", lower_clean, 0},
+    {"cube_ready", FLAG, lower_cross_set, CROSS(CUBE, SIDES)},
+    {"vec_ready", FLAG, lower_cross_set, CROSS(VECTOR, SIDES)},
+    {"allcube_ready", FLAG, lower_cross_set, CROSS(CUBE, ALL)},
+    {"allvec_ready", FLAG, lower_cross_set, CROSS(VECTOR, ALL)},
+    {"intracore_allvec_ready", FLAG, lower_cross_set, CROSS(VECTOR, VECTORS)},
+    {"wait_cube", FLAG, lower_cross_wait, CROSS(VECTOR, SIDES)},
+    {"wait_vec", FLAG, lower_cross_wait, CROSS(CUBE, SIDES)},
+    {"allcube_wait", FLAG, lower_cross_wait, CROSS(CUBE, ALL)},
+    {"allvec_wait", FLAG, lower_cross_wait, CROSS(VECTOR, ALL)},
+    {"intracore_allvec_wait", FLAG, lower_cross_wait, CROSS(VECTOR, VECTORS)},
+    {"CvMutex", MUTEX, lower_mutex, true},
+    {"VcMutex", MUTEX, lower_mutex, false},
+    {"mutex.lock", "M:mutex", lower_mutex_step, CV_MUTEX_LOCK},
+    {"mutex.ready", "M:mutex", lower_mutex_step, CV_MUTEX_READY},
+    {"mutex.wait", "M:mutex", lower_mutex_step, CV_MUTEX_WAIT},
+    {"mutex.free", "M:mutex", lower_mutex_step, CV_MUTEX_FREE},
+    {NULL, NULL, NULL, 0},
+};

@@ -1,0 +1,342 @@
+/* The vector operations. Operands never broadcast by shape: each infers its own strides from its
+ * span, and one of them gives the repeats. No tail mask is added. */
+#include "easyasc/build.h"
+
+/* Every signature here has these three straight after its operands. */
+#define EXTENT "?i:repeat ?i:count ?i:count_per_rep "
+#define STRIDES(name) "?i:" name "_blk_stride ?i:" name "_rep_stride "
+
+typedef struct {
+    Program *program;
+    Issue *issue;
+    const Given *extent;  /* repeat, count, count_per_rep */
+    const Given *strides; /* the next pair */
+} Vector;
+
+static Vector begin(Call *call, const Family *family, int operands) {
+    Program *program = call->program;
+    const Given *extent = &call->given[operands];
+    if (extent[1].present && extent[2].present)
+        fail(program, CODE_INVALID_ARGUMENT, "give count or count_per_rep, not both");
+    return (Vector){program, new_issue(program, family, CV_PIPE_V), extent, extent + 3};
+}
+
+static void add_dense(Vector *vector, const char *field, const Given *operand) {
+    need_position(vector->program, operand, CV_UB);
+    set_place(vector->program, vector->issue, field, view_place(vector->program, operand->view));
+}
+
+static void add_with_strides(Vector *vector, const char *field, const Given *operand, int64_t block,
+                             int64_t repeat) {
+    add_dense(vector, field, operand);
+    const Given *given = vector->strides;
+    vector->strides += 2;
+    if (vector->extent[1].present) return; /* a count takes consecutive elements */
+    Place *place = &vector->issue->places[vector->issue->place_count - 1].place;
+    place->block_stride = given_or(&given[0], number(vector->program, block));
+    place->repeat_stride = given_or(&given[1], number(vector->program, repeat));
+}
+
+static void expect_dense(const Vector *vector, const View *view) {
+    Program *program = vector->program;
+    bool inferred = !vector->extent[0].present && !vector->extent[1].present &&
+                    !vector->strides[0].present && !vector->strides[1].present;
+    if (!inferred || !register_of(program, view->span[1])->literal ||
+        register_of(program, view->span[1])->value.whole >= view->shape[1])
+        return;
+    warn_unless(
+        program, ON_VECTOR, calculate_with(program, SCALAR_LE, view->span[0], 1),
+        program_format(program,
+                       "the window on %s is narrower than its rows, but is taken as consecutive "
+                       "elements; give repeat, count_per_rep and the repeat strides",
+                       view_name(program, view)));
+}
+
+/* A span of exactly one repeat, or one block, takes a row each repeat. Any other is taken as dense,
+ * whatever its pitch, and so is one that the source gave as a Var. */
+static void add_inferred(Vector *vector, const char *field, const Given *operand) {
+    const View *view = operand->view;
+    int64_t c0 = c0_of(view->dtype);
+    bool one_block = is_literal(vector->program, view->span[1], c0);
+    if (one_block || is_literal(vector->program, view->span[1], REPEAT_BLOCKS * c0)) {
+        add_with_strides(vector, field, operand, !one_block,
+                         is_literal(vector->program, view->span[0], 1) ? 0 : view->shape[1] / c0);
+    } else {
+        expect_dense(vector, view);
+        add_with_strides(vector, field, operand, 1, REPEAT_BLOCKS);
+    }
+}
+
+static void add_scalar(Vector *vector, const Given *value) {
+    set_number(vector->program, vector->issue, "use_scalar", true);
+    set_field(vector->program, vector->issue, "scalar", value->reg);
+}
+
+static void emit_lanes(Program *program, Reg lanes) {
+    emit(program, DO_LANES, ON_VECTOR)->r[0] = lanes;
+}
+
+static Reg repeats_over(Program *program, const View *view, int64_t lanes) {
+    return calculate_with(program, SCALAR_CEIL_DIV, view_elements(program, view), lanes);
+}
+
+static void finish_by(Vector *vector, const View *view, cv_dtype widest) {
+    Program *program = vector->program;
+    const Given *extent = vector->extent;
+    Reg repeats =
+        given_or(&extent[0], repeats_over(program, view, REPEAT_BYTES / dtype_bytes(widest)));
+    set_field(program, vector->issue, "extent", given_or(&extent[1], repeats));
+    set_number(program, vector->issue, "counted", extent[1].present);
+    if (extent[2].present) {
+        int64_t lanes = REPEAT_BYTES / dtype_bytes(widest);
+        Reg fits = calculate(program, SCALAR_AND, calculate(program, SCALAR_LE, 0, extent[2].reg),
+                             calculate_with(program, SCALAR_LE, extent[2].reg, lanes));
+        require_at_run(program, ON_VECTOR, fits,
+                       program_format(program,
+                                      "count_per_rep is outside 0 to the %lld lanes of a repeat",
+                                      (long long)lanes));
+        emit_lanes(program, extent[2].reg);
+    }
+    emit_issue(program, vector->issue, SIDE_VECTOR);
+    if (extent[2].present) emit_lanes(program, number(program, 128));
+}
+
+static void finish(Vector *vector, const View *view) { finish_by(vector, view, view->dtype); }
+
+/* The operands are dst, and then tensors or a last scalar. */
+static void lower_lanewise(Call *call) {
+    static const char *const fields[] = {"dst", "src0", "src1"};
+    int operands = 1 + vector_op_sources((cv_vector_op)call->variant);
+    Vector vector = begin(call, &family_vector, operands);
+    set_number(call->program, vector.issue, "op", call->variant);
+    add_inferred(&vector, fields[0], &call->given[0]);
+    for (int i = 1; i < operands && i < 3; i++) {
+        if (call->given[i].view)
+            add_inferred(&vector, fields[i], &call->given[i]);
+        else
+            add_scalar(&vector, &call->given[i]);
+    }
+    finish(&vector, call->given[0].view);
+}
+
+/* vand and vor take any type. The chip's have 16-bit lanes, which the mask then counts. */
+static void lower_bitwise(Call *call) {
+    Given *g = call->given;
+    cv_dtype dtype = g[0].view->dtype;
+    int64_t halves = dtype_bytes(dtype) / 2;
+    if (halves && g[1].view->dtype == dtype && g[2].view->dtype == dtype) {
+        for (int i = 0; i < 3; i++) {
+            View *view = program_alloc(call->program, sizeof *view);
+            *view = view_as(call->program, *g[i].view, CV_UINT16);
+            g[i].view = view;
+        }
+        for (int i = 4; i < 6; i++) /* count and count_per_rep */
+            g[i].reg = calculate_with(call->program, SCALAR_MUL, g[i].reg, halves);
+    }
+    lower_lanewise(call);
+}
+
+cv_round take_round(Program *program, const Given *given) {
+    static const char *const modes[] = {"TO_EVEN", "AWAY_FROM_ZERO", "FLOOR",
+                                        "CEIL",    "TRUNC",          "NONE"};
+    int mode = take_choice(program, given, modes, COUNT_OF(modes));
+    return mode <= CV_ROUND_TRUNC ? (cv_round)mode : CV_ROUND_EVEN;
+}
+
+cv_relation take_relation(Program *program, const Given *given) {
+    static const char *const relations[] = {"LT", "LE", "GT", "GE", "EQ", "NE"};
+    return (cv_relation)take_choice(program, given, relations, COUNT_OF(relations));
+}
+
+static void lower_cast(Call *call) {
+
+    const Given *g = call->given;
+    cv_dtype widest = g[dtype_bits(g[1].view->dtype) > dtype_bits(g[0].view->dtype)].view->dtype;
+    Vector vector = begin(call, &family_cast, 3);
+    for (int i = 0; i < 2; i++)
+        add_with_strides(
+            &vector, i ? "src" : "dst", &g[i], 1,
+            max64(1, REPEAT_BLOCKS * dtype_bits(g[i].view->dtype) / dtype_bits(widest)));
+    set_number(call->program, vector.issue, "round", take_round(call->program, &g[2]));
+    set_number(call->program, vector.issue, "scale",
+               g[1].view->dtype == CV_INT32 && g[0].view->dtype == CV_HALF);
+    finish_by(&vector, g[0].view, widest);
+}
+
+#define REDUCTION(op, scope) (CV_REDUCE_##op * 4 + CV_PER_##scope)
+
+static void lower_reduce(Call *call) {
+    Vector vector = begin(call, &family_reduce, 2);
+    set_number(call->program, vector.issue, "op", call->variant / 4);
+    set_number(call->program, vector.issue, "scope", call->variant % 4);
+    add_with_strides(&vector, "dst", &call->given[0], 1, 1);
+    add_inferred(&vector, "src", &call->given[1]);
+    finish(&vector, call->given[1].view);
+}
+
+static void lower_brcb(Call *call) {
+    const Given *g = call->given;
+    Vector vector = begin(call, &family_brcb, 2);
+    if (!vector.strides[0].present &&
+        is_literal(call->program, g[0].view->span[1], c0_of(g[0].view->dtype)))
+        warn_unless(
+            call->program, ON_VECTOR, number(call->program, 0),
+            "brcb infers a block stride of 0 for a dst one block wide, so its eight blocks land "
+            "on one; give dst_blk_stride=1 and dst_rep_stride=8");
+    add_inferred(&vector, "dst", &g[0]);
+    add_dense(&vector, "src", &g[1]);
+    set_field(call->program, vector.issue, "repeats",
+              given_or(&g[2], repeats_over(call->program, g[1].view, REPEAT_BLOCKS)));
+    emit_issue(call->program, vector.issue, SIDE_VECTOR);
+}
+
+static void lower_compare(Call *call) {
+
+    const Given *g = call->given;
+    Vector vector = begin(call, &family_compare, 4);
+    set_number(call->program, vector.issue, "relation", take_relation(call->program, &g[3]));
+    add_dense(&vector, "dst", &g[0]);
+    add_inferred(&vector, "src0", &g[1]);
+    if (g[2].view)
+        add_inferred(&vector, "src1", &g[2]);
+    else
+        add_scalar(&vector, &g[2]);
+    finish(&vector, g[1].view);
+}
+
+static void lower_select(Call *call) {
+    static const char *const modes[] = {"TENSOR_TENSOR", "TENSOR_SCALAR"};
+    const Given *g = call->given;
+    Vector vector = begin(call, &family_select, 5);
+    bool first_only = g[4].present && take_choice(call->program, &g[4], modes, COUNT_OF(modes));
+    add_inferred(&vector, "dst", &g[0]);
+    add_dense(&vector, "bits", &g[1]);
+    add_inferred(&vector, "src0", &g[2]);
+    if (!g[3].view) {
+        add_scalar(&vector, &g[3]);
+    } else if (first_only) {
+        add_dense(&vector, "src1", &g[3]);
+        set_number(call->program, vector.issue, "first_of_src1", true);
+    } else {
+        add_inferred(&vector, "src1", &g[3]);
+    }
+    finish(&vector, g[0].view);
+}
+
+/* The strided operand is dst for a gather, and src for a scatter. */
+static void lower_indexed(Call *call) {
+    const Given *g = call->given;
+    int strided = call->variant;
+    Vector vector = begin(call, strided ? &family_scatter : &family_gather, 4);
+    add_with_strides(&vector, strided ? "src" : "dst", &g[strided], 1, REPEAT_BLOCKS);
+    add_dense(&vector, strided ? "dst" : "src", &g[!strided]);
+    add_dense(&vector, "offsets", &g[2]);
+    set_field(call->program, vector.issue, "base_bytes", g[3].reg);
+    finish(&vector, g[strided].view);
+}
+
+static void lower_sort32(Call *call) {
+    const Given *g = call->given;
+    Vector vector = begin(call, &family_sort32, 3);
+    add_dense(&vector, "dst", &g[0]);
+    add_dense(&vector, "src", &g[1]);
+    add_dense(&vector, "indices", &g[2]);
+    set_field(call->program, vector.issue, "repeats",
+              given_or(&g[3], repeats_over(call->program, g[1].view, 32)));
+    emit_issue(call->program, vector.issue, SIDE_VECTOR);
+}
+
+static const char *const merge_sources[] = {"src0", "src1", "src2", "src3"};
+static const char *const merge_lengths[] = {"length0", "length1", "length2", "length3"};
+
+/* Arguments: dst, src, length_per_seq, repeat. A pair of a value and its index takes 8 bytes. */
+static void lower_merge4(Call *call) {
+    Program *program = call->program;
+    const Given *g = call->given;
+    Vector vector = begin(call, &family_merge, 4);
+    add_dense(&vector, "dst", &g[0]);
+    for (int i = 0; i < 4; i++) {
+        add_dense(&vector, merge_sources[i], &g[1]);
+        Place *place = &vector.issue->places[1 + i].place;
+        place->offset_bytes = calculate(program, SCALAR_ADD, place->offset_bytes,
+                                        calculate_with(program, SCALAR_MUL, g[2].reg, 8L * i));
+        set_field(program, vector.issue, merge_lengths[i], g[2].reg);
+    }
+    set_field(program, vector.issue, "repeats", g[3].reg);
+    emit_issue(program, vector.issue, SIDE_VECTOR);
+}
+
+static void lower_merge2(Call *call) {
+    Vector vector = begin(call, &family_merge, 5);
+    add_dense(&vector, "dst", &call->given[0]);
+    for (int i = 0; i < 2; i++) {
+        add_dense(&vector, merge_sources[i], &call->given[1 + i]);
+        set_field(call->program, vector.issue, merge_lengths[i], call->given[3 + i].reg);
+    }
+    set_number(call->program, vector.issue, "repeats", 1);
+    emit_issue(call->program, vector.issue, SIDE_VECTOR);
+}
+
+static void lower_mask(Call *call) {
+    Statement *statement = emit(call->program, DO_MASK, ON_VECTOR);
+    statement->r[0] = call->given[0].reg;
+    statement->r[1] = call->given[1].reg;
+}
+
+static void lower_reset_mask(Call *call) { emit_lanes(call->program, number(call->program, 128)); }
+
+#define BINARY "T:dst T:src1 T:src2 " EXTENT STRIDES("dst") STRIDES("src1") STRIDES("src2")
+#define UNARY "T:dst T:src " EXTENT STRIDES("dst") STRIDES("src")
+#define WITH_SCALAR "T:dst T:src n:val " EXTENT STRIDES("dst") STRIDES("src")
+
+const Operation vector_operations[] = {
+    {"add", BINARY, lower_lanewise, CV_ADD},
+    {"sub", BINARY, lower_lanewise, CV_SUB},
+    {"mul", BINARY, lower_lanewise, CV_MUL},
+    {"div", BINARY, lower_lanewise, CV_DIV},
+    {"vmax", BINARY, lower_lanewise, CV_MAX},
+    {"vmin", BINARY, lower_lanewise, CV_MIN},
+    {"vand", BINARY, lower_bitwise, CV_AND},
+    {"vor", BINARY, lower_bitwise, CV_OR},
+    {"muladddst", BINARY, lower_lanewise, CV_MUL_ADD_DST},
+    {"exp", UNARY, lower_lanewise, CV_EXP},
+    {"ln", UNARY, lower_lanewise, CV_LN},
+    {"abs", UNARY, lower_lanewise, CV_ABS},
+    {"rec", UNARY, lower_lanewise, CV_RECIPROCAL},
+    {"sqrt", UNARY, lower_lanewise, CV_SQRT},
+    {"rsqrt", UNARY, lower_lanewise, CV_RSQRT},
+    {"relu", UNARY, lower_lanewise, CV_RELU},
+    {"vnot", UNARY, lower_lanewise, CV_NOT},
+    {"adds", WITH_SCALAR, lower_lanewise, CV_ADD},
+    {"muls", WITH_SCALAR, lower_lanewise, CV_MUL},
+    {"vmaxs", WITH_SCALAR, lower_lanewise, CV_MAX},
+    {"vmins", WITH_SCALAR, lower_lanewise, CV_MIN},
+    {"lrelu", WITH_SCALAR, lower_lanewise, CV_LEAKY_RELU},
+    {"axpy", WITH_SCALAR, lower_lanewise, CV_MUL_ADD_DST},
+    {"shiftls", WITH_SCALAR, lower_lanewise, CV_SHIFT_LEFT},
+    {"shiftrs", WITH_SCALAR, lower_lanewise, CV_SHIFT_RIGHT},
+    {"dup", "T:dst n:value " EXTENT STRIDES("dst"), lower_lanewise, CV_MOVE},
+    {"cast", "T:dst T:src s:round_mode " EXTENT STRIDES("dst") STRIDES("src"), lower_cast, 0},
+    {"cadd", UNARY, lower_reduce, REDUCTION(SUM, REPEAT)},
+    {"cmax", UNARY, lower_reduce, REDUCTION(MAX, REPEAT)},
+    {"cmin", UNARY, lower_reduce, REDUCTION(MIN, REPEAT)},
+    {"cgadd", UNARY, lower_reduce, REDUCTION(SUM, BLOCK)},
+    {"cgmax", UNARY, lower_reduce, REDUCTION(MAX, BLOCK)},
+    {"cgmin", UNARY, lower_reduce, REDUCTION(MIN, BLOCK)},
+    {"cpadd", UNARY, lower_reduce, REDUCTION(SUM, PAIR)},
+    {"brcb", "T:dst T:src " EXTENT STRIDES("dst"), lower_brcb, 0},
+    {"compare", "T:dst T:src1 T:src2 s:mode " EXTENT STRIDES("src1") STRIDES("src2"), lower_compare,
+     0},
+    {"compare_scalar", "T:dst T:src1 n:src2 s:mode " EXTENT STRIDES("src1"), lower_compare, 0},
+    {"select",
+     "T:dst T:selmask T:src1 Y:src2 ?s:mode " EXTENT STRIDES("dst") STRIDES("src1") STRIDES("src2"),
+     lower_select, 0},
+    {"gather", "T:dst T:src T:offset i:start_idx " EXTENT STRIDES("dst"), lower_indexed, 0},
+    {"scatter", "T:dst T:src T:offset i:start_idx " EXTENT STRIDES("src"), lower_indexed, 1},
+    {"sort32", "T:dst T:src T:idx ?i:repeat", lower_sort32, 0},
+    {"mergesort4", "T:dst T:src i:length_per_seq i:repeat", lower_merge4, 0},
+    {"mergesort_2seq", "T:dst T:src1 T:src2 i:size1 i:size2", lower_merge2, 0},
+    {"set_mask", "i:mask_high i:mask_low", lower_mask, 0},
+    {"reset_mask", "", lower_reset_mask, 0},
+    {NULL, NULL, NULL, 0},
+};

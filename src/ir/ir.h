@@ -1,0 +1,337 @@
+/* The inside of a program: a tree of statements over numbered registers. */
+#ifndef IR_IR_H
+#define IR_IR_H
+
+#include "ir/program.h"
+#include "runtime/runtime.h"
+
+#include <setjmp.h>
+
+/* ---- Scalars ---- */
+
+/* A register's number. 0 means "none", and reads as zero. */
+typedef int32_t Reg;
+
+typedef union Cell {
+    int64_t whole; /* extended from its type's width */
+    double real;
+} Cell;
+
+/* X(constant, name) */
+/* clang-format off */
+#define SCALAR_OPS(X)                                                                              \
+    X(ADD, "add") X(SUB, "sub") X(MUL, "mul") X(DIV, "div") X(MOD, "mod") X(MIN, "min")            \
+    X(MAX, "max") X(CEIL_DIV, "ceil_div") X(AND, "and") X(OR, "or") X(LT, "lt") X(LE, "le")        \
+    X(EQ, "eq") X(NE, "ne") X(SQRT, "sqrt") X(COPY, "copy")
+/* clang-format on */
+
+#define SCALAR_CONSTANT(constant, name) SCALAR_##constant,
+typedef enum ScalarOp { SCALAR_OPS(SCALAR_CONSTANT) SCALAR_OP_COUNT } ScalarOp;
+
+typedef struct Register {
+    cv_dtype dtype;
+    bool fixed;   /* holds `value` from the start, and is never assigned */
+    bool literal; /* fixed, and a plain number in the source */
+    bool known;   /* had `value` when it was traced, the same on every core */
+    Cell value;
+    bool is_condition;
+    bool settled; /* a lowering's own result, which nothing assigns to */
+    /* If `base` is set, it is base * scale + displacement, and that one is settled too. */
+    Reg base;
+    int64_t scale, displacement;
+    int32_t arm; /* for a Var: the arm that made it */
+    /* For writing the source: what gave its first value, and whether tracing depended on that. */
+    ScalarOp op;
+    cv_dtype from;
+    Reg sources[2];
+    bool was_read;
+    uint8_t cores; /* it is the launch's cube cores, times this */
+} Register;
+
+/* Works in type `from`, and converts the result to `to`. A divisor must not be the integer 0. */
+Cell scalar_compute(ScalarOp op, cv_dtype to, cv_dtype from, Cell a, Cell b);
+
+/* Whether plain 64-bit arithmetic gives that result, once it is cut to `to`. */
+static inline bool scalar_is_quick(ScalarOp op, cv_dtype to, cv_dtype from) {
+    return (op <= SCALAR_MUL || op == SCALAR_COPY) && !dtype_is_real(from) &&
+           (to == CV_INT32 || to == CV_INT64);
+}
+
+static inline bool scalar_divides(ScalarOp op) {
+    return op == SCALAR_DIV || op == SCALAR_MOD || op == SCALAR_CEIL_DIV;
+}
+
+/* ---- Memory ---- */
+
+enum { MOST_BUFFER_SLOTS = 4 };
+
+typedef struct Declaration {
+    Allocation request;
+    bool rewinds; /* reset_cache came before it */
+    int32_t first_buffer;
+    /* In L0A and L0B, by slot: the operand last loaded, as rows by k, or zeros. */
+    Reg loaded[MOST_BUFFER_SLOTS][2];
+} Declaration;
+
+/* A window on an on-chip buffer. Shape, origin and span are in storage order, even if transposed.
+ */
+typedef struct View {
+    int32_t declaration;
+    cv_memory memory;
+    cv_dtype dtype;
+    bool transposed;
+    bool is_nz; /* in UB: it is published as it is, and not converted */
+    Reg tile, base_bytes;
+    int64_t shape[2];
+    Reg origin[2], span[2];
+    int32_t arm;
+} View;
+
+enum { MOST_DIMENSIONS = 8 };
+
+typedef struct GlobalView {
+    int32_t tensor;
+    cv_dtype dtype;
+    int rank;
+    Reg size[MOST_DIMENSIONS]; /* plain numbers, unless the program is for source */
+    Reg origin[MOST_DIMENSIONS], span[MOST_DIMENSIONS];
+    bool sliced[MOST_DIMENSIONS];
+    bool whole; /* it was never indexed */
+    bool transposed;
+    int32_t arm;
+} GlobalView;
+
+/* An operand, as registers that give a cv_ref. */
+typedef struct Place {
+    int32_t tensor;      /* from 1, for GM; or else */
+    int32_t declaration; /* on chip */
+    cv_dtype dtype;
+    Reg tile, offset_bytes;
+    Reg block_stride, repeat_stride; /* none for a dense operand */
+} Place;
+
+/* ---- Vector functions ---- */
+
+enum { MOST_CAPTURED = 500, MOST_VECTOR_REGISTERS = 4096 };
+
+enum { MOST_KEPT_TRANSFERS = 256 };
+
+/* A register that a line reads, though no line above writes it. */
+typedef struct EarlyRead {
+    int32_t slot;
+    cv_site site;
+    const struct EarlyRead *next;
+} EarlyRead;
+
+typedef struct Function {
+    const char *name;
+    size_t first_register; /* among the program's vector_registers */
+    Reg first_scalar;      /* the lower ones are its caller's */
+    const Reg *captured;
+    int captured_count, register_count;
+    uint64_t mentioned[MOST_VECTOR_REGISTERS / 64 + 1]; /* so far: a bit for each slot */
+    const EarlyRead *early_reads;
+} Function;
+
+typedef struct VectorRegister {
+    const Function *function;
+    int32_t slot; /* from 1 */
+    cv_dtype dtype;
+    bool is_mask;
+} VectorRegister;
+
+/* clang-format off */
+typedef enum RegisterStepKind {
+    REG_COMPUTE, REG_SCALAR, REG_ARANGE, REG_CAST, REG_REDUCE, REG_SELECT, REG_BROADCAST,
+    REG_INTERLEAVE, REG_PERMUTE, REG_SQUEEZE, REG_FENCE,
+    /* Those that make a mask: */
+    REG_COMPARE, REG_COMPARE_SCALAR, REG_MASK_FIRST, REG_MASK_UPDATE, REG_MASK_EVERY,
+    REG_MASK_LOGIC, REG_MASK_SELECT, REG_MASK_PACK, REG_MASK_INTERLEAVE,
+    /* Those that have a place: */
+    REG_LOAD, REG_STORE, REG_LOAD_BLOCKS, REG_STORE_BLOCKS, REG_GATHER, REG_SCATTER,
+} RegisterStepKind;
+/* clang-format on */
+
+/* One call of the register unit. Its scalar is the statement's r0. */
+typedef struct RegisterStep {
+    RegisterStepKind kind;
+    cv_dtype dtype, other; /* the other is a cast's source's, or an index's */
+    int op, mode;
+    cv_overflow overflow;
+    int32_t slots[4], mask;   /* 0 for none */
+    RegisterRoutine *routine; /* if one does the whole step */
+    const cv_reg *constant; /* that routine's second source, if it is a scalar that never changes */
+    int kept; /* of a REG_LOAD or a REG_STORE: its place among a frame's kept transfers */
+    uint64_t weight;
+    Place place;
+    int64_t scale,
+        displacement; /* the place's offset is so many times its register, and so much more */
+} RegisterStep;
+
+/* ---- Statements ---- */
+
+/* An instruction, with a source for each field that is not zero. */
+typedef struct Issue {
+    const Family *family;
+    cv_pipe pipe;
+    cv_atomic atomic;
+    int value_count, place_count;
+    struct {
+        const Field *field;
+        Reg reg;
+    } values[12];
+    struct {
+        size_t offset;
+        Place place;
+    } places[MOST_OPERANDS];
+} Issue;
+
+typedef enum StatementKind {
+    DO_SCALAR,   /* r0 = op(r1, r2) */
+    DO_IDENTITY, /* r0 = identity number `op` */
+    DO_LOAD,     /* r0 = the issue's place */
+    DO_STORE,    /* the issue's place = r0 */
+    DO_ISSUE,
+    DO_WITHIN,  /* dimension `op` of tensor `text` has r2 elements, and must hold r1 from r0 on; if
+                   there is an r3, only where that is needed */
+    DO_REQUIRE, /* fails with `text` unless r0; only warns if `op` */
+    DO_FITS, /* a piece of matmul's operand `text` takes r0 bytes, in a slot of r1 in memory `op` */
+    DO_MASK, /* r0 high, r1 low */
+    DO_LANES,    /* a mask of the first r0 lanes */
+    DO_EVENT,    /* step `op` of event `index` */
+    DO_MUTEX,    /* step `op` of mutex `index` */
+    DO_SET_FLAG, /* r0 is the id */
+    DO_WAIT_FLAG,
+    DO_BARRIER,
+    DO_CLEAN,     /* the core's whole scalar cache */
+    DO_CROSS_SET, /* mode `op`, id `index` */
+    DO_CROSS_WAIT,
+    DO_LOOP,   /* r0 from r1 to r2 by r3 */
+    DO_IF,     /* r0 */
+    DO_REGION, /* of auto_sync; `op` is true if it leaves M and FIX alone */
+    DO_BREAK,
+    DO_CONTINUE,
+    DO_QUICK_SCALAR, /* a DO_SCALAR after the split, whose result is `index` bits short of 64 */
+    DO_FUNCTION,
+    DO_REGISTER,
+    /* A DO_REGISTER after the split, whose step has a routine. r0 to r2 are the offsets of its
+     * registers in bytes, and op says whether it reduces or has a constant. */
+    DO_ROUTINE,
+    DO_TRANSFER, /* and one that is a REG_LOAD or a REG_STORE */
+    DO_PRINT,    /* a word: `text`, r0, or the register of `step`; or a tile */
+} StatementKind;
+
+enum { IDENTITY_CUBE, IDENTITY_VECTOR, IDENTITY_SUB_BLOCK };
+enum { FIRST_WORD = 1, LAST_WORD = 2 }; /* bits of a print's `op` */
+enum { EVENT_SET, EVENT_WAIT, EVENT_SET_ALL, EVENT_RELEASE };
+
+/* A set of sides. */
+typedef uint8_t Sides;
+enum { ON_CUBE = 1 << SIDE_CUBE, ON_VECTOR = 1 << SIDE_VECTOR, ON_BOTH = ON_CUBE | ON_VECTOR };
+
+typedef struct Statement {
+    struct Statement *next, *body;
+    struct Statement *previous; /* in the traced tree only */
+    StatementKind kind;
+    Sides sides;
+    bool kept;     /* by the side that is being split off */
+    bool is_users; /* a division that the kernel wrote, not one of a lowering */
+    int op, index;
+    cv_pipe from, to;
+    Reg r[4];
+    cv_site site;
+    const char *text;
+    Issue *issue;
+    RegisterStep *step;
+    Function *function;
+} Statement;
+
+typedef struct EventPlan {
+    cv_site site;
+    cv_pipe from, to;
+    int depth;
+    bool preset;
+    Sides sides;
+} EventPlan;
+
+typedef struct MutexPlan {
+    int64_t id;
+    Mutex mutex;
+} MutexPlan;
+
+/* ---- The program ---- */
+
+typedef enum ScopeKind {
+    SCOPE_KERNEL,
+    SCOPE_LOOP,
+    SCOPE_IF,
+    SCOPE_REGION,
+    SCOPE_FUNCTION,
+    SCOPE_PLAIN
+} ScopeKind;
+
+/* A block whose Vars and windows have no value after it: an arm of a branch, which may not run, or
+ * a vector function, which has cells of its own. */
+typedef struct Arm {
+    int line;
+    bool is_function, closed;
+} Arm;
+
+/* A block that is being traced. A plain one has no statement, and only changes the settings. */
+typedef struct Scope {
+    ScopeKind kind;
+    cv_site site;
+    Statement **tail, *last;
+    Sides sides;
+    cv_atomic atomic;
+    int32_t arm;         /* the nearest Arm, from 1; or 0 */
+    bool dead;           /* under a condition that is a literal false */
+    bool breaks;         /* the nearest loop is a run-time one */
+    Reg taken;           /* for an `if`: whether it or an earlier arm of its chain ran */
+    Reg chain;           /* the same for the arm that has just ended inside this scope */
+    Statement *function; /* the vector function that it is in, or NULL */
+} Scope;
+
+enum { MOST_SCOPES = 100, MOST_EVENTS = 128 };
+
+struct Program {
+    Platform platform;
+    int64_t cubes;
+    bool for_source; /* it is to be written out, and not run */
+    bool vector_only, finished, spoilt;
+    VEC(void *) blocks; /* every allocation of program_alloc */
+    VEC(char *) files;
+    size_t statement_count;
+
+    VEC(Register) registers;
+    VEC(Declaration) declarations;
+    VEC(ProgramTensor) tensors;
+    VEC(View *) views;
+    VEC(GlobalView *) globals;
+    VEC(EventPlan) events;
+    VEC(MutexPlan) mutexes;
+    VEC(const VectorRegister *) vector_registers;
+    int most_vector_registers; /* of one function */
+    int transfer_count;        /* of its REG_LOAD and REG_STORE steps */
+    Text *printed;             /* by core, once the kernel prints */
+    Statement *traced, *sides[SIDE_COUNT];
+
+    /* While tracing: */
+    Scope scopes[MOST_SCOPES];
+    VEC(Arm) arms;
+    int depth;
+    CoreState allocator; /* has no memories; it tells at once what does not fit */
+    bool rewind_pending;
+    View *hidden[2]; /* the buffers of matmul in L0A and L0B; `tile` is their counter */
+    const char *operation;
+    cv_site site;
+    Fault fault;
+    jmp_buf on_fault;
+};
+
+Statement *split_side(Program *program, Side side);
+/* `mentions` counts, for each register, the statements of the side that read or write it. */
+void quicken(Program *program, Statement **list, const int32_t *mentions);
+void auto_sync(Program *program, Side side);
+
+#endif
