@@ -196,11 +196,12 @@ static Place place_of_access(const Filter *filter) {
     const DeviceFile *file = filter->here.file;
     const char *path = file ? text_string(&file->path) : "";
     if (file && file->is_system &&
-        (strstr(path, "/include/ascendc/site.h") || strstr(path, "/include/ascendc/launch.h")))
+        (strstr(path, "/include/ascendc/site.h") || strstr(path, "/include/ascendc/host/launch.h")))
         return (Place){0};
     if (filter->users.file) return is_device(filter->users) ? filter->users : (Place){0};
-    bool has_elements = file && file->is_system &&
-                        (strstr(path, "/ascendc/types.h") || strstr(path, "/ascendc/simt_types.h"));
+    bool has_elements =
+        file && file->is_system &&
+        (strstr(path, "/ascendc/types.h") || strstr(path, "/ascendc/simt/short_vectors.h"));
     return has_elements || is_device(filter->here) ? filter->here : (Place){0};
 }
 

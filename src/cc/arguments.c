@@ -88,7 +88,7 @@ static int take_input(Arguments *arguments, const char *path, Language language)
     if (source) *source = (Source){language, arguments->link.list.count};
     words_add(&arguments->link, "%s", path);
     words_add(&arguments->inputs, "%s", path);
-    /* ascendc/launch.h puts that name into every object. */
+    /* ascendc/host/launch.h puts that name into every object. */
     bool is_compiled = !language && file_mentions(path, "cubevec_passes");
     arguments->is_ascendc |= is_compiled || language == LANGUAGE_ASCENDC;
     if (is_compiled && word_among(path + length_without_suffix(path), ".i .ii"))

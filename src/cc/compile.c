@@ -73,7 +73,7 @@ static int preprocess(const Unit *unit, Pass pass, const char *output) {
     Words words = begin_step(unit);
     add_macros(&words, unit, pass);
     if (!add_headers(&words)) return words_free(&words), EXIT_USAGE;
-    if (unit->arguments->has_launchers) words_add_line(&words, "-include ascendc/entry.h");
+    if (unit->arguments->has_launchers) words_add_line(&words, "-include ascendc/host/entry.h");
     words_add_all(&words, &unit->arguments->preprocess);
     if (pass == PASS_HOST && !unit->host_is_apart) add_dependency_options(&words, unit);
     words_add_line(&words, "-E -x c++");

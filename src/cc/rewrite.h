@@ -2,7 +2,7 @@
  * the compiler, the findings and the debugger all point into the user's file.
  *
  * ascendc/prelude.h lets the vendor's keywords through the preprocessor. In short, with the
- * functions of ascendc/launch.h:
+ * functions of ascendc/host/launch.h:
  *
  *   __global__ void add(T *x) { BODY }
  *       void add(T *x) { struct S { static void add(T *x) { BODY } }; launch<S>(S::add, x); }

@@ -1,5 +1,5 @@
 /* Sends the calls of expf and its kin in device code to the chip's versions, which
- * ascendc/simt_maths.h declares with a prefix. A function of the user's own keeps its calls. */
+ * ascendc/simt/maths.h declares with a prefix. A function of the user's own keeps its calls. */
 #include "cc/rewrite.h"
 
 #define PREFIX "cubevec_maths_"

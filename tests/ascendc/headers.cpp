@@ -1,6 +1,6 @@
 // Every header of the Ascend C front end, for clang-tidy.
 #include "acl/acl.h"
-#include "ascendc/entry.h"
+#include "ascendc/host/entry.h"
 #include "c_api/asc_simd.h"
 #include "graph/tensor.h"
 #include "kernel_operator.h"

@@ -2,20 +2,20 @@
 #ifndef CUBEVEC_KERNEL_OPERATOR_H
 #define CUBEVEC_KERNEL_OPERATOR_H
 
-#include "ascendc/copy.h"
-#include "ascendc/cube.h"
-#include "ascendc/debug.h"
-#include "ascendc/pipe.h"
-#include "ascendc/sync.h"
-#include "ascendc/system.h"
-#include "ascendc/vector.h"
+#include "ascendc/basic/copy.h"
+#include "ascendc/basic/cube.h"
+#include "ascendc/basic/debug.h"
+#include "ascendc/basic/pipe.h"
+#include "ascendc/basic/sync.h"
+#include "ascendc/basic/system.h"
+#include "ascendc/basic/vector.h"
 
 #ifdef ASCENDC_CPU_DEBUG
 #include "tikicpulib.h"
 #endif
 
 #if __NPU_ARCH__ == 3510
-#include "ascendc/reg.h"
+#include "ascendc/reg/reg.h"
 #endif
 
 #endif

@@ -75,7 +75,7 @@ constexpr bool counts_threads = std::is_base_of_v<cv_dim3, std::decay_t<First>>;
 
 } // namespace cubevec
 
-/* A __simd_vf__ function makes itself one instruction. simt.h has the form for threads. */
+/* A __simd_vf__ function makes itself one instruction. simt/simt.h has the form for threads. */
 template <auto function, class... Arguments,
           class = std::enable_if_t<!cubevec::counts_threads<Arguments...>>>
 void asc_vf_call(Arguments &&...arguments) {

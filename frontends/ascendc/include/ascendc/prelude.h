@@ -112,7 +112,7 @@ constexpr int32_t g_coreType = AscendC::MIX;
 #endif
 
 #ifdef CUBEVEC_REWRITER
-#include "launch.h"
+#include "host/launch.h"
 #include "print.h"
 #else
 /* A plain compiler has one pass, and would drop the code under these without a word. */

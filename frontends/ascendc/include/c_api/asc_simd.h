@@ -6,12 +6,12 @@
 
 static_assert(__NPU_ARCH__ == 3510, "cubevec has the asc_* API only for a5: give --chip a5");
 
-#include "../ascendc/c_copies.h"
-#include "../ascendc/c_cube.h"
-#include "../ascendc/c_register_arithmetic.h"
-#include "../ascendc/c_register_casts.h"
-#include "../ascendc/c_register_transfers.h"
-#include "../ascendc/c_system.h"
+#include "../ascendc/c_api/copies.h"
+#include "../ascendc/c_api/cube.h"
+#include "../ascendc/c_api/register_arithmetic.h"
+#include "../ascendc/c_api/register_casts.h"
+#include "../ascendc/c_api/register_transfers.h"
+#include "../ascendc/c_api/system.h"
 
 #include <assert.h>
 

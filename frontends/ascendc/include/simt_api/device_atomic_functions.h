@@ -1,1 +1,1 @@
-#include "../ascendc/simt.h"
+#include "../ascendc/simt/simt.h"

@@ -3,7 +3,7 @@
 #ifndef CUBEVEC_LIB_MATMUL_CONFIG_H
 #define CUBEVEC_LIB_MATMUL_CONFIG_H
 
-#include "../../ascendc/tensor.h"
+#include "../../ascendc/basic/tensor.h"
 #include "../../kernel_tiling/kernel_tiling.h"
 
 enum class CubeFormat { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR };

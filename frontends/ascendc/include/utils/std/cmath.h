@@ -1,1 +1,1 @@
-#include "../../ascendc/system.h"
+#include "../../ascendc/basic/system.h"
