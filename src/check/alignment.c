@@ -30,7 +30,7 @@ static void check_operand(Core *core, const Event *event, const Operand *operand
 static void declared(Core *core, int slot, const Event *event) {
     (void)slot;
     const Work *work = event->work;
-    if (event->midway && work->family->flow == FLOW_CALL) /* its operands come as it goes */
+    if (event->midway && work_has(work, RUNS_CODE)) /* its operands come as it goes */
         check_operand(core, event, event->accesses->operand, (int)event->accesses->kind);
     for (int i = 0; i < MOST_OPERANDS && !event->midway; i++)
         if (work->operands[i].buffer) check_operand(core, event, &work->operands[i], i);

@@ -26,16 +26,15 @@ static const Buffer *neighbour(const Core *core, const Buffer *own, const Access
     return NULL;
 }
 
-static void explain_bursts(Text *note, const Work *work, const Buffer *buffer,
-                           const Access *access) {
-    const cv_copy_pad_fields *f = &work->fields.copy_pad;
-    if (work->family != &family_copy_pad || buffer->memory != CV_UB || f->compact ||
-        f->bursts < 2 || f->ub_gap_blocks || f->burst_bytes % BLOCK_BYTES == 0 ||
-        access->bytes.start < 0 || access->bytes.start + f->bursts * f->burst_bytes > buffer->bytes)
+static void explain_bursts(Text *note, const Buffer *buffer, const Access *access) {
+    TileLines rows = access->lines;
+    if (!rows.are_rows || rows.count < 2 || rows.run_bytes % BLOCK_BYTES == 0 ||
+        rows.pitch_bytes != round_up(rows.run_bytes, BLOCK_BYTES) || access->bytes.start < 0 ||
+        access->bytes.start + rows.count * rows.run_bytes > buffer->bytes)
         return;
     text_add(note,
              "the bursts advance %lld bytes in UB, and would fit if rows are %lld bytes apart",
-             (long long)round_up(f->burst_bytes, BLOCK_BYTES), (long long)f->burst_bytes);
+             (long long)rows.pitch_bytes, (long long)rows.run_bytes);
 }
 
 static const char *next_clause(const Text *note) { return *text_string(note) ? "; " : ""; }
@@ -55,7 +54,7 @@ static void report(Core *core, Spill *spill, const Event *event, const Buffer *b
     if (!finding) return;
     describe_overrun(&finding->message, work->name, buffer, access);
     if (hit) text_add(&finding->message, ", into %s", buffer_label(hit).chars);
-    explain_bursts(&finding->note, work, buffer, access);
+    explain_bursts(&finding->note, buffer, access);
     if (hit && hit->site.file)
         text_add(&finding->note, "%s%s is allocated at line %d", next_clause(&finding->note),
                  hit->name, hit->site.line);

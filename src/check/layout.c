@@ -2,15 +2,10 @@
  * only the values show it, and a kernel may mean it: these are warnings. */
 #include "check/checks.h"
 
+#include "base/math.h"
 #include "check/tiles.h"
-#include "isa/family.h"
 
 #include <stdlib.h>
-
-/* Lines of `run_bytes` each: the columns of blocks of an NZ tile, or in UB rows. */
-typedef struct {
-    int64_t lines, run_bytes, pitch_bytes;
-} Lines;
 
 /* A write to UB, of which only the first and last bytes are kept. */
 typedef struct {
@@ -32,70 +27,11 @@ typedef struct {
     Run runs[MOST_RUNS];
 } Writes;
 
-static Lines written_lines(const Work *work, const Access *access) {
-    const Fields *f = &work->fields;
-    const Operand *dst = access->operand;
-    if (work->family == &family_mmad)
-        return (Lines){ceil_div(f->mmad.n, 16), 0, round_up(f->mmad.m, 16) * L0C_ROW_BYTES};
-    if (work->family == &family_nd2nz && dst->memory == CV_L1 &&
-        f->nd2nz.dst_row_stride_blocks == 1)
-        return (Lines){ceil_div(f->nd2nz.cols * dtype_bits(dst->dtype), BLOCK_BITS), 0,
-                       f->nd2nz.dst_column_stride_blocks * BLOCK_BYTES};
-    if (work->family == &family_fixpipe && dst->memory == CV_L1)
-        return f->fixpipe.nz
-                   ? (Lines){f->fixpipe.n * dtype_bits(dst->dtype) / BLOCK_BITS, 0,
-                             f->fixpipe.dst_stride * BLOCK_BYTES}
-                   : (Lines){2, 0, -(f->fixpipe.dst_stride * dtype_bits(dst->dtype) > BLOCK_BITS)};
-    if (work->family == &family_copy_pad && dst->memory == CV_UB && access->bytes.rank == 1)
-        return (Lines){f->copy_pad.bursts, 0, access->bytes.strides[0].pitch_bytes};
-    if (work->family == &family_copy_pad && dst->memory == CV_UB && !f->copy_pad.compact)
-        return (Lines){f->copy_pad.bursts, 0, access->bytes.run_bytes / f->copy_pad.bursts};
-    if (work->family == &family_copy && dst->memory == CV_UB && !f->copy.dst_gap_blocks)
-        return (Lines){f->copy.bursts, 0, f->copy.burst_blocks * BLOCK_BYTES};
-    return (Lines){0};
-}
-
-static Lines read_lines(const Work *work, const Access *access) {
-    const Fields *f = &work->fields;
-    const Operand *src = access->operand;
-    if (work->family == &family_mmad && src->memory == CV_L0C) {
-        Lines lines = written_lines(work, access);
-        return (Lines){lines.lines, f->mmad.m * L0C_ROW_BYTES, lines.pitch_bytes};
-    }
-    if (work->family == &family_fixpipe && src->memory == CV_L0C)
-        return (Lines){f->fixpipe.n / 16 ? ceil_div(f->fixpipe.n, 16) : 0,
-                       f->fixpipe.m * L0C_ROW_BYTES, f->fixpipe.src_stride_rows * L0C_ROW_BYTES};
-    if (work->family == &family_l1_to_l0) {
-        int64_t rows =
-            f->l1_to_l0.tile_rows ? f->l1_to_l0.tile_rows : round_up(f->l1_to_l0.rows, 16);
-        return (Lines){ceil_div(f->l1_to_l0.cols * dtype_bits(src->dtype), BLOCK_BITS),
-                       f->l1_to_l0.rows * BLOCK_BYTES, rows * BLOCK_BYTES};
-    }
-    /* A transposing load may have to round its rows up, into the next line. */
-    if (work->family == &family_load2d_v2 && src->memory == CV_L1)
-        return (Lines){f->load2d_v2.col_blocks,
-                       BLOCK_BYTES + (f->load2d_v2.transpose ? 0 : f->load2d_v2.row_fractals - 1) *
-                                         FRACTAL_BYTES,
-                       f->load2d_v2.src_stride_fractals * FRACTAL_BYTES};
-    /* With a stride of one or two it may be going down the columns. */
-    if (work->family == &family_load2d && src->memory == CV_L1 && f->load2d.src_stride_fractals > 2)
-        return (Lines){f->load2d.repeats, BLOCK_BYTES,
-                       f->load2d.src_stride_fractals * FRACTAL_BYTES};
-    if (work->family == &family_copy_pad && src->memory == CV_UB && !f->copy_pad.compact)
-        return (Lines){f->copy_pad.bursts, f->copy_pad.burst_bytes,
-                       round_up(f->copy_pad.burst_bytes, BLOCK_BYTES) +
-                           f->copy_pad.ub_gap_blocks * BLOCK_BYTES};
-    if (work->family == &family_copy && src->memory == CV_UB)
-        return (Lines){f->copy.bursts, f->copy.burst_blocks * BLOCK_BYTES,
-                       (f->copy.burst_blocks + f->copy.src_gap_blocks) * BLOCK_BYTES};
-    return (Lines){0};
-}
-
 /* A reader may take every second line, or if it `may_cut` pieces of one, so long as it stays in the
  * tile. */
-static bool agrees(const Tile *tile, Lines read, int64_t offset, bool may_cut) {
+static bool agrees(const Tile *tile, TileLines read, int64_t offset, bool may_cut) {
     if (tile->pitch_bytes < 0) return false;
-    int64_t span = (read.lines - 1) * read.pitch_bytes + read.run_bytes;
+    int64_t span = (read.count - 1) * read.pitch_bytes + read.run_bytes;
     int64_t room = tile->pitch_bytes - offset % tile->pitch_bytes;
     if (read.pitch_bytes == tile->pitch_bytes || (may_cut && span <= room))
         return read.run_bytes <= room;
@@ -105,23 +41,22 @@ static bool agrees(const Tile *tile, Lines read, int64_t offset, bool may_cut) {
 
 /* Rows with no gaps may be cut up anew at will, but as many rows as before, each shorter, are meant
  * to be some of the columns. */
-static bool is_slice_without_gaps(const Tile *tile, Lines read, int64_t offset) {
-    return read.lines * tile->pitch_bytes == tile->bytes.extent_bytes &&
+static bool is_slice_without_gaps(const Tile *tile, TileLines read, int64_t offset) {
+    return read.count * tile->pitch_bytes == tile->bytes.extent_bytes &&
            read.pitch_bytes == round_up(read.run_bytes, BLOCK_BYTES) &&
            read.pitch_bytes < tile->pitch_bytes && offset + read.run_bytes <= tile->pitch_bytes;
 }
 
-static bool clashes(const Work *work, const Access *access, const Tile *tile, Lines read,
-                    int64_t offset) {
+static bool clashes(const Access *access, const Tile *tile, TileLines read, int64_t offset) {
     /* A load of single fractals may be walking down one column. */
     if (access->operand->memory != CV_UB)
         return !agrees(tile, read, offset, read.run_bytes == BLOCK_BYTES);
     if (!tile->bytes.rank) return is_slice_without_gaps(tile, read, offset);
-    return work->family == &family_copy_pad && !agrees(tile, read, offset, true);
+    return read.are_rows && !agrees(tile, read, offset, true);
 }
 
 static void report(Core *core, const Event *event, const Access *access, const Tile *tile,
-                   Lines read) {
+                   TileLines read) {
     Finding *finding =
         core_report(core, event->work->step,
                     (FindingKey){CODE_LAYOUT, SEVERITY_WARNING, 0, {event->site, tile->site}});
@@ -158,7 +93,7 @@ static void report(Core *core, const Event *event, const Access *access, const T
 /* The tile that the read starts in. Failing that, one that starts further down its first column
  * with a pitch of its own, as a product does that is aimed at a lower row. */
 static void check_tiles(Core *core, const Tiles *tiles, const Event *event, const Access *access,
-                        Lines read) {
+                        TileLines read) {
     Tile own = tile_of(core, event, access);
     Footprint first;
     footprint_init(&first, own.bytes.start, 1);
@@ -167,8 +102,7 @@ static void check_tiles(Core *core, const Tiles *tiles, const Event *event, cons
         if (tile->memory != own.memory || tile->element_bits != own.element_bits) continue;
         int64_t offset = own.bytes.start - tile->bytes.start;
         if (footprints_overlap(&tile->bytes, &first)) {
-            if (clashes(event->work, access, tile, read, offset))
-                report(core, event, access, tile, read);
+            if (clashes(access, tile, read, offset)) report(core, event, access, tile, read);
             return;
         }
         if (offset < 0 && -offset < read.run_bytes && tile->pitch_bytes != read.pitch_bytes)
@@ -197,7 +131,7 @@ static void note_run(Writes *writes, const Core *core, const Event *event, const
 }
 
 /* The newest write that the read reaches, if that is just its rows with nothing between them. */
-static const Run *packed_rows(const Writes *writes, const Tile *own, Lines read) {
+static const Run *packed_rows(const Writes *writes, const Tile *own, TileLines read) {
     const Run *packed = NULL;
     for (uint64_t age = 1; age <= MOST_RUNS && age <= writes->run_count; age++) {
         const Run *run = &writes->runs[(writes->run_count - age) % MOST_RUNS];
@@ -207,7 +141,7 @@ static const Run *packed_rows(const Writes *writes, const Tile *own, Lines read)
         if (run->start > own->bytes.start) return NULL; /* the rows may be written one by one */
         if (packed) continue;
         if (!run->is_dense || run->start != own->bytes.start ||
-            run->end - run->start != read.lines * read.run_bytes)
+            run->end - run->start != read.count * read.run_bytes)
             return NULL;
         packed = run;
     }
@@ -215,7 +149,7 @@ static const Run *packed_rows(const Writes *writes, const Tile *own, Lines read)
 }
 
 static void check_packing(Core *core, const Writes *writes, const Event *event,
-                          const Access *access, Lines read) {
+                          const Access *access, TileLines read) {
     Tile own = tile_of(core, event, access);
     const Run *run = packed_rows(writes, &own, read);
     Finding *finding =
@@ -240,8 +174,8 @@ static void check_packing(Core *core, const Writes *writes, const Event *event,
 
 static __attribute__((noinline)) void check_read(Core *core, const Writes *writes,
                                                  const Event *event, const Access *access) {
-    Lines read = read_lines(event->work, access);
-    if (read.lines < 2 || read.pitch_bytes <= 0) return;
+    TileLines read = access->lines;
+    if (read.pitch_bytes <= 0) return;
     if (access->operand->memory == CV_UB && read.run_bytes % BLOCK_BYTES)
         check_packing(core, writes, event, access, read);
     check_tiles(core, &writes->tiles, event, access, read);
@@ -252,19 +186,16 @@ static void note_write(Writes *writes, const Core *core, const Event *event, con
     bool in_ub = access->operand->memory == CV_UB;
     if (in_ub) note_run(writes, core, event, access);
     if (!in_ub || tiles->in_ub) tiles_overwrite(tiles, core, access);
-    if (event->work->pipe == CV_PIPE_V && event->work->family->flow != FLOW_COPY) return;
-    Lines lines = written_lines(event->work, access);
-    if (lines.lines < 2 || !lines.pitch_bytes) return;
+    const TileLines *lines = &access->lines;
+    if (!lines->is_not_nz && (lines->count < 2 || !lines->pitch_bytes)) return;
     Tile tile = tile_of(core, event, access);
-    tile.pitch_bytes = lines.pitch_bytes;
+    tile.pitch_bytes = lines->is_not_nz ? -1 : lines->pitch_bytes;
     tiles_add(tiles, &tile);
     tiles->in_ub |= in_ub;
 }
 
 static void starting(Core *core, int slot, const Event *event) {
     Writes *writes = core->group->observed[slot];
-    const Work *work = event->work;
-    bool reads_lines = work->family->flow == FLOW_COPY || work->pipe != CV_PIPE_V;
     const Operand *checked = NULL;
     for (const Access *access = event->accesses; access < event->accesses + event->count;
          access++) {
@@ -272,7 +203,7 @@ static void starting(Core *core, int slot, const Event *event) {
         if (memory != CV_L1 && memory != CV_L0C && memory != CV_UB) continue;
         if (access->kind != ACCESS_READ) {
             note_write(writes, core, event, access);
-        } else if (reads_lines && access->operand != checked) {
+        } else if (access->lines.count > 1 && access->operand != checked) {
             check_read(core, writes, event, access);
             checked = access->operand;
         }

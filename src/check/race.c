@@ -30,7 +30,8 @@ typedef struct Watch {
     uint32_t touched[MEMORY_COUNT][GROUP_LANES], changed[MEMORY_COUNT][GROUP_LANES];
     VEC(Suspect) suspects;
     VEC(uint8_t) saved;
-    /* The step at which a pipe first ran each line, or 0. Lines may collide: only hints read it. */
+    /* The step at which a pipe first ran each line, or 0. Lines may collide: only hints read
+     * it. */
     uint32_t first_steps[GROUP_LANES][LINE_PLACES];
 } Watch;
 
@@ -75,7 +76,7 @@ static inline void stamp_record(Record *record, const Core *core, const Event *e
     record->buffer = operand->buffer;
     record->reported = 0;
     record->ends_in_order = work->ends_in_order;
-    record->fills = work->family == &family_fill;
+    record->fills = work_has(work, CLEARS_PADDING);
     record->has_unit_flag = work->unit_flag;
     record->by_tensor = work->by_tensor;
     record->digest = core->executor.digest;

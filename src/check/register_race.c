@@ -72,7 +72,7 @@ static void forget(Recent *recent) {
 }
 
 static void starting(Core *core, int slot, const Event *event) {
-    if (event->midway || event->work->family->flow != FLOW_CALL) return;
+    if (event->midway || !work_has(event->work, RUNS_CODE)) return;
     void **own = &core->group->observed[slot];
     int64_t blocks = core->state.memories[CV_UB]->capacity_bytes / BLOCK_BYTES;
     if (!*own) *own = calloc(1, sizeof(Recent) + 2 * (size_t)blocks * sizeof(uint32_t));

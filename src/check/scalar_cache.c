@@ -291,7 +291,7 @@ static __attribute__((noinline)) void check_accesses(Core *core, int slot, const
     const Work *work = event->work;
     Caches *caches = core->group->observed[slot];
     const Posted *dirty = &((Launch *)core->group->machine->observed[slot])->dirty;
-    bool is_cached = work->family == &family_scalar && !work->fields.scalar.updates &&
+    bool is_cached = work->pipe == CV_PIPE_S && !work->fields.scalar.updates &&
                      !(work->fields.scalar.at.traits & REF_UNCACHED);
     if (!is_cached && !(caches && caches->buffers) && !dirty->count) return;
     for (const Access *access = event->accesses; access < event->accesses + event->count;

@@ -73,7 +73,7 @@ static bool follow_unread(Core *core, Unread *unread, const Event *event, const 
     }
     /* Calls and scalar stores may come through pointers, whose buffers are only a guess. */
     if (access->kind == ACCESS_READ || access->bytes.rank || event->work->pipe == CV_PIPE_S ||
-        event->work->family->flow == FLOW_CALL || !are_rivals(&core->state, own, now))
+        work_has(event->work, RUNS_CODE) || !are_rivals(&core->state, own, now))
         return false;
     unread->over = *now;
     unread->over.start = max64(now->start, own->start);

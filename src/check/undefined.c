@@ -56,12 +56,12 @@ static void note_tensor(Core *core, int slot, const Access *access, cv_site site
 typedef struct {
     bool reads, writes; /* some that are not surely defined */
     bool global;
-} Glance;
+} Doubts;
 
-static Glance glance(Core *core, int slot, const Event *event) {
+static Doubts look_at(Core *core, int slot, const Event *event) {
     GroupTags *group = core->group->observed[slot];
-    Glance seen = {.reads = event->work->pads_with_garbage};
-    FOR_EACH_ACCESS (access, event) {
+    Doubts seen = {.reads = event->work->pads_with_garbage};
+    FOR_EACH_ACCESS (access, event_accesses(event)) {
         if (access->operand->memory == CV_GM) {
             seen.global = true;
             note_tensor(core, slot, access, event->site);
@@ -77,7 +77,7 @@ static Glance glance(Core *core, int slot, const Event *event) {
     return seen;
 }
 
-static void settle(Core *core, int slot, const Event *event, Glance seen) {
+static void settle(Core *core, int slot, const Event *event, Doubts seen) {
     if (!seen.reads && !seen.writes) return;
     if (seen.global) mutex_take(&launch_tags(core, slot)->lock);
     bool good = seen.reads ? follow_instruction(core, slot, event)
@@ -87,11 +87,7 @@ static void settle(Core *core, int slot, const Event *event, Glance seen) {
 }
 
 /* What these reach depends on their data, so they are followed when they have said it all. */
-static bool is_indexed(const Work *work) {
-    const Family *family = work->family;
-    return family == &family_gather || family == &family_scatter ||
-           family == &family_gather_blocks || family == &family_compress;
-}
+static bool is_indexed(const Work *work) { return work_has(work, REACHES_BY_DATA); }
 
 static void widen_span(Access *span, const Access *access) {
     int64_t start = access->bytes.start, end = footprint_end(&access->bytes);
@@ -103,7 +99,7 @@ static void widen_span(Access *span, const Access *access) {
 
 /* Whether it only computes in UB, where all that it spans is defined. */
 static inline bool is_plain(const Core *core, const Event *event) {
-    if (event->work->family != &family_vector) return false;
+    if (event->work->pipe != CV_PIPE_V || event->midway || is_indexed(event->work)) return false;
     const Tags *tags = core->state.memories[CV_UB]->tags;
     for (const Access *access = event->accesses, *end = access + event->count; access < end;
          access++) {
@@ -111,6 +107,26 @@ static inline bool is_plain(const Core *core, const Event *event) {
         if (!tags_surely_defined(tags, start, start + access->bytes.extent_bytes)) return false;
     }
     return true;
+}
+
+/* The event without the padding between its lines, which becomes unwritten unless it is read. */
+static Event without_padding(const Core *core, const Event *event, AccessList *room) {
+    Event narrowed = *event;
+    narrowed.accesses = memcpy(room->items, event->accesses, (size_t)event->count * sizeof(Access));
+    bool is_read = false;
+    for (Access *access = room->items; access < room->items + event->count; access++) {
+        TileLines lines = access->lines;
+        if (!lines.rest_is_padding) continue;
+        is_read |= access->kind == ACCESS_READ;
+        footprint_init(&access->bytes, access->bytes.start, lines.run_bytes);
+        footprint_repeat(&access->bytes, lines.count, lines.pitch_bytes);
+        for (RunCursor run = runs_of(&access->bytes); !is_read && runs_next(&run);) {
+            int64_t at = access->operand->address + run.start;
+            tags_forget_blocks(memory_of(core, access->operand)->tags, at + lines.run_bytes,
+                               at + lines.pitch_bytes);
+        }
+    }
+    return narrowed;
 }
 
 static __attribute__((noinline)) void look_closely(Core *core, int slot, const Event *event) {
@@ -122,11 +138,11 @@ static __attribute__((noinline)) void look_closely(Core *core, int slot, const E
         return;
     }
     Event narrowed;
-    if (event->work->family->flow == FLOW_MATMUL) {
-        narrowed = mmad_without_padding(event, core->state.memories[CV_L0C]->tags, &group->all);
+    if (event->accesses[event->count - 1].lines.rest_is_padding) {
+        narrowed = without_padding(core, event, &group->all);
         event = &narrowed;
     }
-    Glance seen = glance(core, slot, event);
+    Doubts seen = look_at(core, slot, event);
     if (is_indexed(event->work)) {
         if (!event->midway)
             group->met_undefined = false, group->spans[0].operand = group->spans[1].operand = NULL;
@@ -160,7 +176,7 @@ static void starting(Core *core, int slot, const Event *event) {
 }
 
 static void finished(Core *core, int slot, const Event *event) {
-    if (event->work->family->flow == FLOW_LANEWISE || event->midway) return;
+    if (event->midway) return;
     if (launch_tags(core, slot)->changed.count) overreads_restore(launch_tags(core, slot));
     if (!is_indexed(event->work) || core->executor.failed) return;
     GroupTags *group = core->group->observed[slot];
@@ -170,7 +186,7 @@ static void finished(Core *core, int slot, const Event *event) {
     for (AccessKind kind = ACCESS_READ; kind <= ACCESS_WRITE && group->met_undefined; kind++)
         if (group->spans[kind].operand) all->items[all->count++] = group->spans[kind];
     Event whole = {event->work, event->site, all->items, all->count, false};
-    settle(core, slot, &whole, (Glance){group->met_undefined, true, false});
+    settle(core, slot, &whole, (Doubts){group->met_undefined, true, false});
 }
 
 /* ---- Threads ---- */

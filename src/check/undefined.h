@@ -2,8 +2,7 @@
  * result.
  *
  *   undefined.c              sees whether an instruction meets any, and keeps the memories' tags
- *   undefined_instruction.c  follows one that does, with the next three:
- *   undefined_flow.c         takes tags through it;  undefined_mmad.c  through a product
+ *   undefined_instruction.c  follows one that does, with its family's `follow` (isa/follow.h)
  *   undefined_results.c      finishes the tags of what it wrote
  *   undefined_escapes.c      garbage that goes where no tag follows it
  *   undefined_tensors.c      what a launch does to each tensor in GM
@@ -95,25 +94,6 @@ void tally_hand_in(StoreTally *tally);
 bool tensor_save(LaunchTags *launch, TensorTags *tensor, int64_t start, int64_t end);
 void tensor_note_garbage(TensorTags *tensor, int64_t start, int64_t end);
 void tensors_free(LaunchTags *launch, const Platform *platform);
-
-/* ---- undefined_flow.c and undefined_mmad.c ---- */
-
-/* One instruction that reads undefined bytes, whose operands' tags are open. */
-typedef struct Flowing {
-    Follow follow;
-    const Work *work;
-    const Event *event;
-    Work tags; /* the same, with each operand at its tags */
-    Executor executor;
-    Tag filler;       /* of the padding that it adds */
-    unsigned escaped; /* a bit for each operand whose garbage it could not follow */
-} Flowing;
-
-void flow_through(Flowing *flowing);
-void flow_through_mmad(Flowing *flowing);
-/* The product without the rows that pad its last tiles, which a new product makes unwritten. Its
- * accesses may be in `room`. */
-Event mmad_without_padding(const Event *event, Tags *l0c, AccessList *room);
 
 /* ---- undefined_results.c ---- */
 

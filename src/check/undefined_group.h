@@ -51,9 +51,6 @@ static inline Tags *tags_of(const Core *core, int slot, const Operand *operand) 
     return relay->states ? relay : NULL;
 }
 
-#define FOR_EACH_ACCESS(access, event)                                                             \
-    for (const Access *access = (event)->accesses; /* NOLINT(bugprone-macro-parentheses) */        \
-         (access) < (event)->accesses + (event)->count; (access)++)
 #define FOR_EACH_RUN(at, core, access)                                                             \
     for (RunCursor run_ = runs_of(&(access)->bytes); runs_next(&run_);)                            \
         for (int64_t at = (access)->operand->address + run_.start, once_ = 1;                      \

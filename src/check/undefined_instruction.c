@@ -1,6 +1,8 @@
 /* One instruction that may meet undefined bytes. */
 #include "check/undefined_group.h"
 
+#include "isa/follow.h"
+
 /* With the lock held. False if there is no memory. */
 static bool make_tags(const Core *core, int slot, const Operand *operand) {
     if (tags_of(core, slot, operand)) return true;
@@ -11,7 +13,7 @@ static bool make_tags(const Core *core, int slot, const Operand *operand) {
 }
 
 void define_writes(const Core *core, int slot, const Event *event) {
-    FOR_EACH_ACCESS (access, event) {
+    FOR_EACH_ACCESS (access, event_accesses(event)) {
         bool defines = access->kind == ACCESS_WRITE ||
                        (is_atomic(access->kind) && access->operand->by_threads);
         Tags *tags = defines ? tags_of(core, slot, access->operand) : NULL;
@@ -42,7 +44,7 @@ static Survey survey(const Core *core, int slot, const Event *event, Follow *fol
     Census censuses[MOST_OPERANDS] = {0};
     bool updates[MOST_OPERANDS] = {0};
     Survey found = {0};
-    FOR_EACH_ACCESS (access, event) {
+    FOR_EACH_ACCESS (access, event_accesses(event)) {
         if (access->kind == ACCESS_WRITE) continue;
         Census *census = &censuses[access->operand - event->work->operands];
         Tags *tags = tags_of(core, slot, access->operand);
@@ -74,13 +76,13 @@ static Survey survey(const Core *core, int slot, const Event *event, Follow *fol
                      census->end_unwritten - buffer->address,
                      .is_beside_data = tensor && !tensor->was_fresh, .is_updated = updates[i]});
     }
-    found.mixes = any_defined && any_unwritten && event->work->family->flow != FLOW_SELECT;
+    found.mixes = any_defined && any_unwritten && !work_has(event->work, CHOOSES);
     return found;
 }
 
 /* Loads towards the cube take whole fractals, whatever their footprint. */
 static void open_operands(const Core *core, int slot, const Event *event, Work *copy) {
-    FOR_EACH_ACCESS (access, event) {
+    FOR_EACH_ACCESS (access, event_accesses(event)) {
         const Operand *operand = access->operand;
         Tags *tags = tags_of(core, slot, operand);
         int64_t beyond =
@@ -97,7 +99,7 @@ static void finish_results(const Core *core, int slot, const Event *event, Follo
                            bool mixes) {
     const GroupTags *group = core->group->observed[slot];
     const Tag *old = group->updated.count ? group->updated.items : NULL;
-    FOR_EACH_ACCESS (access, event) {
+    FOR_EACH_ACCESS (access, event_accesses(event)) {
         Tags *tags = access->kind == ACCESS_READ ? NULL : tags_of(core, slot, access->operand);
         if (!tags) continue;
         undefined_finish(
@@ -109,7 +111,7 @@ static void finish_results(const Core *core, int slot, const Event *event, Follo
 /* The flow treats an atomic store as a plain one. */
 static bool keep_updated(const Core *core, int slot, const Event *event) {
     GroupTags *group = core->group->observed[slot];
-    FOR_EACH_ACCESS (access, event) {
+    FOR_EACH_ACCESS (access, event_accesses(event)) {
         if (!is_atomic(access->kind)) continue;
         FOR_EACH_RUN (at, core, access) {
             Tag *kept = VEC_GROW(&group->updated, (size_t)access->bytes.run_bytes);
@@ -162,7 +164,7 @@ static void limit_steps(Core *core, int slot, const Access *load) {
 /* Scalar code and functions. What they store counts as defined, until a replay says otherwise. */
 static bool follow_code(Core *core, int slot, const Event *event) {
     Follow follow = follow_for(core, slot, event);
-    FOR_EACH_ACCESS (access, event) {
+    FOR_EACH_ACCESS (access, event_accesses(event)) {
         if (access->kind == ACCESS_WRITE) continue;
         if (!escape_access(core, slot, &follow, access, outlet_of_load(core, slot, event)))
             return false;
@@ -184,10 +186,10 @@ static Tag filler_tag(const Core *core, const Event *event, Follow *follow) {
 }
 
 static bool flow(Core *core, int slot, const Event *event, Flowing *flowing) {
-    FOR_EACH_ACCESS (access, event)
+    FOR_EACH_ACCESS (access, event_accesses(event))
         if (!make_tags(core, slot, access->operand)) return false;
     flowing->work = event->work;
-    flowing->event = event;
+    flowing->accesses = event_accesses(event);
     flowing->tags = *event->work;
     flowing->executor = (Executor){.compute = core->executor.compute,
                                    core->executor.scratch,
@@ -199,8 +201,8 @@ static bool flow(Core *core, int slot, const Event *event, Flowing *flowing) {
     flowing->escaped = 0;
     open_operands(core, slot, event, &flowing->tags);
     if (!keep_updated(core, slot, event)) return false;
-    flow_through(flowing);
-    FOR_EACH_ACCESS (access, event)
+    event->work->family->follow(flowing);
+    FOR_EACH_ACCESS (access, event_accesses(event))
         if (flowing->escaped >> (access->operand - event->work->operands) & 1 &&
             !escape_access(core, slot, &flowing->follow, access, OUTLET_LOADED))
             return false;
@@ -208,8 +210,7 @@ static bool flow(Core *core, int slot, const Event *event, Flowing *flowing) {
 }
 
 bool follow_instruction(Core *core, int slot, const Event *event) {
-    if (event->midway || event->work->family == &family_scalar)
-        return follow_code(core, slot, event);
+    if (event->midway || event->work->pipe == CV_PIPE_S) return follow_code(core, slot, event);
     ((GroupTags *)core->group->observed[slot])->updated.count = 0;
     Flowing flowing;
     flowing.follow = follow_for(core, slot, event);

@@ -1,5 +1,5 @@
 /* Broadcast: each of eight consecutive elements fills one block. */
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_brcb_fields
 static const Field fields[] = {OPERAND(dst), OPERAND(src), COUNT(repeats, 8_BITS), END_OF_FIELDS};
@@ -35,5 +35,4 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_brcb = {"brcb", sizeof(FIELDS), fields,    FLOW_COPY,
-                            true,   decode,         footprint, effect};
+FAMILY(brcb, TAKES_STRIDES, follow_moves, cost_by_repeats);

@@ -1,5 +1,5 @@
 /* A function that runs as one instruction, and declares its accesses as it makes them. */
-#include "isa/family.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_call_fields
 static const Field fields[] = {COUNT(args_bytes, CALL_BYTES), END_OF_FIELDS};
@@ -25,5 +25,17 @@ static void effect(const Work *work, Executor *executor) {
     if (executor->call_ends) executor->call_ends(executor);
 }
 
-const Family family_call = {"call", sizeof(FIELDS), fields,    FLOW_CALL,
-                            false,  decode,         footprint, effect};
+/* Loads and stores, plain operations and slow ones all go side by side. Latencies between
+ * operations are taken to be hidden. */
+static Cost cost(const Timed *timed) {
+    const Rates *rates = timed->rates;
+    Tally tally = timed->tally;
+    double arithmetic = max_real((double)tally.operations * rates->operation_cycles,
+                                 (double)tally.slow_operations * rates->slow_operation_cycles);
+    return (Cost){rates->function_start_cycles +
+                      max_real(arithmetic, (double)tally.accesses * rates->access_cycles) +
+                      (double)timed->pointer_bytes / rates->pointer_bytes_per_cycle,
+                  0};
+}
+
+FAMILY(call, RUNS_CODE, follow_everything, cost);

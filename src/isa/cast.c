@@ -1,6 +1,6 @@
 /* Conversions. The wider type sets the lanes of a repeat, so the narrower one fills fewer blocks.
  */
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 #include "numeric/real.h"
 
@@ -154,5 +154,4 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_cast = {"cast", sizeof(FIELDS), fields,    FLOW_LANEWISE,
-                            true,   decode,         footprint, effect};
+FAMILY(cast, TAKES_STRIDES, follow_lanes, cost_by_repeats);

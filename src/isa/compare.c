@@ -1,6 +1,6 @@
 /* Comparisons into packed bits. They write whole repeats. The mask is read only on the way to the
  * compare register, and where the instruction is emulated. */
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_compare_fields
 static const Field fields[] = {
@@ -126,5 +126,26 @@ static void effect(const Work *work, Executor *executor) {
     FOR_EACH_PASS (pass, work) compare_pass(work, pass, executor);
 }
 
-const Family family_compare = {"compare", sizeof(FIELDS), fields,    FLOW_LANEWISE,
-                               true,      decode,         footprint, effect};
+/* It must take whole repeats, so a byte of bits is undefined only if all of its lanes are. */
+static void follow(Flowing *flowing) {
+    const Work *work = flowing->work;
+    const Operand *dst = &flowing->tags.operands[DST];
+    TaggedRepeat repeats[2];
+    for (int i = 0; i < 2; i++)
+        begin_tagged_pass(flowing, work->sweep.passes, SRC0 + i, &repeats[i]);
+    for (int64_t number = 0; dst->buffer && number < work->sweep.passes->repeats; number++) {
+        Tagged a = read_tags(flowing, SRC0, &repeats[0], number),
+               b = read_tags(flowing, SRC1, &repeats[1], number);
+        for (int64_t byte = 0; byte < work->sweep.lanes / 8; byte++) {
+            Folding folding = {0};
+            for (int64_t lane = 8 * byte; lane < 8 * byte + 8; lane++)
+                fold_tag(&flowing->follow, &folding,
+                         tag_worse(&flowing->follow, lane_tag(&flowing->follow, a, lane),
+                                   lane_tag(&flowing->follow, b, lane)));
+            dst->stream.at[number * dst->stream.repeat_pitch_bytes + byte] =
+                folding.any_defined ? TAG_DEFINED : folding.worst;
+        }
+    }
+}
+
+FAMILY(compare, TAKES_STRIDES, follow, cost_by_repeats);

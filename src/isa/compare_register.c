@@ -1,5 +1,5 @@
 /* Moves the compare register, which a compare can write and a select read, to or from UB. */
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_compare_register_fields
 static const Field fields[] = {OPTIONAL_OPERAND(dst), OPTIONAL_OPERAND(src), END_OF_FIELDS};
@@ -29,5 +29,7 @@ static void effect(const Work *work, Executor *executor) {
         memcpy(executor->results.compared, work->operands[SRC].stream.at, COMPARED_BYTES);
 }
 
-const Family family_compare_register = {
-    "compare_register", sizeof(FIELDS), fields, FLOW_COPY, false, decode, footprint, effect};
+/* The register has no tags. */
+static void follow(Flowing *flowing) { follow_lose(flowing, SRC); }
+
+FAMILY(compare_register, NO_TRAITS, follow, cost_by_repeats);

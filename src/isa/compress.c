@@ -1,6 +1,6 @@
 /* Packs the lanes that a pattern picks. Under bits, what it reads and writes depends on data, so
  * the effect declares that. It counts a repeat as read from its first picked lane to its last. */
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_compress_fields
 static const Field fields[] = {
@@ -138,5 +138,6 @@ static void effect(const Work *work, Executor *executor) {
     executor->results.values[CV_RESULT_KEPT] = (uint64_t)kept;
 }
 
-const Family family_compress = {"compress", sizeof(FIELDS), fields,    FLOW_SELECT,
-                                true,       decode,         footprint, effect};
+static void follow(Flowing *flowing) { follow_chosen(flowing, BITS); }
+
+FAMILY(compress, TAKES_STRIDES | REACHES_BY_DATA | CHOOSES, follow, cost_by_repeats);

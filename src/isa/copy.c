@@ -1,5 +1,5 @@
 /* Bursts of whole blocks. */
-#include "isa/family.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_copy_fields
 static const Field fields[] = {
@@ -41,6 +41,13 @@ static void footprint(const Work *work, AccessList *list) {
              bytes + f->src_gap_blocks * BLOCK_BYTES);
     add_runs(list, &work->operands[DST], store_kind(work), bytes, f->bursts,
              bytes + f->dst_gap_blocks * BLOCK_BYTES);
+    const Operand *dst = &work->operands[DST], *src = &work->operands[SRC];
+    if (src->memory == CV_UB)
+        set_lines(
+            list, src,
+            (TileLines){f->bursts, bytes, .pitch_bytes = bytes + f->src_gap_blocks * BLOCK_BYTES});
+    if (dst->memory == CV_UB && !f->dst_gap_blocks)
+        set_lines(list, dst, (TileLines){f->bursts, bytes, .pitch_bytes = bytes});
 }
 
 static void effect(const Work *work, Executor *executor) {
@@ -52,5 +59,8 @@ static void effect(const Work *work, Executor *executor) {
                     bytes);
 }
 
-const Family family_copy = {"copy", sizeof(FIELDS), fields,    FLOW_COPY,
-                            false,  decode,         footprint, effect};
+static Cost cost(const Timed *timed) {
+    return timed->work->pipe == CV_PIPE_V ? cost_by_bytes(timed) : cost_of_transfer(timed);
+}
+
+FAMILY(copy, MAY_POLL, follow_moves, cost);

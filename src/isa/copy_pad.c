@@ -1,6 +1,6 @@
 /* Bursts of any length between GM and the chip, where each takes whole blocks unless they are
  * compact. */
-#include "isa/family.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_copy_pad_fields
 static const Field fields[] = {
@@ -117,6 +117,10 @@ static void footprint(const Work *work, AccessList *list) {
         add_runs(list, &work->operands[DST], store_kind(work),
                  shape.loads ? shape.ub_bytes : f->burst_bytes, f->bursts,
                  shape.loads ? shape.ub_pitch_bytes : shape.gm_pitch_bytes);
+    const Operand *tile = &work->operands[shape.loads ? DST : SRC];
+    if (tile->memory == CV_UB && !f->compact)
+        set_lines(list, tile,
+                  (TileLines){f->bursts, f->burst_bytes, shape.ub_pitch_bytes, .are_rows = true});
 }
 
 static void effect(const Work *work, Executor *executor) {
@@ -143,5 +147,4 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_copy_pad = {"copy_pad", sizeof(FIELDS), fields,    FLOW_COPY,
-                                false,      decode,         footprint, effect};
+FAMILY(copy_pad, MAY_POLL, follow_moves, cost_of_transfer);

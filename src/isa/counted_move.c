@@ -61,5 +61,8 @@ static void effect(const Work *work, Executor *executor) {
                     (size_t)min64(piece_bytes, bytes - piece * piece_bytes));
 }
 
-const Family family_counted_move = {
-    "move", sizeof(cv_vector_fields), vector_fields, FLOW_COPY, true, NULL, footprint, effect};
+const Family family_counted_move = {"move",        sizeof(cv_vector_fields),
+                                    vector_fields, TAKES_STRIDES,
+                                    NULL,          footprint,
+                                    effect,        follow_moves,
+                                    cost_by_bytes};

@@ -253,7 +253,7 @@ static bool take_operand(Decoder *decoder, const Field *field, const cv_ref *ref
     if (!resolve(operand, decoder->state, ref, field->name, decoder->fault)) return false;
     if (ref->traits & (REF_BY_POINTER | REF_UNCACHED)) decoder->work->by_tensor = false;
     if (!operand->strided) return true;
-    if (!decoder->work->family->takes_strides)
+    if (!work_has(decoder->work, TAKES_STRIDES))
         return refuse(decoder, CODE_INVALID_ARGUMENT,
                       "%s has block and repeat strides, which only vector instructions take",
                       field->name);
@@ -269,10 +269,11 @@ bool isa_decode(Work *work, CoreState *state, Fault *fault) {
     work->name = work->family->name;
     work->pipe = CV_PIPE_S;
     work->ends_in_order = work->doubtful = work->foreign = work->pads_with_garbage = false;
-    work->by_tensor = work->family->flow != FLOW_CALL;
+    work->by_tensor = !work_has(work, RUNS_CODE);
     work->atomic = CV_ATOMIC_OFF;
     work->unit_flag = CV_UNIT_OFF;
     work->payload_bytes = 0;
+    work->sweep.pass_count = 0;
     Operand *operand = work->operands;
     for (const Field *field = work->family->fields; field->name; field++) {
         const void *value = (const char *)&work->fields + field->offset;

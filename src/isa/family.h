@@ -3,7 +3,7 @@
 #define ISA_FAMILY_H
 
 #include "base/math.h"
-#include "isa/isa.h"
+#include "isa/cost.h"
 
 /* Rows of a field table. The file defines FIELDS as its struct. */
 /* clang-format off */
@@ -19,6 +19,11 @@
     {"counted", offsetof(FIELDS, extent.counted), FIELD_SWITCH, 0}
 #define END_OF_FIELDS {NULL, 0, FIELD_SWITCH, 0}
 /* clang-format on */
+
+/* Ends a file that has defined FIELDS, `fields`, `decode`, `footprint` and `effect`. */
+#define FAMILY(name, traits, follow, cost)                                                         \
+    const Family family_##name = {#name,     sizeof(FIELDS), fields, traits, decode,               \
+                                  footprint, effect,         follow, cost}
 
 /* Operands by their usual places. */
 enum { DST, SRC };
@@ -87,6 +92,7 @@ static inline Footprint *add_access(AccessList *list, const Operand *operand, Ac
     access->operand = operand;
     access->kind = kind;
     access->padding_bytes = 0;
+    access->lines = (TileLines){0};
     footprint_init(&access->bytes, operand->offset_bytes + offset_bytes, bytes);
     return &access->bytes;
 }
@@ -97,6 +103,12 @@ static inline Footprint *add_runs(AccessList *list, const Operand *operand, Acce
     Footprint *footprint = add_access(list, operand, kind, 0, bytes);
     footprint_repeat(footprint, count, pitch_bytes);
     return footprint;
+}
+
+/* Says how the accesses that have been listed for this operand take it to be laid out. */
+static inline void set_lines(AccessList *list, const Operand *operand, TileLines lines) {
+    for (int i = 0; i < list->count; i++)
+        if (list->items[i].operand == operand) list->items[i].lines = lines;
 }
 
 static inline AccessKind store_kind(const Work *work) {

@@ -1,5 +1,5 @@
 /* A constant into one of the cube's input memories. */
-#include "isa/family.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_fill_fields
 static const Field fields[] = {
@@ -34,5 +34,4 @@ static void effect(const Work *work, Executor *executor) {
                       f->units * unit_bytes(work), dst->dtype, work->scalar_bits);
 }
 
-const Family family_fill = {"fill", sizeof(FIELDS), fields,    FLOW_COPY,
-                            false,  decode,         footprint, effect};
+FAMILY(fill, CLEARS_PADDING, follow_moves, cost_of_transfer);

@@ -104,5 +104,31 @@ static bool decode(Decoder *decoder) {
            (f->nz ? decode_nz(decoder) : decode_lines(decoder));
 }
 
-const Family family_fixpipe = {"fixpipe", sizeof(FIELDS),    fields,        FLOW_COPY, false,
-                               decode,    fixpipe_footprint, fixpipe_effect};
+static void footprint(const Work *work, AccessList *list) {
+    const FIELDS *f = &work->fields.fixpipe;
+    const Operand *dst = &work->operands[DST];
+    int64_t bits = dtype_bits(dst->dtype);
+    fixpipe_footprint(work, list);
+    if (f->n >= 16)
+        set_lines(list, &work->operands[SRC],
+                  (TileLines){ceil_div(f->n, 16), f->m * L0C_ROW_BYTES,
+                              .pitch_bytes = f->src_stride_rows * L0C_ROW_BYTES});
+    if (dst->memory != CV_L1) return;
+    set_lines(
+        list, dst,
+        f->nz ? (TileLines){f->n * bits / BLOCK_BITS, .pitch_bytes = f->dst_stride * BLOCK_BYTES}
+              : (TileLines){.is_not_nz = f->dst_stride * bits > BLOCK_BITS});
+}
+
+static void follow(Flowing *flowing) {
+    const Operand *words = &flowing->tags.operands[QUANT_WORDS];
+    if (words->buffer && *words->stream.at)
+        return tag_writes(flowing, *words->stream.at); /* they were never loaded */
+    if (words->buffer) flowing->escaped = 1 << QUANT_WORDS;
+    flowing->tags.fields.fixpipe.relu = false;
+    flowing->tags.fields.fixpipe.quant = CV_QUANT_OFF;
+    follow_conversions(flowing);
+}
+
+const Family family_fixpipe = {"fixpipe", sizeof(FIELDS), fields, NO_TRAITS,       decode,
+                               footprint, fixpipe_effect, follow, cost_of_transfer};

@@ -2,7 +2,7 @@
 #ifndef ISA_FIXPIPE_H
 #define ISA_FIXPIPE_H
 
-#include "isa/family.h"
+#include "isa/follow.h"
 
 /* After DST and SRC. The last has no field: it is dst in the UB of vector core 1, for a split. */
 enum { QUANT_WORDS = 2, SECOND_DST };

@@ -2,7 +2,7 @@
 #ifndef ISA_FOLD_H
 #define ISA_FOLD_H
 
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 #include "numeric/real.h"
 
@@ -43,10 +43,6 @@ static inline int64_t lane_of(float extreme, const float *values, const Work *wo
         lane++;
     return lane;
 }
-
-/* Of reduce: the lanes that make one result, and the pass as dst sees it, with a lane for each. */
-int64_t reduce_group_lanes(const Work *work);
-Pass reduce_result_pass(const Work *work, const Pass *pass);
 
 /* Leaves the extreme of all repeats, and its index, in the executor's results. Unless it is NULL,
  * `partials` gets those of each repeat, in the source's type. */

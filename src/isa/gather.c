@@ -1,6 +1,6 @@
 /* Lanes from or to anywhere in UB: gather and scatter. What they touch of the indexed operand
  * depends on the offsets, so the effect declares those accesses when the pipe reaches it. */
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 /* The two structs have one layout, so they share a table and are both read as gather's. */
 #define FIELDS cv_gather_fields
@@ -158,7 +158,16 @@ static void scatter(const Work *work, Executor *executor) {
         if (reach.used[at]) move_element(to + at, staged + at, reach.size);
 }
 
-const Family family_gather = {"gather", sizeof(FIELDS), fields,    FLOW_SELECT,
-                              true,     decode,         footprint, gather};
-const Family family_scatter = {"scatter", sizeof(FIELDS), fields,    FLOW_SELECT,
-                               true,      decode,         footprint, scatter};
+static void effect(const Work *work, Executor *executor) {
+    (scatters(work) ? scatter : gather)(work, executor);
+}
+
+static void follow(Flowing *flowing) { follow_chosen(flowing, OFFSETS); }
+
+static Cost cost(const Timed *timed) {
+    double repeat_cycles = (double)timed->work->sweep.lanes / timed->rates->gather_lanes_per_cycle;
+    return vector_cost(timed, repeats_of(timed) * repeat_cycles);
+}
+
+FAMILY(gather, TAKES_STRIDES | REACHES_BY_DATA | CHOOSES, follow, cost);
+FAMILY(scatter, TAKES_STRIDES | REACHES_BY_DATA | CHOOSES, follow, cost);

@@ -1,5 +1,5 @@
 /* Whole blocks from anywhere in UB. The effect declares them, since the offsets are data. */
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_gather_blocks_fields
 static const Field fields[] = {
@@ -57,5 +57,6 @@ static void effect(const Work *work, Executor *executor) {
             executor->scratch + repeat * REPEAT_BYTES, BLOCK_BYTES, REPEAT_BLOCKS);
 }
 
-const Family family_gather_blocks = {"gather_blocks", sizeof(FIELDS), fields, FLOW_SELECT, true,
-                                     decode,          footprint,      effect};
+static void follow(Flowing *flowing) { follow_chosen(flowing, OFFSETS); }
+
+FAMILY(gather_blocks, TAKES_STRIDES | REACHES_BY_DATA | CHOOSES, follow, cost_by_repeats);

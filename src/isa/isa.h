@@ -1,4 +1,6 @@
-/* Instructions. One file holds a family's fields, rules, footprint and effect.
+/* Instructions. A family holds all that is true of one: its fields, rules, footprint and effect,
+ * how garbage passes through it, and its cost. No code outside this folder asks which family it
+ * has.
  *
  * The machine takes an instruction through three steps. isa_decode checks the fields and makes a
  * Work, which no longer depends on the core's registers. The family's `footprint` lists the bytes
@@ -118,12 +120,31 @@ static inline AccessKind update_kind(cv_update update) {
 
 static inline bool is_atomic(AccessKind kind) { return kind > ACCESS_WRITE; }
 
+/* How an instruction takes an on-chip tile to be laid out: in `count` lines that start evenly
+ * apart. They are the columns of blocks of an NZ tile, or in UB rows. All zeros says nothing. */
+typedef struct TileLines {
+    int64_t count, run_bytes, pitch_bytes;
+    bool is_not_nz;       /* it is written row by row, where readers take NZ; it has no pitch */
+    bool are_rows;        /* the kernel has given their true length, and not only whole blocks */
+    bool rest_is_padding; /* the footprint runs on between them, over bytes that hold nothing */
+} TileLines;
+
 typedef struct Access {
     Footprint bytes; /* from the start of the operand's buffer */
     const Operand *operand;
     AccessKind kind;
     int64_t padding_bytes; /* so many at the end may be padding that nothing uses */
+    TileLines lines;
 } Access;
+
+typedef struct Accesses {
+    const Access *items;
+    int count;
+} Accesses;
+
+#define FOR_EACH_ACCESS(access, all)                                                               \
+    for (const Access *access = (all).items; /* NOLINT(bugprone-macro-parentheses) */              \
+         (access) < (all).items + (all).count; (access)++)
 
 /* A mask can cut a repeat of each operand into 68 spans. Reads come before writes. */
 typedef struct AccessList {
@@ -185,28 +206,52 @@ typedef struct Field {
     int bound;
 } Field;
 
-/* How values travel from an instruction's sources to its destination. */
-typedef enum Flow {
-    FLOW_COPY,
-    FLOW_LANEWISE,
-    FLOW_REDUCE,
-    FLOW_SELECT,
-    FLOW_MATMUL,
-    FLOW_CALL
-} Flow;
+/* An instruction that has run, for the cycle model. */
+typedef struct Timed {
+    const Work *work;
+    const struct Rates *rates;
+    Accesses accesses;
+    /* Of a function: its registers' work, and what it has reached by address. */
+    Tally tally;
+    int64_t pointer_bytes;
+} Timed;
 
+typedef struct Cost {
+    double cycles;  /* for which it holds its pipe */
+    double latency; /* from then until its result is there */
+} Cost;
+
+/* What the machine and the checks must know of a family, beyond its accesses. */
+typedef enum Trait {
+    NO_TRAITS = 0,
+    TAKES_STRIDES = 1,   /* its operands may come from cv_strided */
+    RUNS_CODE = 2,       /* of the kernel's, which declares its own accesses */
+    REACHES_BY_DATA = 4, /* its effect declares part of its footprint, from offsets or bits */
+    CHOOSES = 8,         /* its results are some of its sources, so garbage is not mixed in */
+    MAY_POLL = 16,       /* a loop may wait for a store to GM with it, or make that store */
+    CLEARS_PADDING = 32, /* kernels let it race with a copy that writes the same padding */
+} Trait;
+
+struct Flowing;
+
+/* It is always given whole and in order, so that the compiler notices a part that is missing. */
 typedef struct Family {
     const char *name;
     size_t fields_bytes;
     const Field *fields; /* ends with a null name */
-    Flow flow;
-    bool takes_strides;
+    unsigned traits;
     /* Runs after the fields' own ranges are checked. Sets the pipe. */
     bool (*decode)(Decoder *decoder);
-    /* An empty list means that the instruction does nothing, unless its flow is a call. */
+    /* An empty list means that the instruction does nothing, unless it runs code. */
     void (*footprint)(const Work *work, AccessList *list);
     void (*effect)(const Work *work, Executor *executor);
+    void (*follow)(struct Flowing *flowing); /* see follow.h */
+    Cost (*cost)(const Timed *timed);        /* see cost.h */
 } Family;
+
+static inline bool work_has(const Work *work, unsigned traits) {
+    return work->family->traits & traits;
+}
 
 #define DECLARE_FAMILY(constant, name) extern const Family family_##name;
 CV_INSTRUCTIONS_(DECLARE_FAMILY)
@@ -217,9 +262,6 @@ const Family *isa_family(cv_opcode opcode);
 
 /* Fills `work` from its family, site and fields, which the caller has set. */
 bool isa_decode(Work *work, CoreState *state, Fault *fault);
-
-/* The operands and layouts of a decoded Mmad, with no scratch memory. */
-Matmul mmad_job(const Work *work);
 
 /* Says how data can get between two memories that no path joins. Gives false. */
 bool hint_route(Fault *fault, const Architecture *architecture, cv_memory from, cv_memory to);

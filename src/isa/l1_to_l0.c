@@ -49,8 +49,11 @@ static void footprint(const Work *work, AccessList *list) {
     const FIELDS *f = &work->fields.l1_to_l0;
     if (!f->rows || !f->cols) return;
     Shape shape = shape_of(work);
-    add_runs(list, &work->operands[SRC], ACCESS_READ, f->rows * BLOCK_BYTES,
-             ceil_div(f->cols * shape.tile.bits, BLOCK_BITS), shape.tile.column_pitch_bytes);
+    TileLines columns = {ceil_div(f->cols * shape.tile.bits, BLOCK_BITS), f->rows * BLOCK_BYTES,
+                         .pitch_bytes = shape.tile.column_pitch_bytes};
+    add_runs(list, &work->operands[SRC], ACCESS_READ, columns.run_bytes, columns.count,
+             columns.pitch_bytes);
+    set_lines(list, &work->operands[SRC], columns);
     add_access(list, &work->operands[DST], ACCESS_WRITE, 0,
                shape.row_fractals * shape.k_blocks * FRACTAL_BYTES);
 }
@@ -76,5 +79,8 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_l1_to_l0 = {"l1_to_l0", sizeof(FIELDS), fields,    FLOW_COPY,
-                                false,      decode,         footprint, effect};
+static void follow(Flowing *flowing) {
+    follow_fractals(flowing, flowing->work->fields.l1_to_l0.transpose);
+}
+
+FAMILY(l1_to_l0, NO_TRAITS, follow, cost_of_transfer);

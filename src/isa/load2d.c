@@ -1,5 +1,5 @@
 /* Whole fractals towards the cube. The strides that the caller gives create the layout. */
-#include "isa/family.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_load2d_fields
 static const Field fields[] = {
@@ -49,6 +49,10 @@ static void footprint(const Work *work, AccessList *list) {
     list->items[0].padding_bytes = FRACTAL_BYTES - BLOCK_BYTES; /* rows past a short tile */
     add_runs(list, &work->operands[DST], ACCESS_WRITE, FRACTAL_BYTES, f->repeats,
              (1 + f->dst_gap_fractals) * FRACTAL_BYTES);
+    if (f->src_stride_fractals > 2) /* with one or two it may be going down the columns */
+        set_lines(list, &work->operands[SRC],
+                  (TileLines){f->repeats, BLOCK_BYTES,
+                              .pitch_bytes = f->src_stride_fractals * FRACTAL_BYTES});
 }
 
 static void effect(const Work *work, Executor *executor) {
@@ -64,5 +68,4 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_load2d = {"load2d", sizeof(FIELDS), fields,    FLOW_COPY,
-                              false,    decode,         footprint, effect};
+FAMILY(load2d, NO_TRAITS, follow_moves, cost_of_transfer);

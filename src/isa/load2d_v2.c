@@ -67,6 +67,11 @@ static void footprint(const Work *work, AccessList *list) {
         (f->transpose ? stacked_fractals(work) : 1) * FRACTAL_BYTES - BLOCK_BYTES;
     add_runs(list, &work->operands[DST], ACCESS_WRITE, result_rows(work) * FRACTAL_BYTES,
              result_columns(work), f->dst_stride_fractals * FRACTAL_BYTES);
+    /* A transposing load may have to round its rows up, into the next line. */
+    int64_t sure_bytes = BLOCK_BYTES + (f->transpose ? 0 : f->row_fractals - 1) * FRACTAL_BYTES;
+    set_lines(list, &work->operands[SRC],
+              (TileLines){f->col_blocks, sure_bytes,
+                          .pitch_bytes = f->src_stride_fractals * FRACTAL_BYTES});
 }
 
 static void effect(const Work *work, Executor *executor) {
@@ -87,5 +92,8 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_load2d_v2 = {"load2d_v2", sizeof(FIELDS), fields,    FLOW_COPY,
-                                 false,       decode,         footprint, effect};
+static void follow(Flowing *flowing) {
+    follow_fractals(flowing, flowing->work->fields.load2d_v2.transpose);
+}
+
+FAMILY(load2d_v2, NO_TRAITS, follow, cost_of_transfer);

@@ -1,5 +1,5 @@
 /* L1 to the bias table, a flat array with one float or int32 for each column. */
-#include "isa/family.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_load_bias_fields
 static const Field fields[] = {
@@ -65,5 +65,4 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_load_bias = {"load_bias", sizeof(FIELDS), fields,    FLOW_COPY,
-                                 false,       decode,         footprint, effect};
+FAMILY(load_bias, NO_TRAITS, follow_conversions, cost_of_transfer);

@@ -1,5 +1,5 @@
 /* L1 to FB: Fixpipe's parameter words, one for each column. */
-#include "isa/family.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_load_quant_fields
 static const Field fields[] = {
@@ -48,5 +48,4 @@ static void effect(const Work *work, Executor *executor) {
                work->operands[SRC].stream.at + i * shape.src_pitch_bytes, (size_t)shape.bytes);
 }
 
-const Family family_load_quant = {"load_quant", sizeof(FIELDS), fields,    FLOW_COPY,
-                                  false,        decode,         footprint, effect};
+FAMILY(load_quant, NO_TRAITS, follow_moves, cost_of_transfer);

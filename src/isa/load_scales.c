@@ -1,5 +1,5 @@
 /* The block scales of an operand of Mmad, from L1 to the memory beside L0A or L0B. */
-#include "isa/family.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_load_scales_fields
 static const Field fields[] = {
@@ -49,5 +49,4 @@ static void effect(const Work *work, Executor *executor) {
                from + i * f->src_stride_blocks * BLOCK_BYTES, (size_t)f->k_blocks * BLOCK_BYTES);
 }
 
-const Family family_load_scales = {"load_scales", sizeof(FIELDS), fields,    FLOW_COPY,
-                                   false,         decode,         footprint, effect};
+FAMILY(load_scales, NO_TRAITS, follow_moves, cost_of_transfer);

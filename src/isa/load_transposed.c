@@ -84,5 +84,4 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_load_transposed = {
-    "load_transposed", sizeof(FIELDS), fields, FLOW_COPY, false, decode, footprint, effect};
+FAMILY(load_transposed, NO_TRAITS, follow_moves, cost_of_transfer);

@@ -168,5 +168,17 @@ static void effect(const Work *work, Executor *executor) {
         merge_repeat(dst.at + repeat * dst.repeat_pitch_bytes, work, repeat, NULL);
 }
 
-const Family family_merge = {"merge", sizeof(FIELDS), fields,    FLOW_SELECT,
-                             true,    decode,         footprint, effect};
+/* A garbage score may move every pair. A garbage index only goes with its score. */
+static void follow(Flowing *flowing) {
+    if (flowing->work->fields.merge.until_exhausted) { /* its data says how far it gets */
+        flowing->escaped = ~0U;
+        return;
+    }
+    Tag tag = fold_reads(flowing, SRC3, PAIR_BYTES);
+    if (tag) return tag_writes(flowing, tag);
+    FOR_EACH_ACCESS (access, flowing->accesses) swap_scores(flowing, access, true);
+    follow_moves(flowing);
+    FOR_EACH_ACCESS (access, flowing->accesses) swap_scores(flowing, access, false);
+}
+
+FAMILY(merge, TAKES_STRIDES | CHOOSES, follow, cost_of_sorting);

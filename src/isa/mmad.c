@@ -1,5 +1,7 @@
 /* The cube's matrix product. It has no strides: the layouts follow from m, n and k. */
-#include "isa/family.h"
+#include "isa/mmad.h"
+
+#include <math.h>
 
 #define FIELDS cv_mmad_fields
 static const Field fields[] = {
@@ -114,6 +116,9 @@ static void footprint(const Work *work, AccessList *list) {
     int64_t c_bytes = row_tiles * column_tiles * L0C_TILE_BYTES;
     if (f->accumulate) add_access(list, &o[DST], ACCESS_READ, 0, c_bytes);
     add_access(list, &o[DST], ACCESS_WRITE, 0, c_bytes);
+    set_lines(list, &o[DST],
+              (TileLines){column_tiles, f->m * L0C_ROW_BYTES, row_tiles * L0C_TILE_BYTES,
+                          .rest_is_padding = f->m % 16});
 }
 
 Matmul mmad_job(const Work *work) {
@@ -146,5 +151,14 @@ static void effect(const Work *work, Executor *executor) {
     executor->compute->matmul(&job);
 }
 
-const Family family_mmad = {"mmad", sizeof(FIELDS), fields,    FLOW_MATMUL,
-                            false,  decode,         footprint, effect};
+static Cost cost(const Timed *timed) {
+    const Rates *rates = timed->rates;
+    const FIELDS *f = &timed->work->fields.mmad;
+    double k_per_cycle =
+        f->hf32 ? rates->hf32_k_per_cycle : rates->mmad_k_per_cycle[timed->work->operands[A].dtype];
+    double tiles = (double)(ceil_div(f->m, 16) * ceil_div(f->n, 16));
+    return (Cost){rates->mmad_start_cycles + tiles * ceil((double)f->k / k_per_cycle),
+                  rates->mmad_latency};
+}
+
+FAMILY(mmad, NO_TRAITS, mmad_follow, cost);

@@ -67,6 +67,10 @@ static void footprint(const Work *work, AccessList *list) {
     footprint_repeat(dst, ceil_div(f->cols * size, BLOCK_BYTES),
                      f->dst_column_stride_blocks * BLOCK_BYTES);
     footprint_repeat(dst, f->matrices, f->dst_matrix_stride_elements * size);
+    if (f->dst_row_stride_blocks == 1)
+        set_lines(list, &work->operands[DST],
+                  (TileLines){ceil_div(f->cols * size, BLOCK_BYTES),
+                              .pitch_bytes = f->dst_column_stride_blocks * BLOCK_BYTES});
 }
 
 enum { BAND_ROWS = 4 };
@@ -134,5 +138,4 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_nd2nz = {"nd2nz", sizeof(FIELDS), fields,    FLOW_COPY,
-                             false,   decode,         footprint, effect};
+FAMILY(nd2nz, NO_TRAITS, follow_moves, cost_of_transfer);

@@ -1,5 +1,5 @@
 /* An arithmetic progression over the lanes. A disabled lane still counts. */
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 #include "numeric/real.h"
 
@@ -53,5 +53,4 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_ramp = {"ramp", sizeof(FIELDS), fields,    FLOW_LANEWISE,
-                            true,   decode,         footprint, effect};
+FAMILY(ramp, TAKES_STRIDES, follow_lanes, cost_by_repeats);

@@ -95,6 +95,7 @@ static bool fits(Kept *kept, const Work *draft, const Modes *modes, AccessList *
         const Access *from = &kept->accesses[i];
         Access *to = &accesses->items[i];
         to->operand = from->operand, to->kind = from->kind, to->padding_bytes = from->padding_bytes;
+        to->lines = from->lines;
         footprint_init(&to->bytes, 0, from->bytes.run_bytes);
         if (from->bytes.rank) to->bytes = from->bytes;
         to->bytes.start = from->bytes.start + from->operand->offset_bytes;

@@ -20,7 +20,8 @@ static const Field fields[] = {
 
 enum { BATCH_REPEATS = 16 };
 
-int64_t reduce_group_lanes(const Work *work) {
+/* The lanes that make one result. */
+static int64_t reduce_group_lanes(const Work *work) {
     cv_reduce_scope scope = work->fields.reduce.scope;
     return scope == CV_PER_PAIR ? 2
                                 : work->sweep.lanes / (scope == CV_PER_BLOCK ? REPEAT_BLOCKS : 1);
@@ -33,7 +34,8 @@ static int64_t result_lanes(const Work *work) {
     return order == CV_INDEX_ONLY ? 4 / dtype_bytes(work->operands[DST].dtype) : 2;
 }
 
-Pass reduce_result_pass(const Work *work, const Pass *pass) {
+/* The pass as dst sees it, with a lane for each result. */
+static Pass reduce_result_pass(const Work *work, const Pass *pass) {
     Pass results = {.first = pass->first, .repeats = pass->repeats};
     if (pass->full || work->fields.reduce.scope == CV_PER_REPEAT ||
         work->architecture->emulates_vectors) {
@@ -140,5 +142,36 @@ static void effect(const Work *work, Executor *executor) {
     FOR_EACH_PASS (pass, work) reduce_pass(work, pass, executor->compute);
 }
 
-const Family family_reduce = {"reduce", sizeof(FIELDS), fields,    FLOW_REDUCE,
-                              true,     decode,         footprint, effect};
+static void follow(Flowing *flowing) {
+    const Work *work = flowing->work;
+    cv_dtype dtype = work->operands[DST].dtype;
+    int64_t group = reduce_group_lanes(work);
+    TaggedRepeat src, dst;
+    FOR_EACH_PASS (pass, work) {
+        Pass results = reduce_result_pass(work, pass);
+        begin_tagged_pass(flowing, pass, SRC, &src);
+        begin_tagged_pass(flowing, &results, DST, &dst);
+        FOR_EACH_REPEAT (number, pass) {
+            Tagged lanes = read_tags(flowing, SRC, &src, number);
+            for (int64_t first = 0; first < work->sweep.lanes; first += group) {
+                Folding folding = {0};
+                for (int64_t lane = first; lanes.tags && lane < first + group; lane++)
+                    if (lane_enabled(pass, lane))
+                        fold_tag(&flowing->follow, &folding,
+                                 lane_tag(&flowing->follow, lanes, lane));
+                Tag tag = folded_tag(&flowing->follow, folding);
+                set_lane_tag(dst.tags, dtype, first / group, tag);
+                if (group == work->sweep.lanes)
+                    set_lane_tag(dst.tags, dtype, 1, tag); /* an index */
+            }
+            write_tags(flowing, &dst, number);
+        }
+    }
+}
+
+static Cost cost(const Timed *timed) {
+    bool is_whole = timed->work->fields.reduce.scope == CV_PER_REPEAT;
+    return vector_cost(timed, repeats_of(timed) * (is_whole ? timed->rates->reduce_cycles : 1));
+}
+
+FAMILY(reduce, TAKES_STRIDES, follow, cost);

@@ -175,5 +175,8 @@ static void effect(const Work *work, Executor *executor) {
     if (f->with_index) element_put(o[DST].stream.at, o[DST].dtype, 1, results[CV_RESULT_INDEX]);
 }
 
-const Family family_reduce_all = {"reduce_all", sizeof(FIELDS), fields,    FLOW_REDUCE,
-                                  true,         decode,         footprint, effect};
+static Cost cost(const Timed *timed) {
+    return vector_cost(timed, repeats_of(timed) * timed->rates->reduce_cycles);
+}
+
+FAMILY(reduce_all, TAKES_STRIDES, follow_everything, cost);

@@ -1,9 +1,11 @@
 /* The vendor's high-level vector routines, each as one instruction over rows of UB. Those that
  * logistic.c does not compute are computed in float and rounded once. */
-#include "isa/family.h"
+#include "isa/follow.h"
 
 #include "isa/logistic.h"
 #include "numeric/real.h"
+
+#include <math.h>
 
 #define FIELDS cv_routine_fields
 static const Field fields[] = {OPERAND(dst),
@@ -26,6 +28,10 @@ enum { SCALES = SRC + 1 };
 static const char *const names[] = {"copy_rows", "spread", "dequantise", "sigmoid",
                                     "tanh",      "swish",  "gelu"};
 
+static bool only_moves(const FIELDS *f) {
+    return f->routine == CV_ROUTINE_COPY || f->routine == CV_ROUTINE_SPREAD;
+}
+
 static bool decode_types(Decoder *decoder) {
     const FIELDS *f = &decoder->work->fields.routine;
     const Operand *dst = &decoder->work->operands[DST];
@@ -36,8 +42,7 @@ static bool decode_types(Decoder *decoder) {
                (!scales->buffer || (need_memory(decoder, scales, CV_UB) &&
                                     need_dtype(decoder, scales, REAL_DTYPES | DTYPE(CV_UINT64))));
     if (scales->buffer) return refuse(decoder, CODE_INVALID_ARGUMENT, "it takes no scales");
-    return need_dtype(decoder, dst,
-                      f->routine <= CV_ROUTINE_SPREAD ? WHOLE_BYTE_DTYPES : HALF_OR_FLOAT) &&
+    return need_dtype(decoder, dst, only_moves(f) ? WHOLE_BYTE_DTYPES : HALF_OR_FLOAT) &&
            need_same_dtype(decoder, dst, src);
 }
 
@@ -138,5 +143,29 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_routine = {"routine", sizeof(FIELDS), fields,    FLOW_LANEWISE,
-                               false,     decode,         footprint, effect};
+static void follow(Flowing *flowing) {
+    const FIELDS *f = &flowing->work->fields.routine;
+    const Operand *o = flowing->tags.operands;
+    if (only_moves(f)) return follow_moves(flowing);
+    Tagged src = {NULL, o[SRC].stream.at, o[SRC].dtype};
+    Tagged scales = {NULL, o[SCALES].buffer ? o[SCALES].stream.at : NULL, o[SCALES].dtype};
+    Follow *follow = &flowing->follow;
+    for (int64_t row = 0; row < f->rows; row++)
+        for (int64_t col = -f->left_elements; col < f->cols + f->right_elements; col++)
+            set_lane_tag(o[DST].stream.at, o[DST].dtype,
+                         row * f->dst_pitch_elements + f->left_elements + col,
+                         col < 0 || col >= f->cols
+                             ? TAG_DEFINED
+                             : tag_worse(follow,
+                                         lane_tag(follow, src, row * f->src_pitch_elements + col),
+                                         lane_tag(follow, scales, col)));
+}
+
+static Cost cost(const Timed *timed) {
+    const FIELDS *f = &timed->work->fields.routine;
+    if (only_moves(f) || f->routine == CV_ROUTINE_DEQUANTISE) return cost_by_bytes(timed);
+    return vector_cost(timed,
+                       ceil(bytes_written(timed) / REPEAT_BYTES) * timed->rates->routine_cycles);
+}
+
+FAMILY(routine, NO_TRAITS, follow, cost);

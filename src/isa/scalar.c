@@ -1,5 +1,5 @@
 /* The scalar unit's loads and stores, one element at a time. */
-#include "isa/family.h"
+#include "isa/follow.h"
 
 #define FIELDS ScalarFields
 static const Field fields[] = {{"the element", offsetof(FIELDS, at), FIELD_OPERAND, 0},
@@ -56,5 +56,9 @@ static void effect(const Work *work, Executor *executor) {
                                 : (uint64_t)value_to_int(at->dtype, bits);
 }
 
-const Family family_scalar = {"scalar", sizeof(FIELDS), fields,    FLOW_COPY,
-                              false,    decode,         footprint, effect};
+static Cost cost(const Timed *timed) {
+    bool in_gm = timed->work->operands->memory == CV_GM;
+    return (Cost){in_gm ? timed->rates->gm_scalar_cycles : timed->rates->ub_scalar_cycles, 0};
+}
+
+FAMILY(scalar, MAY_POLL, follow_everything, cost);

@@ -1,5 +1,5 @@
 /* Each lane from one of two sources, as a packed bit says. */
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_select_fields
 static const Field fields[] = {
@@ -104,5 +104,26 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_select = {"select", sizeof(FIELDS), fields,    FLOW_SELECT,
-                              true,     decode,         footprint, effect};
+/* The real bits choose among the tags. A lane whose own bit is garbage is garbage too. */
+static void follow(Flowing *flowing) {
+    const Work *work = flowing->work;
+    Stream bits = flowing->tags.operands[BITS].stream;
+    flowing->tags.operands[BITS] = work->operands[BITS];
+    flowing->tags.fields.select.use_scalar |= work->fields.select.scalar_in_register;
+    follow_moves(flowing);
+    if (!work->operands[BITS].buffer) return;
+    TaggedRepeat dst;
+    FOR_EACH_PASS (pass, work) {
+        begin_tagged_pass(flowing, pass, DST, &dst);
+        FOR_EACH_REPEAT (number, pass) {
+            const Tag *chooser = bits.at + number * bits.repeat_pitch_bytes;
+            read_tags(flowing, DST, &dst, number);
+            for (int64_t lane = 0; lane < work->sweep.lanes; lane++)
+                if (lane_enabled(pass, lane) && chooser[lane / 8])
+                    set_lane_tag(dst.tags, work->operands[DST].dtype, lane, chooser[lane / 8]);
+            write_tags(flowing, &dst, number);
+        }
+    }
+}
+
+FAMILY(select, TAKES_STRIDES | CHOOSES, follow, cost_by_repeats);

@@ -50,5 +50,14 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_sort32 = {"sort32", sizeof(FIELDS), fields,    FLOW_SELECT,
-                              true,     decode,         footprint, effect};
+/* A garbage score may move every pair. A garbage index only goes with its score. */
+static void follow(Flowing *flowing) {
+    Tag tag = fold_reads(flowing, SRC, 0);
+    if (tag) return tag_writes(flowing, tag);
+    flowing->tags.operands[SRC] = flowing->work->operands[SRC];
+    follow_moves(flowing);
+    FOR_EACH_ACCESS (access, flowing->accesses)
+        if (access->kind != ACCESS_READ) swap_scores(flowing, access, false);
+}
+
+FAMILY(sort32, TAKES_STRIDES | CHOOSES, follow, cost_of_sorting);

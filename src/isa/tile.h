@@ -2,7 +2,7 @@
 #ifndef ISA_TILE_H
 #define ISA_TILE_H
 
-#include "isa/family.h"
+#include "isa/follow.h"
 
 /* A matrix in columns of blocks. Within a column, each row takes one block. */
 typedef struct NzTile {
@@ -16,5 +16,13 @@ typedef struct NzTile {
  * number `block` of each. What lies past the matrix in it is unspecified. */
 void transpose_fractal(const Compute *compute, uint8_t *to, const NzTile *tile, int64_t row_fractal,
                        int64_t block);
+
+/* A tag is for a byte, so it cannot follow the 4-bit elements that a transposition parts. */
+static inline void follow_fractals(Flowing *flowing, bool transposes) {
+    if (transposes && dtype_bits(flowing->work->operands[DST].dtype) == 4)
+        follow_lose(flowing, SRC);
+    else
+        follow_moves(flowing);
+}
 
 #endif

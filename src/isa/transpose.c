@@ -1,6 +1,6 @@
 /* Transposes 16 blocks a repeat. The blocks of a list may lie in several buffers, so decoding makes
  * an operand of each buffer, and notes every block as an offset from one. */
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 #define FIELDS cv_transpose_fields
 static const Field fields[] = {
@@ -115,5 +115,4 @@ static void effect(const Work *work, Executor *executor) {
     }
 }
 
-const Family family_transpose = {"transpose", sizeof(FIELDS), fields,    FLOW_COPY,
-                                 false,       decode,         footprint, effect};
+FAMILY(transpose, NO_TRAITS, follow_moves, cost_by_repeats);

@@ -1,4 +1,4 @@
-/* Element-wise arithmetic: its fields, rules and footprint. */
+/* Element-wise arithmetic: all but its values, which vector_effect.c has. */
 #include "isa/vector.h"
 
 #define FIELDS cv_vector_fields
@@ -130,5 +130,49 @@ static void footprint(const Work *work, AccessList *list) {
     add_lanes(list, work, &o[DST], ACCESS_WRITE);
 }
 
-const Family family_vector = {"vector", sizeof(FIELDS), vector_fields, FLOW_LANEWISE,
-                              true,     decode,         footprint,     vector_effect};
+static Tagged read_with_values(const Flowing *flowing, int index, TaggedRepeat *repeat,
+                               int64_t number) {
+    const Operand *operand = &flowing->work->operands[index];
+    if (operand->buffer) read_spans(repeat->values, &repeat->spans, operand, number);
+    return read_tags(flowing, index, repeat, number);
+}
+
+/* Values count too: a defined zero can cancel garbage, and so can the same garbage. */
+static void follow(Flowing *flowing) {
+    const Work *work = flowing->work;
+    const Operand *o = work->operands;
+    cv_vector_op op = work->fields.vector.op;
+    bool b_is_a = vector_op_sources(op) == 1 ||
+                  (o[SRC1].buffer && !memcmp(&o[SRC0].stream, &o[SRC1].stream, sizeof(Stream)));
+    TaggedRepeat repeats[3];
+    FOR_EACH_PASS (pass, work) {
+        for (int i = DST; i <= SRC1; i++) begin_tagged_pass(flowing, pass, i, &repeats[i]);
+        if (work->fields.vector.use_scalar)
+            fill_elements(repeats[SRC1].values, REPEAT_BYTES, o[SRC0].dtype, work->scalar_bits);
+        FOR_EACH_REPEAT (number, pass) {
+            Tagged a = read_with_values(flowing, SRC0, &repeats[SRC0], number);
+            Tagged b = b_is_a ? a : read_with_values(flowing, SRC1, &repeats[SRC1], number);
+            if (vector_op_reads_dst(op))
+                read_tags(flowing, DST, &repeats[DST], number);
+            else
+                memset(repeats[DST].tags, TAG_DEFINED, REPEAT_BYTES);
+            if (a.tags || b.tags)
+                tags_compute(&flowing->follow, op, repeats[DST].tags, o[DST].dtype, a, b,
+                             work->sweep.lanes);
+            write_tags(flowing, &repeats[DST], number);
+        }
+    }
+}
+
+static Cost cost(const Timed *timed) {
+    const Work *work = timed->work;
+    double cycles = operand_cycles(timed);
+    if (vector_op_is_slow(work->fields.vector.op))
+        cycles = max_real(cycles, work->operands[DST].dtype == CV_HALF
+                                      ? timed->rates->slow_half_cycles
+                                      : timed->rates->slow_float_cycles);
+    return vector_cost(timed, repeats_of(timed) * cycles);
+}
+
+const Family family_vector = {"vector",  sizeof(FIELDS), vector_fields, TAKES_STRIDES, decode,
+                              footprint, vector_effect,  follow,        cost};

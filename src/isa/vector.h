@@ -1,9 +1,9 @@
-/* What the files of the element-wise instruction share: vector.c has its fields, rules and
- * footprint, vector_effect.c its values, and counted_move.c its one exception to counter mode. */
+/* What the files of the element-wise instruction share: vector.c has the family,
+ * vector_effect.c its values, and counted_move.c its one exception to counter mode. */
 #ifndef ISA_VECTOR_H
 #define ISA_VECTOR_H
 
-#include "isa/lanes.h"
+#include "isa/follow.h"
 
 enum { SRC0 = 1, SRC1 };
 

@@ -57,7 +57,7 @@ static inline bool admit(Core *core, const Work *work, cv_site site, const Acces
 /* An operand may have no access yet, if those depend on data. */
 static inline void notify_declared(Core *core, const Event *event) {
     Machine *machine = core->group->machine;
-    if (core->is_odd || core->state.aliased || event->work->family->flow == FLOW_SELECT)
+    if (core->is_odd || core->state.aliased || work_has(event->work, CHOOSES))
         NOTIFY(machine, declared_oddly, core, event);
     NOTIFY(machine, declared, core, event);
 }
@@ -76,7 +76,7 @@ static void settle_atomics(Core *core, const AccessList *accesses) {
 
 /* Without arithmetic, the program still needs its scalars, and a function must be counted. */
 static bool needs_effect(Core *core, const Work *work) {
-    if (work->family != &family_scalar) return work->family->flow == FLOW_CALL;
+    if (work->pipe != CV_PIPE_S) return work_has(work, RUNS_CODE);
     if (work->operands->memory != CV_UB || work->fields.scalar.write) return true;
     fault_set(&core->fault, CODE_INVALID_ARGUMENT,
               "this scalar load may read a value that --skip-arithmetic has not computed");
@@ -91,7 +91,7 @@ static void execute(Core *core, const Work *work, const AccessList *accesses) {
     core->pipes[work->pipe].started = work->number;
     if (work->unit_flag) units_pass(core, work);
     if (core->group->atomics.entries.count) settle_atomics(core, accesses);
-    if (work->family->flow == FLOW_COPY) polling_note(core, work, accesses);
+    if (work->pipe != CV_PIPE_V && work->pipe != CV_PIPE_M) polling_note(core, work, accesses);
     NOTIFY(machine, starting, core, &event);
     core->running = work;
     core->executor.digest = 0;
@@ -160,7 +160,7 @@ uint64_t core_issue(Core *core, const Family *family) {
     AccessList *accesses = &core->draft_accesses;
     core->draft.family = family;
     Work *work = decode_or_recall(core);
-    if (!work || (!accesses->count && family->flow != FLOW_CALL)) return 0;
+    if (!work || (!accesses->count && !work_has(work, RUNS_CODE))) return 0;
     for (int i = 0; i < accesses->count; i++) {
         if (admit(core, work, work->site, &accesses->items[i])) continue;
         core_skip_or_stop(core);

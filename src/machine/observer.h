@@ -18,6 +18,10 @@ typedef struct Event {
     bool midway; /* the effect declared them as it went, so they are not all that it touches */
 } Event;
 
+static inline Accesses event_accesses(const Event *event) {
+    return (Accesses){event->accesses, event->count};
+}
+
 typedef enum TakenKind {
     TOOK_WORK,
     TOOK_SET, /* or anything else that passes a token on */

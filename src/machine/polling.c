@@ -94,9 +94,7 @@ static void take_read(Core *core, const Work *work, const Access *access) {
 }
 
 static bool is_small(const Work *work, const Access *access, int64_t most_bytes) {
-    return !access->bytes.rank && access->bytes.run_bytes <= most_bytes &&
-           (work->family == &family_scalar || work->family == &family_copy ||
-            work->family == &family_copy_pad);
+    return !access->bytes.rank && access->bytes.run_bytes <= most_bytes && work_has(work, MAY_POLL);
 }
 
 void polling_note(Core *core, const Work *work, const AccessList *accesses) {
@@ -106,7 +104,7 @@ void polling_note(Core *core, const Work *work, const AccessList *accesses) {
         int32_t buffer = access->operand->buffer;
         bool is_tensor = buffer <= config->platform.tensor_count;
         if (!is_tensor && (work->pipe != CV_PIPE_S || access->kind == ACCESS_READ)) continue;
-        if (is_tensor && work->family == &family_scalar && work->fields.scalar.updates) {
+        if (is_tensor && work->pipe == CV_PIPE_S && is_atomic(access->kind)) {
             count_spin(core, work->site, access->operand->stream.at,
                        (uintptr_t)access->operand->stream.at ^
                            element_get(access->operand->stream.at, access->operand->dtype, 0)

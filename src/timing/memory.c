@@ -11,6 +11,7 @@
 #include "timing/memory.h"
 
 #include "base/math.h"
+#include "isa/cost.h"
 
 enum { LINE_BYTES = 512, EPOCH_LINES = 256, KEPT_SPANS = 1 << 12 };
 

@@ -178,7 +178,10 @@ static void took(Core *core, int slot, const Taken *taken) {
     *node = (Node){spot_of(core, recorder, taken), (uint32_t)taken->step, taken->kind,
                    .is_idle = taken->is_idle};
     if (taken->event) {
-        Cost cost = cost_of(core, taken->event, recorder->pointer_bytes);
+        const Event *event = taken->event;
+        Cost cost =
+            event->work->family->cost(&(Timed){event->work, timeline->rates, event_accesses(event),
+                                               core->executor.tally, recorder->pointer_bytes});
         node->cycles = (float)cost.cycles, node->latency = (float)cost.latency;
         node->first_span = recorder->first_span;
         if (node->first_span) block->spans.items[block->spans.count - 1].is_last = true;

@@ -113,16 +113,6 @@ static inline Node *node_at(const Timeline *timeline, Stamp stamp) {
 /* Until the next work of its pipe starts, or its own result is there. */
 double node_end(const Lane *lane, const Node *node);
 
-typedef struct Cost {
-    double cycles, latency;
-} Cost;
-
-/* What moving these runs of GM takes, as a multiple of their bytes. */
-double ragged_factor(const Rates *rates, int64_t start, int64_t run_bytes, int64_t pitch_bytes);
-
-/* For a function, `pointer_bytes` are those that it has reached by address. */
-Cost cost_of(const Core *core, const Event *event, int64_t pointer_bytes);
-
 /* These give false if there is no memory. The timeline must be whole. */
 bool timeline_replay(Timeline *timeline);
 bool timeline_summarise(const Timeline *timeline, Profile *profile);

@@ -11,6 +11,7 @@
 #include "../steps.h"
 
 #include "api/launch.h"
+#include "isa/follow.h"
 
 enum { WORKSPACE = 1 }; /* the number of the one tensor */
 
@@ -65,8 +66,8 @@ static void footprint(const Work *work, AccessList *list) {
 static void effect(const Work *work, Executor *executor) { (void)work, (void)executor; }
 
 static const Field no_fields[] = {{0}};
-static const Family recorded = {"work", 0,      no_fields, FLOW_LANEWISE,
-                                false,  decode, footprint, effect};
+static const Family recorded = {"work",    0,      no_fields,         NO_TRAITS,    decode,
+                                footprint, effect, follow_everything, cost_by_bytes};
 
 static const Purpose receiving = {.name = "a letter", .hint = ""};
 

@@ -1,8 +1,6 @@
-/* What an instruction takes when it has the chip to itself. */
-#include "timing/timeline.h"
+#include "isa/cost.h"
 
 #include "isa/lanes.h"
-#include "isa/pairs.h"
 
 #include <math.h>
 
@@ -22,14 +20,14 @@ double ragged_factor(const Rates *rates, int64_t start, int64_t run_bytes, int64
 }
 
 /* It is measured in GM, or else where it is written. A tile for two cores goes to both at once. */
-static Cost transfer_cost(const Rates *rates, const Event *event) {
-    const Access *last = event->accesses + event->count - 1;
-    const Operand *measured =
-        event->accesses->operand->memory == CV_GM ? event->accesses->operand : last->operand;
-    const Channel *channel =
-        &rates->channels[channel_between(event->accesses->operand->memory, last->operand->memory)];
+Cost cost_of_transfer(const Timed *timed) {
+    const Rates *rates = timed->rates;
+    const Operand *first = timed->accesses.items->operand;
+    const Operand *last = timed->accesses.items[timed->accesses.count - 1].operand;
+    const Operand *measured = first->memory == CV_GM ? first : last;
+    const Channel *channel = &rates->channels[channel_between(first->memory, last->memory)];
     double cycles = 0;
-    for (const Access *access = event->accesses; access <= last; access++) {
+    FOR_EACH_ACCESS (access, timed->accesses) {
         if (access->operand != measured) continue;
         const Footprint *bytes = &access->bytes;
         double size = (double)footprint_bytes(bytes);
@@ -40,15 +38,6 @@ static Cost transfer_cost(const Rates *rates, const Event *event) {
         cycles += max_real(size / channel->bytes_per_cycle, runs * channel->run_cycles);
     }
     return (Cost){max_real(cycles, channel->least_cycles), channel->latency};
-}
-
-static Cost mmad_cost(const Rates *rates, const Work *work) {
-    const cv_mmad_fields *f = &work->fields.mmad;
-    cv_dtype dtype = work->operands[SRC].dtype;
-    double k_per_cycle = f->hf32 ? rates->hf32_k_per_cycle : rates->mmad_k_per_cycle[dtype];
-    double tiles = (double)(ceil_div(f->m, 16) * ceil_div(f->n, 16));
-    return (Cost){rates->mmad_start_cycles + tiles * ceil((double)f->k / k_per_cycle),
-                  rates->mmad_latency};
 }
 
 /* ---- The vector unit ---- */
@@ -110,64 +99,28 @@ static double bank_cycles(const Work *work) {
 }
 
 /* Where there are registers, an instruction on UB is a loop that loads and stores them. */
-static double operand_cycles(const Rates *rates, const Work *work) {
-    if (rates->has_bank_conflicts) return bank_cycles(work);
+double operand_cycles(const Timed *timed) {
+    const Work *work = timed->work;
+    if (timed->rates->has_bank_conflicts) return bank_cycles(work);
     int operands = 1 + (work->operands[1].buffer != 0) + (work->operands[2].buffer != 0);
-    return max_real(1, operands * rates->access_cycles);
+    return max_real(1, operands * timed->rates->access_cycles);
 }
 
-static double repeat_cycles(const Rates *rates, const Work *work) {
-    const Family *family = work->family;
-    if (family == &family_reduce || family == &family_reduce_all) {
-        bool is_whole = family == &family_reduce_all || work->fields.reduce.scope == CV_PER_REPEAT;
-        return is_whole ? rates->reduce_cycles : 1;
-    }
-    if (family == &family_gather || family == &family_scatter)
-        return (double)work->sweep.lanes / rates->gather_lanes_per_cycle;
-    if (family != &family_vector) return 1;
-    double cycles = operand_cycles(rates, work);
-    if (!vector_op_is_slow(work->fields.vector.op)) return cycles;
-    return max_real(cycles, work->operands[DST].dtype == CV_HALF ? rates->slow_half_cycles
-                                                                 : rates->slow_float_cycles);
-}
-
-static double vector_cycles(const Rates *rates, const Event *event) {
-    const Work *work = event->work;
-    const Family *family = work->family;
-    double written = 0;
-    for (const Access *access = event->accesses; access < event->accesses + event->count; access++)
-        if (access->kind != ACCESS_READ) written += (double)footprint_bytes(&access->bytes);
-    if (family == &family_sort32 || family == &family_merge)
-        return written / PAIR_BYTES / rates->sort_pairs_per_cycle;
-    if (family == &family_routine && work->fields.routine.routine >= CV_ROUTINE_SIGMOID)
-        return ceil(written / REPEAT_BYTES) * rates->routine_cycles;
+double repeats_of(const Timed *timed) {
     double repeats = 0;
-    FOR_EACH_PASS (pass, work) repeats += (double)pass->repeats;
-    return repeats ? repeats * repeat_cycles(rates, work) : ceil(written / REPEAT_BYTES);
+    FOR_EACH_PASS (pass, timed->work) repeats += (double)pass->repeats;
+    return repeats;
 }
 
-/* Loads and stores, plain operations and slow ones all go side by side. Latencies between
- * operations are taken to be hidden. */
-static double function_cycles(const Rates *rates, Tally tally, int64_t pointer_bytes) {
-    double arithmetic = max_real((double)tally.operations * rates->operation_cycles,
-                                 (double)tally.slow_operations * rates->slow_operation_cycles);
-    return rates->function_start_cycles +
-           max_real(arithmetic, (double)tally.accesses * rates->access_cycles) +
-           (double)pointer_bytes / rates->pointer_bytes_per_cycle;
+double bytes_written(const Timed *timed) {
+    double written = 0;
+    FOR_EACH_ACCESS (access, timed->accesses)
+        if (access->kind != ACCESS_READ) written += (double)footprint_bytes(&access->bytes);
+    return written;
 }
 
-Cost cost_of(const Core *core, const Event *event, int64_t pointer_bytes) {
-    const Work *work = event->work;
-    const Rates *rates = work->architecture->rates;
-    switch (work->pipe) {
-    case CV_PIPE_S:
-        return (Cost){
-            work->operands->memory == CV_GM ? rates->gm_scalar_cycles : rates->ub_scalar_cycles, 0};
-    case CV_PIPE_M: return mmad_cost(rates, work);
-    case CV_PIPE_V:
-        if (work->family->flow == FLOW_CALL)
-            return (Cost){function_cycles(rates, core->executor.tally, pointer_bytes), 0};
-        return (Cost){rates->vector_start_cycles + vector_cycles(rates, event), 0};
-    default: return transfer_cost(rates, event);
-    }
+Cost cost_by_repeats(const Timed *timed) { return vector_cost(timed, repeats_of(timed)); }
+
+Cost cost_by_bytes(const Timed *timed) {
+    return vector_cost(timed, ceil(bytes_written(timed) / REPEAT_BYTES));
 }

@@ -1,8 +1,6 @@
 /* Takes tags through a product. An element of c is undefined if its row of a is, its column of b,
  * or what it starts from. */
-#include "check/undefined.h"
-
-#include "isa/family.h"
+#include "isa/mmad.h"
 
 enum { MOST_EXTENT = 4096 };
 
@@ -74,7 +72,7 @@ static Tag line_tag(Follow *follow, const Factor *own, Factor *other, int64_t li
                                           : tag_zeroed(follow, zeroed);
 }
 
-void flow_through_mmad(Flowing *flowing) {
+void mmad_follow(Flowing *flowing) {
     Follow *follow = &flowing->follow;
     Matmul real = mmad_job(flowing->work), tags = mmad_job(&flowing->tags);
     Factor a = {real.a,
@@ -108,22 +106,4 @@ void flow_through_mmad(Flowing *flowing) {
                              real.accumulate ? *at : TAG_DEFINED),
                    4);
     }
-}
-
-Event mmad_without_padding(const Event *event, Tags *l0c, AccessList *room) {
-    const cv_mmad_fields *f = &event->work->fields.mmad;
-    if (f->m % 16 == 0) return *event;
-    int64_t pitch_bytes = round_up(f->m, 16) * L0C_ROW_BYTES, bytes = f->m * L0C_ROW_BYTES;
-    Event narrowed = *event;
-    narrowed.accesses = memcpy(room->items, event->accesses, (size_t)event->count * sizeof(Access));
-    for (Access *access = room->items; access < room->items + event->count; access++) {
-        if (access->operand->memory != CV_L0C) continue;
-        footprint_init(&access->bytes, access->bytes.start, bytes);
-        footprint_repeat(&access->bytes, ceil_div(f->n, 16), pitch_bytes);
-        for (RunCursor run = runs_of(&access->bytes); !f->accumulate && runs_next(&run);) {
-            int64_t at = access->operand->address + run.start;
-            tags_forget_blocks(l0c, at + bytes, at + pitch_bytes);
-        }
-    }
-    return narrowed;
 }
