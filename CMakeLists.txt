@@ -29,8 +29,9 @@ foreach(header ${public_headers})
 endforeach()
 
 # Results must be the same bits on every host, so the compiler may not fuse or reorder arithmetic.
-add_compile_options(-ffp-contract=off -fno-fast-math -fno-math-errno -Wall -Wextra -Wshadow
-                    -Wstrict-prototypes $<$<BOOL:${CUBEVEC_WERROR}>:-Werror>)
+# Nothing reads errno or the exception flags, and keeping them would stop loops being vectorised.
+add_compile_options(-ffp-contract=off -fno-fast-math -fno-math-errno -fno-trapping-math -Wall -Wextra
+                    -Wshadow -Wstrict-prototypes $<$<BOOL:${CUBEVEC_WERROR}>:-Werror>)
 set(sanitize_flags "")
 if(CUBEVEC_SANITIZE)
   set(sanitize_flags -fsanitize=${CUBEVEC_SANITIZE} -fno-sanitize-recover=all)
@@ -50,7 +51,8 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
   add_compile_definitions(CUBEVEC_AVX2)
   list(APPEND layers compute/avx512)
   file(GLOB avx512_sources CONFIGURE_DEPENDS src/compute/avx512/*.c)
-  set_source_files_properties(${avx512_sources} PROPERTIES COMPILE_OPTIONS "-mavx512f;-mfma;-mf16c")
+  set_source_files_properties(${avx512_sources} PROPERTIES COMPILE_OPTIONS
+                              "-mavx512f;-mavx512bw;-mavx512dq;-mavx512vl;-mfma;-mf16c")
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
   list(APPEND layers compute/neon)
   add_compile_definitions(CUBEVEC_NEON)

@@ -13,7 +13,6 @@ static void fill_tables(void) {
     portable = (Compute){
         .name = "portable",
         .matmul = portable_matmul,
-        .convert = portable_convert,
         .fold_pairs = portable_fold_pairs,
         .compare = portable_compare,
         .select = portable_select,
@@ -23,6 +22,7 @@ static void fill_tables(void) {
         .digest = portable_digest,
         .copy_digest = portable_copy_digest,
     };
+    portable_add_conversions(&portable);
     portable_add_lanewise(&portable);
     portable_add_registers(&portable.registers);
 #ifdef CUBEVEC_AVX2
@@ -31,7 +31,7 @@ static void fill_tables(void) {
         avx2 = portable;
         avx2.name = "avx2";
         avx2.matmul = avx2_matmul;
-        avx2.convert = avx2_convert;
+        avx2_add_conversions(&avx2);
         avx2.fold_pairs = avx2_fold_pairs;
         avx2.compare = avx2_compare;
         avx2.select = avx2_select;
@@ -44,11 +44,12 @@ static void fill_tables(void) {
         avx2_add_registers(&avx2.registers);
     }
     /* The test also asks whether the system saves the wider registers. */
-    if (avx2.name && __builtin_cpu_supports("avx512f")) {
+    if (avx2.name && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
         avx512 = avx2;
         avx512.name = "avx512";
         avx512.matmul = avx512_matmul;
-        avx512.convert = avx512_convert;
+        avx512_add_conversions(&avx512);
         avx512_add_elementwise(&avx512);
         avx512_add_estimates(&avx512);
     }
@@ -57,7 +58,7 @@ static void fill_tables(void) {
     neon = portable;
     neon.name = "neon";
     neon.matmul = neon_matmul;
-    neon.convert = neon_convert;
+    neon_add_conversions(&neon);
     neon_add_lanewise(&neon);
     neon_add_across(&neon);
     neon_add_registers(&neon.registers);

@@ -6,6 +6,7 @@
 #ifndef COMPUTE_COMPUTE_H
 #define COMPUTE_COMPUTE_H
 
+#include "compute/conversion.h"
 #include "compute/registers.h"
 
 enum {
@@ -80,7 +81,9 @@ typedef struct Compute {
     void (*matmul)(const Matmul *job);
     /* NULL where no chip has the operation for that type. */
     LanewiseRoutine *lanewise[DTYPE_COUNT][VECTOR_OP_COUNT];
-    /* Packed arrays that do not overlap. */
+    void (*plan_conversion)(Conversion *how, cv_dtype to, cv_dtype from, cv_round round,
+                            cv_overflow overflow);
+    /* Plans one with the default overflow, and runs it. */
     void (*convert)(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
                     cv_round round);
     /* values[i] = op(values[2i], values[2i+1]) for i < pairs, rounded to half if asked. The other

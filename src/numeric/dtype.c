@@ -162,8 +162,8 @@ uint64_t cast_value(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round,
                     cv_overflow overflow) {
     Exact x = unpack(from, bits);
     /* The chip has the mode only where the target's range is the smaller. */
-    bool narrows =
-        (from == CV_FLOAT && to != CV_FLOAT) || (from == CV_BF16 && to == CV_HALF) || to == CV_HIF8;
+    bool narrows = (from == CV_FLOAT && to != CV_FLOAT) || to == CV_HIF8 ||
+                   (to == CV_HALF && (from == CV_BF16 || from == CV_INT32));
     bool saturates = overflow == CV_OVERFLOW_SATURATE && narrows;
     if (dtype_is_integer(to)) {
         bool widens = dtype_is_integer(from) && dtype_bits(to) > dtype_bits(from);
@@ -195,20 +195,6 @@ const float *code_values(cv_dtype dtype) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, fill_code_tables);
     return code_tables[dtype - CV_E4M3];
-}
-
-static uint8_t hif8_table[1 << (32 - HIF8_IGNORED_BITS)];
-
-static void fill_hif8_table(void) {
-    for (uint64_t top = 0; top < sizeof hif8_table; top++)
-        hif8_table[top] =
-            (uint8_t)convert_value(CV_HIF8, CV_FLOAT, top << HIF8_IGNORED_BITS, CV_ROUND_AWAY);
-}
-
-const uint8_t *hif8_codes(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, fill_hif8_table);
-    return hif8_table;
 }
 
 double value_to_double(cv_dtype dtype, uint64_t bits) {

@@ -60,11 +60,6 @@ static inline uint64_t convert_value(cv_dtype to, cv_dtype from, uint64_t bits, 
 /* The value of each code of a format that has at most 8 bits and is not an integer. */
 const float *code_values(cv_dtype dtype);
 
-/* The hif8 of a float that is not a NaN, by its top bits. Ties go away from zero, so the bits after
- * the first that is dropped do not matter. */
-enum { HIF8_IGNORED_BITS = 19 };
-const uint8_t *hif8_codes(void);
-
 /* Exact, except for 64-bit integers past 2^53. */
 double value_to_double(cv_dtype dtype, uint64_t bits);
 /* Sign-extended if the format is signed. */

@@ -5,7 +5,7 @@
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 #define __builtin_cpu_supports(name)                                                               \
-    (!__builtin_strcmp(name, "avx512f") || __builtin_cpu_supports(name))
+    (!__builtin_strncmp(name, "avx512", 6) || __builtin_cpu_supports(name))
 
 #ifdef __FMA__
 #include <immintrin.h>

@@ -8,8 +8,7 @@ void avx2_matmul(const Matmul *job);
 void avx2_add_lanewise(Compute *table);
 void avx2_add_registers(RegisterRoutines *table);
 void avx2_add_register_shortcuts(RegisterRoutines *table);
-void avx2_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
-                  cv_round round);
+void avx2_add_conversions(Compute *table);
 void avx2_fold_pairs(float *values, int64_t pairs, cv_reduce_op op, bool as_half);
 void avx2_compare(uint8_t *bits, const float *a, const float *b, int64_t count,
                   cv_relation relation);

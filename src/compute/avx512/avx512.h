@@ -1,12 +1,11 @@
-/* The routines of compute.h that gain most from AVX-512F. The rest are AVX2's. */
+/* The routines of compute.h that gain most from AVX-512 (F, BW, DQ and VL). The rest are AVX2's. */
 #ifndef COMPUTE_AVX512_AVX512_H
 #define COMPUTE_AVX512_AVX512_H
 
 #include "compute/compute.h"
 
 void avx512_matmul(const Matmul *job);
-void avx512_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
-                    cv_round round);
+void avx512_add_conversions(Compute *table);
 void avx512_add_elementwise(Compute *table);
 void avx512_add_estimates(Compute *table);
 

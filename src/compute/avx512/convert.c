@@ -1,41 +1,34 @@
-/* Conversions between float and the 16-bit reals, to nearest-even. The rest, and every tail, go to
- * avx2/. */
+/* The conversions, sixteen lanes at a time. */
 #include "compute/avx512/vectors.h"
 
-INLINE void widen(uint8_t *dst, const uint8_t *src, int64_t count, cv_dtype from) {
-    for (int64_t i = 0; i < count; i += 16) {
-        __m256i x = load_block(src + 2 * i);
-        _mm512_storeu_ps(dst + 4 * i,
-                         from == CV_HALF
-                             ? _mm512_cvtph_ps(x)
-                             : quieten((Floats)((Words)_mm512_cvtepu16_epi32(x) << 16)));
+INLINE void widen_halves(uint8_t *dst, const uint8_t *src, int64_t count) {
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < (count & -64); i += 16)
+        _mm512_storeu_ps(dst + 4 * i, _mm512_cvtph_ps(load_block(src + 2 * i)));
+}
+
+/* Setting the last bit of a finite value moves a tie outward and nothing else across one. */
+INLINE Floats break_ties(Floats x) {
+    return choose(less((Floats)((Words)x & INT32_MAX), splat(INFINITY)), (Floats)((Words)x | 1), x);
+}
+
+INLINE bool narrow_to_halves(uint8_t *dst, const uint8_t *src, int64_t count, cv_round round) {
+#define NARROW(prepare, mode)                                                                      \
+    for (int64_t i = 0; i < count; i += 16) {                                                      \
+        Floats x = prepare(_mm512_loadu_ps(src + 4 * i));                                          \
+        _mm256_storeu_si256((void *)(dst + 2 * i), _mm512_cvtps_ph(x, mode));                      \
+    }                                                                                              \
+    return true
+    switch (round) {
+    case CV_ROUND_EVEN: NARROW(, _MM_FROUND_TO_NEAREST_INT);
+    case CV_ROUND_AWAY: NARROW(break_ties, _MM_FROUND_TO_NEAREST_INT);
+    case CV_ROUND_FLOOR: NARROW(, _MM_FROUND_TO_NEG_INF);
+    case CV_ROUND_CEIL: NARROW(, _MM_FROUND_TO_POS_INF);
+    case CV_ROUND_TRUNC: NARROW(, _MM_FROUND_TO_ZERO);
+    default: return false;
     }
 }
 
-INLINE void narrow(uint8_t *dst, const uint8_t *src, int64_t count, cv_dtype to) {
-    for (int64_t i = 0; i < count; i += 16) {
-        Floats x = _mm512_loadu_ps(src + 4 * i);
-        _mm256_storeu_si256((void *)(dst + 2 * i),
-                            to == CV_HALF
-                                ? _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT)
-                                : _mm512_cvtepi32_epi16((__m512i)(round_to_bf16(x) >> 16)));
-    }
-}
+#include "compute/portable/conversion_loops.h"
 
-void avx512_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
-                    cv_round round) {
-    int64_t done = count / 16 * 16;
-    if (to == CV_FLOAT && from == CV_HALF)
-        widen(dst, src, done, CV_HALF);
-    else if (to == CV_FLOAT && from == CV_BF16)
-        widen(dst, src, done, CV_BF16);
-    else if (from == CV_FLOAT && to == CV_HALF && round == CV_ROUND_EVEN)
-        narrow(dst, src, done, CV_HALF);
-    else if (from == CV_FLOAT && to == CV_BF16 && round == CV_ROUND_EVEN)
-        narrow(dst, src, done, CV_BF16);
-    else
-        done = 0;
-    if (done < count)
-        avx2_convert((uint8_t *)dst + done * dtype_bytes(to), to,
-                     (const uint8_t *)src + done * dtype_bytes(from), from, count - done, round);
-}
+void avx512_add_conversions(Compute *table) { add_conversion_loops(table); }

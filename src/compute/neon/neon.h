@@ -5,8 +5,7 @@
 #include "compute/compute.h"
 
 void neon_matmul(const Matmul *job);
-void neon_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
-                  cv_round round);
+void neon_add_conversions(Compute *table);
 void neon_add_lanewise(Compute *table);
 void neon_add_across(Compute *table);
 void neon_add_registers(RegisterRoutines *table);

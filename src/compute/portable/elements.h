@@ -116,13 +116,4 @@ INLINE uint32_t float_to_fp8(float value, cv_dtype to) {
            (uint32_t)((tiny & is_tiny) | (code & ~is_tiny) | payload);
 }
 
-INLINE void narrow_to_fp8(uint8_t *restrict dst, const uint8_t *restrict src, int64_t count,
-                          cv_dtype to) {
-    for (int64_t i = 0; i < count; i++) {
-        float value;
-        memcpy(&value, src + 4 * i, 4);
-        dst[i] = (uint8_t)float_to_fp8(value, to);
-    }
-}
-
 #endif

@@ -29,7 +29,10 @@ static void widen_block(Word *dst, const uint8_t *block, cv_dtype dtype) {
     else if (DTYPE(dtype) & CODED_DTYPES)
         widen_codes(dst, block, dtype);
     else
-        portable_convert(dst, CV_FLOAT, block, dtype, BLOCK_BYTES / 2, CV_ROUND_EVEN);
+        for (int i = 0; i < BLOCK_BYTES / 2; i++) {
+            uint16_t bits = (uint16_t)element_get(block, dtype, i);
+            dst[i].real = dtype == CV_HALF ? half_to_float(bits) : bf16_to_float(bits);
+        }
 }
 
 static void whole_row(Word *sums, const Word *a, const Word *b, int64_t k) {

@@ -13,8 +13,7 @@
 void portable_add_registers(RegisterRoutines *table);
 void portable_matmul(const Matmul *job);
 void portable_add_lanewise(Compute *table);
-void portable_convert(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
-                      cv_round round);
+void portable_add_conversions(Compute *table);
 void portable_fold_pairs(float *values, int64_t pairs, cv_reduce_op op, bool as_half);
 /* The pairs that a faster routine has left, after it has folded the first `done`. */
 static inline void portable_fold_rest(float *values, int64_t done, int64_t pairs, cv_reduce_op op,
