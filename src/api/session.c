@@ -3,10 +3,13 @@
 #include "api/device.h"
 #include "base/math.h"
 #include "device/fresh.h"
+#include "emit/emit.h"
+#include "interpret/interpret.h"
 
 struct Session {
     cv_launch *launch;
-    Program *program;
+    Tracer *tracer;
+    Program *program; /* the tracer's */
     bool is_finished, is_spent;
     bool prints_findings_alone; /* the options that it began with print, and ask for no profile */
     Text findings_text, profile_text, kernel_output;
@@ -23,7 +26,7 @@ Session *cv_session_new_(const char *kernel_name, const char *preset) {
 
 void cv_session_free_(Session *session) {
     cv_launch_free(session->launch);
-    program_free(session->program);
+    tracer_free(session->tracer);
     text_free(&session->findings_text);
     text_free(&session->profile_text);
     text_free(&session->kernel_output);
@@ -104,31 +107,33 @@ static bool is_tracing(Session *session) {
 bool cv_session_begin_(Session *session, bool vector_only, bool for_source) {
     cv_launch *launch = session->launch;
     if (session->program || launch->broken) return refuse(session, "the kernel is traced twice");
-    session->program = program_new(launch->options.chip, launch->options.compute,
-                                   cv_launch_max_blocks(launch, CV_MIX), vector_only);
-    if (!session->program) return refuse(session, NULL);
-    if (for_source) program_trace_for_source(session->program);
+    session->tracer =
+        tracer_new(&(ProgramTarget){launch->options.chip, launch->options.compute,
+                                    cv_launch_max_blocks(launch, CV_MIX), vector_only, for_source});
+    if (!session->tracer) return refuse(session, NULL);
+    session->program = tracer_program(session->tracer);
     return true;
 }
 
 bool cv_session_call_(Session *session, const char *name, cv_site site, const Argument *arguments,
                       int count, Argument *result) {
     return is_tracing(session) &&
-           (program_call(session->program, name, site, arguments, count, result) ||
+           (tracer_call(session->tracer, name, site, arguments, count, result) ||
             refuse(session, NULL));
 }
 
 bool cv_session_finish_(Session *session) {
     return session->is_finished =
-               is_tracing(session) && (program_finish(session->program) || refuse(session, NULL));
+               is_tracing(session) && (tracer_finish(session->tracer) || refuse(session, NULL));
 }
 
 const ProgramTensor *cv_session_tensor_(const Session *session, size_t index) {
     return session->program ? program_tensor(session->program, index) : NULL;
 }
 
-const char *cv_session_source_(Session *session, const ProgramSource *source) {
-    const char *text = is_tracing(session) ? program_source(session->program, source) : NULL;
+const char *cv_session_source_(Session *session, const TracedNames *source) {
+    bool is_named = is_tracing(session) && tracer_name(session->tracer, source);
+    const char *text = is_named ? emit_source(session->program) : NULL;
     if (!text) refuse(session, NULL);
     return text;
 }
@@ -160,15 +165,16 @@ void cv_session_run_traced_(Session *session, const TracedTensor *tensors, size_
     cv_launch *launch = session->launch;
     if (session->is_spent || !session->is_finished || !add_traced_tensors(session, tensors, count))
         return (void)refuse(session, "the tensors are not those of a finished kernel");
+    if (!interpret_prepare(session->program)) return (void)refuse(session, NULL);
     session->is_spent = true;
     launch->options.keeps_profile = session->prints_findings_alone && !shows_profile;
     /* Its author has no slot to misuse, and may have no larger shape to run. */
-    if (!program_has_own_slots(session->program))
+    if (!tracer_has_own_slots(session->tracer))
         launch->options.filter.checks &= ~CODE_BIT(CODE_SMALL_SHAPE);
     launch->is_traced = true;
     int64_t blocks;
     cv_cores cores = program_cores(session->program, &blocks);
-    launch_run(launch, program_entry, session->program, cores, blocks);
+    launch_run(launch, interpret_entry, session->program, cores, blocks);
 }
 
 /* ---- A compiled kernel ---- */

@@ -3,7 +3,7 @@
 #ifndef API_SESSION_H
 #define API_SESSION_H
 
-#include "ir/program.h"
+#include "easyasc/tracer.h"
 
 #include <cubevec/device.h>
 
@@ -43,7 +43,7 @@ CV_API bool cv_session_call_(Session *session, const char *name, cv_site site,
 CV_API bool cv_session_finish_(Session *session);
 /* Its tensors, with the workspaces among them; NULL past the last. */
 CV_API const ProgramTensor *cv_session_tensor_(const Session *session, size_t index);
-CV_API const char *cv_session_source_(Session *session, const ProgramSource *source);
+CV_API const char *cv_session_source_(Session *session, const TracedNames *source);
 
 /* One for each tensor that is not a workspace. */
 typedef struct TracedTensor {

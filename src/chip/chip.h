@@ -9,6 +9,9 @@
 
 enum { MEMORY_COUNT = CV_L0B_MX + 1, PIPE_COUNT = CV_PIPE_ALL, FLAG_IDS = 8, CROSS_IDS = 16 };
 
+/* A cube core comes with so many vector cores. */
+enum { VECTORS_A_CUBE = 2 };
+
 typedef enum Side { SIDE_CUBE, SIDE_VECTOR, SIDE_COUNT } Side;
 
 /* A set of pipes. */
@@ -111,7 +114,7 @@ typedef struct Architecture {
 typedef struct Chip {
     const char *name;
     const Architecture *architecture;
-    int cube_cores; /* each comes with two vector cores */
+    int cube_cores;
 } Chip;
 
 extern const Architecture dav_2201, dav_3510;

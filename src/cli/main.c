@@ -51,7 +51,7 @@ int command_chips(int count, char **words) {
     const Chip *chip;
     for (size_t i = 0; (chip = chip_at(i)); i++) {
         text_add(&text, "%-16s%-10s%5d%8d", chip->name, chip->architecture->name, chip->cube_cores,
-                 2 * chip->cube_cores);
+                 VECTORS_A_CUBE * chip->cube_cores);
         for (cv_memory memory = CV_UB; memory <= CV_FB; memory++)
             text_add(&text, "%5lld KB",
                      (long long)chip->architecture->capacity_bytes[memory] >> 10);

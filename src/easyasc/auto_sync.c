@@ -15,7 +15,7 @@
  * Loads from L1 after such a scope get a round even if none was open, so that a delayed stage is
  * safe with three slots, as easyasc's guide has it.
  */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 typedef struct {
     Side side;

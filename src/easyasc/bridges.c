@@ -1,12 +1,12 @@
 /* The transfers of a5 between the two sides of a block: UB to L1, and L0C to UB. */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 /* auto_sync finds a store's buffer first among its places. */
-static Issue *begin_publishing(Call *call, const Family *family) {
+static Issue *begin_publishing(Call *call, IssueKind kind) {
     Program *program = call->program;
     need_position(program, &call->given[0], CV_L1);
     need_position(program, &call->given[1], CV_UB);
-    Issue *issue = new_issue(program, family, CV_PIPE_MTE3);
+    Issue *issue = new_issue(program, kind, CV_PIPE_MTE3);
     set_place(program, issue, "src", view_place(program, call->given[1].view));
     set_place(program, issue, "dst", view_place(program, call->given[0].view));
     return issue;
@@ -36,21 +36,21 @@ static Extents take_extents(Call *call) {
 
 static void lower_nd_publishing(Call *call) {
     Program *program = call->program;
-    Issue *issue = begin_publishing(call, &family_nd2nz);
+    Issue *issue = begin_publishing(call, ISSUE_LOAD_TILE);
     Extents extents = take_extents(call);
     set_field(program, issue, "rows", extents.rows);
     set_field(program, issue, "cols", extents.cols);
     set_field(program, issue, "src_pitch_elements",
               given_or(&call->given[6], number(program, call->given[1].view->shape[1])));
     set_field(program, issue, "dst_column_stride_blocks", extents.tile_rows);
-    emit_issue(program, issue, SIDE_VECTOR);
+    append_issue(program, issue, SIDE_VECTOR);
 }
 
 /* The source is packed already: a column of blocks after another, each of the tile's rows. */
 static void lower_nz_publishing(Call *call) {
     Program *program = call->program;
     const View *src = call->given[1].view;
-    Issue *issue = begin_publishing(call, &family_copy);
+    Issue *issue = begin_publishing(call, ISSUE_COPY_BLOCKS);
     Extents extents = take_extents(call);
     set_field(program, issue, "bursts",
               calculate_with(program, SCALAR_CEIL_DIV, extents.cols, c0_of(src->dtype)));
@@ -59,7 +59,7 @@ static void lower_nz_publishing(Call *call) {
               calculate(program, SCALAR_SUB, number(program, src->shape[0]), extents.rows));
     set_field(program, issue, "dst_gap_blocks",
               calculate(program, SCALAR_SUB, extents.tile_rows, extents.rows));
-    emit_issue(program, issue, SIDE_VECTOR);
+    append_issue(program, issue, SIDE_VECTOR);
 }
 
 void lower_ub_to_l1(Call *call) {
@@ -70,7 +70,7 @@ void lower_ub_to_l1(Call *call) {
 static void lower_raw_publishing(Call *call) {
     Program *program = call->program;
     const Given *g = call->given;
-    Issue *issue = begin_publishing(call, &family_copy);
+    Issue *issue = begin_publishing(call, ISSUE_COPY_BLOCKS);
     if (g[2].present != g[3].present)
         fail(program, CODE_INVALID_ARGUMENT, "give both n_burst and burst_len, or neither");
     set_field(program, issue, "bursts", given_or(&g[2], number(program, 1)));
@@ -80,7 +80,7 @@ static void lower_raw_publishing(Call *call) {
                                        c0_of(g[1].view->dtype))));
     set_field(program, issue, "src_gap_blocks", g[4].reg);
     set_field(program, issue, "dst_gap_blocks", g[5].reg);
-    emit_issue(program, issue, SIDE_VECTOR);
+    append_issue(program, issue, SIDE_VECTOR);
 }
 
 /* Arguments: dst, src, M, N, N_dst, M_src, dual_mode, sub_block_id, relu. */
@@ -97,7 +97,7 @@ void lower_l0c_to_ub(Call *call) {
     for (int i = 0; i < 2; i++)
         size[i] = given_or(&g[2 + i], calculate_with(program, SCALAR_MUL, dst->span[i],
                                                      split == CV_SPLIT_ROWS + i ? 2 : 1));
-    Issue *issue = new_issue(program, &family_fixpipe, CV_PIPE_FIX);
+    Issue *issue = new_issue(program, ISSUE_STORE_PRODUCT, CV_PIPE_FIX);
     set_place(program, issue, "dst", view_place(program, dst));
     set_place(program, issue, "src", view_place(program, g[1].view));
     set_field(program, issue, "m", size[0]);
@@ -107,7 +107,7 @@ void lower_l0c_to_ub(Call *call) {
     set_number(program, issue, "split", split);
     set_field(program, issue, "sub_block", g[7].reg);
     set_field(program, issue, "relu", g[8].reg);
-    emit_issue(program, issue, SIDE_CUBE);
+    append_issue(program, issue, SIDE_CUBE);
 }
 
 #define EXTENTS "T:dst T:src ?i:m_dst ?i:n_dst ?i:m_src ?i:n_src"

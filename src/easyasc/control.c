@@ -2,12 +2,13 @@
  *
  * There is no else in the IR. Each arm of a chain is an `if` of its own, and a register remembers
  * whether an earlier arm ran. */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 Scope *open_scope(Program *program, ScopeKind kind, Statement *statement) {
-    if (program->depth + 1 == MOST_SCOPES)
+    Tracer *tracer = tracer_of(program);
+    if (tracer->depth + 1 == MOST_SCOPES)
         fail(program, CODE_LIMIT, "blocks are nested over %d deep", MOST_SCOPES - 1);
-    Scope *scope = &program->scopes[++program->depth];
+    Scope *scope = &tracer->scopes[++tracer->depth];
     *scope = scope[-1];
     scope->kind = kind;
     scope->site = program->site;
@@ -20,26 +21,28 @@ Scope *open_scope(Program *program, ScopeKind kind, Statement *statement) {
 }
 
 void begin_arm(Program *program) {
+    Tracer *tracer = tracer_of(program);
     Scope *scope = current_scope(program);
-    *PROGRAM_PUSH(program, &program->arms) =
+    *PROGRAM_PUSH(program, &tracer->arms) =
         (Arm){.line = scope->site.line, .is_function = scope->kind == SCOPE_FUNCTION};
-    scope->arm = (int32_t)program->arms.count;
+    scope->arm = (int32_t)tracer->arms.count;
 }
 
 void close_scope(Program *program) {
-    if (!program->depth) fail(program, CODE_INVALID_ARGUMENT, "no block is open");
-    Scope *scope = &program->scopes[program->depth--];
+    Tracer *tracer = tracer_of(program);
+    if (!tracer->depth) fail(program, CODE_INVALID_ARGUMENT, "no block is open");
+    Scope *scope = &tracer->scopes[tracer->depth--];
     if (scope->kind == SCOPE_FUNCTION) close_function(program, scope->function);
     if (scope->kind == SCOPE_PLAIN) {
         scope[-1].tail = scope->tail;
         scope[-1].last = scope->last;
     }
     scope[-1].chain = scope->taken;
-    if (scope->arm != scope[-1].arm) program->arms.items[scope->arm - 1].closed = true;
+    if (scope->arm != scope[-1].arm) tracer->arms.items[scope->arm - 1].closed = true;
 }
 
 void open_if(Program *program, Reg condition) {
-    Statement *statement = emit(program, DO_IF, ON_BOTH);
+    Statement *statement = append(program, DO_IF, ON_BOTH);
     statement->r[0] = condition;
     Scope *scope = open_scope(program, SCOPE_IF, statement);
     scope->dead |= is_literal(program, condition, 0);
@@ -51,7 +54,7 @@ Reg open_loop(Program *program, Reg start, Reg stop, Reg step) {
     bool wide = dtype_bits(register_of(program, start)->dtype) > 32 ||
                 dtype_bits(register_of(program, stop)->dtype) > 32;
     Reg variable = new_register(program, wide ? CV_INT64 : CV_INT32);
-    Statement *statement = emit(program, DO_LOOP, ON_BOTH);
+    Statement *statement = append(program, DO_LOOP, ON_BOTH);
     memcpy(statement->r, (Reg[]){variable, start, stop, step}, sizeof statement->r);
     open_scope(program, SCOPE_LOOP, statement)->breaks = true;
     return variable;
@@ -81,7 +84,7 @@ static void lower_exit(Call *call) {
     if (!current_scope(call->program)->breaks)
         fail(call->program, CODE_INVALID_ARGUMENT,
              "it must be directly in a loop over range, not in one that Python unrolls");
-    emit(call->program, (StatementKind)call->variant, ON_BOTH);
+    append(call->program, (StatementKind)call->variant, ON_BOTH);
 }
 
 /* The modes that group events by storage are lowered as the default is. */
@@ -96,7 +99,7 @@ static void lower_region(Call *call) {
             call->program, CODE_INVALID_ARGUMENT,
             "unknown mode '%s'; the modes are conservative, aggressive, fix_storage and manual_fix",
             mode);
-    Statement *statement = emit(call->program, DO_REGION, ON_BOTH);
+    Statement *statement = append(call->program, DO_REGION, ON_BOTH);
     statement->op = found == 0;
     open_scope(call->program, SCOPE_REGION, statement);
 }
@@ -115,19 +118,19 @@ static void lower_unroll(Call *call) {
 }
 static void lower_end(Call *call) { close_scope(call->program); }
 
-static void emit_check(Program *program, Sides sides, Reg holds, const char *text, bool warns) {
-    Statement *check = emit(program, DO_REQUIRE, sides);
+static void append_check(Program *program, Sides sides, Reg holds, const char *text, bool warns) {
+    Statement *check = append(program, DO_REQUIRE, sides);
     check->op = warns;
     check->r[0] = holds;
     check->text = text;
 }
 
 void require_at_run(Program *program, Sides sides, Reg holds, const char *text) {
-    emit_check(program, sides, holds, text, false);
+    append_check(program, sides, holds, text, false);
 }
 
 void warn_unless(Program *program, Sides sides, Reg holds, const char *text) {
-    emit_check(program, sides, holds, text, true);
+    append_check(program, sides, holds, text, true);
 }
 
 static void lower_warning(Call *call) {

@@ -1,6 +1,6 @@
 /* `dst <<= src`, and the transfers of the vector side. For every transfer to or from GM, the global
  * window says how much moves; the on-chip tensor gives only its start and its pitch. */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 /* Arguments: dst, src, n_burst, burst_len_element, the source's gap, the destination's gap. */
 static void lower_padded(Call *call) {
@@ -36,7 +36,8 @@ static void lower_padded(Call *call) {
                            "the rows of the global window are longer than the %lld columns of %s",
                            (long long)local->view->shape[1], view_name(program, local->view)));
 
-    Issue *issue = new_issue(program, &family_copy_pad, loads ? CV_PIPE_MTE2 : CV_PIPE_MTE3);
+    Issue *issue = new_issue(program, loads ? ISSUE_LOAD_ROWS : ISSUE_STORE_ROWS,
+                             loads ? CV_PIPE_MTE2 : CV_PIPE_MTE3);
     set_place(program, issue, loads ? "dst" : "src", view_place(program, local->view));
     set_place(program, issue, loads ? "src" : "dst",
               global_place(program, global, SIDE_VECTOR, !loads));
@@ -51,7 +52,7 @@ static void lower_padded(Call *call) {
             program, issue, "right_elements",
             calculate_with(program, SCALAR_AND, calculate(program, SCALAR_SUB, 0, burst), c0 - 1));
     }
-    emit_issue(program, issue, SIDE_VECTOR);
+    append_issue(program, issue, SIDE_VECTOR);
 }
 
 static void lower_ub_to_ub(Call *call) {
@@ -61,7 +62,7 @@ static void lower_ub_to_ub(Call *call) {
     need_position(program, &g[1], CV_UB);
     const View *dst = g[0].view;
     int64_t c0 = c0_of(dst->dtype);
-    Issue *issue = new_issue(program, &family_copy, CV_PIPE_V);
+    Issue *issue = new_issue(program, ISSUE_COPY_BLOCKS, CV_PIPE_V);
     set_place(program, issue, "dst", view_place(program, dst));
     set_place(program, issue, "src", view_place(program, g[1].view));
     set_field(program, issue, "bursts", given_or(&g[2], dst->span[0]));
@@ -75,7 +76,7 @@ static void lower_ub_to_ub(Call *call) {
         set_field(program, issue, i ? "dst_gap_blocks" : "src_gap_blocks",
                   given_or(&g[4 + i], gap));
     }
-    emit_issue(program, issue, SIDE_VECTOR);
+    append_issue(program, issue, SIDE_VECTOR);
 }
 
 static cv_memory memory_of(const Given *given) { return given->view ? given->view->memory : CV_GM; }

@@ -1,5 +1,5 @@
 /* The cube side: loads, the matrix product, and the ways out of L0C. */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 Reg whole_fractals(Program *program, Reg rows) {
     return calculate_with(program, SCALAR_MUL,
@@ -34,7 +34,7 @@ void lower_gm_to_l1(Call *call) {
         fail(program, CODE_INVALID_ARGUMENT,
              "the sizes of a transposed window come from the window");
     Window window = window_from(call, &src, 2);
-    Issue *issue = new_issue(program, &family_nd2nz, CV_PIPE_MTE2);
+    Issue *issue = new_issue(program, ISSUE_LOAD_TILE, CV_PIPE_MTE2);
     set_place(program, issue, "dst", view_place(program, dst));
     set_place(program, issue, "src", global_place(program, &src, SIDE_CUBE, false));
     set_field(program, issue, transposes ? "cols" : "rows", window.rows);
@@ -45,7 +45,7 @@ void lower_gm_to_l1(Call *call) {
               calculate(program, SCALAR_MUL, window.pitch,
                         calculate(program, SCALAR_LT, number(program, 1), window.rows)));
     set_field(program, issue, "dst_column_stride_blocks", tile_rows(program, &g[5], dst));
-    emit_issue(program, issue, SIDE_CUBE);
+    append_issue(program, issue, SIDE_CUBE);
 }
 
 static void lower_fill(Call *call) {
@@ -65,27 +65,27 @@ static void lower_fill(Call *call) {
                                calculate_with(program, SCALAR_AND, value, 0xFF), 0x101);
         place.dtype = CV_UINT16;
     }
-    Issue *issue = new_issue(program, &family_fill, CV_PIPE_MTE2);
+    Issue *issue = new_issue(program, ISSUE_FILL, CV_PIPE_MTE2);
     set_place(program, issue, "dst", place);
     set_field(program, issue, "value", value);
     set_number(program, issue, "repeats", 1);
     set_field(program, issue, "units",
               given_or(&g[2], number(program, request->elements / c0_of(request->dtype))));
-    emit_issue(program, issue, SIDE_CUBE);
+    append_issue(program, issue, SIDE_CUBE);
 }
 
 /* ---- Into L0 ---- */
 
-static void emit_load(Program *program, const View *dst, const View *src, const Reg size[2],
-                      Reg tile) {
-    Issue *issue = new_issue(program, &family_l1_to_l0, CV_PIPE_MTE1);
+static void append_load(Program *program, const View *dst, const View *src, const Reg size[2],
+                        Reg tile) {
+    Issue *issue = new_issue(program, ISSUE_LOAD_OPERAND, CV_PIPE_MTE1);
     set_place(program, issue, "dst", view_place(program, dst));
     set_place(program, issue, "src", view_place(program, src));
     set_field(program, issue, "rows", size[0]);
     set_field(program, issue, "cols", size[1]);
     set_field(program, issue, "tile_rows", whole_fractals(program, tile));
     set_number(program, issue, "transpose", src->transposed);
-    emit_issue(program, issue, SIDE_CUBE);
+    append_issue(program, issue, SIDE_CUBE);
 }
 
 /* Whether the operand is that slot of its buffer, and the register that notes one of its sizes. */
@@ -138,14 +138,14 @@ void lower_l1_to_l0(Call *call) {
     need_position(program, &g[1], CV_L1);
     Reg size[2];
     for (int i = 0; i < 2; i++) size[i] = snapshot(program, given_or(&g[2 + i], src->span[i]));
-    emit_load(program, g[0].view, src, size, given_or(&g[4], number(program, src->shape[0])));
+    append_load(program, g[0].view, src, size, given_or(&g[4], number(program, src->shape[0])));
     for (int i = 0; i < 2; i++) note_loaded_size(program, g[0].view, i, size[i ^ src->transposed]);
 }
 
 /* ---- The product ---- */
 
-static void emit_mmad(Program *program, const View *dst, const View *a, const View *b,
-                      const Reg mnk[3], Reg initialises) {
+static void append_mmad(Program *program, const View *dst, const View *a, const View *b,
+                        const Reg mnk[3], Reg initialises) {
     if (!is_literal(program, dst->origin[0], 0)) {
         Reg fine =
             calculate(program, SCALAR_OR, calculate_with(program, SCALAR_EQ, dst->origin[0], 0),
@@ -158,7 +158,7 @@ static void emit_mmad(Program *program, const View *dst, const View *a, const Vi
                 "it out by its own rows, so only a window of columns works",
                 view_name(program, dst)));
     }
-    Issue *issue = new_issue(program, &family_mmad, CV_PIPE_M);
+    Issue *issue = new_issue(program, ISSUE_MULTIPLY, CV_PIPE_M);
     set_place(program, issue, "dst", view_place(program, dst));
     set_place(program, issue, "a", view_place(program, a));
     set_place(program, issue, "b", view_place(program, b));
@@ -170,7 +170,7 @@ static void emit_mmad(Program *program, const View *dst, const View *a, const Vi
     set_field(program, issue, "n", mnk[1]);
     set_field(program, issue, "k", mnk[2]);
     set_field(program, issue, "accumulate", calculate_with(program, SCALAR_EQ, initialises, 0));
-    emit_issue(program, issue, SIDE_CUBE);
+    append_issue(program, issue, SIDE_CUBE);
 }
 
 static void lower_mmad(Call *call) {
@@ -182,30 +182,33 @@ static void lower_mmad(Call *call) {
     Reg mnk[3] = {given_or(&g[3], loaded_size(program, g[1].view, 0)),
                   given_or(&g[4], loaded_size(program, g[2].view, 0)),
                   given_or(&g[5], loaded_size(program, g[1].view, 1))};
-    emit_mmad(program, g[0].view, g[1].view, g[2].view, mnk, g[6].reg);
+    append_mmad(program, g[0].view, g[1].view, g[2].view, mnk, g[6].reg);
 }
 
 /* The current slot of matmul's own double buffer for operand 0 or 1, which fills its memory. */
 static View hidden_slot(Program *program, int operand, cv_dtype dtype) {
-    if (!program->hidden[operand]) {
+    View **hidden = &tracer_of(program)->hidden[operand];
+    if (!*hidden) {
         cv_memory memory = operand ? CV_L0B : CV_L0A;
         Reg shape[2] = {number(program, program->platform.architecture->capacity_bytes[memory] / 2 /
                                             BLOCK_BYTES),
                         number(program, BLOCK_BYTES)};
-        program->hidden[operand] = declare(program, operand ? "matmul's _l0b" : "matmul's _l0a",
-                                           memory, CV_INT8, shape, 2);
-        program->hidden[operand]->tile = new_register(program, CV_INT64);
+        *hidden = declare(program, operand ? "matmul's _l0b" : "matmul's _l0a", memory, CV_INT8,
+                          shape, 2);
+        (*hidden)->tile = new_register(program, CV_INT64);
+        program->declarations.items[(*hidden)->declaration].source_name = operand ? "l0b" : "l0a";
     }
-    View slot = *program->hidden[operand];
+    View slot = **hidden;
     slot.dtype = dtype;
     return slot;
 }
 
-bool program_has_own_slots(const Program *program) {
+bool tracer_has_own_slots(const Tracer *tracer) {
+    const Program *program = &tracer->program;
     int count = 0;
     for (size_t i = 0; i < program->declarations.count; i++)
         count += program->declarations.items[i].request.slots > 1;
-    return count > (program->hidden[0] != NULL) + (program->hidden[1] != NULL);
+    return count > (tracer->hidden[0] != NULL) + (tracer->hidden[1] != NULL);
 }
 
 /* Padding along k is left to the check of the load's own bounds. */
@@ -216,7 +219,7 @@ static void require_slot(Program *program, const View *slot, const View *operand
     const Register *known = register_of(program, bytes);
     if (known->fixed && known->value.whole <= room) return;
     Reg room_bytes = number(program, room);
-    Statement *statement = emit(program, DO_FITS, ON_CUBE);
+    Statement *statement = append(program, DO_FITS, ON_CUBE);
     statement->r[0] = bytes;
     statement->r[1] = room_bytes;
     statement->op = (int)slot->memory;
@@ -229,7 +232,7 @@ static void load_piece(Program *program, const View *slot, View operand, Reg row
     require_slot(program, slot, &operand, rows, k);
     operand = view_window(program, operand, operand.transposed, row, rows);
     operand = view_window(program, operand, !operand.transposed, step, k);
-    emit_load(program, slot, &operand, operand.span, number(program, operand.shape[0]));
+    append_load(program, slot, &operand, operand.span, number(program, operand.shape[0]));
 }
 
 static void next_slot(Program *program, const View *slot) {
@@ -303,7 +306,7 @@ static void lower_matmul(Call *call) {
     load_piece(program, &l0b, *b, start[1], mnk[1], start[2], mnk[2]);
     if (split == 2) initialises = calculate(program, SCALAR_AND, initialises, first_pass);
     dst = view_window(program, dst, 1, start[1], mnk[1]);
-    emit_mmad(program, &dst, &l0a, &l0b, mnk, initialises);
+    append_mmad(program, &dst, &l0a, &l0b, mnk, initialises);
     next_slot(program, &l0b);
     if (split == 1) close_scope(program);
     next_slot(program, &l0a);
@@ -317,14 +320,14 @@ void lower_l0c_to_gm(Call *call) {
     const Given *g = call->given;
     need_position(program, &g[1], CV_L0C);
     Window window = window_from(call, g[0].global, 2);
-    Issue *issue = new_issue(program, &family_fixpipe, CV_PIPE_FIX);
+    Issue *issue = new_issue(program, ISSUE_STORE_PRODUCT, CV_PIPE_FIX);
     set_place(program, issue, "dst", global_place(program, g[0].global, SIDE_CUBE, true));
     set_place(program, issue, "src", view_place(program, g[1].view));
     set_field(program, issue, "m", window.rows);
     set_field(program, issue, "n", window.cols);
     set_field(program, issue, "dst_stride", window.pitch);
     set_field(program, issue, "src_stride_rows", tile_rows(program, &g[5], g[1].view));
-    emit_issue(program, issue, SIDE_CUBE);
+    append_issue(program, issue, SIDE_CUBE);
 }
 
 void lower_l0c_to_l1(Call *call) {
@@ -333,7 +336,7 @@ void lower_l0c_to_l1(Call *call) {
     const View *dst = g[0].view;
     need_position(program, &g[0], CV_L1);
     need_position(program, &g[1], CV_L0C);
-    Issue *issue = new_issue(program, &family_fixpipe, CV_PIPE_FIX);
+    Issue *issue = new_issue(program, ISSUE_STORE_PRODUCT, CV_PIPE_FIX);
     set_place(program, issue, "dst", view_place(program, dst));
     set_place(program, issue, "src", view_place(program, g[1].view));
     set_field(program, issue, "m", given_or(&g[2], dst->span[0]));
@@ -343,7 +346,7 @@ void lower_l0c_to_l1(Call *call) {
     set_field(program, issue, "src_stride_rows", tile_rows(program, &g[5], g[1].view));
     set_number(program, issue, "nz", true);
     set_field(program, issue, "relu", g[6].reg);
-    emit_issue(program, issue, SIDE_CUBE);
+    append_issue(program, issue, SIDE_CUBE);
 }
 
 const Operation cube_operations[] = {

@@ -12,7 +12,7 @@ static void lower_function(Call *call) {
         open_scope(program, SCOPE_PLAIN, NULL)->breaks = false;
         return;
     }
-    Statement *statement = emit(program, DO_FUNCTION, ON_VECTOR);
+    Statement *statement = append(program, DO_FUNCTION, ON_VECTOR);
     Function *function = statement->function = program_alloc(program, sizeof *function);
     function->name = program_format(program, "%s", call->given[0].text);
     function->first_register = program->vector_registers.count;
@@ -37,11 +37,9 @@ static void capture(Program *program, Function *function, Reg *captured, Reg reg
 static void capture_all(Program *program, Function *function, Reg *captured,
                         const Statement *list) {
     for (const Statement *statement = list; statement; statement = statement->next) {
-        for (int i = 0; i < 4; i++) capture(program, function, captured, statement->r[i]);
-        if (statement->step) {
-            capture(program, function, captured, statement->step->place.tile);
-            capture(program, function, captured, statement->step->place.offset_bytes);
-        }
+        Reg mentions[MOST_MENTIONS];
+        int count = statement_mentions(statement, mentions);
+        for (int i = 0; i < count; i++) capture(program, function, captured, mentions[i]);
         capture_all(program, function, captured, statement->body);
     }
 }
@@ -73,26 +71,6 @@ const VectorRegister *new_vector_register(Program *program, cv_dtype dtype, bool
     return reg;
 }
 
-static RegisterRoutine *routine_for(const RegisterRoutines *routines, const RegisterStep *step) {
-    switch (step->kind) {
-    case REG_COMPUTE:
-    case REG_SCALAR: {
-        cv_vector_op op = (cv_vector_op)step->op;
-        bool plain =
-            !vector_op_reads_dst(op) && (step->kind == REG_COMPUTE || step->dtype == CV_FLOAT);
-        return plain ? reg_arithmetic_routine(routines, op, step->dtype) : NULL;
-    }
-    case REG_CAST:
-        return reg_cast_routine(routines, step->dtype, step->other, step->mode, (cv_round)step->op,
-                                step->overflow);
-    case REG_REDUCE:
-        return reg_reduce_routine(routines, (cv_reduce_op)step->op, (cv_reduce_scope)step->mode,
-                                  step->dtype);
-    case REG_BROADCAST: return reg_broadcast_routine(routines, step->dtype, CV_PART_LOW);
-    default: return NULL;
-    }
-}
-
 /* How many of its slots, from the first, a step writes without reading. */
 static int results_of(const RegisterStep *step) {
     switch (step->kind) {
@@ -120,22 +98,19 @@ static void note_early_reads(Program *program, Function *function, const Registe
     }
 }
 
-Statement *emit_bare_step(Program *program, RegisterStep step) {
+Statement *append_bare_step(Program *program, RegisterStep step) {
     note_early_reads(program, open_function(program), &step);
-    step.routine = step.mask ? NULL : routine_for(&program->platform.compute->registers, &step);
-    if (step.kind == REG_LOAD || step.kind == REG_STORE)
-        step.kept = program->transfer_count++ % MOST_KEPT_TRANSFERS;
     const Register *offset = register_of(program, step.place.offset_bytes);
     step.scale = offset->base ? offset->scale : 1;
     step.displacement = (int64_t)((uint64_t)step.displacement + (uint64_t)offset->displacement);
     if (offset->base) step.place.offset_bytes = offset->base;
-    Statement *statement = emit(program, DO_REGISTER, ON_VECTOR);
+    Statement *statement = append(program, DO_REGISTER, ON_VECTOR);
     statement->step = program_alloc(program, sizeof step);
     *statement->step = step;
     return statement;
 }
 
-Statement *emit_step(Call *call, RegisterStep step) {
+Statement *append_step(Call *call, RegisterStep step) {
     int count = 0;
     Reg scalar = 0;
     for (const Given *given = call->given; given < call->given + call->count; given++) {
@@ -146,7 +121,7 @@ Statement *emit_step(Call *call, RegisterStep step) {
         else
             step.slots[count++] = given->vector->slot;
     }
-    Statement *statement = emit_bare_step(call->program, step);
+    Statement *statement = append_bare_step(call->program, step);
     statement->r[0] = scalar;
     return statement;
 }
@@ -185,7 +160,7 @@ static void lower_mask(Call *call) {
         step.op = pattern < 3 ? lanes >> pattern : pattern == 3 ? 0 : pattern - 1;
         if (pattern > 3) step.kind = REG_MASK_EVERY;
     }
-    emit_bare_step(program, step);
+    append_bare_step(program, step);
     give(call, mask);
 }
 
@@ -203,13 +178,13 @@ static cv_dtype common_type(Call *call, int first, int last) {
 
 static void lower_arithmetic(Call *call) {
     const Given *last = &call->given[vector_op_sources((cv_vector_op)call->variant)];
-    emit_step(call, (RegisterStep){last->vector ? REG_COMPUTE : REG_SCALAR, common_type(call, 0, 2),
-                                   .op = call->variant});
+    append_step(call, (RegisterStep){last->vector ? REG_COMPUTE : REG_SCALAR,
+                                     common_type(call, 0, 2), .op = call->variant});
 }
 
 static void lower_dup(Call *call) {
-    emit_step(call, (RegisterStep){call->given[1].vector ? REG_BROADCAST : REG_SCALAR,
-                                   common_type(call, 0, 1), .op = CV_MOVE});
+    append_step(call, (RegisterStep){call->given[1].vector ? REG_BROADCAST : REG_SCALAR,
+                                     common_type(call, 0, 1), .op = CV_MOVE});
 }
 
 /* Of halves it takes the even lanes, and gives floats. */
@@ -223,18 +198,19 @@ static void lower_exp_sub(Call *call) {
                          .mask = g[3].vector ? g[3].vector->slot : 0};
     for (int i = 1; i <= 2; i++) {
         step.slots[i] = new_vector_register(call->program, CV_FLOAT, false)->slot;
-        emit_bare_step(call->program, (RegisterStep){REG_CAST, CV_FLOAT, CV_HALF,
-                                                     .slots = {step.slots[i], g[i].vector->slot}});
+        append_bare_step(call->program,
+                         (RegisterStep){REG_CAST, CV_FLOAT, CV_HALF,
+                                        .slots = {step.slots[i], g[i].vector->slot}});
     }
-    emit_bare_step(call->program, step);
+    append_bare_step(call->program, step);
 }
 
 /* For the steps that need no more than their type, and a variant of KIND(kind, op). */
 #define KIND(kind, op) ((op) << 8 | REG_##kind)
 static void lower_plain(Call *call) {
-    emit_step(call,
-              (RegisterStep){(RegisterStepKind)(call->variant & 0xFF),
-                             common_type(call, 0, call->count - 1), .op = call->variant >> 8});
+    append_step(call,
+                (RegisterStep){(RegisterStepKind)(call->variant & 0xFF),
+                               common_type(call, 0, call->count - 1), .op = call->variant >> 8});
 }
 
 #define REDUCTION(op, scope) (CV_REDUCE_##op * 4 + CV_PER_##scope)
@@ -247,14 +223,14 @@ static void lower_reduce(Call *call) {
     else if (to != (from == CV_INT16 ? CV_INT32 : CV_UINT32))
         fail(call->program, CODE_INVALID_ARGUMENT, "a sum of %s has 32 bits, and dst is %s",
              dtype_name(from), dtype_name(to));
-    emit_step(call,
-              (RegisterStep){REG_REDUCE, from, .op = call->variant / 4, .mode = call->variant % 4});
+    append_step(
+        call, (RegisterStep){REG_REDUCE, from, .op = call->variant / 4, .mode = call->variant % 4});
 }
 
 static void lower_compare(Call *call) {
-    emit_step(call, (RegisterStep){call->given[2].vector ? REG_COMPARE : REG_COMPARE_SCALAR,
-                                   common_type(call, 1, 2),
-                                   .op = (int)take_relation(call->program, &call->given[3])});
+    append_step(call, (RegisterStep){call->given[2].vector ? REG_COMPARE : REG_COMPARE_SCALAR,
+                                     common_type(call, 1, 2),
+                                     .op = (int)take_relation(call->program, &call->given[3])});
 }
 
 /* Arguments: dst, src, round_mode, reg_layout, saturate, mask. */
@@ -264,21 +240,21 @@ static void lower_cast(Call *call) {
     cv_dtype to = g[0].vector->dtype;
     if (to ==
         g[1].vector->dtype) { /* the chip's cast within one type would round to whole numbers */
-        emit_step(call, (RegisterStep){REG_COMPUTE, to, .op = CV_MOVE});
+        append_step(call, (RegisterStep){REG_COMPUTE, to, .op = CV_MOVE});
         return;
     }
     bool rounds = g[2].present && strcmp(g[2].text, "NONE") != 0;
-    emit_step(call, (RegisterStep){
-                        REG_CAST, to, g[1].vector->dtype,
-                        .op = (int)(rounds ? take_round(call->program, &g[2]) : usual_round(to)),
-                        .mode = take_choice(call->program, &g[3], layouts, COUNT_OF(layouts)),
-                        .overflow = g[4].whole && to != CV_FLOAT ? CV_OVERFLOW_SATURATE
-                                                                 : CV_OVERFLOW_DEFAULT});
+    append_step(call, (RegisterStep){
+                          REG_CAST, to, g[1].vector->dtype,
+                          .op = (int)(rounds ? take_round(call->program, &g[2]) : usual_round(to)),
+                          .mode = take_choice(call->program, &g[3], layouts, COUNT_OF(layouts)),
+                          .overflow = g[4].whole && to != CV_FLOAT ? CV_OVERFLOW_SATURATE
+                                                                   : CV_OVERFLOW_DEFAULT});
 }
 
 static void lower_arange(Call *call) {
-    emit_step(call,
-              (RegisterStep){REG_ARANGE, call->given[0].vector->dtype, .op = !call->given[2].whole})
+    append_step(
+        call, (RegisterStep){REG_ARANGE, call->given[0].vector->dtype, .op = !call->given[2].whole})
         ->r[0] = call->given[1].reg;
 }
 
@@ -288,7 +264,7 @@ static void lower_permute(Call *call) {
     if (!dtype_is_integer(index) || dtype_bits(index) != dtype_bits(dtype))
         fail(call->program, CODE_INVALID_ARGUMENT, "index must be an integer as wide as %s, not %s",
              dtype_name(dtype), dtype_name(index));
-    emit_step(call, (RegisterStep){REG_PERMUTE, .dtype = dtype});
+    append_step(call, (RegisterStep){REG_PERMUTE, .dtype = dtype});
 }
 
 /* It lowers a Var, but leaves a plain number as it is. */
@@ -296,23 +272,23 @@ static void lower_update_mask(Call *call) {
     Program *program = call->program;
     Reg left = new_register(program, CV_INT64);
     assign(program, left, call->given[1].reg);
-    emit_step(call, (RegisterStep){REG_MASK_UPDATE, .dtype = call->given[0].vector->dtype})->r[0] =
-        left;
+    append_step(call, (RegisterStep){REG_MASK_UPDATE, .dtype = call->given[0].vector->dtype})
+        ->r[0] = left;
     if (!register_of(program, call->given[1].reg)->fixed) assign(program, call->given[1].reg, left);
 }
 
 static void lower_mask_pack(Call *call) {
-    emit_step(call, (RegisterStep){REG_MASK_PACK, .op = call->variant,
-                                   .mode = call->given[2].whole ? CV_PART_LOW : CV_PART_HIGH});
+    append_step(call, (RegisterStep){REG_MASK_PACK, .op = call->variant,
+                                     .mode = call->given[2].whole ? CV_PART_LOW : CV_PART_HIGH});
 }
 
 static void lower_barrier(Call *call) {
     static const char *const kinds[] = {"LOAD", "STORE", "ALL"};
-    emit_step(call, (RegisterStep){REG_FENCE,
-                                   .op = CV_LOADS + take_choice(call->program, &call->given[0],
-                                                                kinds, COUNT_OF(kinds)),
-                                   .mode = CV_LOADS + take_choice(call->program, &call->given[1],
-                                                                  kinds, COUNT_OF(kinds))});
+    append_step(call, (RegisterStep){REG_FENCE,
+                                     .op = CV_LOADS + take_choice(call->program, &call->given[0],
+                                                                  kinds, COUNT_OF(kinds)),
+                                     .mode = CV_LOADS + take_choice(call->program, &call->given[1],
+                                                                    kinds, COUNT_OF(kinds))});
 }
 
 #define BINARY "R:dst R:src1 Z:src2 ?P:mask"

@@ -1,6 +1,6 @@
 /* Global tensors and their windows. A window is checked against each dimension where it is used,
  * so a core with no work may make one that lies outside. */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 static const char *tensor_name(const Program *program, const GlobalView *view) {
     return program->tensors.items[view->tensor - 1].name;
@@ -24,7 +24,7 @@ static Place checked_place(Program *program, const GlobalView *view, Sides sides
     need_untransposed(program, view);
     Reg offset = 0;
     for (int i = 0; i < view->rank && !view->whole; i++) {
-        Statement *check = emit(program, DO_WITHIN, sides);
+        Statement *check = append(program, DO_WITHIN, sides);
         memcpy(check->r, (Reg[]){view->origin[i], view->span[i], view->size[i], only_for},
                sizeof check->r);
         check->op = i;
@@ -75,16 +75,17 @@ static void give(Call *call, GlobalView view) {
     Program *program = call->program;
     GlobalView *kept = program_alloc(program, sizeof *kept);
     *kept = view;
-    call->result = (Argument){.kind = ARGUMENT_GLOBAL, .whole = (int64_t)program->globals.count};
-    *PROGRAM_PUSH(program, &program->globals) = kept;
+    call->result =
+        (Argument){.kind = ARGUMENT_GLOBAL, .whole = (int64_t)tracer_of(program)->globals.count};
+    *PROGRAM_PUSH(program, &tracer_of(program)->globals) = kept;
 }
 
 /* Source follows a size that is a Var, if every core works that out once. */
 static Reg take_size(Program *program, Reg given) {
-    bool follows = program->for_source && current_scope(program)->sides == program->scopes[0].sides;
-    for (int i = 1; i <= program->depth; i++)
-        follows &=
-            program->scopes[i].kind == SCOPE_REGION || program->scopes[i].kind == SCOPE_PLAIN;
+    const Tracer *tracer = tracer_of(program);
+    bool follows = program->for_source && current_scope(program)->sides == tracer->scopes[0].sides;
+    for (int i = 1; i <= tracer->depth; i++)
+        follows &= tracer->scopes[i].kind == SCOPE_REGION || tracer->scopes[i].kind == SCOPE_PLAIN;
     return follows ? snapshot(program, given)
                    : number(program, fixed_value(program, given, "a size"));
 }
@@ -121,12 +122,13 @@ static void lower_tensor(Call *call) {
                        .dtype = take_dtype(program, call->given[1].text)};
     int64_t elements = take_shape(call, &view, 2);
     int64_t cols = register_of(program, view.size[view.rank - 1])->value.whole;
-    ProgramTensor tensor = {program_format(program, "%s", call->given[0].text),
-                            view.dtype,
-                            cols ? elements / cols : 0,
-                            cols,
-                            call->variant,
-                            false};
+    ProgramTensor tensor = {.name = program_format(program, "%s", call->given[0].text),
+                            .dtype = view.dtype,
+                            .rows = cols ? elements / cols : 0,
+                            .cols = cols,
+                            .is_workspace = call->variant,
+                            .rank = view.rank};
+    memcpy(tensor.size, view.size, sizeof tensor.size);
     *PROGRAM_PUSH(program, &program->tensors) = tensor;
     call->declares = true;
     give(call, view);

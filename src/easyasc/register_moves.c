@@ -65,7 +65,7 @@ static void set_mode(Move *move, int mode, int64_t index) {
                                                    : reg_store_bytes((cv_store_mode)mode, dtype));
 }
 
-static void emit_continuous(Call *call, int64_t index) {
+static void append_continuous(Call *call, int64_t index) {
     Move move = begin_move(call, REG_LOAD, REG_STORE);
     int mode = take_mode(call, move.loads);
     set_mode(&move, mode, index);
@@ -73,10 +73,10 @@ static void emit_continuous(Call *call, int64_t index) {
                        mode == mode_for_ratio(move.loads, 2)   ? 2
                        : mode == mode_for_ratio(move.loads, 4) ? 4
                                                                : 1);
-    emit_step(call, move.step);
+    append_step(call, move.step);
 }
 
-static void lower_continuous(Call *call) { emit_continuous(call, 0); }
+static void lower_continuous(Call *call) { append_continuous(call, 0); }
 
 /* Between different types, `<<=` casts, and packs or unpacks to match. */
 static void lower_assignment(Call *call) {
@@ -90,31 +90,32 @@ static void lower_assignment(Call *call) {
     bool single = mode == (move.loads ? CV_LOAD_FIRST : CV_STORE_FIRST);
     bool plain = mode == mode_for_ratio(move.loads, 1);
     if (held == stored || !(single || (plain && ratio >= 1 && ratio <= 4))) {
-        emit_continuous(call, index);
+        append_continuous(call, index);
         return;
     }
     set_mode(&move, single ? mode : mode_for_ratio(move.loads, ratio), index);
     int32_t own = move.reg->slot;
     if (move.loads) {
-        emit_step(call, move.step);
-        emit_bare_step(program, (RegisterStep){REG_CAST, held, stored, .op = (int)usual_round(held),
-                                               .slots = {own, own}});
+        append_step(call, move.step);
+        append_bare_step(program,
+                         (RegisterStep){REG_CAST, held, stored, .op = (int)usual_round(held),
+                                        .slots = {own, own}});
         /* A cast to a narrower type fills only every second or fourth lane. */
         if (single && dtype_bits(held) < dtype_bits(stored))
-            emit_bare_step(program, (RegisterStep){REG_BROADCAST, held, .slots = {own, own}});
+            append_bare_step(program, (RegisterStep){REG_BROADCAST, held, .slots = {own, own}});
     } else {
         int32_t narrow = new_vector_register(program, stored, false)->slot;
-        emit_bare_step(program,
-                       (RegisterStep){REG_CAST, stored, held, .op = (int)usual_round(stored),
-                                      .slots = {narrow, own}});
-        emit_step(call, move.step)->step->slots[0] = narrow;
+        append_bare_step(program,
+                         (RegisterStep){REG_CAST, stored, held, .op = (int)usual_round(stored),
+                                        .slots = {narrow, own}});
+        append_step(call, move.step)->step->slots[0] = narrow;
     }
 }
 
 static void lower_blocks(Call *call) {
     Move move = begin_move(call, REG_LOAD_BLOCKS, REG_STORE_BLOCKS);
     need_fitting_types(call->program, &move, 1);
-    emit_step(call, move.step);
+    append_step(call, move.step);
 }
 
 static void lower_indexed(Call *call) {
@@ -123,7 +124,7 @@ static void lower_indexed(Call *call) {
     cv_dtype index = call->given[2].vector->dtype;
     /* arange gives only signed lanes. */
     move.step.other = index == CV_INT16 ? CV_UINT16 : index == CV_INT32 ? CV_UINT32 : index;
-    emit_step(call, move.step);
+    append_step(call, move.step);
 }
 
 const Operation register_move_operations[] = {

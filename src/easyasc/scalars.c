@@ -1,5 +1,5 @@
 /* Registers, and the language's Var. */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 Reg new_register(Program *program, cv_dtype dtype) {
     *PROGRAM_PUSH(program, &program->registers) = (Register){.dtype = dtype};
@@ -34,8 +34,9 @@ int64_t fixed_value(Program *program, Reg reg, const char *what) {
 }
 
 /* to = op(a, b), worked in `from`, the type that a and b are held in. */
-static Statement *emit_scalar(Program *program, ScalarOp op, Reg to, cv_dtype from, Reg a, Reg b) {
-    Statement *statement = emit(program, DO_SCALAR, ON_BOTH);
+static Statement *append_scalar(Program *program, ScalarOp op, Reg to, cv_dtype from, Reg a,
+                                Reg b) {
+    Statement *statement = append(program, DO_SCALAR, ON_BOTH);
     statement->op = (int)op;
     statement->index = (int)from;
     statement->r[0] = to;
@@ -58,7 +59,7 @@ static Reg derive(Program *program, ScalarOp op, cv_dtype to, cv_dtype from, Reg
     result.literal = result.fixed && x.literal && y.literal;
     Reg reg = new_register(program, to);
     *register_of(program, reg) = result;
-    if (!result.fixed) emit_scalar(program, op, reg, from, a, b)->is_users = for_user;
+    if (!result.fixed) append_scalar(program, op, reg, from, a, b)->is_users = for_user;
     return reg;
 }
 
@@ -108,7 +109,7 @@ void assign(Program *program, Reg to, Reg from) {
     if (function && to < function->function->first_scalar)
         fail(program, CODE_INVALID_ARGUMENT,
              "a @vf function cannot assign to a Var of its caller; store the value to UB");
-    emit_scalar(program, SCALAR_COPY, to, register_of(program, from)->dtype, from, 0);
+    append_scalar(program, SCALAR_COPY, to, register_of(program, from)->dtype, from, 0);
     register_of(program, to)->known = false;
 }
 
@@ -209,7 +210,7 @@ static void lower_count(Call *call) {
 
 static void lower_identity(Call *call) {
     Reg reg = new_register(call->program, CV_INT32);
-    Statement *statement = emit(call->program, DO_IDENTITY, ON_BOTH);
+    Statement *statement = append(call->program, DO_IDENTITY, ON_BOTH);
     statement->op = call->variant;
     statement->r[0] = reg;
     give(call, reg);
@@ -220,16 +221,15 @@ static void lower_access(Call *call) {
     const Given *g = call->given;
     bool stores = call->variant == DO_STORE;
     if (g[1].view) need_position(program, &g[1], CV_UB);
-    Issue *issue = new_issue(program, &family_scalar, CV_PIPE_S);
     cv_dtype dtype = g[1].view ? g[1].view->dtype : g[1].global->dtype;
     cv_dtype held = dtype_is_real(dtype) ? CV_FLOAT : dtype == CV_UINT64 ? CV_UINT64 : CV_INT64;
     Reg value = stores ? converted(program, g[0].reg, held, false) : new_register(program, held);
-    set_place(program, issue, "the element",
-              g[1].view ? view_place(program, g[1].view)
-                        : global_element(program, g[1].global, value));
+    const Place *place =
+        kept_place(program, g[1].view ? view_place(program, g[1].view)
+                                      : global_element(program, g[1].global, value));
     Statement *statement =
-        emit(program, (StatementKind)call->variant, stores ? ON_VECTOR : ON_BOTH);
-    statement->issue = issue;
+        append(program, (StatementKind)call->variant, stores ? ON_VECTOR : ON_BOTH);
+    statement->place = place;
     statement->r[0] = value;
     if (!stores) assign(program, g[0].reg, value);
 }
@@ -273,7 +273,7 @@ const Operation scalar_operations[] = {
     {"Var <<=", "v:target n:value", lower_assign, 0},
     {"+=", "v:target n:value", lower_increase, 0},
     {"GetCubeNum", "", lower_count, 1},
-    {"GetVecNum", "", lower_count, 2},
+    {"GetVecNum", "", lower_count, VECTORS_A_CUBE},
     {"GetCubeIdx", "", lower_identity, IDENTITY_CUBE},
     {"GetVecIdx", "", lower_identity, IDENTITY_VECTOR},
     {"GetSubBlockIdx", "", lower_identity, IDENTITY_SUB_BLOCK},

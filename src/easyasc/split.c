@@ -1,34 +1,20 @@
 /* Projects the traced program onto one side. A side keeps its own work, the blocks around that, and
  * the scalars that these need, so it never loads or divides on the other side's behalf. */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 typedef struct {
     Program *program;
     Sides side;
-    int32_t *needed; /* by register: how often the kept statements mention it */
+    bool *needed; /* by register: whether a kept statement mentions it */
     bool changed;
     bool has_work;      /* of its own, without which it needs no flags or barriers either */
     bool own_work_only; /* flags and barriers of both sides are left out so far */
 } Split;
 
-static void need(Split *split, Reg reg) { split->needed[reg]++; }
-
 static void keep(Split *split, Statement *statement) {
     split->changed = statement->kept = true;
-    for (int i = 0; i < 4; i++) need(split, statement->r[i]);
-    if (statement->step) {
-        need(split, statement->step->place.tile);
-        need(split, statement->step->place.offset_bytes);
-    }
-    const Issue *issue = statement->issue;
-    for (int i = 0; issue && i < issue->value_count; i++) need(split, issue->values[i].reg);
-    for (int i = 0; issue && i < issue->place_count; i++) {
-        const Place *place = &issue->places[i].place;
-        need(split, place->tile);
-        need(split, place->offset_bytes);
-        need(split, place->block_stride);
-        need(split, place->repeat_stride);
-    }
+    Reg mentions[MOST_MENTIONS];
+    for (int i = statement_mentions(statement, mentions); i--;) split->needed[mentions[i]] = true;
 }
 
 /* Gives whether the list keeps anything. An exit matters only if its loop does. */
@@ -80,8 +66,7 @@ static Statement *copy_kept(Split *split, Statement *list) {
     for (Statement *statement = list; statement; statement = statement->next) {
         if (!statement->kept) continue;
         statement->kept = false;
-        if (statement->kind == DO_LOAD && split->side == ON_CUBE &&
-            !statement->issue->places[0].place.tensor) {
+        if (statement->kind == DO_LOAD && split->side == ON_CUBE && !statement->place->tensor) {
             program->site = statement->site;
             fail(program, CODE_NO_SUCH_PATH,
                  "work of the cube side depends on this value, but only the vector side can read "
@@ -100,7 +85,7 @@ static Statement *copy_kept(Split *split, Statement *list) {
 static void mark_all(Split *split) {
     for (split->changed = true; split->changed;) {
         split->changed = false;
-        mark(split, split->program->traced, false);
+        mark(split, tracer_of(split->program)->traced, false);
     }
 }
 
@@ -118,14 +103,14 @@ static const Statement *asks_sub_block(const Statement *list) {
 Statement *split_side(Program *program, Side side) {
     Split split = {.program = program,
                    .side = (Sides)(1 << side),
-                   .needed = program_alloc(program, program->registers.count * sizeof(int32_t)),
+                   .needed = program_alloc(program, program->registers.count),
                    .own_work_only = true};
     mark_all(&split);
-    const Statement *steering = side == SIDE_CUBE ? asks_sub_block(program->traced) : NULL;
+    const Statement *steering =
+        side == SIDE_CUBE ? asks_sub_block(tracer_of(program)->traced) : NULL;
     split.own_work_only = false;
     mark_all(&split);
-    Statement *first = copy_kept(&split, program->traced);
-    if (!program->for_source) quicken(program, &first, split.needed);
+    Statement *first = copy_kept(&split, tracer_of(program)->traced);
     if (!steering) return first;
     Statement *warning = new_statement(program, DO_REQUIRE, steering->site);
     warning->op = true;

@@ -1,6 +1,6 @@
 /* Explicit synchronisation. Events and mutexes are opened when a core starts and closed when it
  * ends, wherever the source declares them. */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 enum { USER_CROSS_IDS = 8 };
 
@@ -40,14 +40,14 @@ static void lower_event(Call *call) {
                       call->variant,
                       call->given[2].whole,
                       0};
-    plan.sides = sides_of_pair(program, plan.from, plan.to) & program->scopes[0].sides;
+    plan.sides = sides_of_pair(program, plan.from, plan.to) & tracer_of(program)->scopes[0].sides;
     call->result = (Argument){.kind = ARGUMENT_EVENT, .whole = add_event(program, plan)};
 }
 
 static void lower_event_step(Call *call) {
     const EventPlan *plan = &call->program->events.items[call->given[0].whole];
     Statement *statement =
-        emit(call->program, DO_EVENT, sides_of_pair(call->program, plan->from, plan->to));
+        append(call->program, DO_EVENT, sides_of_pair(call->program, plan->from, plan->to));
     statement->op = call->variant;
     statement->index = (int)call->given[0].whole;
 }
@@ -57,7 +57,7 @@ static void lower_flag(Call *call) {
     cv_pipe from = take_pipe(program, &call->given[0]);
     cv_pipe to = take_pipe(program, &call->given[1]);
     Statement *statement =
-        emit(program, (StatementKind)call->variant, sides_of_pair(program, from, to));
+        append(program, (StatementKind)call->variant, sides_of_pair(program, from, to));
     statement->from = from;
     statement->to = to;
     statement->r[0] = call->given[2].reg;
@@ -65,10 +65,10 @@ static void lower_flag(Call *call) {
 
 static void lower_barrier(Call *call) {
     cv_pipe pipe = take_pipe(call->program, &call->given[0]);
-    emit(call->program, DO_BARRIER, sides_of_pipe(pipe))->from = pipe;
+    append(call->program, DO_BARRIER, sides_of_pipe(pipe))->from = pipe;
 }
 
-static void lower_clean(Call *call) { emit(call->program, DO_CLEAN, ON_BOTH); }
+static void lower_clean(Call *call) { append(call->program, DO_CLEAN, ON_BOTH); }
 
 static int take_cross_id(Program *program, const Given *given) {
     if (program->vector_only)
@@ -94,7 +94,7 @@ static cv_pipe take_waiting_pipe(Program *program, const Given *given) {
 static void lower_cross_set(Call *call) {
     int id = take_cross_id(call->program, &call->given[0]);
     cv_pipe pipe = take_pipe(call->program, &call->given[1]);
-    Statement *statement = emit(call->program, DO_CROSS_SET, (Sides)(call->variant / 4));
+    Statement *statement = append(call->program, DO_CROSS_SET, (Sides)(call->variant / 4));
     statement->op = call->variant % 4;
     statement->index = id;
     statement->from = pipe;
@@ -103,7 +103,7 @@ static void lower_cross_set(Call *call) {
 static void lower_cross_wait(Call *call) {
     int id = take_cross_id(call->program, &call->given[0]);
     cv_pipe pipe = take_waiting_pipe(call->program, &call->given[1]);
-    Statement *statement = emit(call->program, DO_CROSS_WAIT, (Sides)(call->variant / 4));
+    Statement *statement = append(call->program, DO_CROSS_WAIT, (Sides)(call->variant / 4));
     statement->op = call->variant % 4;
     statement->index = id;
     statement->from = pipe;
@@ -133,7 +133,7 @@ static void lower_mutex(Call *call) {
 static void lower_mutex_step(Call *call) {
     const MutexPlan *plan = &call->program->mutexes.items[call->given[0].whole];
     bool on_cube = (call->variant <= CV_MUTEX_READY) == plan->mutex.cube_produces;
-    Statement *statement = emit(call->program, DO_MUTEX, on_cube ? ON_CUBE : ON_VECTOR);
+    Statement *statement = append(call->program, DO_MUTEX, on_cube ? ON_CUBE : ON_VECTOR);
     statement->op = call->variant;
     statement->index = (int)plan->id;
 }

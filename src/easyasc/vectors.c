@@ -1,6 +1,6 @@
 /* The vector operations. Operands never broadcast by shape: each infers its own strides from its
  * span, and one of them gives the repeats. No tail mask is added. */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 /* Every signature here has these three straight after its operands. */
 #define EXTENT "?i:repeat ?i:count ?i:count_per_rep "
@@ -13,12 +13,12 @@ typedef struct {
     const Given *strides; /* the next pair */
 } Vector;
 
-static Vector begin(Call *call, const Family *family, int operands) {
+static Vector begin(Call *call, IssueKind kind, int operands) {
     Program *program = call->program;
     const Given *extent = &call->given[operands];
     if (extent[1].present && extent[2].present)
         fail(program, CODE_INVALID_ARGUMENT, "give count or count_per_rep, not both");
-    return (Vector){program, new_issue(program, family, CV_PIPE_V), extent, extent + 3};
+    return (Vector){program, new_issue(program, kind, CV_PIPE_V), extent, extent + 3};
 }
 
 static void add_dense(Vector *vector, const char *field, const Given *operand) {
@@ -72,8 +72,8 @@ static void add_scalar(Vector *vector, const Given *value) {
     set_field(vector->program, vector->issue, "scalar", value->reg);
 }
 
-static void emit_lanes(Program *program, Reg lanes) {
-    emit(program, DO_LANES, ON_VECTOR)->r[0] = lanes;
+static void append_lanes(Program *program, Reg lanes) {
+    append(program, DO_LANES, ON_VECTOR)->r[0] = lanes;
 }
 
 static Reg repeats_over(Program *program, const View *view, int64_t lanes) {
@@ -95,10 +95,10 @@ static void finish_by(Vector *vector, const View *view, cv_dtype widest) {
                        program_format(program,
                                       "count_per_rep is outside 0 to the %lld lanes of a repeat",
                                       (long long)lanes));
-        emit_lanes(program, extent[2].reg);
+        append_lanes(program, extent[2].reg);
     }
-    emit_issue(program, vector->issue, SIDE_VECTOR);
-    if (extent[2].present) emit_lanes(program, number(program, 128));
+    append_issue(program, vector->issue, SIDE_VECTOR);
+    if (extent[2].present) append_lanes(program, number(program, 128));
 }
 
 static void finish(Vector *vector, const View *view) { finish_by(vector, view, view->dtype); }
@@ -107,7 +107,7 @@ static void finish(Vector *vector, const View *view) { finish_by(vector, view, v
 static void lower_lanewise(Call *call) {
     static const char *const fields[] = {"dst", "src0", "src1"};
     int operands = 1 + vector_op_sources((cv_vector_op)call->variant);
-    Vector vector = begin(call, &family_vector, operands);
+    Vector vector = begin(call, ISSUE_LANEWISE, operands);
     set_number(call->program, vector.issue, "op", call->variant);
     add_inferred(&vector, fields[0], &call->given[0]);
     for (int i = 1; i < operands && i < 3; i++) {
@@ -152,7 +152,7 @@ static void lower_cast(Call *call) {
 
     const Given *g = call->given;
     cv_dtype widest = g[dtype_bits(g[1].view->dtype) > dtype_bits(g[0].view->dtype)].view->dtype;
-    Vector vector = begin(call, &family_cast, 3);
+    Vector vector = begin(call, ISSUE_CAST, 3);
     for (int i = 0; i < 2; i++)
         add_with_strides(
             &vector, i ? "src" : "dst", &g[i], 1,
@@ -166,7 +166,7 @@ static void lower_cast(Call *call) {
 #define REDUCTION(op, scope) (CV_REDUCE_##op * 4 + CV_PER_##scope)
 
 static void lower_reduce(Call *call) {
-    Vector vector = begin(call, &family_reduce, 2);
+    Vector vector = begin(call, ISSUE_REDUCE, 2);
     set_number(call->program, vector.issue, "op", call->variant / 4);
     set_number(call->program, vector.issue, "scope", call->variant % 4);
     add_with_strides(&vector, "dst", &call->given[0], 1, 1);
@@ -176,7 +176,7 @@ static void lower_reduce(Call *call) {
 
 static void lower_brcb(Call *call) {
     const Given *g = call->given;
-    Vector vector = begin(call, &family_brcb, 2);
+    Vector vector = begin(call, ISSUE_BRCB, 2);
     if (!vector.strides[0].present &&
         is_literal(call->program, g[0].view->span[1], c0_of(g[0].view->dtype)))
         warn_unless(
@@ -187,13 +187,13 @@ static void lower_brcb(Call *call) {
     add_dense(&vector, "src", &g[1]);
     set_field(call->program, vector.issue, "repeats",
               given_or(&g[2], repeats_over(call->program, g[1].view, REPEAT_BLOCKS)));
-    emit_issue(call->program, vector.issue, SIDE_VECTOR);
+    append_issue(call->program, vector.issue, SIDE_VECTOR);
 }
 
 static void lower_compare(Call *call) {
 
     const Given *g = call->given;
-    Vector vector = begin(call, &family_compare, 4);
+    Vector vector = begin(call, ISSUE_COMPARE, 4);
     set_number(call->program, vector.issue, "relation", take_relation(call->program, &g[3]));
     add_dense(&vector, "dst", &g[0]);
     add_inferred(&vector, "src0", &g[1]);
@@ -207,7 +207,7 @@ static void lower_compare(Call *call) {
 static void lower_select(Call *call) {
     static const char *const modes[] = {"TENSOR_TENSOR", "TENSOR_SCALAR"};
     const Given *g = call->given;
-    Vector vector = begin(call, &family_select, 5);
+    Vector vector = begin(call, ISSUE_SELECT, 5);
     bool first_only = g[4].present && take_choice(call->program, &g[4], modes, COUNT_OF(modes));
     add_inferred(&vector, "dst", &g[0]);
     add_dense(&vector, "bits", &g[1]);
@@ -227,7 +227,7 @@ static void lower_select(Call *call) {
 static void lower_indexed(Call *call) {
     const Given *g = call->given;
     int strided = call->variant;
-    Vector vector = begin(call, strided ? &family_scatter : &family_gather, 4);
+    Vector vector = begin(call, strided ? ISSUE_SCATTER : ISSUE_GATHER, 4);
     add_with_strides(&vector, strided ? "src" : "dst", &g[strided], 1, REPEAT_BLOCKS);
     add_dense(&vector, strided ? "dst" : "src", &g[!strided]);
     add_dense(&vector, "offsets", &g[2]);
@@ -237,13 +237,13 @@ static void lower_indexed(Call *call) {
 
 static void lower_sort32(Call *call) {
     const Given *g = call->given;
-    Vector vector = begin(call, &family_sort32, 3);
+    Vector vector = begin(call, ISSUE_SORT32, 3);
     add_dense(&vector, "dst", &g[0]);
     add_dense(&vector, "src", &g[1]);
     add_dense(&vector, "indices", &g[2]);
     set_field(call->program, vector.issue, "repeats",
               given_or(&g[3], repeats_over(call->program, g[1].view, 32)));
-    emit_issue(call->program, vector.issue, SIDE_VECTOR);
+    append_issue(call->program, vector.issue, SIDE_VECTOR);
 }
 
 static const char *const merge_sources[] = {"src0", "src1", "src2", "src3"};
@@ -253,7 +253,7 @@ static const char *const merge_lengths[] = {"length0", "length1", "length2", "le
 static void lower_merge4(Call *call) {
     Program *program = call->program;
     const Given *g = call->given;
-    Vector vector = begin(call, &family_merge, 4);
+    Vector vector = begin(call, ISSUE_MERGE, 4);
     add_dense(&vector, "dst", &g[0]);
     for (int i = 0; i < 4; i++) {
         add_dense(&vector, merge_sources[i], &g[1]);
@@ -263,27 +263,29 @@ static void lower_merge4(Call *call) {
         set_field(program, vector.issue, merge_lengths[i], g[2].reg);
     }
     set_field(program, vector.issue, "repeats", g[3].reg);
-    emit_issue(program, vector.issue, SIDE_VECTOR);
+    append_issue(program, vector.issue, SIDE_VECTOR);
 }
 
 static void lower_merge2(Call *call) {
-    Vector vector = begin(call, &family_merge, 5);
+    Vector vector = begin(call, ISSUE_MERGE, 5);
     add_dense(&vector, "dst", &call->given[0]);
     for (int i = 0; i < 2; i++) {
         add_dense(&vector, merge_sources[i], &call->given[1 + i]);
         set_field(call->program, vector.issue, merge_lengths[i], call->given[3 + i].reg);
     }
     set_number(call->program, vector.issue, "repeats", 1);
-    emit_issue(call->program, vector.issue, SIDE_VECTOR);
+    append_issue(call->program, vector.issue, SIDE_VECTOR);
 }
 
 static void lower_mask(Call *call) {
-    Statement *statement = emit(call->program, DO_MASK, ON_VECTOR);
+    Statement *statement = append(call->program, DO_MASK, ON_VECTOR);
     statement->r[0] = call->given[0].reg;
     statement->r[1] = call->given[1].reg;
 }
 
-static void lower_reset_mask(Call *call) { emit_lanes(call->program, number(call->program, 128)); }
+static void lower_reset_mask(Call *call) {
+    append_lanes(call->program, number(call->program, 128));
+}
 
 #define BINARY "T:dst T:src1 T:src2 " EXTENT STRIDES("dst") STRIDES("src1") STRIDES("src2")
 #define UNARY "T:dst T:src " EXTENT STRIDES("dst") STRIDES("src")

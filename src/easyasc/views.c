@@ -1,6 +1,6 @@
 /* On-chip tensors and their windows. Every buffer is placed while tracing, in the order of its
  * declaration, so one declared inside a loop is still allocated once. */
-#include "easyasc/build.h"
+#include "easyasc/lowering.h"
 
 cv_dtype take_dtype(Program *program, const char *name) {
     for (cv_dtype dtype = 1; dtype_is_valid(dtype); dtype++)
@@ -45,9 +45,10 @@ View *declare(Program *program, const char *name, cv_memory memory, cv_dtype dty
     Declaration declaration = {
         .request = {program_format(program, "%s", name), memory, dtype, elements, slots,
                     program->site},
-        .rewinds = program->rewind_pending,
+        .rewinds = tracer_of(program)->rewind_pending,
     };
-    program->rewind_pending = false;
+    declaration.source_name = declaration.request.name;
+    tracer_of(program)->rewind_pending = false;
     if (declaration.rewinds) core_rewind(&program->allocator);
     cv_ref first;
     if (!core_allocate(&program->allocator, &declaration.request, &first, &program->fault))
@@ -108,8 +109,8 @@ static void give(Call *call, ArgumentKind kind, View view) {
     Program *program = call->program;
     View *kept = program_alloc(program, sizeof *kept);
     *kept = view;
-    call->result = (Argument){.kind = kind, .whole = (int64_t)program->views.count};
-    *PROGRAM_PUSH(program, &program->views) = kept;
+    call->result = (Argument){.kind = kind, .whole = (int64_t)tracer_of(program)->views.count};
+    *PROGRAM_PUSH(program, &tracer_of(program)->views) = kept;
 }
 
 static void lower_declaration(Call *call) {
@@ -222,7 +223,7 @@ static void lower_span(Call *call) {
     assign(program, (Reg)call->result.whole, span);
 }
 
-static void lower_reset(Call *call) { call->program->rewind_pending = true; }
+static void lower_reset(Call *call) { tracer_of(call->program)->rewind_pending = true; }
 
 #define DECLARATION "s:name s:dtype s:position *i:size"
 const Operation view_operations[] = {

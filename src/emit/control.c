@@ -1,5 +1,5 @@
 /* Lists of statements: loops, branches, prints, and the scalar pipe's loads and stores. */
-#include "emit/emit.h"
+#include "emit/writer.h"
 
 static bool assigns(const Statement *list, Reg reg) {
     for (; list; list = list->next)
@@ -39,7 +39,7 @@ static void write_loop(Writer *w, const Statement *loop) {
     Reg reg = loop->r[0];
     Value range[] = {value_of(w, loop->r[1]), loop_bound(w, loop, loop->r[2], "stop"),
                      loop_bound(w, loop, loop->r[3], "step")};
-    if (!w->variable_names[reg]) w->variable_names[reg] = "i";
+    if (!w->names->variables[reg]) w->names->variables[reg] = "i";
     begin_names(w);
     const char *target = assignment_target(w, reg);
     const char *name = text_of(w, reg);
@@ -117,7 +117,7 @@ static const Statement *write_print(Writer *w, const Statement *word) {
 /* ---- Scalar loads and stores ---- */
 
 static void write_access(Writer *w, const Statement *statement) {
-    Place place = statement->issue->places[0].place;
+    Place place = *statement->place;
     Value bytes = value_of(w, place.offset_bytes);
     const char *index = value_text(w, divided_value(w, bytes, dtype_bytes(place.dtype)),
                                    BINDS_LOOSELY, place.tensor);
@@ -129,7 +129,7 @@ static void write_access(Writer *w, const Statement *statement) {
         cv_dtype held = register_of(w->program, reg)->dtype;
         if (dtype_is_real(held))
             loaded = compute_value(w, SCALAR_COPY, held, place.dtype, loaded, (Value){0}, false);
-        if (!w->variable_names[reg]) w->variable_names[reg] = "loaded";
+        if (!w->names->variables[reg]) w->names->variables[reg] = "loaded";
         write_assignment(w, reg, loaded);
     } else {
         write_line(w, "%s.SetValue(%s, %s);", tensor, index, scalar_text(w, reg, place.dtype));

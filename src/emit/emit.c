@@ -1,36 +1,10 @@
 /* A program as one file of Ascend C: a function for each side, the kernel that calls them, and a
- * host function that launches it. emit.h has the map of the other parts. */
+ * host function that launches it. */
 #include "emit/emit.h"
 
+#include "emit/writer.h"
+
 enum { LONGEST_SIZE = 2000 }; /* in characters */
-
-static const char **new_texts(Writer *w, size_t count) {
-    return program_alloc(w->program, (count + 1) * sizeof(const char *));
-}
-
-static void take_names(Writer *w) {
-    Program *program = w->program;
-    const char **tables[ARGUMENT_KINDS] = {
-        [ARGUMENT_VAR] = w->variable_names = new_texts(w, program->registers.count),
-        [ARGUMENT_EVENT] = w->event_names = new_texts(w, program->events.count),
-        [ARGUMENT_MUTEX] = w->mutex_names = new_texts(w, program->mutexes.count),
-        [ARGUMENT_REGISTER] = w->register_names = new_texts(w, program->vector_registers.count)};
-    tables[ARGUMENT_MASK] = w->register_names;
-    w->is_parameter = program_alloc(program, program->registers.count);
-    for (int i = 0; i < 2; i++)
-        if (program->hidden[i])
-            w->variable_names[program->hidden[i]->tile] = i ? "l0b_turn" : "l0a_turn";
-    for (size_t i = 0; i < w->source->name_count; i++) {
-        const Argument *named = &w->source->names[i];
-        bool is_parameter = i < w->source->parameter_count;
-        if (!handle_exists(program, named) ||
-            (is_parameter && named->kind != ARGUMENT_VAR && named->kind != ARGUMENT_GLOBAL))
-            fail(program, CODE_INVALID_ARGUMENT, "%s is not of this kernel", named->text);
-        const char **table = tables[named->kind];
-        if (table && !table[named->whole]) table[named->whole] = named->text;
-        if (is_parameter && named->kind == ARGUMENT_VAR) w->is_parameter[named->whole] = true;
-    }
-}
 
 /* ---- Parameters: the kernel's own, in their order, and then one for each workspace ---- */
 
@@ -61,19 +35,18 @@ static void add_tensor(Writer *w, Routine *routine, Parameters *list, size_t ind
 
 static Parameters declare_parameters(Writer *w, Routine *routine, bool on_host) {
     Program *program = w->program;
-    Parameters list = {.tensors = new_texts(w, program->tensors.count),
-                       .scalars =
-                           program_alloc(program, program->registers.count * sizeof(Value *))};
-    for (size_t i = 0; i < w->source->parameter_count; i++) {
-        const Argument *given = &w->source->names[i];
-        if (given->kind == ARGUMENT_GLOBAL) {
-            add_tensor(w, routine, &list, (size_t)program->globals.items[given->whole]->tensor - 1,
-                       on_host);
+    Parameters list = {
+        .tensors = program_alloc(program, (program->tensors.count + 1) * sizeof(char *)),
+        .scalars = program_alloc(program, program->registers.count * sizeof(Value *))};
+    for (size_t i = 0; i < w->names->parameter_count; i++) {
+        const KernelParameter *given = &w->names->parameters[i];
+        if (given->tensor) {
+            add_tensor(w, routine, &list, (size_t)given->tensor - 1, on_host);
             continue;
         }
-        cv_dtype dtype = register_of(program, (Reg)given->whole)->dtype;
-        Value value = named_value(new_name(w, routine, given->text, true), dtype);
-        list.scalars[given->whole] = kept_value(w, value);
+        cv_dtype dtype = register_of(program, given->reg)->dtype;
+        Value value = named_value(new_name(w, routine, given->name, true), dtype);
+        list.scalars[given->reg] = kept_value(w, value);
         add_parameter(w, &list, FORMAT(w, "%s ", type_name(dtype)), value.terms[0].text);
     }
     for (size_t i = 0; i < program->tensors.count; i++)
@@ -139,18 +112,12 @@ static void mark_sources(const Program *program, bool *marked) {
             marked[program->registers.items[i].sources[j]] = true;
 }
 
-static const GlobalView *whole_view(const Program *program, size_t index) {
-    GlobalView *const *view = program->globals.items;
-    while ((size_t)(*view)->tensor != index + 1) view++;
-    return *view;
-}
-
 /* Fills in what each size of a global tensor is, from the parameters that it follows from. */
 static void derive_sizes(Writer *w, const Value **values) {
     const Program *program = w->program;
     bool *needed = program_alloc(w->program, program->registers.count);
     for (size_t i = 0; i < program->tensors.count; i++)
-        for (int j = 0; j < MOST_DIMENSIONS; j++) needed[whole_view(program, i)->size[j]] = true;
+        for (int j = 0; j < MOST_DIMENSIONS; j++) needed[program->tensors.items[i].size[j]] = true;
     mark_sources(program, needed);
     for (size_t i = 0; i < program->registers.count; i++) {
         const Register *reg = &program->registers.items[i];
@@ -186,12 +153,11 @@ static void check_fixed_parameters(Writer *w, const Parameters *parameters) {
 static void prepare_tensor(Writer *w, const Parameters *parameters, size_t index, Lines *comment,
                            const char *status) {
     const ProgramTensor *tensor = &w->program->tensors.items[index];
-    const GlobalView *view = whole_view(w->program, index);
     const char *name = parameters->tensors[index];
     const char *shape = NULL;
     Value bytes = {.constant = dtype_bytes(tensor->dtype)};
-    for (int i = 0; i < view->rank; i++) {
-        Value size = *parameters->scalars[view->size[i]];
+    for (int i = 0; i < tensor->rank; i++) {
+        Value size = *parameters->scalars[tensor->size[i]];
         shape = listed(w, shape, value_text(w, size, BINDS_LOOSELY, false));
         bytes = compute_value(w, SCALAR_MUL, CV_INT64, CV_INT64, bytes, size, true);
     }
@@ -236,7 +202,7 @@ static const char *launcher_text(Writer *w, const char *name) {
 }
 
 static const char *file_text(Writer *w) {
-    const char *name = identifier(w, w->source->kernel_name);
+    const char *name = identifier(w, w->names->kernel);
     const char *sides[SIDE_COUNT];
     for (Side side = 0; side < SIDE_COUNT; side++) sides[side] = side_text(w, side, name);
     const char *kernel = kernel_text(w, name, sides);
@@ -259,15 +225,15 @@ static const char *file_text(Writer *w) {
     return joined(w, &file);
 }
 
-const char *program_source(Program *program, const ProgramSource *source) {
+const char *emit_source(Program *program) {
     if (program->spoilt) return NULL;
     if (setjmp(program->on_fault)) return NULL;
-    program->operation = "";
-    if (!program->for_source || !program->finished)
-        fail(program, CODE_INVALID_ARGUMENT, "the kernel was not traced to be written out");
     Writer *w = program_alloc(program, sizeof *w);
-    *w = (Writer){
-        .program = program, .architecture = program->platform.architecture, .source = source};
-    take_names(w);
+    *w = (Writer){.program = program,
+                  .architecture = program->platform.architecture,
+                  .names = &program->names,
+                  .is_parameter = program_alloc(program, program->registers.count)};
+    for (size_t i = 0; i < w->names->parameter_count; i++)
+        if (!w->names->parameters[i].tensor) w->is_parameter[w->names->parameters[i].reg] = true;
     return file_text(w);
 }

@@ -1,6 +1,6 @@
 /* A vector function becomes a function of its own, which takes pointers into UB and the scalars of
  * its caller that it reads. Calls that come out alike share one. */
-#include "emit/emit.h"
+#include "emit/writer.h"
 
 static bool is_identifier(Writer *w, const char *text) {
     return !strpbrk(text, "( ") && strlen(identifier(w, text)) + 1 >= strlen(text);
@@ -48,8 +48,8 @@ const char *pointer_text(Writer *w, const RegisterStep *step, cv_dtype dtype) {
     const char *type = FORMAT(w, "__ubuf__ %s *", type_name(dtype));
     const char *buffer =
         buffer_text(w, place, chooses ? (Value){0} : callers_value(w, place->tile));
-    const char *base = pass(w, type, declaration_name(w, declaration),
-                            FORMAT(w, "(%s)%s.GetPhyAddr()", type, buffer));
+    const char *base =
+        pass(w, type, declaration->source_name, FORMAT(w, "(%s)%s.GetPhyAddr()", type, buffer));
     Value bytes = sum_of(w, scaled_value(value_of(w, place->offset_bytes), step->scale),
                          (Value){.constant = step->displacement});
     if (chooses) {
@@ -76,7 +76,7 @@ static const char *declare_register(Writer *w, int32_t slot, const char *type, c
     const char **name = declared(w, w->routine, FORMAT(w, "register %d %s", slot, type));
     if (*name) return *name;
     int64_t index = users_register(w, slot);
-    const char *given = index < 0 ? NULL : w->register_names[index];
+    const char *given = index < 0 ? NULL : w->names->registers[index];
     *name = new_name(w, w->routine, given ? given : kind, true);
     add_line(w, &w->routine->head, 1, FORMAT(w, "Reg::%s %s;", type, *name));
     return *name;

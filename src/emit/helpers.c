@@ -1,5 +1,5 @@
 /* The definitions that a file may need above its kernel, written in the vendor's documented API. */
-#include "emit/emit.h"
+#include "emit/writer.h"
 
 /* clang-format off */
 static const char *const texts[HELPER_COUNT] = {

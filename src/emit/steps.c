@@ -1,5 +1,5 @@
 /* What a vector function does to registers, as calls of AscendC::Reg. */
-#include "emit/emit.h"
+#include "emit/writer.h"
 
 #include "registers/registers.h"
 

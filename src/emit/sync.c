@@ -1,7 +1,7 @@
 /* Events, mutexes, flags and barriers; and the order that a Python kernel has without asking, where
  * the vendor's compiler does not give it. That orders V after V, and S against what takes a tensor.
  * Multiply, in helpers.c, orders M after M. */
-#include "emit/emit.h"
+#include "emit/writer.h"
 
 /* As in runtime/event.c, an event's ids count down, away from those of plain flags. The vendor
  * keeps 6 and 7. */
@@ -48,7 +48,7 @@ static const char *pipes_as_name(Writer *w, const EventPlan *plan) {
 static void open_event(Writer *w, size_t index) {
     const EventPlan *plan = &w->program->events.items[index];
     w->program->site = plan->site;
-    const char *wanted = w->event_names[index] ? w->event_names[index] : pipes_as_name(w, plan);
+    const char *wanted = w->names->events[index] ? w->names->events[index] : pipes_as_name(w, plan);
     const char *name = *event_name(w, index) = new_name(w, w->routine, wanted, true);
     add_line(w, &w->routine->head, 1,
              FORMAT(w, "%s<%s, %d, %d> %s;", use_helper(w, HELPER_Event),
@@ -70,7 +70,8 @@ static void open_mutex(Writer *w, size_t index) {
     if (mutex->depth < 1 || mutex->depth > w->architecture->cross_flag_depth)
         fail(w->program, CODE_FLAG_MISUSE, "a mutex has a depth of 1 to %d, not %lld",
              w->architecture->cross_flag_depth, (long long)mutex->depth);
-    *name = new_name(w, w->routine, w->mutex_names[index] ? w->mutex_names[index] : "mutex", true);
+    *name = new_name(w, w->routine, w->names->mutexes[index] ? w->names->mutexes[index] : "mutex",
+                     true);
     bool produces = mutex->cube_produces == (w->side == SIDE_CUBE);
     add_line(w, &w->routine->head, 1,
              FORMAT(w, "%s<%lld, %lld, PIPE_%s, PIPE_%s> %s;",
@@ -170,7 +171,7 @@ static void order_after_scalars(Writer *w, cv_pipe pipe) {
 /* The compiler does not see through a vector function's pointers, nor a store to GM, nor what
  * another core does once a pipe has signalled it. */
 void order_scalar_access(Writer *w, const Statement *statement) {
-    bool in_gm = statement->issue->places[0].place.tensor;
+    bool in_gm = statement->place->tensor;
     if (!in_gm && w->architecture->has_registers) order_after_scalars(w, CV_PIPE_V);
     if (!in_gm || statement->kind != DO_STORE) return;
     order_after_scalars(w, CV_PIPE_MTE2);

@@ -1,6 +1,6 @@
 /* Lines, and the user's text made safe: as identifiers that collide with nothing, or as literals.
  */
-#include "emit/emit.h"
+#include "emit/writer.h"
 
 enum { COLUMNS = 100, INDENT = 4, LONGEST_NAME = 48 };
 

@@ -1,7 +1,7 @@
 /* Expressions. Signed integers are kept as sums of terms, so that the lowerings' arithmetic
  * cancels: the rows of x[top:top + rows] come out as `rows`, and an offset in bytes as one in
  * elements. Like a C++ compiler, this takes it that signed arithmetic does not overflow. */
-#include "emit/emit.h"
+#include "emit/writer.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,11 +1,9 @@
 /* Registers as C++. One that the user named, or that is assigned again, becomes a variable. Any
  * other is written out where it is read, unless what it is made from may have changed by then. */
-#include "emit/emit.h"
+#include "emit/writer.h"
 
 /* In characters. Over these an expression gets a variable, if it is read several times or once. */
 enum { LONGEST_REPEATED = 48, LONGEST_MOVED = 100 };
-
-enum { MOST_READS = 4 + 2 + 12 + 4 * MOST_OPERANDS };
 
 typedef struct {
     Writer *w;
@@ -37,24 +35,6 @@ static Reg written_by(const Statement *statement) {
     StatementKind kind = statement->kind;
     bool writes = kind == DO_SCALAR || kind == DO_IDENTITY || kind == DO_LOAD || kind == DO_LOOP;
     return writes || updates_count(statement) ? statement->r[0] : 0;
-}
-
-static int add_place(Reg *reads, int count, const Place *place) {
-    Reg own[] = {place->tile, place->offset_bytes, place->block_stride, place->repeat_stride};
-    memcpy(reads + count, own, sizeof own);
-    return count + (int)COUNT_OF(own);
-}
-
-static int reads_of(const Statement *statement, Reg reads[MOST_READS]) {
-    int count = 0;
-    for (int i = written_by(statement) && !updates_count(statement); i < 4; i++)
-        reads[count++] = statement->r[i];
-    if (statement->step) count = add_place(reads, count, &statement->step->place);
-    const Issue *issue = statement->issue;
-    for (int i = 0; issue && i < issue->value_count; i++) reads[count++] = issue->values[i].reg;
-    for (int i = 0; issue && i < issue->place_count; i++)
-        count = add_place(reads, count, &issue->places[i].place);
-    return count;
 }
 
 static void need_until(Variable *variable, int32_t place) {
@@ -91,9 +71,10 @@ static void note_mentions(Study *study) {
         bool opens = statement->kind == DO_LOOP || statement->kind == DO_IF ||
                      statement->kind == DO_FUNCTION;
         if (opens) open[depth++] = place;
-        Reg reads[MOST_READS];
-        for (int i = reads_of(statement, reads); i-- > 0;)
-            note_read(study, reads[i], place, open, depth);
+        Reg mentions[MOST_MENTIONS];
+        int first_read = written_by(statement) && !updates_count(statement);
+        for (int i = statement_mentions(statement, mentions); i-- > first_read;)
+            note_read(study, mentions[i], place, open, depth);
         Variable *written = &study->w->variables[written_by(statement)];
         note_write(written, place, depth ? study->ends[open[depth - 1]] : INT32_MAX);
         written->is_count |= updates_count(statement);
@@ -112,7 +93,7 @@ static void find_movable(Study *study) {
         Reg reg = written_by(statement);
         if (!reg) continue;
         Variable *written = &variables[reg];
-        written->movable = is_settled(written) && !study->w->variable_names[reg] &&
+        written->movable = is_settled(written) && !study->w->names->variables[reg] &&
                            (statement->kind == DO_SCALAR || statement->kind == DO_IDENTITY);
         for (int i = 1; i <= 2; i++) {
             int32_t changes = variables[statement->r[i]].next_write;
@@ -149,7 +130,7 @@ static cv_dtype declared_type(const Writer *w, Reg reg) {
 }
 
 static const char *name_variable(Writer *w, Routine *routine, Reg reg, bool lasting) {
-    const char *wanted = w->variable_names[reg];
+    const char *wanted = w->names->variables[reg];
     if (!wanted) wanted = w->variables[reg].is_count ? "left" : "t";
     const char *name = new_name(w, routine, wanted, lasting);
     remember(w, reg, named_value(name, declared_type(w, reg)));

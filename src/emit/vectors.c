@@ -1,7 +1,7 @@
 /* The vector instructions on UB. As in the language, the mask is a register that the kernel sets,
  * so most calls are told to leave it alone. Those that can only take it as an argument get it from
  * a copy, which the kernel then keeps. */
-#include "emit/emit.h"
+#include "emit/writer.h"
 
 const char *round_name(cv_round round) {
     static const char *const names[] = {"CAST_RINT",  "CAST_ROUND", "CAST_FLOOR", "CAST_CEIL",
@@ -22,10 +22,10 @@ const char *reduction_name(cv_reduce_op op) {
 /* ---- The mask ---- */
 
 static bool takes_mask(const Writer *w, const Issue *issue) {
-    const Family *family = issue->family;
-    return !choice_of(w, issue, "counted") && !choice_of(w, issue, "first_of_src1") &&
-           (family == &family_select || family == &family_compare || family == &family_gather ||
-            family == &family_scatter);
+    IssueKind kind = issue->kind;
+    return (kind == ISSUE_SELECT || kind == ISSUE_COMPARE || kind == ISSUE_GATHER ||
+            kind == ISSUE_SCATTER) &&
+           !choice_of(w, issue, "counted") && !choice_of(w, issue, "first_of_src1");
 }
 
 bool needs_mask_as_argument(const Writer *w, const Statement *list) {
@@ -69,15 +69,21 @@ void write_mask(Writer *w, const Statement *statement) {
 
 /* ---- The parts of a call ---- */
 
-typedef struct {
+struct VectorCall {
     Writer *w;
     const Issue *issue;
     const Place *dst, *src0, *src1;
     bool counted;
-} Vector;
+};
 
-static const char *operand(const Vector *v, const Place *place) {
+static const char *operand(const VectorCall *v, const Place *place) {
     return tensor_text(v->w, *place, place->dtype);
+}
+
+/* In two steps, since the order of their first use is that of their declarations. */
+static const char *dst_and_src(const VectorCall *v) {
+    const char *dst = operand(v, v->dst);
+    return listed(v->w, dst, operand(v, v->src0));
 }
 
 /* Braces refuse to narrow a variable. */
@@ -90,14 +96,14 @@ static const char *small_field(Writer *w, Reg reg, const char *what, int bits) {
     return text_of(w, reg);
 }
 
-static const char *repeats(const Vector *v) {
+static const char *repeats(const VectorCall *v) {
     Reg reg = field_of(v->issue, "extent");
     small_field(v->w, reg, "repeat", 8);
     return text_of(v->w, reg);
 }
 
 /* A scalar in place of the last of `count` operands is given dense strides. */
-static const char *strides(const Vector *v, const Place *const *places, int count) {
+static const char *strides(const VectorCall *v, const Place *const *places, int count) {
     const char *list = NULL;
     for (int i = 0; i < 2 * count; i++) {
         const Place *place = places[i % count];
@@ -110,13 +116,13 @@ static const char *strides(const Vector *v, const Place *const *places, int coun
     return FORMAT(v->w, "{%s}", list);
 }
 
-static const char *usual_strides(const Vector *v, int operands) {
+static const char *usual_strides(const VectorCall *v, int operands) {
     return strides(v, (const Place *const[]){v->dst, v->src0, v->src1}, operands);
 }
 
 /* For a call that can leave the mask alone. */
-static void write_masked(const Vector *v, const char *name, const char *types, const char *operands,
-                         const char *strides_text) {
+static void write_masked(const VectorCall *v, const char *name, const char *types,
+                         const char *operands, const char *strides_text) {
     Writer *w = v->w;
     if (v->counted)
         write_line(w, "%s(%s, %s);", name, operands, text_of(w, field_of(v->issue, "extent")));
@@ -126,8 +132,8 @@ static void write_masked(const Vector *v, const char *name, const char *types, c
 }
 
 /* For one that cannot. */
-static void write_with_mask(const Vector *v, const char *name, const char *operands, cv_dtype lanes,
-                            const char *strides_text) {
+static void write_with_mask(const VectorCall *v, const char *name, const char *operands,
+                            cv_dtype lanes, const char *strides_text) {
     Writer *w = v->w;
     if (v->counted) {
         write_masked(v, name, "", operands, "");
@@ -139,7 +145,7 @@ static void write_with_mask(const Vector *v, const char *name, const char *opera
 }
 
 /* Around a call that has no form with a count. */
-static const char *begin_counting(const Vector *v, cv_dtype dtype) {
+static const char *begin_counting(const VectorCall *v, cv_dtype dtype) {
     if (!v->counted) return repeats(v);
     write_line(v->w, "SetMaskCount();");
     write_line(v->w, "SetVectorMask<%s, MaskMode::COUNTER>(%s);", type_name(dtype),
@@ -147,20 +153,20 @@ static const char *begin_counting(const Vector *v, cv_dtype dtype) {
     return "1";
 }
 
-static void end_counting(const Vector *v) {
+static void end_counting(const VectorCall *v) {
     if (!v->counted) return;
     write_line(v->w, "SetMaskNorm();");
     if (!v->w->tracks_mask) write_line(v->w, "ResetMask();");
 }
 
-static const char *second_source(const Vector *v) {
+static const char *second_source(const VectorCall *v) {
     return v->src1 ? operand(v, v->src1)
                    : scalar_text(v->w, field_of(v->issue, "scalar"), v->src0->dtype);
 }
 
 /* ---- The families ---- */
 
-static void write_duplicate(const Vector *v) {
+static void write_duplicate(const VectorCall *v) {
     Writer *w = v->w;
     const char *value = scalar_text(w, field_of(v->issue, "scalar"), v->dst->dtype);
     write_masked(v, "Duplicate", type_name(v->dst->dtype), listed(w, operand(v, v->dst), value),
@@ -200,7 +206,7 @@ const char *operation_name(cv_vector_op op, bool with_scalar) {
     return names[op][with_scalar];
 }
 
-static void write_lanewise(const Vector *v) {
+void write_lanewise(const VectorCall *v) {
     Writer *w = v->w;
     cv_vector_op op = (cv_vector_op)choice_of(w, v->issue, "op");
     bool with_scalar = choice_of(w, v->issue, "use_scalar");
@@ -210,8 +216,7 @@ static void write_lanewise(const Vector *v) {
     }
     const char *types = type_name(v->dst->dtype);
     if (op == CV_MUL_ADD_DST) types = listed(w, types, type_name(v->src0->dtype));
-    const char *operands = operand(v, v->dst);
-    operands = listed(w, operands, operand(v, v->src0));
+    const char *operands = dst_and_src(v);
     if (v->src1 || with_scalar) operands = listed(w, operands, second_source(v));
     write_masked(v, operation_name(op, with_scalar), types, operands,
                  usual_strides(v, v->src1 ? 3 : 2));
@@ -223,7 +228,7 @@ static bool cast_is_exact(cv_dtype to, cv_dtype from) {
     return dtype_bits(to) > dtype_bits(from) || (from == CV_INT32 && to == CV_HALF);
 }
 
-static void write_cast(const Vector *v) {
+void write_vector_cast(const VectorCall *v) {
     Writer *w = v->w;
     cv_dtype to = v->dst->dtype;
     cv_dtype from = v->src0->dtype;
@@ -236,13 +241,12 @@ static void write_cast(const Vector *v) {
                  usual_strides(v, 2));
 }
 
-static void write_reduction(const Vector *v) {
+void write_vector_reduction(const VectorCall *v) {
     static const char *const names[] = {"ReduceRepeat", "ReduceDataBlock", "ReducePairElem"};
     Writer *w = v->w;
     cv_reduce_op op = (cv_reduce_op)choice_of(w, v->issue, "op");
     int64_t scope = choice_of(w, v->issue, "scope");
-    const char *operands = operand(v, v->dst);
-    operands = listed(w, operands, operand(v, v->src0));
+    const char *operands = dst_and_src(v);
     const char *all_strides = "1, 1, 8";
     if (!v->counted)
         all_strides = FORMAT(w, "%s, %s, %s", text_of(w, v->dst->repeat_stride),
@@ -256,7 +260,7 @@ static void write_reduction(const Vector *v) {
     end_counting(v);
 }
 
-static void write_compare(const Vector *v) {
+void write_compare(const VectorCall *v) {
     Writer *w = v->w;
     const char *operands = tensor_text(w, *v->dst, CV_UINT8);
     operands = listed(w, operands, operand(v, v->src0));
@@ -264,10 +268,9 @@ static void write_compare(const Vector *v) {
                       relation_name((cv_relation)choice_of(w, v->issue, "relation")));
     write_with_mask(v, v->src1 ? "Compare" : "Compares", operands, v->src0->dtype,
                     usual_strides(v, v->src1 ? 3 : 2));
-    if (v->counted && w->tracks_mask) write_line(w, "%s.Restore();", kept_mask(w));
 }
 
-static void write_select(const Vector *v) {
+void write_select(const VectorCall *v) {
     Writer *w = v->w;
     const char *operands = operand(v, v->dst);
     operands = listed(w, operands, tensor_text(w, *operand_of(v->issue, "bits"), CV_UINT8));
@@ -285,55 +288,51 @@ static void write_select(const Vector *v) {
                     v->dst->dtype, usual_strides(v, 3));
 }
 
-static void write_indexed(const Vector *v) {
+static void write_indexed(const VectorCall *v, const char *name, const Place *strided) {
     Writer *w = v->w;
-    bool gathers = v->issue->family == &family_gather;
-    const Place *strided = gathers ? v->dst : v->src0;
     Value block_stride = value_of(w, strided->block_stride);
-    if (!gathers && !w->architecture->has_registers)
-        fail(w->program, CODE_UNSUPPORTED, "Ascend C has no Scatter on %s",
-             w->program->platform.chip->name);
     if (!v->counted && !is_constant(&block_stride, 1))
         fail(w->program, CODE_UNSUPPORTED, "in Ascend C, %s takes only a block stride of 1",
              v->issue->family->name);
-    const char *operands = operand(v, v->dst);
-    operands = listed(w, operands, operand(v, v->src0));
+    const char *operands = dst_and_src(v);
     operands = listed(w, operands, tensor_text(w, *operand_of(v->issue, "offsets"), CV_UINT32));
-    write_with_mask(v, gathers ? "Gather" : "Scatter",
-                    listed(w, operands, text_of(w, field_of(v->issue, "base_bytes"))),
+    write_with_mask(v, name, listed(w, operands, text_of(w, field_of(v->issue, "base_bytes"))),
                     strided->dtype, text_of(w, strided->repeat_stride));
 }
 
-/* Neither has a mask. */
-static void write_brcb_or_sort(const Vector *v) {
-    Writer *w = v->w;
-    const char *operands = operand(v, v->dst);
-    operands = listed(w, operands, operand(v, v->src0));
-    const char *times = text_of(w, field_of(v->issue, "repeats"));
-    if (v->issue->family == &family_brcb)
-        write_line(w, "Brcb(%s, %s, %s);", operands, times, usual_strides(v, 1));
-    else
-        write_line(w, "Sort32(%s, %s, %s);", operands,
-                   tensor_text(w, *operand_of(v->issue, "indices"), CV_UINT32), times);
+void write_gather(const VectorCall *v) { write_indexed(v, "Gather", v->dst); }
+
+void write_scatter(const VectorCall *v) {
+    if (!v->w->architecture->has_registers)
+        fail(v->w->program, CODE_UNSUPPORTED, "Ascend C has no Scatter on %s",
+             v->w->program->platform.chip->name);
+    write_indexed(v, "Scatter", v->src0);
 }
 
-void write_vector_issue(Writer *w, const Issue *issue) {
-    const Family *family = issue->family;
+/* It has no mask, and nor has Sort32. */
+void write_brcb(const VectorCall *v) {
+    const char *operands = dst_and_src(v);
+    const char *times = text_of(v->w, field_of(v->issue, "repeats"));
+    write_line(v->w, "Brcb(%s, %s, %s);", operands, times, usual_strides(v, 1));
+}
+
+void write_sort32(const VectorCall *v) {
+    const char *operands = dst_and_src(v);
+    const char *times = text_of(v->w, field_of(v->issue, "repeats"));
+    write_line(v->w, "Sort32(%s, %s, %s);", operands,
+               tensor_text(v->w, *operand_of(v->issue, "indices"), CV_UINT32), times);
+}
+
+void write_vector(Writer *w, const Issue *issue, VectorWriter *write) {
     const Place *src = operand_of(issue, "src");
-    Vector v = {w,
-                issue,
-                operand_of(issue, "dst"),
-                src ? src : operand_of(issue, "src0"),
-                operand_of(issue, "src1"),
-                choice_of(w, issue, "counted")};
-    (family == &family_vector                                ? write_lanewise
-     : family == &family_cast                                ? write_cast
-     : family == &family_reduce                              ? write_reduction
-     : family == &family_compare                             ? write_compare
-     : family == &family_select                              ? write_select
-     : family == &family_gather || family == &family_scatter ? write_indexed
-                                                             : write_brcb_or_sort)(&v);
-    /* A count leaves the mask reset. */
-    if (v.counted && w->tracks_mask && family != &family_compare)
-        write_line(w, "%s.Reset();", kept_mask(w));
+    VectorCall v = {w,
+                    issue,
+                    operand_of(issue, "dst"),
+                    src ? src : operand_of(issue, "src0"),
+                    operand_of(issue, "src1"),
+                    choice_of(w, issue, "counted")};
+    write(&v);
+    /* A count leaves the mask reset, except after a comparison. */
+    if (v.counted && w->tracks_mask)
+        write_line(w, "%s.%s();", kept_mask(w), issue->kind == ISSUE_COMPARE ? "Restore" : "Reset");
 }

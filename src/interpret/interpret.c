@@ -1,13 +1,13 @@
 /* Runs one side of a program on a core, by walking its tree. */
 #include "interpret/interpret.h"
 
-#include "base/math.h"
+#include "interpret/frame.h"
 #include "numeric/real.h"
 
 static void fill_fields(const Frame *frame, const Issue *issue, void *fields) {
     memset(fields, 0, issue->family->fields_bytes);
     for (int i = 0; i < issue->place_count; i++)
-        *(cv_ref *)((char *)fields + issue->places[i].offset) =
+        *(cv_ref *)((char *)fields + issue->places[i].field->offset) =
             resolve_place(frame, &issue->places[i].place);
     for (int i = 0; i < issue->value_count; i++) {
         void *field = (char *)fields + issue->values[i].field->offset;
@@ -29,7 +29,7 @@ static void run_issue(const Frame *frame, const Statement *statement) {
 }
 
 static void run_access(const Frame *frame, const Statement *statement) {
-    cv_ref at = resolve_place(frame, &statement->issue->places[0].place);
+    cv_ref at = resolve_place(frame, statement->place);
     Cell *cell = &frame->cells[statement->r[0]];
     bool real = dtype_is_real(at.dtype);
     bool stores = statement->kind == DO_STORE;
@@ -72,8 +72,10 @@ static void run_scalar(const Frame *frame, const Statement *statement) {
 
 static int64_t identity(const Frame *frame, int which) {
     const CoreIdentity *core = core_identity(frame->core);
-    int64_t vector = frame->program->vector_only ? core->block : 2 * core->block + core->sub_block;
-    return which == IDENTITY_VECTOR ? vector : which == IDENTITY_CUBE ? vector / 2 : vector % 2;
+    int64_t vector =
+        frame->program->vector_only ? core->block : VECTORS_A_CUBE * core->block + core->sub_block;
+    if (which == IDENTITY_VECTOR) return vector;
+    return which == IDENTITY_CUBE ? vector / VECTORS_A_CUBE : vector % VECTORS_A_CUBE;
 }
 
 static void check_within(const Frame *frame, const Statement *statement) {
@@ -249,7 +251,7 @@ static void open_frame(Frame *frame) {
         mutex_open(frame->runtime, program->mutexes.items[i].id, program->mutexes.items[i].mutex);
 }
 
-void program_entry(Core *core, const void *program) {
+void interpret_entry(Core *core, const void *program) {
     Runtime runtime = {.core = core};
     cv_event events[MOST_EVENTS] = {0};
     Frame frame = {.program = program,

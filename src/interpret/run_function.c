@@ -1,7 +1,7 @@
 /* Runs lists of statements, and vector functions. A function may have to wait for pipe V while the
  * core's scalars move on, so it is issued with a copy of those that it reads, and has cells of its
  * own. */
-#include "interpret/interpret.h"
+#include "interpret/frame.h"
 
 #include "numeric/real.h"
 

@@ -2,15 +2,13 @@
 #ifndef IR_IR_H
 #define IR_IR_H
 
+#include "base/math.h"
 #include "ir/program.h"
 #include "runtime/runtime.h"
 
 #include <setjmp.h>
 
 /* ---- Scalars ---- */
-
-/* A register's number. 0 means "none", and reads as zero. */
-typedef int32_t Reg;
 
 typedef union Cell {
     int64_t whole; /* extended from its type's width */
@@ -69,37 +67,10 @@ typedef struct Declaration {
     Allocation request;
     bool rewinds; /* reset_cache came before it */
     int32_t first_buffer;
+    const char *source_name; /* the request has the one for findings */
     /* In L0A and L0B, by slot: the operand last loaded, as rows by k, or zeros. */
     Reg loaded[MOST_BUFFER_SLOTS][2];
 } Declaration;
-
-/* A window on an on-chip buffer. Shape, origin and span are in storage order, even if transposed.
- */
-typedef struct View {
-    int32_t declaration;
-    cv_memory memory;
-    cv_dtype dtype;
-    bool transposed;
-    bool is_nz; /* in UB: it is published as it is, and not converted */
-    Reg tile, base_bytes;
-    int64_t shape[2];
-    Reg origin[2], span[2];
-    int32_t arm;
-} View;
-
-enum { MOST_DIMENSIONS = 8 };
-
-typedef struct GlobalView {
-    int32_t tensor;
-    cv_dtype dtype;
-    int rank;
-    Reg size[MOST_DIMENSIONS]; /* plain numbers, unless the program is for source */
-    Reg origin[MOST_DIMENSIONS], span[MOST_DIMENSIONS];
-    bool sliced[MOST_DIMENSIONS];
-    bool whole; /* it was never indexed */
-    bool transposed;
-    int32_t arm;
-} GlobalView;
 
 /* An operand, as registers that give a cv_ref. */
 typedef struct Place {
@@ -158,20 +129,36 @@ typedef struct RegisterStep {
     cv_dtype dtype, other; /* the other is a cast's source's, or an index's */
     int op, mode;
     cv_overflow overflow;
-    int32_t slots[4], mask;   /* 0 for none */
+    int32_t slots[4], mask; /* 0 for none */
+    Place place;
+    /* The place's offset is so many times its register, and so much more. */
+    int64_t scale, displacement;
+    /* The interpreter fills in the rest: */
     RegisterRoutine *routine; /* if one does the whole step */
     const cv_reg *constant; /* that routine's second source, if it is a scalar that never changes */
     int kept; /* of a REG_LOAD or a REG_STORE: its place among a frame's kept transfers */
     uint64_t weight;
-    Place place;
-    int64_t scale,
-        displacement; /* the place's offset is so many times its register, and so much more */
 } RegisterStep;
 
 /* ---- Statements ---- */
 
+/* What an instruction is for. X(kind, its family) */
+/* clang-format off */
+#define ISSUE_KINDS(X)                                                                             \
+    X(LOAD_ROWS, copy_pad) X(STORE_ROWS, copy_pad) X(COPY_BLOCKS, copy) X(LOAD_TILE, nd2nz)        \
+    X(FILL, fill) X(LOAD_OPERAND, l1_to_l0) X(MULTIPLY, mmad) X(STORE_PRODUCT, fixpipe)            \
+    X(LANEWISE, vector) X(CAST, cast) X(REDUCE, reduce) X(COMPARE, compare) X(SELECT, select)      \
+    X(GATHER, gather) X(SCATTER, scatter) X(BRCB, brcb) X(SORT32, sort32) X(MERGE, merge)
+/* clang-format on */
+
+#define ISSUE_CONSTANT(kind, family) ISSUE_##kind,
+typedef enum IssueKind { ISSUE_KINDS(ISSUE_CONSTANT) } IssueKind;
+
+enum { MOST_ISSUE_VALUES = 12 };
+
 /* An instruction, with a source for each field that is not zero. */
 typedef struct Issue {
+    IssueKind kind;
     const Family *family;
     cv_pipe pipe;
     cv_atomic atomic;
@@ -179,9 +166,9 @@ typedef struct Issue {
     struct {
         const Field *field;
         Reg reg;
-    } values[12];
+    } values[MOST_ISSUE_VALUES];
     struct {
-        size_t offset;
+        const Field *field;
         Place place;
     } places[MOST_OPERANDS];
 } Issue;
@@ -189,8 +176,8 @@ typedef struct Issue {
 typedef enum StatementKind {
     DO_SCALAR,   /* r0 = op(r1, r2) */
     DO_IDENTITY, /* r0 = identity number `op` */
-    DO_LOAD,     /* r0 = the issue's place */
-    DO_STORE,    /* the issue's place = r0 */
+    DO_LOAD,     /* r0 = the place */
+    DO_STORE,    /* the place = r0 */
     DO_ISSUE,
     DO_WITHIN,  /* dimension `op` of tensor `text` has r2 elements, and must hold r1 from r0 on; if
                    there is an r3, only where that is needed */
@@ -211,14 +198,15 @@ typedef enum StatementKind {
     DO_REGION, /* of auto_sync; `op` is true if it leaves M and FIX alone */
     DO_BREAK,
     DO_CONTINUE,
-    DO_QUICK_SCALAR, /* a DO_SCALAR after the split, whose result is `index` bits short of 64 */
     DO_FUNCTION,
     DO_REGISTER,
-    /* A DO_REGISTER after the split, whose step has a routine. r0 to r2 are the offsets of its
+    DO_PRINT, /* a word: `text`, r0, or the register of `step`; or the tile at `place` */
+    /* Only the interpreter makes these: */
+    DO_QUICK_SCALAR, /* a DO_SCALAR whose result is `index` bits short of 64 */
+    /* A DO_REGISTER whose step has a routine. r0 to r2 are the offsets of its
      * registers in bytes, and op says whether it reduces or has a constant. */
     DO_ROUTINE,
     DO_TRANSFER, /* and one that is a REG_LOAD or a REG_STORE */
-    DO_PRINT,    /* a word: `text`, r0, or the register of `step`; or a tile */
 } StatementKind;
 
 enum { IDENTITY_CUBE, IDENTITY_VECTOR, IDENTITY_SUB_BLOCK };
@@ -242,6 +230,7 @@ typedef struct Statement {
     cv_site site;
     const char *text;
     Issue *issue;
+    const Place *place;
     RegisterStep *step;
     Function *function;
 } Statement;
@@ -261,77 +250,104 @@ typedef struct MutexPlan {
 
 /* ---- The program ---- */
 
-typedef enum ScopeKind {
-    SCOPE_KERNEL,
-    SCOPE_LOOP,
-    SCOPE_IF,
-    SCOPE_REGION,
-    SCOPE_FUNCTION,
-    SCOPE_PLAIN
-} ScopeKind;
+enum { MOST_SCOPES = 100 /* so deep may statements nest */, MOST_EVENTS = 128 };
 
-/* A block whose Vars and windows have no value after it: an arm of a branch, which may not run, or
- * a vector function, which has cells of its own. */
-typedef struct Arm {
-    int line;
-    bool is_function, closed;
-} Arm;
+/* One of the kernel's own: a tensor, from 1, or else a scalar. */
+typedef struct KernelParameter {
+    const char *name;
+    int32_t tensor;
+    Reg reg;
+} KernelParameter;
 
-/* A block that is being traced. A plain one has no statement, and only changes the settings. */
-typedef struct Scope {
-    ScopeKind kind;
-    cv_site site;
-    Statement **tail, *last;
-    Sides sides;
-    cv_atomic atomic;
-    int32_t arm;         /* the nearest Arm, from 1; or 0 */
-    bool dead;           /* under a condition that is a literal false */
-    bool breaks;         /* the nearest loop is a run-time one */
-    Reg taken;           /* for an `if`: whether it or an earlier arm of its chain ran */
-    Reg chain;           /* the same for the arm that has just ended inside this scope */
-    Statement *function; /* the vector function that it is in, or NULL */
-} Scope;
-
-enum { MOST_SCOPES = 100, MOST_EVENTS = 128 };
+/* The user's names, for writing the program out. */
+typedef struct SourceNames {
+    const char *kernel;
+    const KernelParameter *parameters;
+    size_t parameter_count;
+    const char **variables, **events, **mutexes, **registers; /* by number; NULL for none */
+} SourceNames;
 
 struct Program {
     Platform platform;
     int64_t cubes;
-    bool for_source; /* it is to be written out, and not run */
-    bool vector_only, finished, spoilt;
-    VEC(void *) blocks; /* every allocation of program_alloc */
-    VEC(char *) files;
-    size_t statement_count;
+    bool vector_only, for_source;
+    VEC(void *) allocations; /* of program_alloc */
 
     VEC(Register) registers;
     VEC(Declaration) declarations;
+    CoreState
+        allocator; /* has no memories: it places the declarations, and tells what does not fit */
     VEC(ProgramTensor) tensors;
-    VEC(View *) views;
-    VEC(GlobalView *) globals;
     VEC(EventPlan) events;
     VEC(MutexPlan) mutexes;
     VEC(const VectorRegister *) vector_registers;
     int most_vector_registers; /* of one function */
     int transfer_count;        /* of its REG_LOAD and REG_STORE steps */
     Text *printed;             /* by core, once the kernel prints */
-    Statement *traced, *sides[SIDE_COUNT];
+    Statement *sides[SIDE_COUNT];
+    SourceNames names;
 
-    /* While tracing: */
-    Scope scopes[MOST_SCOPES];
-    VEC(Arm) arms;
-    int depth;
-    CoreState allocator; /* has no memories; it tells at once what does not fit */
-    bool rewind_pending;
-    View *hidden[2]; /* the buffers of matmul in L0A and L0B; `tile` is their counter */
+    /* What is being worked on, for a fault to name: */
     const char *operation;
     cv_site site;
     Fault fault;
+    bool spoilt;
     jmp_buf on_fault;
 };
 
-Statement *split_side(Program *program, Side side);
-/* `mentions` counts, for each register, the statements of the side that read or write it. */
-void quicken(Program *program, Statement **list, const int32_t *mentions);
-void auto_sync(Program *program, Side side);
+/* Over zeroed memory. False if there is no more. */
+bool program_init(Program *program, const ProgramTarget *target);
+void program_release(Program *program);
+
+/* ---- Faults and memory ----
+ * A fault jumps to on_fault, and the program owns every allocation, so the code that works on a
+ * program reads straight through. */
+
+_Noreturn void fail(Program *program, Code code, const char *format, ...) PRINTF_LIKE(3, 4);
+/* With program->fault already set. */
+_Noreturn void fail_as_set(Program *program);
+_Noreturn void fail_no_memory(Program *program);
+/* Zeroed. */
+void *program_alloc(Program *program, size_t bytes);
+const char *program_adopt_text(Program *program, Text *text);
+const char *program_format(Program *program, const char *format, ...) PRINTF_LIKE(2, 3);
+
+#define PROGRAM_PUSH(program, vec)                                                                 \
+    (vec_reserve(&(vec)->items, &(vec)->capacity, (vec)->count + 1,                                \
+                 sizeof(__typeof__(*(vec)->items)))                                                \
+         ? (void)0                                                                                 \
+         : fail_no_memory(program),                                                                \
+     &(vec)->items[(vec)->count++])
+
+/* ---- Reading and making its parts ---- */
+
+static inline Register *register_of(const Program *program, Reg reg) {
+    return &program->registers.items[reg];
+}
+
+static inline int64_t program_vector_cores(const Program *program) {
+    return VECTORS_A_CUBE * program->cubes;
+}
+
+/* Makes room for program_printed. */
+void program_prepare_printing(Program *program);
+
+Statement *new_statement(Program *program, StatementKind kind, cv_site site);
+
+enum {
+    PLACE_REGISTERS = 4,
+    MOST_MENTIONS = 4 + MOST_ISSUE_VALUES + PLACE_REGISTERS * (1 + MOST_OPERANDS)
+};
+/* Lists the registers that a statement reads or writes, with r0 first, and gives how many. Its
+ * body's are not among them. */
+int statement_mentions(const Statement *statement, Reg mentions[MOST_MENTIONS]);
+
+Issue *new_issue(Program *program, IssueKind kind, cv_pipe pipe);
+void set_field(Program *program, Issue *issue, const char *name, Reg reg);
+void set_place(Program *program, Issue *issue, const char *name, Place place);
+/* The register that gives a field; 0 if the field is zero. */
+Reg field_of(const Issue *issue, const char *name);
+/* NULL if the operand is left out. */
+const Place *operand_of(const Issue *issue, const char *name);
 
 #endif

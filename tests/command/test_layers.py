@@ -11,3 +11,11 @@ def test_includes_point_down(root):
         for path in (root / "src" / layer).rglob("*.[ch]"):
             used = set(re.findall(r'#include "(\w+)/', path.read_text()))
             assert used <= set(layers[: rank + 1]), path
+
+
+def test_only_the_ir_joins_the_language_to_its_back_ends(root):
+    folders = {"easyasc", "interpret", "emit"}
+    for folder in folders:
+        for path in (root / "src" / folder).glob("*.[ch]"):
+            used = set(re.findall(r'#include "(\w+)/', path.read_text()))
+            assert used & folders == {folder}, path

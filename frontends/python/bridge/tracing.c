@@ -100,7 +100,7 @@ PyObject *engine_source(PyObject *module, PyObject *args) {
     Session *session;
     PyObject *list;
     Py_ssize_t parameters;
-    ProgramSource source;
+    TracedNames source;
     if (!PyArg_ParseTuple(args, "O&yO!n", take_session, &session, &source.kernel_name,
                           &PyTuple_Type, &list, &parameters))
         return NULL;

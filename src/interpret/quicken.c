@@ -1,7 +1,8 @@
 /* Turns the commonest statements of one side into forms that the interpreter runs with less work.
  */
-#include "easyasc/build.h"
+#include "interpret/interpret.h"
 
+#include "ir/ir.h"
 #include "numeric/real.h"
 #include "registers/registers.h"
 
@@ -14,6 +15,26 @@ static const cv_reg *constant_register(Program *program, const Register *scalar)
     return reg;
 }
 
+static RegisterRoutine *routine_for(const RegisterRoutines *routines, const RegisterStep *step) {
+    switch (step->kind) {
+    case REG_COMPUTE:
+    case REG_SCALAR: {
+        cv_vector_op op = (cv_vector_op)step->op;
+        bool plain =
+            !vector_op_reads_dst(op) && (step->kind == REG_COMPUTE || step->dtype == CV_FLOAT);
+        return plain ? reg_arithmetic_routine(routines, op, step->dtype) : NULL;
+    }
+    case REG_CAST:
+        return reg_cast_routine(routines, step->dtype, step->other, step->mode, (cv_round)step->op,
+                                step->overflow);
+    case REG_REDUCE:
+        return reg_reduce_routine(routines, (cv_reduce_op)step->op, (cv_reduce_scope)step->mode,
+                                  step->dtype);
+    case REG_BROADCAST: return reg_broadcast_routine(routines, step->dtype, CV_PART_LOW);
+    default: return NULL;
+    }
+}
+
 static void quicken_step(Program *program, Statement *statement) {
     RegisterStep *step = statement->step;
     const Register *scalar = register_of(program, statement->r[0]);
@@ -21,7 +42,11 @@ static void quicken_step(Program *program, Statement *statement) {
                        ? op_weight((cv_vector_op)step->op)
                    : step->kind >= REG_LOAD && step->kind < REG_GATHER ? 0
                                                                        : WEIGHT_PLAIN;
-    if (step->kind == REG_LOAD || step->kind == REG_STORE) statement->kind = DO_TRANSFER;
+    if (step->kind == REG_LOAD || step->kind == REG_STORE) {
+        statement->kind = DO_TRANSFER;
+        step->kept = program->transfer_count++ % MOST_KEPT_TRANSFERS;
+    }
+    step->routine = step->mask ? NULL : routine_for(&program->platform.compute->registers, step);
     if (!step->routine || (step->kind == REG_SCALAR && !scalar->fixed)) return;
     if (step->kind == REG_SCALAR) step->constant = constant_register(program, scalar);
     statement->kind = DO_ROUTINE;
@@ -44,7 +69,8 @@ static bool fold_into_offset(const Program *program, const Statement *product,
     return true;
 }
 
-void quicken(Program *program, Statement **list, const int32_t *mentions) {
+/* `mentions` counts, for each register, how often the side reads or writes it. */
+static void quicken(Program *program, Statement **list, const int32_t *mentions) {
     while (*list) {
         Statement *statement = *list;
         cv_dtype result = register_of(program, statement->r[0])->dtype;
@@ -61,4 +87,23 @@ void quicken(Program *program, Statement **list, const int32_t *mentions) {
         quicken(program, &statement->body, mentions);
         list = &statement->next;
     }
+}
+
+static void count_mentions(const Statement *list, int32_t *counts) {
+    for (; list; list = list->next) {
+        Reg mentions[MOST_MENTIONS];
+        for (int i = statement_mentions(list, mentions); i--;) counts[mentions[i]]++;
+        count_mentions(list->body, counts);
+    }
+}
+
+bool interpret_prepare(Program *program) {
+    if (program->spoilt) return false;
+    if (setjmp(program->on_fault)) return false;
+    for (Side side = 0; side < SIDE_COUNT; side++) {
+        int32_t *counts = program_alloc(program, program->registers.count * sizeof *counts);
+        count_mentions(program->sides[side], counts);
+        quicken(program, &program->sides[side], counts);
+    }
+    return true;
 }

@@ -1,10 +1,88 @@
-/* What the lowerings share. A fault jumps out of the whole call, and the program owns every
- * allocation, so a lowering reads as straight-line code. */
-#ifndef EASYASC_BUILD_H
-#define EASYASC_BUILD_H
+/* What the lowerings share. A fault jumps out of the whole call. */
+#ifndef EASYASC_LOWERING_H
+#define EASYASC_LOWERING_H
 
-#include "base/math.h"
+#include "easyasc/tracer.h"
 #include "ir/ir.h"
+
+/* ---- What only tracing needs to know ---- */
+
+/* A window on an on-chip buffer. Shape, origin and span are in storage order, even if transposed.
+ */
+typedef struct View {
+    int32_t declaration;
+    cv_memory memory;
+    cv_dtype dtype;
+    bool transposed;
+    bool is_nz; /* in UB: it is published as it is, and not converted */
+    Reg tile, base_bytes;
+    int64_t shape[2];
+    Reg origin[2], span[2];
+    int32_t arm;
+} View;
+
+typedef struct GlobalView {
+    int32_t tensor;
+    cv_dtype dtype;
+    int rank;
+    Reg size[MOST_DIMENSIONS]; /* plain numbers, unless the program is for source */
+    Reg origin[MOST_DIMENSIONS], span[MOST_DIMENSIONS];
+    bool sliced[MOST_DIMENSIONS];
+    bool whole; /* it was never indexed */
+    bool transposed;
+    int32_t arm;
+} GlobalView;
+
+typedef enum ScopeKind {
+    SCOPE_KERNEL,
+    SCOPE_LOOP,
+    SCOPE_IF,
+    SCOPE_REGION,
+    SCOPE_FUNCTION,
+    SCOPE_PLAIN
+} ScopeKind;
+
+/* A block whose Vars and windows have no value after it: an arm of a branch, which may not run, or
+ * a vector function, which has cells of its own. */
+typedef struct Arm {
+    int line;
+    bool is_function, closed;
+} Arm;
+
+/* A block that is being traced. A plain one has no statement, and only changes the settings. */
+typedef struct Scope {
+    ScopeKind kind;
+    cv_site site;
+    Statement **tail, *last;
+    Sides sides;
+    cv_atomic atomic;
+    int32_t arm;         /* the nearest Arm, from 1; or 0 */
+    bool dead;           /* under a condition that is a literal false */
+    bool breaks;         /* the nearest loop is a run-time one */
+    Reg taken;           /* for an `if`: whether it or an earlier arm of its chain ran */
+    Reg chain;           /* the same for the arm that has just ended inside this scope */
+    Statement *function; /* the vector function that it is in, or NULL */
+} Scope;
+
+struct Tracer {
+    Program program;
+    Statement *traced; /* for both sides */
+    size_t statement_count;
+    bool finished;
+    VEC(char *) files;
+    VEC(View *) views;
+    VEC(GlobalView *) globals;
+    Scope scopes[MOST_SCOPES];
+    int depth;
+    VEC(Arm) arms;
+    bool rewind_pending;
+    View *hidden[2]; /* the buffers of matmul in L0A and L0B; `tile` is their counter */
+};
+
+/* Every program in this folder is the first member of a tracer. */
+static inline Tracer *tracer_of(const Program *program) { return (Tracer *)program; }
+
+/* ---- Calls ---- */
 
 /* One checked argument. Which member is set follows from its letter in the signature. */
 typedef struct Given {
@@ -47,23 +125,11 @@ extern const Operation global_operations[], scalar_operations[], control_operati
     view_operations[], copy_operations[], cube_operations[], vector_operations[], sync_operations[],
     bridge_operations[], function_operations[], register_move_operations[], print_operations[];
 
-_Noreturn void fail(Program *program, Code code, const char *format, ...) PRINTF_LIKE(3, 4);
-/* With program->fault already set. */
-_Noreturn void fail_as_set(Program *program);
-_Noreturn void fail_no_memory(Program *program);
-/* Zeroed. */
-void *program_alloc(Program *program, size_t bytes);
-const char *program_adopt_text(Program *program, Text *text);
-const char *program_format(Program *program, const char *format, ...) PRINTF_LIKE(2, 3);
-
-#define PROGRAM_PUSH(program, vec)                                                                 \
-    (vec_reserve(&(vec)->items, &(vec)->capacity, (vec)->count + 1,                                \
-                 sizeof(__typeof__(*(vec)->items)))                                                \
-         ? (void)0                                                                                 \
-         : fail_no_memory(program),                                                                \
-     &(vec)->items[(vec)->count++])
-
+/* Fills in the call's `given`. */
+void check_arguments(Call *call, const char *signature, const Argument *arguments, int count);
 bool handle_exists(const Program *program, const Argument *argument);
+/* Where a Var or a window notes the arm that made it; NULL for anything else. */
+int32_t *arm_of(const Program *program, const Argument *handle);
 
 /* ---- The language's constants ---- */
 
@@ -76,10 +142,14 @@ Sides sides_of_pipe(cv_pipe pipe);
 
 /* ---- Statements ---- */
 
-static inline Scope *current_scope(Program *program) { return &program->scopes[program->depth]; }
-Statement *new_statement(Program *program, StatementKind kind, cv_site site);
+static inline Scope *current_scope(Program *program) {
+    Tracer *tracer = tracer_of(program);
+    return &tracer->scopes[tracer->depth];
+}
+/* A copy that lasts. */
+const Place *kept_place(Program *program, Place place);
 /* Appends a statement that does something on these sides. */
-Statement *emit(Program *program, StatementKind kind, Sides sides);
+Statement *append(Program *program, StatementKind kind, Sides sides);
 void open_if(Program *program, Reg condition);
 /* Gives the loop's variable. */
 Reg open_loop(Program *program, Reg start, Reg stop, Reg step);
@@ -91,9 +161,6 @@ void close_function(Program *program, Statement *statement);
 
 /* ---- Registers. The arithmetic here is 64-bit, and folds what is fixed. ---- */
 
-static inline Register *register_of(const Program *program, Reg reg) {
-    return &program->registers.items[reg];
-}
 Reg new_register(Program *program, cv_dtype dtype);
 Reg constant(Program *program, cv_dtype dtype, Cell value);
 Reg number(Program *program, int64_t value);
@@ -132,7 +199,7 @@ void need_position(Program *program, const Given *given, cv_memory memory);
 void require_at_run(Program *program, Sides sides, Reg holds, const char *text);
 void warn_unless(Program *program, Sides sides, Reg holds, const char *text);
 
-/* Also emits the bounds checks for that side. */
+/* Also appends the bounds checks for that side. */
 Place global_place(Program *program, const GlobalView *view, Side side, bool writes);
 /* The same for a scalar load into `value`, on each side that needs the value. */
 Place global_element(Program *program, const GlobalView *view, Reg value);
@@ -145,12 +212,9 @@ Window global_window(Program *program, const GlobalView *view);
 
 /* ---- Instructions ---- */
 
-/* Registers that the issue reads must be calculated first, so it is emitted last. */
-Issue *new_issue(Program *program, const Family *family, cv_pipe pipe);
-void set_field(Program *program, Issue *issue, const char *name, Reg reg);
 void set_number(Program *program, Issue *issue, const char *name, int64_t value);
-void set_place(Program *program, Issue *issue, const char *name, Place place);
-void emit_issue(Program *program, Issue *issue, Side side);
+/* Registers that the issue reads must be calculated first, so it is appended last. */
+void append_issue(Program *program, Issue *issue, Side side);
 
 /* Gives its number. */
 int add_event(Program *program, EventPlan plan);
@@ -165,5 +229,10 @@ void lower_ub_to_l1(Call *call);
 Reg whole_fractals(Program *program, Reg rows);
 /* The pitch of an NZ tile: the rows that are given, or else its own, in whole fractals. */
 Reg tile_rows(Program *program, const Given *given, const View *view);
+
+/* ---- When tracing has ended ---- */
+
+Statement *split_side(Program *program, Side side);
+void auto_sync(Program *program, Side side);
 
 #endif
