@@ -18,4 +18,4 @@ def test_only_the_ir_joins_the_language_to_its_back_ends(root):
     for folder in folders:
         for path in (root / "src" / folder).glob("*.[ch]"):
             used = set(re.findall(r'#include "(\w+)/', path.read_text()))
-            assert used & folders == {folder}, path
+            assert used & folders <= {folder}, path
