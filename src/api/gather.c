@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 static struct {
-    Text begun, launches, complete; /* empty if there is no run */
+    Text begun, launches, complete, stuck; /* empty if there is no run */
     Text paths[DOCUMENT_COUNT], drafts[DOCUMENT_COUNT];
     Text options;
 } run;
@@ -78,6 +78,7 @@ static void find_run(void) {
         text_add(&run.begun, "%s" GATHER_BEGUN, folder.chars);
         text_add(&run.launches, "%s" GATHER_LAUNCHES, folder.chars);
         text_add(&run.complete, "%s" GATHER_COMPLETE, folder.chars);
+        text_add(&run.stuck, "%s" GATHER_STUCK, folder.chars);
         read_settings(folder.chars);
     }
     text_free(&folder);
@@ -163,4 +164,18 @@ bool gather_launch(const Report *report, cv_status status, bool is_delivered, Fa
     bool is_added = gather_lines(&line, fault);
     text_free(&line);
     return is_added;
+}
+
+/* A lock tells the run which process this is, even from another namespace of process ids. */
+void gather_last_launch(const Report *report) {
+    enum { MOST_SECONDS = 10 }; /* the run may have been killed itself */
+    if (!has_run()) return;
+    Fault fault = {0};
+    gather_launch(report, CV_KERNEL_ERROR, true, &fault);
+    fault_free(&fault);
+    int file = open(run.stuck.chars, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return;
+    if (!fcntl(file, F_SETLK, &(struct flock){.l_type = F_RDLCK}))
+        for (unsigned left = MOST_SECONDS; left;) left = sleep(left);
+    close(file);
 }

@@ -242,6 +242,8 @@ static cv_status run(cv_launch *launch, Entry *entry, const void *context, cv_co
         .pauses = options->pauses,
         .skips_arithmetic = options->skips_arithmetic,
         .limit_seconds = options->limit_seconds,
+        .stuck = launch_tell_stuck,
+        .launch = launch,
         .cancel_reason = &launch->cancel_reason,
         .policy = options->policy,
         .filter = &options->filter,

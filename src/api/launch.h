@@ -41,6 +41,9 @@ void launch_deliver_findings(cv_launch *launch, Findings *findings);
 /* A long run then shows how far it has come, if it may print and there is a terminal. */
 void launch_offer_progress(const cv_launch *launch, MachineConfig *config);
 
+/* See MachineConfig.stuck. */
+void launch_tell_stuck(const cv_launch *launch, const Findings *findings);
+
 /* From one other thread, and for good. The reason completes "the launch was ...". */
 void launch_cancel(cv_launch *launch, const char *reason);
 

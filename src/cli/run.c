@@ -6,6 +6,7 @@
 #include "api/gather.h"
 #include "cc/arguments.h"
 #include "cli/results.h"
+#include "cli/stuck.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -52,6 +53,7 @@ static bool fill_folder(Run *run, const Text *options) {
     good = good && write_file(in_folder(run, GATHER_SETTINGS), &settings, 0600) &&
            write_file(in_folder(run, GATHER_BEGUN), &(Text){0}, 0600) &&
            write_file(in_folder(run, GATHER_COMPLETE), &(Text){0}, 0600) &&
+           end_stuck_processes(in_folder(run, GATHER_STUCK)) &&
            (run->launches = fopen(in_folder(run, GATHER_LAUNCHES), "w+e"));
     text_free(&settings);
     return good;

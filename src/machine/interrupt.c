@@ -1,7 +1,8 @@
 /* Abandons, by a signal to its thread, a core that must halt but takes no step.
  *
  * The C library may hold a lock of its own, which would then be held for ever. A core that is found
- * there is abandoned as that call returns.
+ * there is left to run until a later signal finds it outside. If none does, it is stuck, which the
+ * watchdog reports.
  */
 #include "machine/internal.h"
 
@@ -11,19 +12,16 @@
 #include <signal.h>
 #include <time.h>
 #include <unistd.h>
-#include <unwind.h>
 
 /* Debuggers let it pass, and it does nothing by default. */
 #define STOP_SIGNAL SIGURG
 /* A thread that was only kept off the CPU comes to its next step within so many signals. */
 enum { FIRST_SIGNAL = 8 };
-/* From this one on, which takes ten seconds or more, a core is abandoned even inside a call. */
-enum { SIGNALS_A_TICK = 100, LAST_SIGNAL = 10 * TICKS_A_SECOND * SIGNALS_A_TICK };
+/* After two seconds or more of them, a core that has always been in the library is stuck. */
+enum { SIGNALS_A_TICK = 100, STUCK_SIGNAL = 2 * TICKS_A_SECOND * SIGNALS_A_TICK };
 
 /* ---- The C library and its kin ----
- *
- * It may hold a lock while it reads the clock. The C++ library is none of them, since an exception
- * could not pass a diverted return. */
+ * It may hold a lock while it reads the clock. */
 
 static struct { uintptr_t start, bytes; } libraries[16];
 static size_t library_count;
@@ -49,70 +47,37 @@ static bool is_in_library(uintptr_t at) {
     return false;
 }
 
-/* ---- Leaving as a call returns ---- */
-
-/* Where the signal found a thread. `link` is the register for a return address, if there is one. */
-typedef struct Interrupted {
-    uintptr_t at, stack, *link;
-    bool reached; /* by the walk up the stack, which begins in the handler */
-} Interrupted;
-
-static Interrupted interrupted(ucontext_t *context) {
-    mcontext_t *registers = &context->uc_mcontext;
-#if defined(__x86_64__)
-    return (Interrupted){.at = (uintptr_t)registers->gregs[REG_RIP],
-                         .stack = (uintptr_t)registers->gregs[REG_RSP]};
-#elif defined(__aarch64__)
-    return (Interrupted){
-        .at = registers->pc, .stack = registers->sp, .link = (uintptr_t *)&registers->regs[30]};
-#else
-    (void)registers;
-    return (Interrupted){0};
-#endif
-}
-
-#ifdef __x86_64__
-__attribute__((force_align_arg_pointer)) /* it is returned to, and not called */
-#endif
-static void
-abandon_on_return(void) {
-    core_abandon(current_core());
-}
-
-/* At the first caller outside the library, replaces its return address, wherever the library's
- * frames keep it. One that Arm's pointer authentication has signed is not found. */
-__attribute__((no_sanitize_address)) static _Unwind_Reason_Code
-divert_return(struct _Unwind_Context *frame, void *argument) {
-    Interrupted *from = argument;
-    uintptr_t caller = _Unwind_GetIP(frame), instead = (uintptr_t)abandon_on_return;
-    from->reached |= caller == from->at;
-    if (!from->reached || is_in_library(caller)) return _URC_NO_REASON;
-    if (!caller) return _URC_END_OF_STACK;
-    if (from->link && *from->link == caller) *from->link = instead;
-    for (uintptr_t word = from->stack; word < _Unwind_GetCFA(frame); word += sizeof caller) {
-        uintptr_t *slot = (uintptr_t *)word; /* NOLINT(performance-no-int-to-ptr) */
-        if (*slot == caller) *slot = instead;
-    }
-    return _URC_END_OF_STACK;
-}
-
-/* The unwinder allocates when it first meets the code of a JIT, which it must not in a handler. */
-static void prepare_unwinder(void) {
-    _Unwind_Backtrace(divert_return, &(Interrupted){.at = UINTPTR_MAX});
-}
-
 /* ---- The signal ---- */
 
 static struct sigaction earlier;
 
-static void halt(Core *core, ucontext_t *context) {
-    Interrupted from = interrupted(context);
-    if (is_in_library(from.at) && core->interrupts < LAST_SIGNAL) {
-        _Unwind_Backtrace(divert_return, &from);
-        return;
+static uintptr_t interrupted_at(const ucontext_t *context) {
+#if defined(__x86_64__)
+    return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+#elif defined(__aarch64__)
+    return context->uc_mcontext.pc;
+#else
+    (void)context;
+    return 0;
+#endif
+}
+
+/* A copy, since the core may yet be stopped and freed before the watchdog looks. */
+static void note_stuck(const Core *core) {
+    StuckCore *stuck = &core->group->machine->stuck;
+    if (atomic_exchange(&stuck->is_claimed, true)) return;
+    stuck->block = core->group->block;
+    stuck->index = core->index;
+    stuck->site = core->state.site;
+    stuck->is_known = true;
+}
+
+static void halt(Core *core, const ucontext_t *context) {
+    if (!is_in_library(interrupted_at(context))) {
+        pthread_sigmask(SIG_SETMASK, &context->uc_sigmask, NULL); /* as a return would have */
+        core_abandon(core);
     }
-    pthread_sigmask(SIG_SETMASK, &context->uc_sigmask, NULL); /* as a return would have */
-    core_abandon(core);
+    if (core->interrupts == STUCK_SIGNAL) note_stuck(core);
 }
 
 static void on_signal(int number, siginfo_t *info, void *context) {
@@ -138,7 +103,6 @@ static void install(void) {
 void interrupt_threads(const pthread_t *threads, int count) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, install);
-    prepare_unwinder();
     for (int round = 0; round < SIGNALS_A_TICK; round++) {
         for (int i = 0; i < count; i++) pthread_kill(threads[i], STOP_SIGNAL);
         nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);

@@ -65,6 +65,10 @@ typedef struct MachineConfig {
     /* Told from another thread, each second of a long launch, and at its end with 0 seconds. */
     void (*progress)(const void *subject, int64_t ended_blocks, int64_t seconds);
     const void *progress_subject;
+    /* Told once, from another thread, of a launch that cannot be stopped. It has the findings so
+     * far, and the launch cannot end before it returns. */
+    void (*stuck)(const cv_launch *launch, const Findings *findings);
+    const cv_launch *launch;
     const char *const *cancel_reason;
     const _Atomic bool *cancelled; /* another thread may set it, and every group then stops */
     SyncPolicy policy;

@@ -227,6 +227,14 @@ typedef VEC(Overread) Overreads;
 
 enum { MOST_HOOKS = 22 };
 
+/* The first core that could not be stopped; see interrupt.c. */
+typedef struct StuckCore {
+    _Atomic bool is_claimed, is_known; /* the second, once the rest is filled in */
+    int64_t block;
+    int index;
+    cv_site site;
+} StuckCore;
+
 struct Machine {
     MachineConfig config;
     unsigned hooked[MOST_HOOKS]; /* for each hook, a bit for each observer that has it */
@@ -244,6 +252,7 @@ struct Machine {
     _Atomic int64_t ticks,
         late_ticks; /* of the watchdog; the second since a core should have stopped */
     _Atomic bool timed_out;
+    StuckCore stuck;
 
     pthread_mutex_t lock; /* guards what follows, and `findings` */
     pthread_cond_t changed;

@@ -15,13 +15,8 @@ import pytest
 
 CASE = re.compile(r"/\*((?:(?!\*/).)*)\*/\nCASE\((\w+),.*?\n?}\n(?=\n|\Z)", re.DOTALL)
 UNUSED_OUTPUT = "the output (y|alias) is never written"
-ENDED_BY_A_SIGNAL = (
-    "endless_native_loop",
-    "endless_loop_above_a_stopped_block",
-    "endless_loop_of_system_calls",
-    "endless_loop_beside_a_jit",
-)
-IN_THE_ALLOCATOR = ("endless_loop_in_the_c_library", "endless_loop_beside_a_jit")
+ENDED_BY_A_SIGNAL = ("endless_native_loop", "endless_loop_above_a_stopped_block")
+IN_THE_ALLOCATOR = "endless_loop_in_the_c_library"
 RUN = re.compile(r"^ ?\*?   (fault|twin)((?: \S+)*?): (.*)", re.MULTILINE)
 
 
@@ -78,13 +73,11 @@ def test_case(build, sanitizers, path, name, side, options, lines, marks):
         options += " --threads 1"  # a race between blocks is one between host threads too
     if side == "fault" and "thread" in sanitizers and name in ENDED_BY_A_SIGNAL:
         pytest.skip("TSan holds a signal back, and delivers it elsewhere")
-    if name == "endless_loop_of_system_calls" and " paca" in Path("/proc/cpuinfo").read_text():
-        pytest.skip("this host may sign return addresses")
     if sanitizers:  # a loop that only reads is given a share of this
         options = f"--limit 6000 {options}"
     options += " --profile" * (side == "twin")  # every correct kernel must have an estimate
     variables = {**os.environ, "CUBEVEC_OPTIONS": options}
-    if side == "fault" and name in IN_THE_ALLOCATOR:
+    if side == "fault" and name == IN_THE_ALLOCATOR:
         variables["ASAN_OPTIONS"] = "detect_leaks=0"  # the kernel is stopped with its own block
     output = subprocess.check_output(
         [build / "tests/checks/fault_cases", name, side], env=variables, timeout=60
@@ -107,12 +100,11 @@ def test_case(build, sanitizers, path, name, side, options, lines, marks):
     assert [(index, y[int(index)]) for index, _ in values] == values
 
 
-@pytest.mark.parametrize("name", IN_THE_ALLOCATOR)
-def test_a_crowded_host_does_not_stop_a_loop_inside_the_allocator(build, sanitizers, name):
+def test_a_crowded_host_does_not_stop_a_loop_inside_the_allocator(build, sanitizers):
     """With more threads than cores, one signal may come while the last is being handled."""
     if sanitizers:
         pytest.skip("they have allocators of their own")
-    command = [build / "tests/checks/fault_cases", name, "fault"]
+    command = [build / "tests/checks/fault_cases", IN_THE_ALLOCATOR, "fault"]
     variables = {**os.environ, "CUBEVEC_OPTIONS": "--limit 1"}
     with ThreadPoolExecutor(16) as pool:
         runs = [

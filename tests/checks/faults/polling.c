@@ -1,8 +1,6 @@
 /* Loops that wait for a value in GM, and kernels that never end. */
 #include "case.h"
 
-#include <link.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
@@ -153,47 +151,6 @@ CASE(endless_native_loop, CV_VECTOR, 1) {
 CASE(endless_loop_in_the_c_library, CV_VECTOR, 1) {
     cv_dup(UB("a"), 1, cv_count(N)); /* @last */
     for (void *volatile block; t->fault; free(block)) block = malloc(5000);
-}
-
-void register_frames(void *frames) __asm__("__register_frame");
-
-/* Gives the unwinder the frames of libm, as a JIT does those of its code. */
-static int act_as_a_jit(struct dl_phdr_info *info, size_t size, void *context) {
-    (void)size, (void)context;
-    for (int i = 0; strstr(info->dlpi_name, "/libm.") && i < info->dlpi_phnum; i++) {
-        if (info->dlpi_phdr[i].p_type != PT_GNU_EH_FRAME) continue;
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
-        int32_t *header = (int32_t *)(info->dlpi_addr + info->dlpi_phdr[i].p_vaddr);
-        register_frames((char *)&header[1] + header[1]);
-        return true;
-    }
-    return false;
-}
-
-/*   fault --limit 1: error limit @last "stopped after 1 second" */
-CASE(endless_loop_beside_a_jit, CV_VECTOR, 1) {
-    if (t->fault && !dl_iterate_phdr(act_as_a_jit, NULL)) abort();
-    cv_dup(UB("a"), 1, cv_count(N)); /* @last */
-    for (void *volatile block; t->fault; free(block)) block = malloc(5000);
-}
-
-static FILE *log_file;
-static void close_log(void) { fclose(log_file); }
-static void open_log(void) {
-    log_file = fopen("/dev/null", "we");
-    setvbuf(log_file, NULL, _IONBF, 0);
-    atexit(close_log);
-}
-
-/* A signal all but always finds block 1 in a system call, with a lock that the program needs at its
- * exit.
- *   fault --limit 1 --threads 2: error limit @last "stopped after 1 second"
- */
-CASE(endless_loop_of_system_calls, CV_VECTOR, 2) {
-    cv_dup(UB("a"), 1, cv_count(N)); /* @last */
-    if (cv_block()) open_log();
-    while (!cv_block() && t->fault) nanosleep(&(struct timespec){.tv_nsec = 1000000}, NULL);
-    while (t->fault) fputs("again", log_file);
 }
 
 /*   fault --threads 2: error out-of-bounds @load */
