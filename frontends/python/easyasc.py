@@ -3,7 +3,7 @@
 import sys
 
 import cubevec
-from cubevec import _alias
+from cubevec._stand_in import alias
 
-_alias.install(over_real=True)
+alias.install(over_real=True)
 sys.modules[__name__] = cubevec

@@ -15,10 +15,10 @@ class _Finder:
 
     def find_spec(self, name: str, path: object, target: object = None) -> "ModuleSpec | None":
         if name in ("tilelang", "torch_npu") and not self.stands_in:
-            from cubevec import _npu_finder
+            from cubevec._stand_in import npu_finder
 
             self.stands_in = True
-            return _npu_finder.install(over_real=True).find_spec(name, None)
+            return npu_finder.install(over_real=True).find_spec(name, None)
         return PathFinder.find_spec(name, [_HERE]) if name == "easyasc" else None
 
 

@@ -87,6 +87,11 @@ bool cv_session_report_(Session *session, SessionReport *report) {
     return *report->json && !findings->failed && !profile->failed && !output->failed;
 }
 
+int cv_chip_cores_(const char *chip) {
+    const Chip *found = chip_named(chip);
+    return found ? found->cube_cores : 0;
+}
+
 int64_t cv_cube_cores_(const char *chip) {
     cv_launch *launch = cv_launch_new("");
     Fault fault = {0}; /* a launch will report it */

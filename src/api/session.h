@@ -32,6 +32,8 @@ CV_API bool cv_session_report_(Session *session, SessionReport *report);
  * last until the next. */
 CV_API const char *cv_take_device_errors_(void);
 
+/* Its cube cores, or 0 if there is no such chip. */
+CV_API int cv_chip_cores_(const char *chip);
 /* Of this chip, or of another of its design that the options name. */
 CV_API int64_t cv_cube_cores_(const char *chip);
 

@@ -210,8 +210,8 @@ static int run_script(char **words, int count) {
     command[0] = python && *python ? python : "python3";
     /* Not -m, which would look for the package in the current folder first. */
     command[1] = "-c";
-    command[2] = "import sys; sys.path[:] = filter(None, sys.path); from cubevec._script import "
-                 "main; main()";
+    command[2] = "import sys; sys.path[:] = filter(None, sys.path); "
+                 "from cubevec._stand_in.script import main; main()";
     memcpy(command + 3, words, (size_t)count * sizeof *command);
     int status = run_program(command, false);
     free(command);

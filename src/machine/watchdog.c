@@ -2,8 +2,8 @@
  *
  * Cores notice that at their next step. A compiled loop may have none, so after a second its thread
  * is interrupted. So is one that is still running above a block that a fault has stopped. One that
- * cannot be stopped even so is reported from here, since the launch cannot end. Time is
- * counted in ticks, which stand still while a debugger holds the process.
+ * cannot be stopped even so is reported from here, since the launch cannot end. Time is counted in
+ * ticks, which stand still while a debugger holds the process.
  */
 #include "machine/internal.h"
 

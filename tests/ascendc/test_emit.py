@@ -6,21 +6,21 @@ from pathlib import Path
 import pytest
 from emitting import assert_same_both_ways
 
-import cubevec
+from cubevec.easyasc._launch import OpExec
 
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("a[25]/*.py"))
 
 
 def launches_of(example, monkeypatch, *shape):
     """The kernel, arguments and bindings of each launch that the example makes."""
-    seen, real = [], cubevec._launch.OpExec.__call__
+    seen, real = [], OpExec.__call__
 
     def noting(self, *args, shape_bindings=None):
         seen.append((self.op_func, args, shape_bindings))
         return real(self, *args, shape_bindings=shape_bindings)
 
     with monkeypatch.context() as patch:
-        patch.setattr(cubevec._launch.OpExec, "__call__", noting)
+        patch.setattr(OpExec, "__call__", noting)
         runpy.run_path(str(example))["main"](*shape)
     assert seen
     return seen

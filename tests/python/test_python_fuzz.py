@@ -19,9 +19,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cubevec import KernelError, a2, a5, launch
-from cubevec._missing import Missing
-from cubevec._registers import Lanes
 from cubevec.a2 import DT, Pipe, Position
+from cubevec.easyasc._missing import Missing
+from cubevec.easyasc._registers import Lanes
 from cubevec.simulator import SimulatorConfig
 
 FACTOR = int(os.environ.get("CUBEVEC_FUZZ", "1"))

@@ -59,6 +59,15 @@ static PyObject *engine_cube_cores(PyObject *module, PyObject *args) {
     return PyArg_ParseTuple(args, "s", &chip) ? PyLong_FromLongLong(cv_cube_cores_(chip)) : NULL;
 }
 
+static PyObject *engine_chip_cores(PyObject *module, PyObject *args) {
+    (void)module;
+    const char *chip;
+    if (!PyArg_ParseTuple(args, "s", &chip)) return NULL;
+    int cores = cv_chip_cores_(chip);
+    return cores ? PyLong_FromLong(cores)
+                 : PyErr_Format(PyExc_ValueError, "there is no chip %s", chip);
+}
+
 static PyObject *engine_take_device_errors(PyObject *module, PyObject *unused) {
     (void)module, (void)unused;
     return PyBytes_FromString(cv_take_device_errors_());
@@ -89,6 +98,7 @@ static PyMethodDef methods[] = {
     {"new_fresh", engine_new_fresh, METH_NOARGS, NULL},
     {"add_fresh", engine_add_fresh, METH_VARARGS, NULL},
     {"return_fresh", engine_return_fresh, METH_VARARGS, NULL},
+    {"chip_cores", engine_chip_cores, METH_VARARGS, NULL},
     {"cube_cores", engine_cube_cores, METH_VARARGS, NULL},
     {"take_device_errors", engine_take_device_errors, METH_NOARGS, NULL},
     {"command", engine_command, METH_NOARGS, NULL},
@@ -110,7 +120,8 @@ PyMODINIT_FUNC PyInit__engine(void) {
     PyObject *module = PyModule_Create(&definition);
     refused = module ? PyErr_NewException("cubevec._engine.Refused", NULL, NULL) : NULL;
     if (refused && PyModule_AddObjectRef(module, "Refused", refused) == 0 &&
-        PyModule_AddStringConstant(module, "VERSION", cv_version()) == 0 && add_type_bits(module))
+        PyModule_AddStringConstant(module, "VERSION", cv_version()) == 0 &&
+        PyModule_AddIntMacro(module, VECTORS_A_CUBE) == 0 && add_type_bits(module))
         return module;
     Py_XDECREF(module);
     return NULL;

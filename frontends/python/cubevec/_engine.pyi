@@ -8,6 +8,7 @@ Handle = tuple[int, int]
 Argument = int | float | bytes | str | Handle | None
 
 VERSION: str
+VECTORS_A_CUBE: int
 TYPE_BITS: dict[str, int]
 
 class Refused(Exception):
@@ -24,6 +25,9 @@ class Outcome(TypedDict):
 
 def command() -> str:
     """The path of the cubevec command that belongs to this engine."""
+
+def chip_cores(chip: str, /) -> int:
+    """The cube cores that it has, whatever the options say."""
 
 def cube_cores(chip: str, /) -> int:
     """Of that chip, or of another of its design that the options name."""

@@ -13,8 +13,9 @@ from typing import Any
 import pytest
 from _pytest._code import ExceptionInfo
 
-from . import _alias, _engine, _npu_finder
-from ._findings import KernelError, Report, listeners
+from . import _engine
+from ._launching.findings import KernelError, Report, listeners
+from ._stand_in import alias, npu_finder
 
 
 def pytest_addoption(parser: "pytest.Parser") -> None:
@@ -27,8 +28,8 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_load_initial_conftests(early_config: "pytest.Config") -> None:
-    _alias.install(over_real=early_config.known_args_namespace.cubevec)
-    _npu_finder.install(over_real=early_config.known_args_namespace.cubevec)
+    alias.install(over_real=early_config.known_args_namespace.cubevec)
+    npu_finder.install(over_real=early_config.known_args_namespace.cubevec)
 
 
 def _reached_the_framework(error: KernelError) -> bool:

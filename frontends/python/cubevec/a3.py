@@ -1,6 +1,6 @@
 """`from cubevec.a3 import *` gives the easyasc language, and makes a3 the device."""
 
-from ._devices import choose as _choose
-from ._language_a2 import *  # noqa: F403
+from .easyasc._devices import choose as _choose
+from .easyasc._language_a2 import *  # noqa: F403
 
 _choose("a2", "a3")

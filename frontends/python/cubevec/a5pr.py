@@ -1,6 +1,6 @@
 """`from cubevec.a5pr import *` gives the easyasc language, and makes a5pr the device."""
 
-from ._devices import choose as _choose
-from ._language_a5 import *  # noqa: F403
+from .easyasc._devices import choose as _choose
+from .easyasc._language_a5 import *  # noqa: F403
 
 _choose("a5", "950pr")

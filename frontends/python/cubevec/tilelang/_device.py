@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import torch
 
 from .. import _engine
-from .._findings import Report
-from .._options import option_pairs
+from .._launching.findings import Report
+from .._launching.options import option_pairs
 
 CHIP = "a5"  # the only design that TileLang generates code for
 name = "cpu"  # of the device that outputs are made on

@@ -13,8 +13,8 @@ from tilelang.jit.adapter.base import BaseKernelAdapter
 from tilelang.jit.kernel import JITKernel
 
 from .. import _engine
-from .._findings import Finding, Report, settle
-from .._profile import Profile
+from .._launching.findings import Finding, Report, settle
+from .._launching.profile import Profile
 from . import _device, _host, _source
 from ._origins import source_with_lines
 

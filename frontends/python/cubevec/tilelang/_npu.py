@@ -122,7 +122,9 @@ def _module(name: str, **members: Any) -> ModuleType:
 def _properties(device: Any = None) -> SimpleNamespace:
     cubes = _engine.cube_cores(_device.CHIP)
     return SimpleNamespace(
-        name="Ascend950 (cubevec)", cube_core_num=cubes, vector_core_num=2 * cubes
+        name="Ascend950 (cubevec)",
+        cube_core_num=cubes,
+        vector_core_num=_engine.VECTORS_A_CUBE * cubes,
     )
 
 

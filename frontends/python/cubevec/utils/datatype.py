@@ -1,5 +1,5 @@
 """The class behind `DT`."""
 
-from .._constants import Datatype
+from ..easyasc._constants import Datatype
 
 __all__ = ["Datatype"]

@@ -2,7 +2,8 @@
 
 # fmt: off
 # isort: skip_file
-from . import _language, _missing
+from . import _language
+from . import _missing
 from ._decorators import KernelDecorator
 from ._language import *  # noqa: F403
 from ._vector import (

@@ -11,16 +11,16 @@ from functools import update_wrapper
 from pathlib import Path
 from typing import Any
 
-from . import _engine
+from .. import _engine
+from .._launching.findings import Report, Result, settle
+from .._launching.options import option_pairs, watching
+from ..simulator import SimulatorConfig
 from ._arrays import Array, is_array
 from ._devices import preset
 from ._expressions import warn_of_unused
-from ._findings import Report, Result, settle
-from ._options import option_pairs, watching
 from ._scalars import Integer, Var, is_number
 from ._tensors import GMTensor
 from ._trace import Trace, current, record, tracing
-from .simulator import SimulatorConfig
 
 __tracebackhide__ = True
 

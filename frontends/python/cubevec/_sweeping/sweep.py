@@ -9,13 +9,13 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from . import _engine
-from ._launch import Kernel
-from ._options import FILE_OPTIONS, option_pairs
-from ._ranking import Ranking
-from ._trace import Trace
-from ._trial import Runner, Trial
-from ._workers import run_jobs
+from .. import _engine
+from .._launching.options import FILE_OPTIONS, option_pairs
+from ..easyasc._launch import Kernel
+from ..easyasc._trace import Trace
+from .ranking import Ranking
+from .trial import Runner, Trial
+from .workers import run_jobs
 
 
 def _checked_cases(function: Callable[..., object], cases: Iterable[Any]) -> list[dict[str, Any]]:

@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ._devices import adopt_choices, share_choices
-from ._findings import Finding, KernelError, Report
-from ._options import Watch, watching
-from ._profile import Profile
+from .._launching.findings import Finding, KernelError, Report
+from .._launching.options import Watch, watching
+from .._launching.profile import Profile
+from ..easyasc._devices import adopt_choices, share_choices
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,11 @@ import traceback
 from importlib.util import decode_source
 from types import ModuleType
 
-from . import _alias, _npu_finder
-from ._findings import KernelError
+from .._launching.findings import KernelError
+from . import alias, npu_finder
 
 _EXIT_FINDINGS, _EXIT_USAGE = 1, 2
-_OWN = os.path.dirname(__file__) + os.sep
+_OWN = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 
 def _show(error: Exception) -> None:
@@ -37,8 +37,8 @@ def _run(path: str) -> None:
 def main() -> None:
     del sys.argv[0]
     sys.path.insert(0, os.path.dirname(os.path.realpath(sys.argv[0])))
-    _alias.install(over_real=True)
-    _npu_finder.install(over_real=True)
+    alias.install(over_real=True)
+    npu_finder.install(over_real=True)
     try:
         _run(sys.argv[0])
     except Exception as error:

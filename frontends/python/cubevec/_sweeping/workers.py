@@ -13,8 +13,8 @@ from functools import partial
 from typing import Any
 from uuid import uuid4
 
-from ._by_value import WithSource
-from ._trial import Trial, cause_of
+from .by_value import WithSource
+from .trial import Trial, cause_of
 
 Jobs = Mapping[int, Callable[[], Trial]]
 Finish = Callable[[int, Trial], None]

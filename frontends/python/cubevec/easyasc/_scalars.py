@@ -8,7 +8,7 @@ from ._constants import Datatype
 from ._trace import Handled, Named, Trace, argument, current, record
 
 if TYPE_CHECKING:
-    from . import _engine
+    from .. import _engine
     from ._tensors import GMTensor, Tensor
 
 Integer: TypeAlias = "int | Var"

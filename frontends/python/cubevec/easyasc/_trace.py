@@ -9,10 +9,10 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-from . import _engine
+from .. import _engine
+from .._launching.findings import KernelError, Report, error_for, pause_if_asked
 from ._assigned import assigned_name
 from ._constants import Constant
-from ._findings import KernelError, Report, error_for, pause_if_asked
 
 Site = tuple[bytes, int]
 
@@ -126,8 +126,8 @@ def argument(value: object, trace: Trace) -> "_engine.Argument":
 
 
 def _is_plumbing(frame: FrameType) -> bool:
-    names = frame.f_globals
-    return names.get("__package__") == __package__ or names.get("__name__") == "contextlib"
+    name = str(frame.f_globals.get("__name__"))
+    return name.startswith("cubevec.") or name == "contextlib"
 
 
 def user_frame() -> FrameType:

@@ -3,7 +3,7 @@
 import builtins
 from enum import Enum
 
-from ._engine import TYPE_BITS
+from .._engine import TYPE_BITS
 
 
 class Constant(Enum):

@@ -3,8 +3,8 @@
 import textwrap
 from typing import Any
 
-from ._arrays import is_array
-from ._trial import Trial
+from ..easyasc._arrays import is_array
+from .trial import Trial
 
 _CELL_WIDTH, _CAUSE_WIDTH = 40, 240
 

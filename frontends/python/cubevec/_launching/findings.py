@@ -9,9 +9,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from . import _engine
-from ._options import watching
-from ._profile import profile_from
+from .. import _engine
+from .options import watching
+from .profile import profile_from
 
 _LIBRARIES = "cubevec", "tilelang", ""  # the last is code that was generated
 

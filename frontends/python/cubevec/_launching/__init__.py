@@ -1,0 +1,1 @@
+"""What the launches of every language share: their options, findings and profiles."""

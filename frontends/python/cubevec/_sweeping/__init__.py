@@ -1,0 +1,1 @@
+"""Runs a function over many cases, here or on an executor."""
