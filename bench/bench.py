@@ -252,6 +252,7 @@ def main() -> None:
         "tilelang": rivals.tilelang_gemm,
         "tiny": partial(bench_tiny, library),
         "registers": bench_registers,
+        "calls": partial(importlib.import_module("calls").report, build),
         "mmad": partial(bench_mmad, library),
         "ascendc": partial(bench_ascendc, build),
         "device": partial(bench_device, build),
