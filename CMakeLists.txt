@@ -61,6 +61,11 @@ endif()
 file(GLOB scalar_sources src/isa/*.c src/registers/*.c src/machine/*.c src/check/*.c
                          src/interpret/run_function.c)
 set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
+# Each register call reads a thread's variable, and __tls_get_addr would take a third of its time.
+if(avx2_sources AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  set_source_files_properties(src/api/registers.c PROPERTIES COMPILE_OPTIONS
+                              "-mtls-dialect=gnu2;-fno-tree-slp-vectorize")
+endif()
 list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
 file(GLOB engine_sources CONFIGURE_DEPENDS ${layers})
 

@@ -48,8 +48,33 @@ CV_API cv_slots cv_alloc_slots_at(cv_site site, const char *name, cv_memory memo
 
 /* The slot that holds the tile with this number: the number modulo the count of slots. */
 CV_API cv_ref cv_slot(cv_slots slots, int64_t tile);
+
 /* So many elements further on. */
 CV_API cv_ref cv_at(cv_ref ref, int64_t elements);
+#ifndef __cplusplus
+/* A loop over registers has several of those, so the usual case is inline. It changes 16 bytes at
+ * once, as the compiler then copies them: a load that spans two stores would stall. */
+#define CV_BITS_(constant, name, bits) bits,
+static inline cv_ref cv_at_inline_(cv_ref ref, int64_t elements) {
+    static const uint8_t widths[] = {0, CV_DTYPES_(CV_BITS_)};
+    typedef uint64_t cv_words_ __attribute__((vector_size(16)));
+    union {
+        cv_ref ref;
+        cv_words_ words[3];
+    } moved = {ref};
+    uint64_t dtype = (uint32_t)moved.words[0][1];
+    if (__builtin_expect(dtype >= sizeof widths || (uint64_t)elements >= 1 << 24, 0) ||
+        __builtin_expect((uint64_t)elements * widths[dtype] % 8, 0)) {
+        moved.ref = cv_at(moved.ref, elements);
+    } else {
+        cv_words_ offset_and_tile = {(uint64_t)elements * widths[dtype] / 8, 0};
+        moved.words[1] += offset_and_tile;
+    }
+    return moved.ref;
+}
+#define cv_at(...) cv_at_inline_(__VA_ARGS__)
+#endif
+
 /* The same bytes as another type. */
 CV_API cv_ref cv_as(cv_ref ref, cv_dtype dtype);
 /* A vector operand with these strides, in blocks. Dense is (1, 8); a stride of 0 reads again. */

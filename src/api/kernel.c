@@ -71,7 +71,7 @@ cv_ref cv_alloc_at(cv_site site, const char *name, cv_memory memory, cv_dtype dt
 }
 
 cv_ref cv_slot(cv_slots slots, int64_t tile) { return ref_slot(slots.first, slots.count, tile); }
-cv_ref cv_at(cv_ref ref, int64_t elements) { return ref_moved(ref, elements); }
+cv_ref(cv_at)(cv_ref ref, int64_t elements) { return ref_moved(ref, elements); }
 
 cv_ref cv_as(cv_ref ref, cv_dtype dtype) {
     ref.dtype = dtype;

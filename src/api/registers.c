@@ -3,13 +3,18 @@
 
 #include "machine/vector_function.h"
 
+static __attribute__((noinline)) RegisterUnit *first_use(cv_site site) {
+    Core *core = calling_core(site);
+    return core ? core_registers(core, site) : NULL;
+}
+
 /* Runs a statement that uses `unit`, unless there is no kernel. */
 #define WITH_UNIT(statement) WEIGHING(WEIGHT_PLAIN, statement)
 #define WEIGHING(its_weight, statement)                                                            \
     do {                                                                                           \
-        Core *core = calling_core(site);                                                           \
-        if (!core) break;                                                                          \
-        RegisterUnit *unit = core_registers(core, site);                                           \
+        RegisterUnit *unit = running_unit();                                                       \
+        if (!unit && !(unit = first_use(site))) break;                                             \
+        unit->site = site;                                                                         \
         unit->weight += (its_weight);                                                              \
         statement;                                                                                 \
         if (unit->failed) registers_refuse(unit);                                                  \

@@ -12,7 +12,7 @@
 
 /* Set and cleared on the core's own fiber, so that no signal handler leaves a fiber that is not
  * running. */
-static _Thread_local Core *running_core;
+_Thread_local Core *running_core;
 __thread int64_t cv_block_, cv_blocks_;
 __thread cv_dim3 cv_block_index_;
 __thread const cv_site *cv_statement_;
