@@ -87,13 +87,10 @@ cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride) {
 void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_bytes) {
     Core *core = calling_core(site);
     if (!core) return;
-    Fields *draft = core_draft(core, site);
     const Family *family = isa_family(opcode);
-    if (family && fields && fields_bytes == family->fields_bytes) {
-        memcpy(draft, fields, fields_bytes);
-        core_issue(core, family);
-        return;
-    }
+    if (family && fields && fields_bytes == family->fields_bytes)
+        return core_issue_fields(core, site, family, fields);
+    core_begin_step(core, site);
     if (family)
         fault_set(core_fault(core), CODE_INVALID_ARGUMENT, "these are not the fields of %s",
                   family->name);

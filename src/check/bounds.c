@@ -118,4 +118,4 @@ static bool group_begins(Group *group, int slot) {
 }
 
 const Observer check_bounds = {
-    .group_begins = group_begins, .declared_oddly = declared, .free_group = free};
+    .group_begins = group_begins, .declared_after_stray = declared, .free_group = free};

@@ -25,9 +25,17 @@ static bool group_begins(Group *group, int slot) {
     return group->observed[slot];
 }
 
+static cv_memory foreign_memory(const Core *core) {
+    return core->identity.side == SIDE_CUBE ? CV_UB : CV_L1;
+}
+
+static bool cares(const Core *core, const Event *event) {
+    return event_reaches(event, foreign_memory(core));
+}
+
 static void declared(Core *core, int slot, const Event *event) {
     Crossings *all = core->group->observed[slot];
-    cv_memory foreign = core->identity.side == SIDE_CUBE ? CV_UB : CV_L1;
+    cv_memory foreign = foreign_memory(core);
     for (const Access *access = event->accesses; access < event->accesses + event->count;
          access++) {
         if (access->operand->memory != foreign) continue;
@@ -84,6 +92,7 @@ static void kernel_ended(Core *core, int slot) {
 }
 
 const Observer check_placement = {.group_begins = group_begins,
+                                  .cares = cares,
                                   .declared = declared,
                                   .kernel_ended = kernel_ended,
                                   .free_group = free};

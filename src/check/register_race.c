@@ -323,4 +323,4 @@ static void judge_log(Core *core, int slot, const RegisterLog *log) {
 }
 
 const Observer check_register_races = {
-    .starting = starting, .register_log = judge_log, .free_group = free};
+    .cares = cares_for_code, .starting = starting, .register_log = judge_log, .free_group = free};

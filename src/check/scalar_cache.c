@@ -386,6 +386,7 @@ const Observer check_scalar_cache = {
     .compares_groups = true,
     .machine_begins = machine_begins,
     .group_begins = group_begins,
+    .cares = cares_for_gm,
     .starting = starting,
     .cleaning = cleaning,
     .group_rests = group_rests,

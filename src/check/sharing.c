@@ -120,4 +120,4 @@ static bool group_begins(Group *group, int slot) {
 }
 
 const Observer check_sharing = {
-    .group_begins = group_begins, .declared_oddly = declared, .free_group = free};
+    .group_begins = group_begins, .declared_with_aliases = declared, .free_group = free};

@@ -16,6 +16,12 @@ typedef struct {
     VEC(uint8_t) readers[GROUP_CORES];
 } Readers;
 
+static bool cares(const Core *core, const Event *event) {
+    FOR_EACH_ACCESS (access, event_accesses(event))
+        if (core_buffer(&core->state, access->operand->buffer)->slots > 1) return true;
+    return false;
+}
+
 static void declared(Core *core, int slot, const Event *event) {
     Launch *launch = core->group->machine->observed[slot];
     if (!core->state.has_slots || launch->reused) return;
@@ -80,6 +86,7 @@ static void free_machine(Machine *machine, void *observed) { (void)machine, free
 
 const Observer check_small_shape = {.machine_begins = machine_begins,
                                     .group_begins = group_begins,
+                                    .cares = cares,
                                     .declared = declared,
                                     .machine_ends = machine_ends,
                                     .free_group = free_group,

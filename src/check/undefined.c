@@ -185,7 +185,7 @@ static void finished(Core *core, int slot, const Event *event) {
     all->count = event->count;
     for (AccessKind kind = ACCESS_READ; kind <= ACCESS_WRITE && group->met_undefined; kind++)
         if (group->spans[kind].operand) all->items[all->count++] = group->spans[kind];
-    Event whole = {event->work, event->site, all->items, all->count, false};
+    Event whole = {event->work, event->site, all->items, all->count, false, NULL};
     settle(core, slot, &whole, (Doubts){group->met_undefined, true, false});
 }
 

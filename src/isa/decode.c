@@ -273,6 +273,7 @@ bool isa_decode(Work *work, CoreState *state, Fault *fault) {
     work->atomic = CV_ATOMIC_OFF;
     work->unit_flag = CV_UNIT_OFF;
     work->payload_bytes = 0;
+    work->reuse = REUSE_ANYWHERE;
     work->sweep.pass_count = 0;
     Operand *operand = work->operands;
     for (const Field *field = work->family->fields; field->name; field++) {

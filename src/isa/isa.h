@@ -5,7 +5,9 @@
  * The machine takes an instruction through three steps. isa_decode checks the fields and makes a
  * Work, which no longer depends on the core's registers. The family's `footprint` lists the bytes
  * that it will touch, and the machine checks them against the memories. Only then, when its pipe
- * reaches it, does `effect` run, so an effect needs no bounds checks of its own.
+ * reaches it, does `effect` run, so an effect needs no bounds checks of its own. The first two
+ * steps are taken once for a line in a loop (machine/plan.h), so they are the place for slow
+ * choices.
  */
 #ifndef ISA_ISA_H
 #define ISA_ISA_H
@@ -77,6 +79,15 @@ typedef struct Sweep {
 
 enum { MOST_OPERANDS = 6 };
 
+/* Where a decoded instruction still holds, when its line comes again with the same fields. */
+typedef enum Reuse {
+    /* Wherever its operands have moved, so long as each that is written lies over the others as it
+     * did, or stays apart from their footprints. That is all that decoding may ask of offsets. */
+    REUSE_ANYWHERE,
+    REUSE_IN_PLACE, /* it has asked more */
+    REUSE_NEVER     /* it has read what a field points to */
+} Reuse;
+
 typedef struct Work {
     const struct Family *family;
     const Architecture *architecture;
@@ -88,6 +99,8 @@ typedef struct Work {
     bool foreign;       /* decoding failed, since it is work for the other kind of core */
     bool by_tensor;     /* the vendor's compiler can see what it touches */
     bool pads_with_garbage;
+    Reuse reuse;
+    uint64_t moves;  /* counts the changes of its operands' places */
     uint32_t number; /* its place on that pipe, from 1 */
     uint64_t step;   /* and in its core's program */
     cv_atomic atomic;

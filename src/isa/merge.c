@@ -78,6 +78,7 @@ static bool decode(Decoder *decoder) {
             return false;
         o[i].alignment_bytes = PAIR_BYTES;
     }
+    if (repeats > 1) work->reuse = REUSE_IN_PLACE;
     return (repeats <= 1 || need_equal_adjacent_runs(decoder)) && need_apart(decoder);
 }
 

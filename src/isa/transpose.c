@@ -48,6 +48,7 @@ static bool take_listed(Decoder *decoder, int side, int index, const cv_ref *ref
 
 static bool take_blocks(Decoder *decoder, int side, const cv_ref *listed) {
     TransposeFields *f = &decoder->work->fields.transposing;
+    if (listed) decoder->work->reuse = REUSE_NEVER;
     for (int i = 0; i < TRANSPOSE_BLOCKS; i++) {
         f->operand[side][i] = (uint8_t)side;
         f->offset_bytes[side][i] = i * BLOCK_BYTES;

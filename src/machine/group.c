@@ -2,8 +2,6 @@
  * depends on nothing but its kernel and its data. */
 #include "machine/internal.h"
 
-#include "isa/recall.h"
-
 #include <cubevec/device.h>
 #include <cubevec/simt.h>
 
@@ -141,7 +139,7 @@ void group_free(Group *group) {
         reset_signals(core, ring_free);
         locks_free(core);
         free(core->units);
-        free(core->recall);
+        plans_free(core);
         for (int memory = 0; memory < MEMORY_COUNT; memory++)
             memory_free(&group->memories[i][memory]);
         VEC_FREE(&core->state.buffers);
@@ -171,7 +169,7 @@ static void core_main(void *argument) {
 static bool core_begin(Core *core) {
     const MachineConfig *config = &core->group->machine->config;
     core->identity.block = core->group->block;
-    core->finished = core->is_odd = false;
+    core->finished = core->has_strayed = false;
     core->running = NULL;
     core->before_step = NULL;
     memset(&core->poller, 0, offsetof(Poller, polls));
@@ -189,7 +187,7 @@ static bool core_begin(Core *core) {
     locks_reset(core);
     units_reset(core);
     core_state_reset(&core->state);
-    if (core->recall) recall_forget(core->recall);
+    plans_forget(core);
     for (int memory = 0; memory < MEMORY_COUNT; memory++)
         if (core->state.memories[memory] &&
             !memory_refresh(core->state.memories[memory],

@@ -70,12 +70,12 @@ static uint32_t conflicting_in(const Core *core, int32_t number, cv_pipe pipe, A
     return latest;
 }
 
-void implicit_sync(Core *core, const Work *work, const AccessList *accesses) {
-    if (!core_has_implicit_flags(core) || !work->by_tensor) return;
+void implicit_sync(Core *core, const Plan *plan) {
+    const Work *work = &plan->work;
     make_uses(core);
     Pipe *scalar = &core->pipes[CV_PIPE_S];
     if (work->pipe == CV_PIPE_S) {
-        const Access *access = &accesses->items[0];
+        const Access *access = plan->event.accesses;
         for (cv_pipe pipe = CV_PIPE_S + 1; (int)pipe < PIPE_COUNT; pipe++) {
             if (conflicting_in(core, access->operand->buffer, pipe, access->kind) <=
                 scalar->known.local.at[clock_lane(core->index, (int)pipe)])
@@ -98,16 +98,18 @@ void implicit_sync(Core *core, const Work *work, const AccessList *accesses) {
     }
 }
 
-void implicit_note_uses(Core *core, const Work *work, const AccessList *accesses) {
+void implicit_plan(Core *core, Plan *plan) {
+    const Work *work = &plan->work;
+    plan->use_count = 0;
     if (!core_has_implicit_flags(core) || !work->by_tensor) return;
-    bool first_is_written = work->pipe != CV_PIPE_S || accesses->items[0].kind != ACCESS_READ;
-    cv_pipe pipe = work->pipe;
-    uint32_t number = work->number;
-    use_of(core, work->operands[0].buffer)->last[first_is_written][pipe] = number;
-#pragma GCC unroll 8
-    for (int i = 1; i < MOST_OPERANDS; i++)
-        if (work->operands[i].buffer)
-            use_of(core, work->operands[i].buffer)->last[0][pipe] = number;
+    make_uses(core);
+    bool first_is_written = work->pipe != CV_PIPE_S || plan->event.accesses->kind != ACCESS_READ;
+    for (int i = 0; i < MOST_OPERANDS; i++) {
+        if (!work->operands[i].buffer) continue;
+        const uint32_t *use =
+            &use_of(core, work->operands[i].buffer)->last[!i && first_is_written][work->pipe];
+        plan->uses[plan->use_count++] = (uint32_t)(use - (uint32_t *)core->uses.items);
+    }
 }
 
 uint64_t core_vector_result(Core *core, cv_site site, cv_result which) {

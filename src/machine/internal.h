@@ -2,7 +2,7 @@
 #ifndef MACHINE_INTERNAL_H
 #define MACHINE_INTERNAL_H
 
-#include "machine/observer.h"
+#include "machine/plan.h"
 
 /* ---- pipes.c ---- */
 
@@ -36,21 +36,33 @@ typedef struct Signal {
 typedef struct Step {
     StepKind kind;
     union {
-        Work work;
+        Issued issued;
         Token token;
         Signal signal;
     };
 } Step;
 
+_Noreturn void refuse_more_numbers(Core *core, cv_pipe pipe, cv_site site);
+
 /* Numbers the pipe's next instruction. */
-uint32_t pipe_next_number(Core *core, cv_pipe pipe, cv_site site);
+static inline uint32_t pipe_next_number(Core *core, cv_pipe pipe, cv_site site) {
+    Pipe *p = &core->pipes[pipe];
+    if (p->issued == UINT32_MAX) refuse_more_numbers(core, pipe, site);
+    p->issued++;
+    if (pipe == CV_PIPE_S) {
+        p->started = p->issued;
+        token_set_lane(&p->known, clock_lane(core->index, PROGRAM_LANE), p->issued);
+        core->scalar_version++;
+    }
+    return p->issued;
+}
 
 /* Makes the pipe know what the scalar pipe does, for the step that is about to be sent to it. */
 void pipe_catch_up(Core *core, cv_pipe pipe);
 void pipe_learn(Core *core, cv_pipe pipe, const Token *token);
 /* Runs a flag or barrier step now if the pipe is free and it can pass, and otherwise queues it. */
 void pipe_send(Core *core, cv_pipe pipe, StepKind kind, Signal *signal);
-void pipe_queue_work(Core *core, const Work *work);
+void pipe_queue_work(Core *core, Plan *plan);
 /* What the pipe knows, and that all it has started has finished. */
 Token pipe_token(const Core *core, cv_pipe pipe);
 void token_join(Core *core, Token *into, const Token *other);
@@ -88,13 +100,28 @@ Token remote_token(const Remote *remote, int64_t block);
 
 /* ---- issue.c, implicit.c ---- */
 
+/* For a new plan. Each reports what it refuses. */
+bool decode_work(Core *core, Work *work);
+typedef enum Admission {
+    REFUSED,
+    ADMITTED,
+    ADMITTED_ASTRAY /* misaligned, or outside a buffer */
+} Admission;
+Admission admit_work(Core *core, const Event *event);
 /* False if it must wait for its unit flags. */
-bool core_execute_queued(Core *core, const Work *work);
+bool core_execute_queued(Core *core, const Issued *issued);
 /* Checks an access that the running instruction makes as it goes, and shows it to the observers. */
 bool core_declare(Core *core, cv_site site, const Access *access);
 bool executor_touch(Executor *executor, const Access *access);
-void implicit_sync(Core *core, const Work *work, const AccessList *accesses);
-void implicit_note_uses(Core *core, const Work *work, const AccessList *accesses);
+/* Notes in a new plan which uses of buffers it makes. */
+void implicit_plan(Core *core, Plan *plan);
+/* Inserts the flags that the instruction needs. Call it only if the plan has uses. */
+void implicit_sync(Core *core, const Plan *plan);
+
+static inline void implicit_note_uses(Core *core, const Plan *plan) {
+    uint32_t *numbers = (uint32_t *)core->uses.items;
+    for (int i = 0; i < plan->use_count; i++) numbers[plan->uses[i]] = plan->work.number;
+}
 
 /* ---- flags.c ---- */
 
@@ -130,7 +157,7 @@ void locks_free(Core *core);
 
 /* For work with a unit flag that its pipe has reached: whether the units let it start. If so,
  * units_pass must follow, once it has started. */
-bool units_admit(Core *core, const Work *work);
+bool units_admit(Core *core, const Plan *plan);
 void units_pass(Core *core, const Work *work);
 /* Nothing in the group can move. Gives whether knowing that may let an Mmad start. */
 bool units_rest(Core *core);
@@ -148,7 +175,7 @@ UnitStall units_stall(Core *core, cv_pipe pipe);
 /* ---- polling.c, over board.c ---- */
 
 /* Before an instruction's effect. It may point an operand in GM at the core's `seen`. */
-void polling_note(Core *core, const Work *work, const AccessList *accesses);
+void polling_note(Core *core, const Work *work, Accesses accesses);
 void polling_rest(Core *core);
 /* At the end of a phase: whether some core polls, and may yet get what it waits for. */
 bool polling_goes_on(Machine *machine);
@@ -225,5 +252,21 @@ static inline void core_may_pause(Core *core) {
     if (core->group->paused_for != core->group->findings.list.count) group_pause(core->group);
 }
 void report_deadlock(Group *group);
+
+/* ---- Beginning a step ---- */
+
+/* Whatever must come first. In pipes.c. */
+void attend_before_step(Core *core, cv_site site);
+
+/* core_begin_step, for the steps that a kernel takes most often. */
+static inline void begin_step(Core *core, cv_site site) {
+    Group *group = core->group;
+    if ((uintptr_t)core->before_step | (uintptr_t)core->running || core->poller.must_rest ||
+        group->paused_for != group->findings.list.count || core_must_halt(core))
+        attend_before_step(core, site);
+    core->state.site = site;
+    core->step++;
+    group->moved = true;
+}
 
 #endif

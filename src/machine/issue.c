@@ -3,13 +3,10 @@
 #include "machine/internal.h"
 
 #include "base/math.h"
-#include "isa/recall.h"
 
 Fields *core_draft(Core *core, cv_site site) {
     core_begin_step(core, site);
-    core->draft.site = site;
-    core->draft.step = core->step;
-    return &core->draft.fields;
+    return &core->draft;
 }
 
 static void explain_outside(Core *core, const Work *work, const Buffer *buffer,
@@ -36,36 +33,48 @@ static __attribute__((noinline)) void refuse_access(Core *core, const Work *work
                  access_label(buffer, access->kind, &access->bytes, access->operand->tile).chars);
 }
 
+static inline bool is_misaligned(const Operand *operand) {
+    return (operand->address + operand->offset_bytes) & (operand->alignment_bytes - 1);
+}
+
 /* Reports the access if it is one that cannot be made. */
-static inline bool admit(Core *core, const Work *work, cv_site site, const Access *access) {
+static inline Admission admit(Core *core, const Work *work, cv_site site, const Access *access) {
     const Operand *operand = access->operand;
     const Buffer *buffer = core_buffer(&core->state, operand->buffer);
     int64_t start = access->bytes.start, end = footprint_end(&access->bytes);
     bool is_outside =
         buffer->address + start < 0 || end - operand->offset_bytes > operand->room_bytes;
     if (is_outside || (access->kind != ACCESS_READ && buffer->read_only))
-        return refuse_access(core, work, site, access, is_outside), false;
-    if (start < 0 || end > buffer->bytes ||
-        ((buffer->address + operand->offset_bytes) & (operand->alignment_bytes - 1)))
-        core->is_odd = true;
-    if (access->kind == ACCESS_READ) return true;
-    Memory *memory = memory_of(core, operand);
+        return refuse_access(core, work, site, access, is_outside), REFUSED;
+    Memory *memory = access->kind == ACCESS_READ ? NULL : memory_of(core, operand);
     if (memory) memory->stale_bytes = max64(memory->stale_bytes, buffer->address + end);
-    return true;
+    return start < 0 || end > buffer->bytes || is_misaligned(operand) ? ADMITTED_ASTRAY : ADMITTED;
 }
 
-/* An operand may have no access yet, if those depend on data. */
-static inline void notify_declared(Core *core, const Event *event) {
+Admission admit_work(Core *core, const Event *event) {
+    bool strays = false;
+    FOR_EACH_ACCESS (access, event_accesses(event)) {
+        Admission admission = admit(core, event->work, event->site, access);
+        if (admission == REFUSED) return core_skip_or_stop(core), REFUSED;
+        strays |= admission == ADMITTED_ASTRAY;
+    }
+    /* An operand may have no access yet, if those depend on data. */
+    for (const Operand *o = event->work->operands; o < event->work->operands + MOST_OPERANDS; o++)
+        strays |= o->buffer && is_misaligned(o);
+    core->has_strayed |= strays;
+    return strays ? ADMITTED_ASTRAY : ADMITTED;
+}
+
+static inline void notify_declared(Core *core, const Event *event, unsigned observers) {
     Machine *machine = core->group->machine;
-    if (core->is_odd || core->state.aliased || work_has(event->work, CHOOSES))
-        NOTIFY(machine, declared_oddly, core, event);
-    NOTIFY(machine, declared, core, event);
+    if (core->has_strayed) NOTIFY(machine, declared_after_stray, core, event);
+    if (core->state.aliased) NOTIFY(machine, declared_with_aliases, core, event);
+    NOTIFY_AMONG(observers, machine, declared, core, event);
 }
 
 /* A plain access must see the group's own atomic stores. */
-static void settle_atomics(Core *core, const AccessList *accesses) {
-    for (int i = 0; i < accesses->count; i++) {
-        const Access *access = &accesses->items[i];
+static void settle_atomics(Core *core, Accesses accesses) {
+    FOR_EACH_ACCESS (access, accesses) {
         if (access->operand->memory != CV_GM || is_atomic(access->kind)) continue;
         const uint8_t *host = core_buffer(&core->state, access->operand->buffer)->host;
         if (atomics_may_touch(&core->group->atomics, (uintptr_t)(host + access->bytes.start),
@@ -85,39 +94,61 @@ static bool needs_effect(Core *core, const Work *work) {
     return true;
 }
 
-static void execute(Core *core, const Work *work, const AccessList *accesses) {
+static __attribute__((noinline)) void fail(Core *core, const Work *work) {
+    report_fault(core, work->site, work->pipe, work->step, "");
+    core_skip_or_stop(core);
+}
+
+static inline __attribute__((always_inline)) void run_effect(Core *core, const Plan *plan) {
+    const Work *work = &plan->work;
     Machine *machine = core->group->machine;
-    Event event = {work, work->site, accesses->items, accesses->count, false};
-    core->pipes[work->pipe].started = work->number;
-    if (work->unit_flag) units_pass(core, work);
-    if (core->group->atomics.entries.count) settle_atomics(core, accesses);
-    if (work->pipe != CV_PIPE_V && work->pipe != CV_PIPE_M) polling_note(core, work, accesses);
-    NOTIFY(machine, starting, core, &event);
+    NOTIFY_AMONG(plan->starting, machine, starting, core, &plan->event);
     core->running = work;
     core->executor.digest = 0;
     core->executor.failed = false;
     if (!machine->config.skips_arithmetic || needs_effect(core, work))
         work->family->effect(work, &core->executor);
     core->running = NULL;
-    if (core->executor.failed) {
-        report_fault(core, work->site, work->pipe, work->step, "");
-        core_skip_or_stop(core);
-    }
-    NOTIFY(machine, finished, core, &event);
+    if (core->executor.failed) fail(core, work);
+    NOTIFY_AMONG(plan->finished, machine, finished, core, &plan->event);
     if (core_is_timed(core))
-        pipe_took(core, &(Taken){TOOK_WORK, work->pipe, work->site, work->step, .event = &event});
+        pipe_took(core,
+                  &(Taken){TOOK_WORK, work->pipe, work->site, work->step, .event = &plan->event});
+}
+
+/* A poll may be given an earlier value than GM holds, by pointing its operand elsewhere. */
+static __attribute__((noinline)) void execute_in_gm(Core *core, Plan *plan) {
+    Work *work = &plan->work;
+    Operand *first = (Operand *)plan->event.accesses->operand;
+    uint8_t *at = first->stream.at;
+    if (core->group->atomics.entries.count) settle_atomics(core, event_accesses(&plan->event));
+    polling_note(core, work, event_accesses(&plan->event));
+    run_effect(core, plan);
+    first->stream.at = at;
     if (work->atomic) group_commit_atomics(core, false);
 }
 
-static bool may_start(Core *core, const Work *work) {
-    return !work->unit_flag || units_admit(core, work);
+static inline __attribute__((always_inline)) void execute(Core *core, Plan *plan) {
+    const Work *work = &plan->work;
+    core->pipes[work->pipe].started = work->number;
+    if (work->unit_flag) units_pass(core, work);
+    if (plan->reaches_gm || work->pipe == CV_PIPE_S)
+        execute_in_gm(core, plan);
+    else
+        run_effect(core, plan);
 }
 
-bool core_execute_queued(Core *core, const Work *work) {
-    if (!may_start(core, work)) return false;
-    core->queued_accesses.count = 0;
-    work->family->footprint(work, &core->queued_accesses);
-    execute(core, work, &core->queued_accesses);
+static inline bool may_start(Core *core, const Plan *plan) {
+    return !plan->work.unit_flag || units_admit(core, plan);
+}
+
+bool core_execute_queued(Core *core, const Issued *issued) {
+    Plan *plan = plan_resume(issued);
+    if (!may_start(core, plan)) return false;
+    const void *given = plan->work.payload;
+    plan->work.payload = issued->payload;
+    execute(core, plan);
+    plan->work.payload = given;
     return true;
 }
 
@@ -130,57 +161,44 @@ static void skip_foreign(Core *core, const Work *work) {
     core_warn(core, work->site);
 }
 
-/* Decodes the draft and lists its accesses. False if it was refused. */
-static bool decode(Core *core) {
-    Work *work = &core->draft;
-    AccessList *accesses = &core->draft_accesses;
-    if (!isa_decode(work, &core->state, &core->fault)) {
-        if (work->foreign && core->group->machine->config.on_device)
-            return skip_foreign(core, work), false;
-        report_fault(core, work->site, work->pipe, work->step, "");
-        return core_skip_or_stop(core), false;
+bool decode_work(Core *core, Work *work) {
+    if (isa_decode(work, &core->state, &core->fault)) {
+        if (work->doubtful) core_warn(core, work->site);
+        return true;
     }
-    accesses->count = 0;
-    work->family->footprint(work, accesses);
-    if (is_movable(work->family)) recall_keep(core->recall, work, accesses, &core->state.modes);
-    if (work->doubtful) core_warn(core, work->site);
-    return true;
+    if (work->foreign && core->group->machine->config.on_device)
+        return skip_foreign(core, work), false;
+    report_fault(core, work->site, work->pipe, work->step, "");
+    return core_skip_or_stop(core), false;
 }
 
-static Work *decode_or_recall(Core *core) {
-    if (is_movable(core->draft.family)) {
-        if (!core->recall && !(core->recall = recall_new())) core_out_of_memory(core);
-        Work *work = recall_find(core->recall, &core->draft, &core->state, &core->draft_accesses);
-        if (work) return work;
-    }
-    return decode(core) ? &core->draft : NULL;
-}
-
-uint64_t core_issue(Core *core, const Family *family) {
-    AccessList *accesses = &core->draft_accesses;
-    core->draft.family = family;
-    Work *work = decode_or_recall(core);
-    if (!work || (!accesses->count && !work_has(work, RUNS_CODE))) return 0;
-    for (int i = 0; i < accesses->count; i++) {
-        if (admit(core, work, work->site, &accesses->items[i])) continue;
-        core_skip_or_stop(core);
-        return 0;
-    }
-    Event event = {work, work->site, accesses->items, accesses->count, false};
-    notify_declared(core, &event);
-
-    implicit_sync(core, work, accesses);
+static uint64_t issue(Core *core, const Family *family, const void *fields) {
+    Plan *plan = plan_for(core, family, fields);
+    if (!plan || plan->does_nothing) return 0;
+    Work *work = &plan->work;
+    Pipe *pipe = &core->pipes[work->pipe];
+    work->step = core->step;
+    notify_declared(core, &plan->event, plan->declared);
+    if (plan->use_count &&
+        (pipe->scalar_edge < core->pipes[CV_PIPE_S].issued || work->pipe == CV_PIPE_S))
+        implicit_sync(core, plan);
     work->number = pipe_next_number(core, work->pipe, work->site);
-    implicit_note_uses(core, work, accesses);
-    if (core->pipes[work->pipe].scalar_version != core->scalar_version)
-        pipe_catch_up(core, work->pipe);
-    if (core->pipes[work->pipe].queue.count || !may_start(core, work))
-        pipe_queue_work(core, work);
+    implicit_note_uses(core, plan);
+    if (pipe->scalar_version != core->scalar_version) pipe_catch_up(core, work->pipe);
+    if (pipe->queue.count || !may_start(core, plan))
+        pipe_queue_work(core, plan);
     else
-        execute(core, work, accesses);
+        execute(core, plan);
     if (work->unit_flag) core_run_queues(core);
     core_may_pause(core);
     return core->executor.loaded;
+}
+
+uint64_t core_issue(Core *core, const Family *family) { return issue(core, family, &core->draft); }
+
+void core_issue_fields(Core *core, cv_site site, const Family *family, const void *fields) {
+    begin_step(core, site);
+    issue(core, family, fields);
 }
 
 void core_await_pipes(Core *core, cv_site site, Pipes pipes) {
@@ -198,10 +216,12 @@ bool core_has_worked(const Core *core) {
 }
 
 bool core_declare(Core *core, cv_site site, const Access *access) {
-    if (!admit(core, core->running, site, access)) return false;
+    Admission admission = admit(core, core->running, site, access);
+    if (admission == REFUSED) return false;
+    core->has_strayed |= admission == ADMITTED_ASTRAY;
     Machine *machine = core->group->machine;
-    Event event = {core->running, site, access, 1, true};
-    notify_declared(core, &event);
+    Event event = {core->running, site, access, 1, true, NULL};
+    notify_declared(core, &event, machine->hooked[HOOK_NUMBER(declared)]);
     NOTIFY(machine, starting, core, &event);
     NOTIFY(machine, finished, core, &event);
     return true;

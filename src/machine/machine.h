@@ -7,6 +7,7 @@
  *   group.c      runs the fibers of one group's cores in turn
  *   pipes.c      the queues, and waiting
  *   issue.c      an instruction from its decoding to its effect
+ *   plan.c       keeps it decoded, for the next time that its line comes
  *   implicit.c   the synchronisation that a compiler would insert
  *   flags.c      flags and barriers within a core;  cross.c  between cores
  *   mail.c       letters between the cores of a group
@@ -126,6 +127,8 @@ void core_begin_step(Core *core, cv_site site);
 /* Fill the fields of core_draft, then issue them. Gives the value of a scalar load. */
 Fields *core_draft(Core *core, cv_site site);
 uint64_t core_issue(Core *core, const Family *family);
+/* The same for fields that are filled already. */
+void core_issue_fields(Core *core, cv_site site, const Family *family, const void *fields);
 /* Holds the core until these pipes have nothing queued. It orders nothing. */
 void core_await_pipes(Core *core, cv_site site, Pipes pipes);
 bool core_in_call(const Core *core);

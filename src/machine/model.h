@@ -159,7 +159,7 @@ struct Core {
     void *context;
     VEC(uint8_t) scratch;
     bool finished;
-    bool is_odd;          /* see Observer.declared_oddly */
+    bool has_strayed;     /* see Observer.declared_after_stray */
     int interrupts;       /* the signals that found it running when it should have halted */
     uint64_t step;        /* counts what the program has issued */
     uint64_t polled_step; /* see core_poll_loop */
@@ -177,12 +177,12 @@ struct Core {
     Poller poller;
     const cv_site *statement; /* cv_statement_, while another core runs */
     const Work *running;
-    Work draft;
-    struct Recall *recall; /* these three are NULL until the core first uses one */
+    Fields draft;
+    struct Plans *plans; /* these three are NULL until the core first uses one */
     BufferLock *locks;
     Units *units;
     Counter counters[MOST_COUNTERS];
-    AccessList draft_accesses, queued_accesses;
+    AccessList listed_accesses; /* while a plan is made */
 };
 
 /* The cores of one block. They run on one thread, and the object is used again for a later block.
@@ -225,7 +225,7 @@ typedef struct Overread {
 } Overread;
 typedef VEC(Overread) Overreads;
 
-enum { MOST_HOOKS = 22 };
+enum { MOST_HOOKS = 28 };
 
 /* The first core that could not be stopped; see interrupt.c. */
 typedef struct StuckCore {

@@ -9,6 +9,12 @@
 
 #include "machine/model.h"
 
+/* What an observer keeps for one line's instruction in a loop. It starts as zeros, and may be lost
+ * at any time. The instruction's operands may have moved: see Work.moves. */
+typedef struct Memo {
+    uint64_t words[4];
+} Memo;
+
 /* Some accesses of one instruction. All lie inside their memories. */
 typedef struct Event {
     const Work *work;
@@ -16,10 +22,26 @@ typedef struct Event {
     const Access *accesses;
     int count;
     bool midway; /* the effect declared them as it went, so they are not all that it touches */
+    Memo *memos; /* by slot; NULL midway */
 } Event;
 
 static inline Accesses event_accesses(const Event *event) {
     return (Accesses){event->accesses, event->count};
+}
+
+static inline bool event_reaches(const Event *event, cv_memory memory) {
+    FOR_EACH_ACCESS (access, event_accesses(event))
+        if (access->operand->memory == memory) return true;
+    return false;
+}
+
+/* Two answers for Observer.cares. */
+static inline bool cares_for_gm(const Core *core, const Event *event) {
+    return (void)core, event_reaches(event, CV_GM);
+}
+
+static inline bool cares_for_code(const Core *core, const Event *event) {
+    return (void)core, work_has(event->work, RUNS_CODE);
 }
 
 typedef enum TakenKind {
@@ -56,10 +78,16 @@ struct Observer {
     bool (*machine_begins)(Machine *machine, int slot);
     bool (*group_begins)(Group *group, int slot);
 
+    /* Whether it wants `declared`, `starting` and `finished` for an instruction, wherever that
+     * one's operands may move. With no such hook it does, and so it does for accesses that come
+     * midway. */
+    bool (*cares)(const Core *core, const Event *event);
+
     void (*declared)(Core *core, int slot, const Event *event); /* at issue, in program order */
-    /* The same, but only once the core has buffers that overlap, or has made an access that is
-     * misaligned or outside its buffer. */
-    void (*declared_oddly)(Core *core, int slot, const Event *event);
+    /* The same, from the core's first access that is misaligned or outside its buffer; */
+    void (*declared_after_stray)(Core *core, int slot, const Event *event);
+    /* and from when it has buffers that overlap. */
+    void (*declared_with_aliases)(Core *core, int slot, const Event *event);
     void (*starting)(Core *core, int slot, const Event *event); /* its pipe has reached it */
     void (*finished)(Core *core, int slot, const Event *event); /* the executor has its digest */
 
@@ -101,9 +129,11 @@ void machine_list_hooks(Machine *machine);
 #define HOOK_NUMBER(hook) (offsetof(Observer, hook) / sizeof(void (*)(void)))
 _Static_assert(sizeof(Observer) <= MOST_HOOKS * sizeof(void (*)(void)), "a list for each hook");
 
-#define NOTIFY(machine, hook, subject, ...)                                                        \
-    for (unsigned left_ = (machine)->hooked[HOOK_NUMBER(hook)]; left_; left_ &= left_ - 1)         \
+#define NOTIFY_AMONG(slots, machine, hook, subject, ...)                                           \
+    for (unsigned left_ = (slots); left_; left_ &= left_ - 1)                                      \
     (machine)->config.observers[__builtin_ctz(left_)]->hook(subject, __builtin_ctz(left_),         \
                                                             ##__VA_ARGS__)
+#define NOTIFY(machine, hook, ...)                                                                 \
+    NOTIFY_AMONG((machine)->hooked[HOOK_NUMBER(hook)], machine, hook, __VA_ARGS__)
 
 #endif

@@ -25,7 +25,7 @@ void core_poll_loop(Core *core, cv_site site) {
 
 cv_site core_last_site(const Core *core) { return core->state.site; }
 
-void core_begin_step(Core *core, cv_site site) {
+void attend_before_step(Core *core, cv_site site) {
     if (core->before_step) core->before_step(core);
     core_may_pause(core);
     if (core->poller.must_rest && !core->running) polling_rest(core);
@@ -36,25 +36,15 @@ void core_begin_step(Core *core, cv_site site) {
                   "a called function cannot issue instructions");
         core_stop(core, site);
     }
-    core->step++;
-    core->group->moved = true;
 }
 
-uint32_t pipe_next_number(Core *core, cv_pipe pipe, cv_site site) {
-    Pipe *p = &core->pipes[pipe];
-    if (p->issued == UINT32_MAX) {
-        fault_set(&core->fault, CODE_LIMIT,
-                  "pipe %s has run %u instructions, the most that are counted", pipe_name(pipe),
-                  p->issued);
-        core_stop(core, site);
-    }
-    p->issued++;
-    if (pipe == CV_PIPE_S) {
-        p->started = p->issued;
-        token_set_lane(&p->known, clock_lane(core->index, PROGRAM_LANE), p->issued);
-        core->scalar_version++;
-    }
-    return p->issued;
+void core_begin_step(Core *core, cv_site site) { begin_step(core, site); }
+
+void refuse_more_numbers(Core *core, cv_pipe pipe, cv_site site) {
+    fault_set(&core->fault, CODE_LIMIT,
+              "pipe %s has run %u instructions, the most that are counted", pipe_name(pipe),
+              core->pipes[pipe].issued);
+    core_stop(core, site);
 }
 
 /* ---- Tokens ---- */
@@ -182,7 +172,7 @@ static bool run_signal(Core *core, cv_pipe pipe, StepKind kind, const Signal *si
 }
 
 static bool run_step(Core *core, cv_pipe pipe, const Step *step) {
-    if (step->kind == STEP_WORK) return core_execute_queued(core, &step->work);
+    if (step->kind == STEP_WORK) return core_execute_queued(core, &step->issued);
     if (step->kind != STEP_LEARN) return run_signal(core, pipe, step->kind, &step->signal);
     token_join(core, &core->pipes[pipe].known, &step->token);
     return true;
@@ -191,7 +181,7 @@ static bool run_step(Core *core, cv_pipe pipe, const Step *step) {
 static void drop_first_step(Core *core, cv_pipe pipe) {
     Pipe *p = &core->pipes[pipe];
     Step *step = ring_pop(&p->queue, sizeof *step);
-    if (step->kind == STEP_WORK && step->work.payload_bytes) free((void *)step->work.payload);
+    if (step->kind == STEP_WORK) plan_release(core, &step->issued);
     p->held -= step->kind != STEP_LEARN;
     if (!p->queue.count) core->queued &= (Pipes) ~(1U << pipe);
 }
@@ -261,15 +251,11 @@ void pipe_send(Core *core, cv_pipe pipe, StepKind kind, Signal *signal) {
     if (core->queued) core_run_queues(core);
 }
 
-void pipe_queue_work(Core *core, const Work *work) {
-    Work *queued = &queue_step(core, work->pipe, STEP_WORK, work->site)->work;
-    *queued = *work;
-    if (work->payload_bytes) {
-        void *copy = malloc(work->payload_bytes);
-        queued->payload = copy;
-        if (!copy) core_out_of_memory(core);
-        memcpy(copy, work->payload, work->payload_bytes);
-    }
+void pipe_queue_work(Core *core, Plan *plan) {
+    Issued issued = plan_issued(plan); /* first, since a wait for room may run the plan elsewhere */
+    Issued *queued = &queue_step(core, plan->work.pipe, STEP_WORK, plan->site)->issued;
+    *queued = issued;
+    if (!plan_hold(queued)) core_out_of_memory(core);
     core_run_queues(core);
 }
 
@@ -306,7 +292,7 @@ Wait pipe_wait(const Core *core, cv_pipe pipe) {
     const Ring *queue = &core->pipes[pipe].queue;
     if (!queue->count) return (Wait){.kind = WAIT_NONE};
     const Step *head = ring_at(queue, 0, sizeof *head);
-    if (head->kind == STEP_WORK) return (Wait){.kind = WAIT_UNIT, .site = head->work.site};
+    if (head->kind == STEP_WORK) return (Wait){.kind = WAIT_UNIT, .site = head->issued.plan->site};
     const Signal *signal = &head->signal;
     WaitKind kind = head->kind == STEP_WAIT   ? WAIT_FLAG
                     : head->kind == STEP_LOCK ? WAIT_LOCK

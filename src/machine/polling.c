@@ -97,10 +97,9 @@ static bool is_small(const Work *work, const Access *access, int64_t most_bytes)
     return !access->bytes.rank && access->bytes.run_bytes <= most_bytes && work_has(work, MAY_POLL);
 }
 
-void polling_note(Core *core, const Work *work, const AccessList *accesses) {
+void polling_note(Core *core, const Work *work, Accesses accesses) {
     const MachineConfig *config = &core->group->machine->config;
-    for (const Access *access = accesses->items; access < accesses->items + accesses->count;
-         access++) {
+    FOR_EACH_ACCESS (access, accesses) {
         int32_t buffer = access->operand->buffer;
         bool is_tensor = buffer <= config->platform.tensor_count;
         if (!is_tensor && (work->pipe != CV_PIPE_S || access->kind == ACCESS_READ)) continue;

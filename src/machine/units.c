@@ -37,13 +37,10 @@ static void mark_rows(Units *units, int64_t start_bytes, int64_t end_bytes) {
 }
 
 /* Sets each tile's `wanted` to the rows that the work touches. */
-static void want_rows(Core *core, const Work *work) {
+static void want_rows(Core *core, const Plan *plan) {
     Units *units = core->units;
-    AccessList *list = &core->queued_accesses;
-    list->count = 0;
-    work->family->footprint(work, list);
     for (int64_t i = 0; i < units->used; i++) units->tiles[i].wanted = 0;
-    for (const Access *access = list->items; access < list->items + list->count; access++) {
+    FOR_EACH_ACCESS (access, event_accesses(&plan->event)) {
         if (access->operand->memory != CV_L0C) continue;
         int64_t base = core_buffer(&core->state, access->operand->buffer)->address;
         for (RunCursor run = runs_of(&access->bytes); runs_next(&run);)
@@ -67,10 +64,11 @@ static int64_t blocking_unit(const Units *units, cv_pipe pipe) {
     return -1;
 }
 
-bool units_admit(Core *core, const Work *work) {
+bool units_admit(Core *core, const Plan *plan) {
+    const Work *work = &plan->work;
     Units *units = units_of(core);
     if (pipes_have(units->held, work->pipe)) return false;
-    want_rows(core, work);
+    want_rows(core, plan);
     if (blocking_unit(units, work->pipe) < 0) return true;
     /* A Fixpipe that is held reads no more rows, so M must look again. */
     units->held = work->pipe == CV_PIPE_FIX ? PIPE(FIX) : units->held | PIPE(M);
@@ -131,8 +129,8 @@ static bool rest_is_awaited(Core *core) {
     const Ring *queue = &core->pipes[CV_PIPE_FIX].queue;
     for (size_t i = 0; i < queue->count; i++) {
         const Step *step = ring_at(queue, i, sizeof *step);
-        if (step->kind != STEP_WORK || !step->work.unit_flag) continue;
-        want_rows(core, &step->work);
+        if (step->kind != STEP_WORK || !step->issued.plan->work.unit_flag) continue;
+        want_rows(core, plan_resume(&step->issued));
         for (const UnitTile *tile = units->tiles; tile < units->tiles + units->used; tile++)
             if (tile->opened && tile->wanted && !blocking_rows(units, tile, CV_PIPE_FIX))
                 return true;
@@ -151,18 +149,19 @@ bool units_rest(Core *core) {
 
 UnitStall units_stall(Core *core, cv_pipe pipe) {
     const Step *head = ring_at(&core->pipes[pipe].queue, 0, sizeof *head);
-    want_rows(core, &head->work);
+    const Plan *held = plan_resume(&head->issued);
+    want_rows(core, held);
     UnitStall stall = {.unit = blocking_unit(core->units, pipe)};
     stall.tile = &core->units->tiles[stall.unit * UNIT_ROWS / TILE_ROWS];
     for (int i = 0; i < MOST_OPERANDS; i++)
-        if (head->work.operands[i].buffer && head->work.operands[i].memory == CV_L0C)
-            stall.buffer = core_buffer(&core->state, head->work.operands[i].buffer);
+        if (held->work.operands[i].buffer && held->work.operands[i].memory == CV_L0C)
+            stall.buffer = core_buffer(&core->state, held->work.operands[i].buffer);
     const Ring *queue = &core->pipes[pipe == CV_PIPE_M ? CV_PIPE_FIX : CV_PIPE_M].queue;
     for (size_t i = 0; i < queue->count && !stall.flipper; i++) {
         const Step *step = ring_at(queue, i, sizeof *step);
-        if (step->kind != STEP_WORK || step->work.unit_flag != CV_UNIT_FLIP) continue;
-        want_rows(core, &step->work);
-        if (stall.tile->wanted) stall.flipper = &step->work;
+        if (step->kind != STEP_WORK || step->issued.plan->work.unit_flag != CV_UNIT_FLIP) continue;
+        want_rows(core, plan_resume(&step->issued));
+        if (stall.tile->wanted) stall.flipper = &step->issued.plan->work;
     }
     return stall;
 }

@@ -13,14 +13,16 @@
 /* An instruction reads these when it is issued, not when it runs. */
 typedef struct Modes {
     uint64_t mask[2]; /* low word first; in counter mode the low word is the count */
-    bool counting;
+    uint64_t pad_bits;
+    double cast_scale;
     cv_atomic atomic;
     cv_dtype atomic_dtype; /* none means that of each destination */
-    uint64_t pad_bits;
-    bool pad_is_set;
-    double cast_scale;
+    bool counting, pad_is_set;
     cv_site counting_site, atomic_site; /* that turned each on; none if a language manages it */
 } Modes;
+
+/* The first part, which is all that the decoding of an instruction may read or write. */
+enum { DECODED_MODE_BYTES = offsetof(Modes, counting_site) };
 
 /* One word of a mask. */
 static inline uint64_t first_lanes(int64_t count) {

@@ -48,6 +48,7 @@ static const TextStep *step_of(const Work *work) { return work->fields.call.args
 
 static bool decode(Decoder *decoder) {
     const int64_t *args = step_of(decoder->work)->args;
+    decoder->work->reuse = REUSE_NEVER;
     decoder->work->pipe = (cv_pipe)args[0];
     decoder->work->ends_in_order = args[1];
     for (Touch *touch = script.touches + args[2]; touch < script.touches + args[2] + args[3];
@@ -66,8 +67,9 @@ static void footprint(const Work *work, AccessList *list) {
 static void effect(const Work *work, Executor *executor) { (void)work, (void)executor; }
 
 static const Field no_fields[] = {{0}};
-static const Family recorded = {"work",    0,      no_fields,         NO_TRAITS,    decode,
-                                footprint, effect, follow_everything, cost_by_bytes};
+static const Family recorded = {
+    "work", sizeof(cv_call_fields), no_fields,    NO_TRAITS, decode, footprint,
+    effect, follow_everything,      cost_by_bytes};
 
 static const Purpose receiving = {.name = "a letter", .hint = ""};
 
