@@ -55,7 +55,7 @@ enum { MOST_LINES = 1 << 22, CANARY_LINE = MOST_LINES + 1, MOST_FILE_NUMBER = 1 
 
 /* ---- Which lines are device code ---- */
 
-static void mark(DeviceLines *lines, const Token *token) {
+static void mark(DeviceLines *lines, const SourceToken *token) {
     DeviceFile *file = &lines->files.items[token->file];
     if (token->line < 0 || token->line > MOST_LINES) return;
     while (file->lines.count <= (size_t)token->line) {

@@ -123,7 +123,7 @@ static int build_cached(const Arguments *arguments, const char *folder) {
     int status = add_libraries(&words, arguments) ? unit_rewrite(&unit) : EXIT_USAGE;
     CacheKey key = cache_key();
     cache_key_add_words(&key, &words);
-    for (Pass pass = PASS_HOST; pass < PASS_COUNT; pass++)
+    for (CompilerPass pass = PASS_HOST; pass < PASS_COUNT; pass++)
         cache_key_add(&key, unit.rewritten[pass].chars, unit.rewritten[pass].length);
     if (!status && !cache_fetch(key, arguments->output)) {
         status = unit_compile(&unit);

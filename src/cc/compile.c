@@ -58,7 +58,7 @@ static bool add_headers(Words *words) {
     return found;
 }
 
-static void add_macros(Words *words, const Unit *unit, Pass pass) {
+static void add_macros(Words *words, const Unit *unit, CompilerPass pass) {
     const Arguments *arguments = unit->arguments;
     const Architecture *architecture = arguments->chip->architecture;
     words_add_line(words, "-DCUBEVEC_CC -DCUBEVEC_REWRITER");
@@ -69,7 +69,7 @@ static void add_macros(Words *words, const Unit *unit, Pass pass) {
     if (pass == PASS_HOST && unit->host_is_apart) words_add(words, "-DCUBEVEC_HOST_PASS");
 }
 
-static int preprocess(const Unit *unit, Pass pass, const char *output) {
+static int preprocess(const Unit *unit, CompilerPass pass, const char *output) {
     Words words = begin_step(unit);
     add_macros(&words, unit, pass);
     if (!add_headers(&words)) return words_free(&words), EXIT_USAGE;
@@ -83,7 +83,7 @@ static int preprocess(const Unit *unit, Pass pass, const char *output) {
     return words_run(&words);
 }
 
-static int read_preprocessed(const Unit *unit, Pass pass, Text *text) {
+static int read_preprocessed(const Unit *unit, CompilerPass pass, Text *text) {
     Text path = {0};
     text_add(&path, "%s.i", text_string(&unit->stem));
     int status = preprocess(unit, pass, text_string(&path));
@@ -167,7 +167,7 @@ static void choose_passes(Unit *unit, const Tokens *tokens) {
     unit->host_is_apart = is_apart;
 }
 
-static int rewrite_pass(Unit *unit, Pass pass) {
+static int rewrite_pass(Unit *unit, CompilerPass pass) {
     Text text = {0};
     bool is_first = unit->passes < PASS_COUNT;
     Rewrite rewrite = {.is_one_of_passes = pass == PASS_HOST && !is_first,
@@ -219,7 +219,8 @@ int unit_rewrite(Unit *unit) {
     unit->passes = PASS_HOST + 1;
     if (!status) status = rewrite_pass(unit, PASS_HOST);
     if (unit->passes == PASS_COUNT) text_clear(&unit->rewritten[PASS_HOST]);
-    for (Pass pass = PASS_HOST; unit->passes == PASS_COUNT && pass < PASS_COUNT && !status; pass++)
+    for (CompilerPass pass = PASS_HOST; unit->passes == PASS_COUNT && pass < PASS_COUNT && !status;
+         pass++)
         status = rewrite_pass(unit, pass);
     return status;
 }
@@ -237,7 +238,7 @@ int write_text(const char *path, const Text *text) {
 
 /* Warnings that need the comments or the macros would be wrong about preprocessed text. The other
  * passes would only repeat the host's warnings, or call unused what another core uses. */
-static int compile_pass(const Unit *unit, Pass pass, const char *output) {
+static int compile_pass(const Unit *unit, CompilerPass pass, const char *output) {
     Goal goal = unit->arguments->goal;
     Text path = {0};
     text_add(&path, "%s.ii", text_string(&unit->stem));
@@ -281,7 +282,7 @@ static int compile_passes(const Unit *unit) {
     words_add(&join, "%s", text_string(&unit->output));
     bool makes_objects = unit->arguments->goal != GOAL_SYNTAX;
     int status = 0;
-    for (Pass pass = PASS_HOST; pass < PASS_COUNT && !status; pass++) {
+    for (CompilerPass pass = PASS_HOST; pass < PASS_COUNT && !status; pass++) {
         Text object = {0};
         Text sealed = {0};
         text_add(&object, "%s.%d.o", text_string(&unit->stem), pass);
@@ -305,7 +306,7 @@ int unit_compile(const Unit *unit) {
 }
 
 void unit_free(Unit *unit) {
-    for (Pass pass = PASS_HOST; pass < PASS_COUNT; pass++) {
+    for (CompilerPass pass = PASS_HOST; pass < PASS_COUNT; pass++) {
         text_free(&unit->rewritten[pass]);
         device_lines_free(&unit->device_lines[pass]);
     }

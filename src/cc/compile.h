@@ -7,7 +7,7 @@
 
 /* One pass serves the host and both kinds of core, unless the source tells them apart at compile
  * time. */
-typedef enum { PASS_HOST, PASS_CUBE, PASS_VECTOR, PASS_COUNT } Pass;
+typedef enum { PASS_HOST, PASS_CUBE, PASS_VECTOR, PASS_COUNT } CompilerPass;
 
 typedef struct Unit {
     const Arguments *arguments;
@@ -16,7 +16,7 @@ typedef struct Unit {
     Text output; /* empty for standard output */
     Text rewritten[PASS_COUNT];
     DeviceLines device_lines[PASS_COUNT];
-    Pass passes;
+    CompilerPass passes;
     bool host_is_apart; /* its pass has no __CCE_AICORE__ */
     bool by_clang;
 } Unit;

@@ -13,7 +13,7 @@ typedef struct {
     VEC(int) words; /* those of the user's device code */
 } Search;
 
-static void add_name(Text *names, const Token *name) {
+static void add_name(Text *names, const SourceToken *name) {
     text_add(names, "%d%.*s ", name->length, name->length, name->text);
 }
 

@@ -68,7 +68,7 @@ static bool has_launcher(const Rewrite *rewrite, const Function *kernel) {
 /* The arguments are numbered, since the kernel's own names may be `stream` or `blockDim`. */
 static void add_prototype(Text *text, const Rewrite *rewrite, const Function *kernel) {
     const Tokens *tokens = &rewrite->tokens;
-    const Token *name = token_at(tokens, kernel->name);
+    const SourceToken *name = token_at(tokens, kernel->name);
     text_add(text, "uint32_t aclrtlaunch_%.*s(uint32_t blockDim, aclrtStream stream", name->length,
              name->text);
     int count = 0;
@@ -90,7 +90,7 @@ static void add_prototype(Text *text, const Rewrite *rewrite, const Function *ke
 static void add_launcher(Text *text, const Rewrite *rewrite, const Function *kernel) {
     static const char exported[] = "extern \"C\" __attribute__((weak, visibility(\"default\")))";
     const Tokens *tokens = &rewrite->tokens;
-    const Token *name = token_at(tokens, kernel->name);
+    const SourceToken *name = token_at(tokens, kernel->name);
     text_add(text, "%s const cv_entry_ cv_entry_%.*s_ = ::cubevec::Entry<void(", exported,
              name->length, name->text);
     const char *comma = "";
@@ -123,7 +123,7 @@ static void add_header(Text *text, const Rewrite *rewrite, const Function *kerne
                    "#define ACLRT_LAUNCH_KERNEL(kernel) aclrtlaunch_##kernel\n#endif\n\n"
                    "#ifdef __cplusplus\nextern \"C\"\n#endif\n");
     add_prototype(text, rewrite, kernel);
-    const Token *name = token_at(&rewrite->tokens, kernel->name);
+    const SourceToken *name = token_at(&rewrite->tokens, kernel->name);
     text_add(text,
              ";\n\n#ifndef CUBEVEC_NO_ACL_SITES\n"
              "#define aclrtlaunch_%.*s(...) CV_ACL_AT_(aclrtlaunch_%.*s)(__VA_ARGS__)\n#endif\n",
@@ -132,7 +132,7 @@ static void add_header(Text *text, const Rewrite *rewrite, const Function *kerne
 
 /* A header that has not changed keeps its date, so that what includes it is not built again. */
 static int write_header(const Rewrite *rewrite, const Function *kernel, const char *folder) {
-    const Token *name = token_at(&rewrite->tokens, kernel->name);
+    const SourceToken *name = token_at(&rewrite->tokens, kernel->name);
     Text path = {0};
     Text text = {0};
     Text old = {0};

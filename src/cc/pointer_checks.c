@@ -25,7 +25,7 @@ static const char *memory_sanitizer(const Words *words) {
 /* An engine that is built with a sanitizer needs that one in its kernels too. A source with no
  * device code keeps the user's. If it has no ACL either, as a reference often has not, it keeps its
  * full speed. */
-bool checks_pointers(const Unit *unit, Pass pass) {
+bool checks_pointers(const Unit *unit, CompilerPass pass) {
     const Arguments *arguments = unit->arguments;
     if (arguments->goal < GOAL_ASSEMBLY || arguments->no_pointer_checks || *CUBEVEC_BUILD_FLAGS)
         return false;
@@ -38,7 +38,7 @@ bool checks_pointers(const Unit *unit, Pass pass) {
     return !kept && can_announce;
 }
 
-static Words hooked_step(const Unit *unit, Pass pass, const Words *step) {
+static Words hooked_step(const Unit *unit, CompilerPass pass, const Words *step) {
     Words words = {.failed = step->failed};
     const char *sanitizer = memory_sanitizer(step);
     bool has_level = false;
@@ -69,7 +69,8 @@ static Words hooked_step(const Unit *unit, Pass pass, const Words *step) {
     return words;
 }
 
-static int change_assembly(const Unit *unit, Pass pass, const char *path, const char *output) {
+static int change_assembly(const Unit *unit, CompilerPass pass, const char *path,
+                           const char *output) {
     Text assembly = {0};
     Text changed = {0};
     int status =
@@ -93,7 +94,8 @@ static int assemble(const char *path, const char *output) {
     return words_run(&words);
 }
 
-int compile_checking_pointers(const Unit *unit, Pass pass, Words *step, const char *output) {
+int compile_checking_pointers(const Unit *unit, CompilerPass pass, Words *step,
+                              const char *output) {
     bool assembles = unit->arguments->goal != GOAL_ASSEMBLY;
     Text text = {0};
     text_add(&text, "%s.s", text_string(&unit->stem));

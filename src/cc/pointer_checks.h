@@ -5,8 +5,8 @@
 
 #include "cc/compile.h"
 
-bool checks_pointers(const Unit *unit, Pass pass);
+bool checks_pointers(const Unit *unit, CompilerPass pass);
 /* `step` compiles the pass, but names no goal and no output. It is taken over. */
-int compile_checking_pointers(const Unit *unit, Pass pass, Words *step, const char *output);
+int compile_checking_pointers(const Unit *unit, CompilerPass pass, Words *step, const char *output);
 
 #endif

@@ -23,7 +23,7 @@ void erase(Rewrite *rewrite, int first, int end) {
 }
 
 void rewrite_error(Rewrite *rewrite, int token, const char *message) {
-    const Token *at = token_at(&rewrite->tokens, token);
+    const SourceToken *at = token_at(&rewrite->tokens, token);
     Text path = {0};
     source_file_path(&path, &rewrite->tokens.files.items[at->file]);
     text_add_printable(&rewrite->errors, text_string(&path));
@@ -32,9 +32,9 @@ void rewrite_error(Rewrite *rewrite, int token, const char *message) {
 }
 
 void add_tokens(Text *text, const Rewrite *rewrite, int first, int end) {
-    const Token *last = NULL;
+    const SourceToken *last = NULL;
     for (int i = first; i < end; i++) {
-        const Token *token = token_at(&rewrite->tokens, i);
+        const SourceToken *token = token_at(&rewrite->tokens, i);
         if (!token->kind || rewrite->erased[i]) continue;
         if (last && last->text + last->length != token->text) text_add(text, " ");
         text_add_bytes(text, token->text, (size_t)token->length);
@@ -43,7 +43,7 @@ void add_tokens(Text *text, const Rewrite *rewrite, int first, int end) {
 }
 
 static bool is_keyword(const Tokens *tokens, int index) {
-    const Token *token = token_at(tokens, index);
+    const SourceToken *token = token_at(tokens, index);
     return token->length > 4 && token->text[0] == '_' && token->text[token->length - 1] == '_' &&
            token_among(tokens, index, KEYWORDS);
 }
@@ -104,7 +104,7 @@ static void write_output(Rewrite *rewrite, const char *text, size_t length, Text
     const char *done = text;
     size_t next = 0;
     for (int place = 2; place < 2 * tokens_end(&rewrite->tokens); place++) {
-        const Token *token = token_at(&rewrite->tokens, place / 2);
+        const SourceToken *token = token_at(&rewrite->tokens, place / 2);
         bool erased = rewrite->erased[place / 2];
         if (!erased && (next == count || insertions[next].place > place)) continue;
         const char *at = token->text + (place % 2 ? token->length : 0);

@@ -79,7 +79,7 @@ void rewrite_array(Rewrite *rewrite, int keyword) {
     }
     text_add(insert_before(rewrite, start), "typedef ");
     for (int i = first; i < end; i = skip_extents(tokens, i + 1) + 1) {
-        const Token *name = token_at(tokens, i);
+        const SourceToken *name = token_at(tokens, i);
         text_add(insert_before(rewrite, i), " cubevec_%d_", i);
         text_add(insert_after(rewrite, end),
                  " static char cubevec_%d; auto &%.*s = ::cubevec::array<cubevec_%d_%.*s>(CV_%s, "

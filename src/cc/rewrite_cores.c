@@ -119,7 +119,7 @@ static cv_cores used_by_word(const Search *search, int index) {
 /* A variable may have a function's name, so a function must be called or passed to a template. */
 static void follow(Search *search, int use) {
     Rewrite *rewrite = search->rewrite;
-    const Token *name = token_at(&rewrite->tokens, use);
+    const SourceToken *name = token_at(&rewrite->tokens, use);
     bool may_be_function = token_among(&rewrite->tokens, use + 1, "( <") ||
                            token_among(&rewrite->tokens, use - 1, "< ::");
     for (size_t i = 0; i < rewrite->declarations->list.count; i++) {

@@ -25,7 +25,7 @@ static int body_after(const Tokens *tokens, int parameters) {
 }
 
 bool is_device_keyword(const Tokens *tokens, int index) {
-    const Token *token = token_at(tokens, index);
+    const SourceToken *token = token_at(tokens, index);
     return token->text[0] == '_' && token->text[token->length - 1] == '_' &&
            token_among(tokens, index, "__global__ __aicore__ __simd_vf__ __simt_vf__");
 }

@@ -12,12 +12,12 @@ bool kernel_sees_macro(const Tokens *tokens, int global, const char *macro) {
 }
 
 /* The kernel's own name gives the body the right __func__, but would hide other functions. */
-static Token body_name(const Tokens *tokens, const Function *kernel) {
+static SourceToken body_name(const Tokens *tokens, const Function *kernel) {
     static const char other[] = "cubevec_body";
-    const Token *name = token_at(tokens, kernel->name);
+    const SourceToken *name = token_at(tokens, kernel->name);
     for (int i = kernel->parameters; i < token_at(tokens, kernel->body)->partner; i++)
         if (tokens_equal(token_at(tokens, i), name))
-            return (Token){.text = other, .length = sizeof other - 1};
+            return (SourceToken){.text = other, .length = sizeof other - 1};
     return *name;
 }
 
@@ -38,7 +38,7 @@ static void add_parameters(Text *text, const Rewrite *rewrite, const Function *k
     text_add(text, ")");
 }
 
-static void open_body(Rewrite *rewrite, const Function *kernel, const Token *name) {
+static void open_body(Rewrite *rewrite, const Function *kernel, const SourceToken *name) {
     const Tokens *tokens = &rewrite->tokens;
     for (Parameter each = {0}; next_parameter(tokens, kernel, &each);) {
         if (each.name) continue;
@@ -50,7 +50,7 @@ static void open_body(Rewrite *rewrite, const Function *kernel, const Token *nam
     text_add(text, "{ static constexpr const char *cubevec_signature = __PRETTY_FUNCTION__, "
                    "*cubevec_names[] = {");
     for (Parameter each = {0}; next_parameter(tokens, kernel, &each) && !each.is_pack;) {
-        const Token *given = token_at(tokens, each.name);
+        const SourceToken *given = token_at(tokens, each.name);
         text_add(text, "\"%.*s\", ", given->length, given->text);
     }
     text_add(text, "nullptr}; struct cubevec_source { static void %.*s", name->length, name->text);
@@ -127,8 +127,8 @@ void rewrite_kernel(Rewrite *rewrite, int global) {
     if (added) *added = kernel;
 
     KernelCores cores = kernel_cores(rewrite, global, &kernel);
-    Token name = body_name(tokens, &kernel);
-    const Token *own = token_at(tokens, kernel.name);
+    SourceToken name = body_name(tokens, &kernel);
+    const SourceToken *own = token_at(tokens, kernel.name);
     const SourceFile *file = &tokens->files.items[own->file];
     open_body(rewrite, &kernel, &name);
     if (rewrite->is_without_device)

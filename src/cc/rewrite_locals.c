@@ -73,7 +73,7 @@ static bool is_worth_counting(const Tokens *tokens, int name) {
 
 static void count_local(Rewrite *rewrite, int name, int end) {
     const Tokens *tokens = &rewrite->tokens;
-    const Token *own = token_at(tokens, name);
+    const SourceToken *own = token_at(tokens, name);
     const SourceFile *file = &tokens->files.items[own->file];
     bool is_array = token_is(tokens, name + 1, "[");
     Text *text = insert_after(rewrite, end);

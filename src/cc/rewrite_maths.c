@@ -4,7 +4,7 @@
 
 #define PREFIX "cubevec_maths_"
 
-static bool is_declared_by_user(const Tokens *tokens, const Token *name) {
+static bool is_declared_by_user(const Tokens *tokens, const SourceToken *name) {
     for (int i = 2; i < tokens_end(tokens); i++)
         if (tokens_equal(token_at(tokens, i), name) && token_is(tokens, i + 1, "(") &&
             token_is_word(tokens, i - 1) && !token_among(tokens, i - 1, "return else do") &&
@@ -17,7 +17,7 @@ void find_maths(Rewrite *rewrite) {
     const Tokens *tokens = &rewrite->tokens;
     const int skipped = sizeof PREFIX - 1;
     for (int i = 1; i < tokens_end(tokens); i++) {
-        Token name = *token_at(tokens, i);
+        SourceToken name = *token_at(tokens, i);
         if (name.length <= skipped || memcmp(name.text, PREFIX, skipped) != 0 ||
             !token_is(tokens, i - 1, "auto"))
             continue;
@@ -33,7 +33,7 @@ void rewrite_maths(Rewrite *rewrite, int keyword) {
     const Tokens *tokens = &rewrite->tokens;
     int body = rewrite->maths.length ? function_of(tokens, keyword).body : 0;
     for (int i = body; i < token_at(tokens, body)->partner; i++) {
-        const Token *name = token_at(tokens, i);
+        const SourceToken *name = token_at(tokens, i);
         bool is_member = token_among(tokens, i - 1, ". ->") ||
                          (token_is(tokens, i - 1, "::") && token_is_word(tokens, i - 2) &&
                           !token_among(tokens, i - 2, "std return"));

@@ -40,15 +40,15 @@ static Naming naming_at(const Tokens *tokens, int index) {
 }
 
 static bool share_a_line(const Tokens *tokens, Naming earlier, Naming later) {
-    const Token *a = token_at(tokens, earlier.last);
-    const Token *b = token_at(tokens, later.first);
+    const SourceToken *a = token_at(tokens, earlier.last);
+    const SourceToken *b = token_at(tokens, later.first);
     return a->kind && b->kind && a->file == b->file && a->line == b->line;
 }
 
 static void add_rows(Text *rows, const Tokens *tokens, Naming naming) {
-    const Token *name = token_at(tokens, naming.name);
-    const Token *first = token_at(tokens, naming.first);
-    const Token *last = token_at(tokens, naming.last);
+    const SourceToken *name = token_at(tokens, naming.name);
+    const SourceToken *first = token_at(tokens, naming.first);
+    const SourceToken *last = token_at(tokens, naming.last);
     const SourceFile *file = &tokens->files.items[first->file];
     enum { MOST_LINES = 16 };
     if (!naming.last || first->file != last->file || last->line - first->line > MOST_LINES) return;

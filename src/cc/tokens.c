@@ -117,7 +117,7 @@ static TokenKind read_token(Reader *reader) {
 
 /* A brace closes whatever was left open inside it, so one missing bracket spoils little. */
 static void pair(Reader *reader, int index) {
-    Token *list = reader->tokens->list.items;
+    SourceToken *list = reader->tokens->list.items;
     char sign = list[index].text[0];
     if (sign == '(' || sign == '[' || sign == '{') reader->open = index;
     if (sign != ')' && sign != ']' && sign != '}') return;
@@ -130,10 +130,11 @@ static void pair(Reader *reader, int index) {
 }
 
 static void add_token(Reader *reader) {
-    Token token = {reader->at, .file = reader->file, .line = reader->line, .parent = reader->open};
+    SourceToken token = {reader->at, .file = reader->file, .line = reader->line,
+                         .parent = reader->open};
     token.kind = read_token(reader);
     token.length = (int)(reader->at - token.text);
-    Token *added = VEC_PUSH(&reader->tokens->list);
+    SourceToken *added = VEC_PUSH(&reader->tokens->list);
     reader->failed |= !added;
     if (!added) return;
     *added = token;
@@ -142,9 +143,9 @@ static void add_token(Reader *reader) {
 
 bool tokens_read(Tokens *tokens, const char *text, size_t length) {
     Reader reader = {tokens, text, text + length, .line = 1};
-    Token *empty = VEC_PUSH(&tokens->list);
+    SourceToken *empty = VEC_PUSH(&tokens->list);
     if (!empty) return false;
-    *empty = (Token){.text = ""};
+    *empty = (SourceToken){.text = ""};
     enter_file(&reader, (SourceFile){"\"\"", 2, false});
     while (reader.at < reader.end && !reader.failed) {
         char c = *reader.at;
@@ -170,7 +171,7 @@ void tokens_free(Tokens *tokens) {
 /* ---- Finding one's way ---- */
 
 int token_among(const Tokens *tokens, int index, const char *choices) {
-    const Token *token = token_at(tokens, index);
+    const SourceToken *token = token_at(tokens, index);
     for (int place = 1; *choices; place++) {
         size_t length = strcspn(choices, " ");
         if (length == (size_t)token->length && !memcmp(choices, token->text, length)) return place;
@@ -179,7 +180,7 @@ int token_among(const Tokens *tokens, int index, const char *choices) {
     return 0;
 }
 
-bool tokens_equal(const Token *a, const Token *b) {
+bool tokens_equal(const SourceToken *a, const SourceToken *b) {
     return a->length == b->length && !memcmp(a->text, b->text, (size_t)a->length);
 }
 

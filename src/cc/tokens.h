@@ -13,14 +13,14 @@
 typedef enum { TOKEN_NONE, TOKEN_WORD, TOKEN_NUMBER, TOKEN_QUOTED, TOKEN_SIGN } TokenKind;
 
 /* Tokens are counted from 1. Number 0, and any number past the end, is an empty token. */
-typedef struct Token {
+typedef struct SourceToken {
     const char *text;
     int length;
     TokenKind kind;
     int file, line;
     int partner; /* the other one of a pair of (), [] or {} */
     int parent;  /* the opening bracket around it */
-} Token;
+} SourceToken;
 
 typedef struct SourceFile {
     const char *literal; /* its name as a C string, with the quotes */
@@ -29,7 +29,7 @@ typedef struct SourceFile {
 } SourceFile;
 
 typedef struct Tokens {
-    VEC(Token) list;
+    VEC(SourceToken) list;
     VEC(SourceFile) files;
 } Tokens;
 
@@ -41,12 +41,12 @@ void tokens_free(Tokens *tokens);
 
 static inline int tokens_end(const Tokens *tokens) { return (int)tokens->list.count; }
 
-static inline const Token *token_at(const Tokens *tokens, int index) {
+static inline const SourceToken *token_at(const Tokens *tokens, int index) {
     return &tokens->list.items[index > 0 && index < tokens_end(tokens) ? index : 0];
 }
 
 static inline bool token_is(const Tokens *tokens, int index, const char *text) {
-    const Token *token = token_at(tokens, index);
+    const SourceToken *token = token_at(tokens, index);
     return token->text[0] == text[0] && (size_t)token->length == strlen(text) &&
            memcmp(token->text, text, (size_t)token->length) == 0;
 }
@@ -57,7 +57,7 @@ static inline bool token_is_word(const Tokens *tokens, int index) {
 
 /* Its place, from 1, among the choices, which have a space between them; or 0. */
 int token_among(const Tokens *tokens, int index, const char *choices);
-bool tokens_equal(const Token *a, const Token *b);
+bool tokens_equal(const SourceToken *a, const SourceToken *b);
 
 /* The next or the previous token, stepping over a pair of brackets as one. */
 int token_after(const Tokens *tokens, int index);

@@ -93,10 +93,11 @@ void lower_l0c_to_ub(Call *call) {
     int64_t split = g[6].present ? g[6].whole : CV_SPLIT_ROWS;
     if (split < CV_SPLIT_NONE || split > CV_SPLIT_COLUMNS)
         fail(program, CODE_INVALID_ARGUMENT, "dual_mode is 0, 1 or 2, not %lld", (long long)split);
+    static const cv_split halving[] = {CV_SPLIT_ROWS, CV_SPLIT_COLUMNS};
     Reg size[2];
     for (int i = 0; i < 2; i++)
         size[i] = given_or(&g[2 + i], calculate_with(program, SCALAR_MUL, dst->span[i],
-                                                     split == CV_SPLIT_ROWS + i ? 2 : 1));
+                                                     split == halving[i] ? 2 : 1));
     Issue *issue = new_issue(program, ISSUE_STORE_PRODUCT, CV_PIPE_FIX);
     set_place(program, issue, "dst", view_place(program, dst));
     set_place(program, issue, "src", view_place(program, g[1].view));
@@ -110,13 +111,17 @@ void lower_l0c_to_ub(Call *call) {
     append_issue(program, issue, SIDE_CUBE);
 }
 
-#define EXTENTS "T:dst T:src ?i:m_dst ?i:n_dst ?i:m_src ?i:n_src"
+#define EXTENTS                                                                                    \
+    ARG(TENSOR, dst), ARG(TENSOR, src), OPT(INT, m_dst), OPT(INT, n_dst), OPT(INT, m_src),         \
+        OPT(INT, n_src)
 const Operation bridge_operations[] = {
-    {"ub_to_l1_nd2nz", EXTENTS " ?i:N_src", lower_nd_publishing, 0},
-    {"ub_to_l1_nz", EXTENTS, lower_nz_publishing, 0},
-    {"ub_to_l1", "T:dst T:src ?i:n_burst ?i:burst_len ?i:src_stride ?i:dst_stride",
-     lower_raw_publishing, 0},
-    {"l0c_to_ub", "T:dst T:src ?i:M ?i:N ?i:N_dst ?i:M_src k:dual_mode i:sub_block_id i:relu",
-     lower_l0c_to_ub, 0},
-    {NULL, NULL, NULL, 0},
+    {"ub_to_l1_nd2nz", lower_nd_publishing, TAKES(EXTENTS, OPT(INT, N_src))},
+    {"ub_to_l1_nz", lower_nz_publishing, TAKES(EXTENTS)},
+    {"ub_to_l1", lower_raw_publishing,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src), OPT(INT, n_burst), OPT(INT, burst_len),
+           OPT(INT, src_stride), OPT(INT, dst_stride))},
+    {"l0c_to_ub", lower_l0c_to_ub,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src), OPT(INT, M), OPT(INT, N), OPT(INT, N_dst),
+           OPT(INT, M_src), ARG(PLAIN, dual_mode), ARG(INT, sub_block_id), ARG(INT, relu))},
+    {0},
 };

@@ -129,15 +129,16 @@ static void lower_plain_assignment(Call *call) {
 }
 
 const Operation copy_operations[] = {
-    {"<<=", "X:dst X:src", lower_transfer, 0},
-    {"=", "X:dst X:src", lower_plain_assignment, 0},
-    {"gm_to_ub_pad",
-     "T:dst G:src ?i:n_burst ?i:burst_len_element ?i:src_stride_element ?i:dst_stride",
-     lower_padded, 0},
-    {"ub_to_gm_pad",
-     "G:dst T:src ?i:n_burst ?i:burst_len_element ?i:src_stride ?i:dst_stride_element",
-     lower_padded, 0},
-    {"ub_to_ub", "T:dst T:src ?i:n_burst ?i:burst_len ?i:src_stride ?i:dst_stride", lower_ub_to_ub,
-     0},
-    {NULL, NULL, NULL, 0},
+    {"<<=", lower_transfer, TAKES(ARG(ANY_TENSOR, dst), ARG(ANY_TENSOR, src))},
+    {"=", lower_plain_assignment, TAKES(ARG(ANY_TENSOR, dst), ARG(ANY_TENSOR, src))},
+    {"gm_to_ub_pad", lower_padded,
+     TAKES(ARG(TENSOR, dst), ARG(GLOBAL, src), OPT(INT, n_burst), OPT(INT, burst_len_element),
+           OPT(INT, src_stride_element), OPT(INT, dst_stride))},
+    {"ub_to_gm_pad", lower_padded,
+     TAKES(ARG(GLOBAL, dst), ARG(TENSOR, src), OPT(INT, n_burst), OPT(INT, burst_len_element),
+           OPT(INT, src_stride), OPT(INT, dst_stride_element))},
+    {"ub_to_ub", lower_ub_to_ub,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src), OPT(INT, n_burst), OPT(INT, burst_len),
+           OPT(INT, src_stride), OPT(INT, dst_stride))},
+    {0},
 };

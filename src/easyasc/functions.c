@@ -145,21 +145,35 @@ static void lower_alias(Call *call) {
     give(call, alias);
 }
 
+static void choose_pattern(Program *program, const Given *given, RegisterStep *step) {
+    enum { ALL, LOWHALF, LOWQUAT, NONE, MULTI3, MULTI4 };
+    static const char *const names[] = {
+        [ALL] = "ALL",   [LOWHALF] = "LOWHALF", [LOWQUAT] = "LOWQUAT",
+        [NONE] = "NONE", [MULTI3] = "MULTI3",   [MULTI4] = "MULTI4"};
+    int lanes = (int)(REGISTER_BYTES / dtype_bytes(step->dtype));
+    const struct {
+        RegisterStepKind kind;
+        int op;
+    } steps[] = {
+        [ALL] = {REG_MASK_FIRST, lanes},         [LOWHALF] = {REG_MASK_FIRST, lanes / 2},
+        [LOWQUAT] = {REG_MASK_FIRST, lanes / 4}, [NONE] = {REG_MASK_FIRST, 0},
+        [MULTI3] = {REG_MASK_EVERY, 3},          [MULTI4] = {REG_MASK_EVERY, 4},
+    };
+    int pattern = take_choice(program, given, names, COUNT_OF(names));
+    step->kind = steps[pattern].kind;
+    step->op = steps[pattern].op;
+}
+
 static void lower_mask(Call *call) {
-    static const char *const patterns[] = {"ALL", "LOWHALF", "LOWQUAT", "NONE", "MULTI3", "MULTI4"};
     Program *program = call->program;
     const VectorRegister *mask =
         new_vector_register(program, take_dtype(program, call->given[0].text), true);
-    int lanes = (int)(REGISTER_BYTES / dtype_bytes(mask->dtype));
     RegisterStep step = {REG_MASK_FIRST, mask->dtype, .slots = {mask->slot}};
     const char *name = call->given[1].text;
-    if (strncmp(name, "LOWEST", 6) == 0) {
+    if (strncmp(name, "LOWEST", 6) == 0)
         step.op = (int)strtol(name + 6, NULL, 10);
-    } else {
-        int pattern = take_choice(program, &call->given[1], patterns, COUNT_OF(patterns));
-        step.op = pattern < 3 ? lanes >> pattern : pattern == 3 ? 0 : pattern - 1;
-        if (pattern > 3) step.kind = REG_MASK_EVERY;
-    }
+    else
+        choose_pattern(program, &call->given[1], &step);
     append_bare_step(program, step);
     give(call, mask);
 }
@@ -170,9 +184,8 @@ static cv_dtype common_type(Call *call, int first, int last) {
     for (int i = first + 1; i <= last; i++)
         if (g[i].vector && !g[i].vector->is_mask && g[i].vector->dtype != g[first].vector->dtype)
             fail(call->program, CODE_INVALID_ARGUMENT,
-                 "%.*s is %s, but %.*s is %s; cast or reinterpret one", name_length(&g[first]),
-                 g[first].name, dtype_name(g[first].vector->dtype), name_length(&g[i]), g[i].name,
-                 dtype_name(g[i].vector->dtype));
+                 "%s is %s, but %s is %s; cast or reinterpret one", g[first].name,
+                 dtype_name(g[first].vector->dtype), g[i].name, dtype_name(g[i].vector->dtype));
     return g[first].vector->dtype;
 }
 
@@ -205,26 +218,24 @@ static void lower_exp_sub(Call *call) {
     append_bare_step(call->program, step);
 }
 
-/* For the steps that need no more than their type, and a variant of KIND(kind, op). */
-#define KIND(kind, op) ((op) << 8 | REG_##kind)
+/* For the steps that need no more than their type. The variants are the kind and its `op`. */
 static void lower_plain(Call *call) {
     append_step(call,
-                (RegisterStep){(RegisterStepKind)(call->variant & 0xFF),
-                               common_type(call, 0, call->count - 1), .op = call->variant >> 8});
+                (RegisterStep){(RegisterStepKind)call->variant,
+                               common_type(call, 0, call->count - 1), .op = call->subvariant});
 }
 
-#define REDUCTION(op, scope) (CV_REDUCE_##op * 4 + CV_PER_##scope)
 static void lower_reduce(Call *call) {
     cv_dtype from = call->given[1].vector->dtype;
     cv_dtype to = call->given[0].vector->dtype;
-    bool widens = call->variant / 4 == CV_REDUCE_SUM && (from == CV_INT16 || from == CV_UINT16);
+    bool widens = call->variant == CV_REDUCE_SUM && (from == CV_INT16 || from == CV_UINT16);
     if (!widens)
         common_type(call, 0, 1);
     else if (to != (from == CV_INT16 ? CV_INT32 : CV_UINT32))
         fail(call->program, CODE_INVALID_ARGUMENT, "a sum of %s has 32 bits, and dst is %s",
              dtype_name(from), dtype_name(to));
-    append_step(
-        call, (RegisterStep){REG_REDUCE, from, .op = call->variant / 4, .mode = call->variant % 4});
+    append_step(call,
+                (RegisterStep){REG_REDUCE, from, .op = call->variant, .mode = call->subvariant});
 }
 
 static void lower_compare(Call *call) {
@@ -282,85 +293,98 @@ static void lower_mask_pack(Call *call) {
                                      .mode = call->given[2].whole ? CV_PART_LOW : CV_PART_HIGH});
 }
 
-static void lower_barrier(Call *call) {
-    static const char *const kinds[] = {"LOAD", "STORE", "ALL"};
-    append_step(call, (RegisterStep){REG_FENCE,
-                                     .op = CV_LOADS + take_choice(call->program, &call->given[0],
-                                                                  kinds, COUNT_OF(kinds)),
-                                     .mode = CV_LOADS + take_choice(call->program, &call->given[1],
-                                                                    kinds, COUNT_OF(kinds))});
+static int take_accesses(Program *program, const Given *given) {
+    static const char *const kinds[] = {
+        [CV_LOADS] = "LOAD", [CV_STORES] = "STORE", [CV_LOADS_AND_STORES] = "ALL"};
+    return take_choice(program, given, kinds, COUNT_OF(kinds));
 }
 
-#define BINARY "R:dst R:src1 Z:src2 ?P:mask"
-#define UNARY "R:dst R:src ?P:mask"
-#define WITH_SCALAR "R:dst R:src n:value ?P:mask"
-#define TWO_MASKS "P:dst P:src1 P:src2 ?P:mask"
-#define FOUR(letter) letter ":dst0 " letter ":dst1 " letter ":src0 " letter ":src1"
+static void lower_barrier(Call *call) {
+    int earlier = take_accesses(call->program, &call->given[0]);
+    int later = take_accesses(call->program, &call->given[1]);
+    append_step(call, (RegisterStep){REG_FENCE, .op = earlier, .mode = later});
+}
+
+#define BINARY ARG(REG, dst), ARG(REG, src1), ARG(REG_OR_NUMBER, src2), OPT(MASK, mask)
+#define UNARY ARG(REG, dst), ARG(REG, src), OPT(MASK, mask)
+#define WITH_SCALAR ARG(REG, dst), ARG(REG, src), ARG(NUMBER, value), OPT(MASK, mask)
+#define TWO_MASKS ARG(MASK, dst), ARG(MASK, src1), ARG(MASK, src2), OPT(MASK, mask)
+#define FOUR(type) ARG(type, dst0), ARG(type, dst1), ARG(type, src0), ARG(type, src1)
 
 /* The names that the vector operations of a2 also have start with "reg ". */
 const Operation function_operations[] = {
-    {"@vf", "s:name", lower_function, 0},
-    {"Reg", "s:dtype", lower_register, 0},
-    {"Reg.reinterpret", "R:register s:dtype", lower_alias, 0},
-    {"MaskReg", "s:dtype s:init_mode", lower_mask, 0},
-    {"reg add", BINARY, lower_arithmetic, CV_ADD},
-    {"reg sub", BINARY, lower_arithmetic, CV_SUB},
-    {"reg mul", BINARY, lower_arithmetic, CV_MUL},
-    {"reg div", BINARY, lower_arithmetic, CV_DIV},
-    {"reg vmax", BINARY, lower_arithmetic, CV_MAX},
-    {"reg vmin", BINARY, lower_arithmetic, CV_MIN},
-    {"reg vand", BINARY, lower_arithmetic, CV_AND},
-    {"reg vor", BINARY, lower_arithmetic, CV_OR},
-    {"reg vxor", BINARY, lower_arithmetic, CV_XOR},
-    {"reg prelu", BINARY, lower_arithmetic, CV_LEAKY_RELU},
-    {"reg muladddst", BINARY, lower_arithmetic, CV_MUL_ADD_DST},
-    {"reg expsub", "R:dst R:src1 R:src2 ?P:mask", lower_exp_sub, CV_EXP_SUB},
-    {"reg exp", UNARY, lower_arithmetic, CV_EXP},
-    {"reg abs", UNARY, lower_arithmetic, CV_ABS},
-    {"reg relu", UNARY, lower_arithmetic, CV_RELU},
-    {"reg sqrt", UNARY, lower_arithmetic, CV_SQRT},
-    {"reg ln", UNARY, lower_arithmetic, CV_LN},
-    {"reg log", UNARY, lower_arithmetic, CV_LN},
-    {"reg log2", UNARY, lower_arithmetic, CV_LOG2},
-    {"reg log10", UNARY, lower_arithmetic, CV_LOG10},
-    {"reg neg", UNARY, lower_arithmetic, CV_NEG},
-    {"reg vnot", UNARY, lower_arithmetic, CV_NOT},
-    {"reg vcopy", UNARY, lower_arithmetic, CV_MOVE},
-    {"reg adds", WITH_SCALAR, lower_arithmetic, CV_ADD},
-    {"reg muls", WITH_SCALAR, lower_arithmetic, CV_MUL},
-    {"reg vmaxs", WITH_SCALAR, lower_arithmetic, CV_MAX},
-    {"reg vmins", WITH_SCALAR, lower_arithmetic, CV_MIN},
-    {"reg lrelu", WITH_SCALAR, lower_arithmetic, CV_LEAKY_RELU},
-    {"reg shiftls", WITH_SCALAR, lower_arithmetic, CV_SHIFT_LEFT},
-    {"reg shiftrs", WITH_SCALAR, lower_arithmetic, CV_SHIFT_RIGHT},
-    {"reg axpy", WITH_SCALAR, lower_arithmetic, CV_MUL_ADD_DST},
-    {"reg dup", "R:dst Z:src ?P:mask", lower_dup, 0},
-    {"reg cadd", UNARY, lower_reduce, REDUCTION(SUM, REPEAT)},
-    {"reg cmax", UNARY, lower_reduce, REDUCTION(MAX, REPEAT)},
-    {"reg cmin", UNARY, lower_reduce, REDUCTION(MIN, REPEAT)},
-    {"reg cgadd", UNARY, lower_reduce, REDUCTION(SUM, BLOCK)},
-    {"reg cgmax", UNARY, lower_reduce, REDUCTION(MAX, BLOCK)},
-    {"reg cgmin", UNARY, lower_reduce, REDUCTION(MIN, BLOCK)},
-    {"reg cpadd", UNARY, lower_reduce, REDUCTION(SUM, PAIR)},
-    {"reg compare", "P:dst R:src1 Z:src2 s:mode ?P:mask", lower_compare, 0},
-    {"reg select", "R:dst R:src1 R:src2 ?P:mask", lower_plain, KIND(SELECT, 0)},
-    {"reg gather_mask", UNARY, lower_plain, KIND(SQUEEZE, 0)},
-    {"reg cast", "R:dst R:src ?s:round_mode s:reg_layout k:saturate ?P:mask", lower_cast, 0},
-    {"reg interleave", FOUR("R"), lower_plain, KIND(INTERLEAVE, false)},
-    {"reg deinterleave", FOUR("R"), lower_plain, KIND(INTERLEAVE, true)},
-    {"reg arange", "R:dst n:start k:increase", lower_arange, 0},
-    {"reg gather", "R:dst R:src R:index", lower_permute, 0},
-    {"reg update_mask", "P:dst i:cnt", lower_update_mask, 0},
-    {"reg mask_not", "P:dst P:src ?P:mask", lower_plain, KIND(MASK_LOGIC, CV_NOT)},
-    {"reg mask_mov", "P:dst P:src ?P:mask", lower_plain, KIND(MASK_LOGIC, CV_MOVE)},
-    {"reg mask_and", TWO_MASKS, lower_plain, KIND(MASK_LOGIC, CV_AND)},
-    {"reg mask_or", TWO_MASKS, lower_plain, KIND(MASK_LOGIC, CV_OR)},
-    {"reg mask_xor", TWO_MASKS, lower_plain, KIND(MASK_LOGIC, CV_XOR)},
-    {"reg mask_sel", TWO_MASKS, lower_plain, KIND(MASK_SELECT, 0)},
-    {"reg mask_pack", "P:dst P:src k:low_part", lower_mask_pack, false},
-    {"reg mask_unpack", "P:dst P:src k:low_part", lower_mask_pack, true},
-    {"reg mask_interleave", FOUR("P"), lower_plain, KIND(MASK_INTERLEAVE, false)},
-    {"reg mask_deinterleave", FOUR("P"), lower_plain, KIND(MASK_INTERLEAVE, true)},
-    {"vf_barrier", "s:src s:dst", lower_barrier, 0},
-    {NULL, NULL, NULL, 0},
+    {"@vf", lower_function, TAKES(ARG(NAME, name))},
+    {"Reg", lower_register, TAKES(ARG(NAME, dtype))},
+    {"Reg.reinterpret", lower_alias, TAKES(ARG(REG, register), ARG(NAME, dtype))},
+    {"MaskReg", lower_mask, TAKES(ARG(NAME, dtype), ARG(NAME, init_mode))},
+    {"reg add", lower_arithmetic, TAKES(BINARY), CV_ADD},
+    {"reg sub", lower_arithmetic, TAKES(BINARY), CV_SUB},
+    {"reg mul", lower_arithmetic, TAKES(BINARY), CV_MUL},
+    {"reg div", lower_arithmetic, TAKES(BINARY), CV_DIV},
+    {"reg vmax", lower_arithmetic, TAKES(BINARY), CV_MAX},
+    {"reg vmin", lower_arithmetic, TAKES(BINARY), CV_MIN},
+    {"reg vand", lower_arithmetic, TAKES(BINARY), CV_AND},
+    {"reg vor", lower_arithmetic, TAKES(BINARY), CV_OR},
+    {"reg vxor", lower_arithmetic, TAKES(BINARY), CV_XOR},
+    {"reg prelu", lower_arithmetic, TAKES(BINARY), CV_LEAKY_RELU},
+    {"reg muladddst", lower_arithmetic, TAKES(BINARY), CV_MUL_ADD_DST},
+    {"reg expsub", lower_exp_sub,
+     TAKES(ARG(REG, dst), ARG(REG, src1), ARG(REG, src2), OPT(MASK, mask)), CV_EXP_SUB},
+    {"reg exp", lower_arithmetic, TAKES(UNARY), CV_EXP},
+    {"reg abs", lower_arithmetic, TAKES(UNARY), CV_ABS},
+    {"reg relu", lower_arithmetic, TAKES(UNARY), CV_RELU},
+    {"reg sqrt", lower_arithmetic, TAKES(UNARY), CV_SQRT},
+    {"reg ln", lower_arithmetic, TAKES(UNARY), CV_LN},
+    {"reg log", lower_arithmetic, TAKES(UNARY), CV_LN},
+    {"reg log2", lower_arithmetic, TAKES(UNARY), CV_LOG2},
+    {"reg log10", lower_arithmetic, TAKES(UNARY), CV_LOG10},
+    {"reg neg", lower_arithmetic, TAKES(UNARY), CV_NEG},
+    {"reg vnot", lower_arithmetic, TAKES(UNARY), CV_NOT},
+    {"reg vcopy", lower_arithmetic, TAKES(UNARY), CV_MOVE},
+    {"reg adds", lower_arithmetic, TAKES(WITH_SCALAR), CV_ADD},
+    {"reg muls", lower_arithmetic, TAKES(WITH_SCALAR), CV_MUL},
+    {"reg vmaxs", lower_arithmetic, TAKES(WITH_SCALAR), CV_MAX},
+    {"reg vmins", lower_arithmetic, TAKES(WITH_SCALAR), CV_MIN},
+    {"reg lrelu", lower_arithmetic, TAKES(WITH_SCALAR), CV_LEAKY_RELU},
+    {"reg shiftls", lower_arithmetic, TAKES(WITH_SCALAR), CV_SHIFT_LEFT},
+    {"reg shiftrs", lower_arithmetic, TAKES(WITH_SCALAR), CV_SHIFT_RIGHT},
+    {"reg axpy", lower_arithmetic, TAKES(WITH_SCALAR), CV_MUL_ADD_DST},
+    {"reg dup", lower_dup, TAKES(ARG(REG, dst), ARG(REG_OR_NUMBER, src), OPT(MASK, mask))},
+    {"reg cadd", lower_reduce, TAKES(UNARY), CV_REDUCE_SUM, CV_PER_REPEAT},
+    {"reg cmax", lower_reduce, TAKES(UNARY), CV_REDUCE_MAX, CV_PER_REPEAT},
+    {"reg cmin", lower_reduce, TAKES(UNARY), CV_REDUCE_MIN, CV_PER_REPEAT},
+    {"reg cgadd", lower_reduce, TAKES(UNARY), CV_REDUCE_SUM, CV_PER_BLOCK},
+    {"reg cgmax", lower_reduce, TAKES(UNARY), CV_REDUCE_MAX, CV_PER_BLOCK},
+    {"reg cgmin", lower_reduce, TAKES(UNARY), CV_REDUCE_MIN, CV_PER_BLOCK},
+    {"reg cpadd", lower_reduce, TAKES(UNARY), CV_REDUCE_SUM, CV_PER_PAIR},
+    {"reg compare", lower_compare,
+     TAKES(ARG(MASK, dst), ARG(REG, src1), ARG(REG_OR_NUMBER, src2), ARG(NAME, mode),
+           OPT(MASK, mask))},
+    {"reg select", lower_plain,
+     TAKES(ARG(REG, dst), ARG(REG, src1), ARG(REG, src2), OPT(MASK, mask)), REG_SELECT, 0},
+    {"reg gather_mask", lower_plain, TAKES(UNARY), REG_SQUEEZE, 0},
+    {"reg cast", lower_cast,
+     TAKES(ARG(REG, dst), ARG(REG, src), OPT(NAME, round_mode), ARG(NAME, reg_layout),
+           ARG(PLAIN, saturate), OPT(MASK, mask))},
+    {"reg interleave", lower_plain, TAKES(FOUR(REG)), REG_INTERLEAVE, false},
+    {"reg deinterleave", lower_plain, TAKES(FOUR(REG)), REG_INTERLEAVE, true},
+    {"reg arange", lower_arange, TAKES(ARG(REG, dst), ARG(NUMBER, start), ARG(PLAIN, increase))},
+    {"reg gather", lower_permute, TAKES(ARG(REG, dst), ARG(REG, src), ARG(REG, index))},
+    {"reg update_mask", lower_update_mask, TAKES(ARG(MASK, dst), ARG(INT, cnt))},
+    {"reg mask_not", lower_plain, TAKES(ARG(MASK, dst), ARG(MASK, src), OPT(MASK, mask)),
+     REG_MASK_LOGIC, CV_NOT},
+    {"reg mask_mov", lower_plain, TAKES(ARG(MASK, dst), ARG(MASK, src), OPT(MASK, mask)),
+     REG_MASK_LOGIC, CV_MOVE},
+    {"reg mask_and", lower_plain, TAKES(TWO_MASKS), REG_MASK_LOGIC, CV_AND},
+    {"reg mask_or", lower_plain, TAKES(TWO_MASKS), REG_MASK_LOGIC, CV_OR},
+    {"reg mask_xor", lower_plain, TAKES(TWO_MASKS), REG_MASK_LOGIC, CV_XOR},
+    {"reg mask_sel", lower_plain, TAKES(TWO_MASKS), REG_MASK_SELECT, 0},
+    {"reg mask_pack", lower_mask_pack, TAKES(ARG(MASK, dst), ARG(MASK, src), ARG(PLAIN, low_part)),
+     false},
+    {"reg mask_unpack", lower_mask_pack,
+     TAKES(ARG(MASK, dst), ARG(MASK, src), ARG(PLAIN, low_part)), true},
+    {"reg mask_interleave", lower_plain, TAKES(FOUR(MASK)), REG_MASK_INTERLEAVE, false},
+    {"reg mask_deinterleave", lower_plain, TAKES(FOUR(MASK)), REG_MASK_INTERLEAVE, true},
+    {"vf_barrier", lower_barrier, TAKES(ARG(NAME, src), ARG(NAME, dst))},
+    {0},
 };

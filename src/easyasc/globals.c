@@ -180,10 +180,11 @@ static void lower_transpose(Call *call) {
 }
 
 const Operation global_operations[] = {
-    {"GMTensor.T", "G:tensor", lower_transpose, 0},
-    {"GMTensor", "s:name s:dtype *i:size", lower_tensor, false},
-    {"split_workspace", "s:name s:dtype *i:size", lower_tensor, true},
-    {"GMTensor index", "G:tensor *?i:index", lower_index, 0},
-    {"reshape", "G:tensor *i:size", lower_reshape, 0},
-    {NULL, NULL, NULL, 0},
+    {"GMTensor.T", lower_transpose, TAKES(ARG(GLOBAL, tensor))},
+    {"GMTensor", lower_tensor, TAKES(ARG(NAME, name), ARG(NAME, dtype), REST(INT, size)), false},
+    {"split_workspace", lower_tensor, TAKES(ARG(NAME, name), ARG(NAME, dtype), REST(INT, size)),
+     true},
+    {"GMTensor index", lower_index, TAKES(ARG(GLOBAL, tensor), REST(INDEX, index))},
+    {"reshape", lower_reshape, TAKES(ARG(GLOBAL, tensor), REST(INT, size))},
+    {0},
 };

@@ -2,6 +2,7 @@
 #ifndef EASYASC_LOWERING_H
 #define EASYASC_LOWERING_H
 
+#include "easyasc/parameters.h"
 #include "easyasc/tracer.h"
 #include "ir/ir.h"
 
@@ -84,7 +85,7 @@ static inline Tracer *tracer_of(const Program *program) { return (Tracer *)progr
 
 /* ---- Calls ---- */
 
-/* One checked argument. Which member is set follows from its letter in the signature. */
+/* One checked argument. Which member is set follows from its parameter's type. */
 typedef struct Given {
     const char *name;
     bool present;
@@ -96,28 +97,20 @@ typedef struct Given {
     const VectorRegister *vector;
 } Given;
 
-/* Its name runs on into the rest of the signature. */
-static inline int name_length(const Given *given) { return (int)strcspn(given->name, " "); }
-
 typedef struct Call {
     Program *program;
-    int variant; /* from the operation's row */
+    int variant, subvariant; /* from the operation's row */
     int count;
     Given given[MOST_ARGUMENTS];
     Argument result;
     bool declares; /* the result exists from the start, wherever the call stands */
 } Call;
 
-/* A signature is words such as "T:dst ?i:repeat". The letters:
- *   i an integer, n any number, each a Var or not     k a plain integer     s text     v a Var
- *   T an on-chip tensor     B a buffer of slots     G a global tensor     X a T or a G
- *   Y a T or a number       E an event              M a mutex
- *   R a Reg     P a MaskReg     Z a Reg or a number     W text, a number, a Reg or a MaskReg
- * "?" allows None, and "*" repeats the last word. */
 typedef struct Operation {
-    const char *name, *signature;
+    const char *name;
     void (*lower)(Call *call);
-    int variant;
+    const Parameter *parameters; /* ends with a null name */
+    int variant, subvariant;     /* for a lowering that serves several rows */
 } Operation;
 
 /* Each ends with a null name. */
@@ -126,7 +119,7 @@ extern const Operation global_operations[], scalar_operations[], control_operati
     bridge_operations[], function_operations[], register_move_operations[], print_operations[];
 
 /* Fills in the call's `given`. */
-void check_arguments(Call *call, const char *signature, const Argument *arguments, int count);
+void check_arguments(Call *call, const Parameter *parameters, const Argument *arguments, int count);
 bool handle_exists(const Program *program, const Argument *argument);
 /* Where a Var or a window notes the arm that made it; NULL for anything else. */
 int32_t *arm_of(const Program *program, const Argument *handle);

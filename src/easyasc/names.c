@@ -13,18 +13,20 @@ static KernelParameter take_parameter(Tracer *tracer, const Argument *named) {
     return (KernelParameter){named->text, .tensor = tracer->globals.items[named->whole]->tensor};
 }
 
+/* NULL for a handle whose name is not wanted. */
+static const char **names_of_kind(const SourceNames *names, ArgumentKind kind) {
+    if (kind == ARGUMENT_VAR) return names->variables;
+    if (kind == ARGUMENT_EVENT) return names->events;
+    if (kind == ARGUMENT_MUTEX) return names->mutexes;
+    return kind == ARGUMENT_REGISTER || kind == ARGUMENT_MASK ? names->registers : NULL;
+}
+
 /* A handle keeps the first of its names. */
 static void take_name(Program *program, const Argument *named) {
-    const SourceNames *names = &program->names;
-    const char **tables[ARGUMENT_KINDS] = {[ARGUMENT_VAR] = names->variables,
-                                           [ARGUMENT_EVENT] = names->events,
-                                           [ARGUMENT_MUTEX] = names->mutexes,
-                                           [ARGUMENT_REGISTER] = names->registers,
-                                           [ARGUMENT_MASK] = names->registers};
     if (!handle_exists(program, named))
         fail(program, CODE_INVALID_ARGUMENT, "%s is not of this kernel", named->text);
-    const char **table = tables[named->kind];
-    if (table && !table[named->whole]) table[named->whole] = named->text;
+    const char **names = names_of_kind(&program->names, named->kind);
+    if (names && !names[named->whole]) names[named->whole] = named->text;
 }
 
 bool tracer_name(Tracer *tracer, const TracedNames *given) {

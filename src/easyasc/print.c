@@ -43,7 +43,7 @@ static void lower_tile(Call *call) {
 }
 
 const Operation print_operations[] = {
-    {"print_tile", "T:tile", lower_tile, 0},
-    {"sim_print", "s:pipe *W:argument", lower_print, 0},
-    {NULL, NULL, NULL, 0},
+    {"print_tile", lower_tile, TAKES(ARG(TENSOR, tile))},
+    {"sim_print", lower_print, TAKES(ARG(NAME, pipe), REST(PRINTABLE, argument))},
+    {0},
 };

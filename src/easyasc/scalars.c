@@ -113,13 +113,11 @@ void assign(Program *program, Reg to, Reg from) {
     register_of(program, to)->known = false;
 }
 
-/* As in C: a real wins, then the wider integer, then the unsigned one. */
+/* As in C: a real wins, and an integer is at least an int. */
 static cv_dtype common_dtype(const Program *program, Reg a, Reg b) {
-    cv_dtype x = register_of(program, a)->dtype;
-    cv_dtype y = register_of(program, b)->dtype;
-    if (dtype_is_real(x) || dtype_is_real(y)) return CV_FLOAT;
-    cv_dtype wider = x > y ? x : y; /* the list has them in that order */
-    return wider < CV_INT32 ? CV_INT32 : wider;
+    cv_dtype x = register_of(program, a)->dtype, y = register_of(program, b)->dtype;
+    return dtype_is_real(x) || dtype_is_real(y) ? CV_FLOAT
+                                                : wider_integer(wider_integer(x, y), CV_INT32);
 }
 
 static bool is_truth(const Program *program, Reg reg) {
@@ -136,7 +134,7 @@ static Reg combine(Program *program, ScalarOp op, Reg a, Reg b) {
         a = converted(program, a, dtype, false);
     if (register_of(program, b)->dtype != dtype || register_of(program, b)->literal)
         b = converted(program, b, dtype, false);
-    bool compares = op >= SCALAR_LT && op <= SCALAR_NE;
+    bool compares = scalar_compares(op);
     Reg result = derive(program, op, compares ? CV_INT32 : dtype, dtype, a, b, true);
     register_of(program, result)->is_condition = compares || joins;
     return result;
@@ -251,35 +249,35 @@ static void lower_dtype(Call *call) {
 }
 
 const Operation scalar_operations[] = {
-    {"Var", "n:value ?s:dtype", lower_var, 0},
-    {"+", "n:a n:b", lower_binary, SCALAR_ADD},
-    {"-", "n:a n:b", lower_binary, SCALAR_SUB},
-    {"*", "n:a n:b", lower_binary, SCALAR_MUL},
-    {"/", "n:a n:b", lower_binary, SCALAR_DIV},
-    {"%", "i:a i:b", lower_binary, SCALAR_MOD},
-    {"&", "i:a i:b", lower_binary, SCALAR_AND},
-    {"|", "i:a i:b", lower_binary, SCALAR_OR},
-    {"<", "n:a n:b", lower_binary, SCALAR_LT},
-    {"<=", "n:a n:b", lower_binary, SCALAR_LE},
-    {"==", "n:a n:b", lower_binary, SCALAR_EQ},
-    {"!=", "n:a n:b", lower_binary, SCALAR_NE},
-    {"~", "v:a", lower_not, 0},
-    {"negation", "v:a", lower_negate, 0},
-    {"Min", "n:a n:b", lower_binary, SCALAR_MIN},
-    {"Max", "n:a n:b", lower_binary, SCALAR_MAX},
-    {"CeilDiv", "i:a i:b", lower_binary, SCALAR_CEIL_DIV},
-    {"Align", "i:a k:unit", lower_align, 0},
-    {"scalar_sqrt", "n:a", lower_sqrt, 0},
-    {"Var <<=", "v:target n:value", lower_assign, 0},
-    {"+=", "v:target n:value", lower_increase, 0},
-    {"GetCubeNum", "", lower_count, 1},
-    {"GetVecNum", "", lower_count, VECTORS_A_CUBE},
-    {"GetCubeIdx", "", lower_identity, IDENTITY_CUBE},
-    {"GetVecIdx", "", lower_identity, IDENTITY_VECTOR},
-    {"GetSubBlockIdx", "", lower_identity, IDENTITY_SUB_BLOCK},
-    {"GetValueFrom", "v:target X:src", lower_access, DO_LOAD},
-    {"SetValueTo", "v:value T:dst", lower_access, DO_STORE},
-    {"Var.value", "v:var", lower_value, 0},
-    {"Var.dtype", "v:var", lower_dtype, 0},
-    {NULL, NULL, NULL, 0},
+    {"Var", lower_var, TAKES(ARG(NUMBER, value), OPT(NAME, dtype))},
+    {"+", lower_binary, TAKES(ARG(NUMBER, a), ARG(NUMBER, b)), SCALAR_ADD},
+    {"-", lower_binary, TAKES(ARG(NUMBER, a), ARG(NUMBER, b)), SCALAR_SUB},
+    {"*", lower_binary, TAKES(ARG(NUMBER, a), ARG(NUMBER, b)), SCALAR_MUL},
+    {"/", lower_binary, TAKES(ARG(NUMBER, a), ARG(NUMBER, b)), SCALAR_DIV},
+    {"%", lower_binary, TAKES(ARG(INT, a), ARG(INT, b)), SCALAR_MOD},
+    {"&", lower_binary, TAKES(ARG(INT, a), ARG(INT, b)), SCALAR_AND},
+    {"|", lower_binary, TAKES(ARG(INT, a), ARG(INT, b)), SCALAR_OR},
+    {"<", lower_binary, TAKES(ARG(NUMBER, a), ARG(NUMBER, b)), SCALAR_LT},
+    {"<=", lower_binary, TAKES(ARG(NUMBER, a), ARG(NUMBER, b)), SCALAR_LE},
+    {"==", lower_binary, TAKES(ARG(NUMBER, a), ARG(NUMBER, b)), SCALAR_EQ},
+    {"!=", lower_binary, TAKES(ARG(NUMBER, a), ARG(NUMBER, b)), SCALAR_NE},
+    {"~", lower_not, TAKES(ARG(VAR, a))},
+    {"negation", lower_negate, TAKES(ARG(VAR, a))},
+    {"Min", lower_binary, TAKES(ARG(NUMBER, a), ARG(NUMBER, b)), SCALAR_MIN},
+    {"Max", lower_binary, TAKES(ARG(NUMBER, a), ARG(NUMBER, b)), SCALAR_MAX},
+    {"CeilDiv", lower_binary, TAKES(ARG(INT, a), ARG(INT, b)), SCALAR_CEIL_DIV},
+    {"Align", lower_align, TAKES(ARG(INT, a), ARG(PLAIN, unit))},
+    {"scalar_sqrt", lower_sqrt, TAKES(ARG(NUMBER, a))},
+    {"Var <<=", lower_assign, TAKES(ARG(VAR, target), ARG(NUMBER, value))},
+    {"+=", lower_increase, TAKES(ARG(VAR, target), ARG(NUMBER, value))},
+    {"GetCubeNum", lower_count, TAKES_NOTHING, 1},
+    {"GetVecNum", lower_count, TAKES_NOTHING, VECTORS_A_CUBE},
+    {"GetCubeIdx", lower_identity, TAKES_NOTHING, IDENTITY_CUBE},
+    {"GetVecIdx", lower_identity, TAKES_NOTHING, IDENTITY_VECTOR},
+    {"GetSubBlockIdx", lower_identity, TAKES_NOTHING, IDENTITY_SUB_BLOCK},
+    {"GetValueFrom", lower_access, TAKES(ARG(VAR, target), ARG(ANY_TENSOR, src)), DO_LOAD},
+    {"SetValueTo", lower_access, TAKES(ARG(VAR, value), ARG(TENSOR, dst)), DO_STORE},
+    {"Var.value", lower_value, TAKES(ARG(VAR, var))},
+    {"Var.dtype", lower_dtype, TAKES(ARG(VAR, var))},
+    {0},
 };

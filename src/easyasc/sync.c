@@ -84,18 +84,16 @@ static cv_pipe take_waiting_pipe(Program *program, const Given *given) {
     cv_pipe pipe = take_pipe(program, given);
     if (pipe != CV_PIPE_S && !program->platform.architecture->waits_hold_one_pipe)
         fail(program, CODE_FLAG_MISUSE,
-             "on %s a cross-core wait holds the whole core, so %.*s must be Pipe.S, not %s",
-             program->platform.chip->name, name_length(given), given->name, given->text);
+             "on %s a cross-core wait holds the whole core, so %s must be Pipe.S, not %s",
+             program->platform.chip->name, given->name, given->text);
     return pipe;
 }
-
-#define CROSS(side, mode) (ON_##side * 4 + CV_CROSS_##mode)
 
 static void lower_cross_set(Call *call) {
     int id = take_cross_id(call->program, &call->given[0]);
     cv_pipe pipe = take_pipe(call->program, &call->given[1]);
-    Statement *statement = append(call->program, DO_CROSS_SET, (Sides)(call->variant / 4));
-    statement->op = call->variant % 4;
+    Statement *statement = append(call->program, DO_CROSS_SET, (Sides)call->variant);
+    statement->op = call->subvariant;
     statement->index = id;
     statement->from = pipe;
 }
@@ -103,8 +101,8 @@ static void lower_cross_set(Call *call) {
 static void lower_cross_wait(Call *call) {
     int id = take_cross_id(call->program, &call->given[0]);
     cv_pipe pipe = take_waiting_pipe(call->program, &call->given[1]);
-    Statement *statement = append(call->program, DO_CROSS_WAIT, (Sides)(call->variant / 4));
-    statement->op = call->variant % 4;
+    Statement *statement = append(call->program, DO_CROSS_WAIT, (Sides)call->variant);
+    statement->op = call->subvariant;
     statement->index = id;
     statement->from = pipe;
 }
@@ -138,38 +136,41 @@ static void lower_mutex_step(Call *call) {
     statement->index = (int)plan->id;
 }
 
-#define EVENT "s:src_pipe s:dst_pipe k:preset"
-#define FLAG "k:flag_id s:pipe"
-#define MUTEX "k:flag_id k:depth s:src_start_pipe s:dst_start_pipe s:src_end_pipe ?s:dst_end_pipe"
+#define EVENT_SETTINGS ARG(NAME, src_pipe), ARG(NAME, dst_pipe), ARG(PLAIN, preset)
+#define FLAG_SETTINGS ARG(PLAIN, flag_id), ARG(NAME, pipe)
+#define MUTEX_SETTINGS                                                                             \
+    ARG(PLAIN, flag_id), ARG(PLAIN, depth), ARG(NAME, src_start_pipe), ARG(NAME, dst_start_pipe),  \
+        ARG(NAME, src_end_pipe), OPT(NAME, dst_end_pipe)
 
 const Operation sync_operations[] = {
-    {"SEvent", EVENT, lower_event, 1},
-    {"DEvent", EVENT, lower_event, 2},
-    {"TEvent", EVENT, lower_event, 3},
-    {"QEvent", EVENT, lower_event, 4},
-    {"event.set", "E:event", lower_event_step, EVENT_SET},
-    {"event.wait", "E:event", lower_event_step, EVENT_WAIT},
-    {"event.setall", "E:event", lower_event_step, EVENT_SET_ALL},
-    {"event.release", "E:event", lower_event_step, EVENT_RELEASE},
-    {"setflag", "s:src s:dst i:event_id", lower_flag, DO_SET_FLAG},
-    {"waitflag", "s:src s:dst i:event_id", lower_flag, DO_WAIT_FLAG},
-    {"barrier", "s:pipe", lower_barrier, 0},
-    {"clean_dcache", "", lower_clean, 0},
-    {"cube_ready", FLAG, lower_cross_set, CROSS(CUBE, SIDES)},
-    {"vec_ready", FLAG, lower_cross_set, CROSS(VECTOR, SIDES)},
-    {"allcube_ready", FLAG, lower_cross_set, CROSS(CUBE, ALL)},
-    {"allvec_ready", FLAG, lower_cross_set, CROSS(VECTOR, ALL)},
-    {"intracore_allvec_ready", FLAG, lower_cross_set, CROSS(VECTOR, VECTORS)},
-    {"wait_cube", FLAG, lower_cross_wait, CROSS(VECTOR, SIDES)},
-    {"wait_vec", FLAG, lower_cross_wait, CROSS(CUBE, SIDES)},
-    {"allcube_wait", FLAG, lower_cross_wait, CROSS(CUBE, ALL)},
-    {"allvec_wait", FLAG, lower_cross_wait, CROSS(VECTOR, ALL)},
-    {"intracore_allvec_wait", FLAG, lower_cross_wait, CROSS(VECTOR, VECTORS)},
-    {"CvMutex", MUTEX, lower_mutex, true},
-    {"VcMutex", MUTEX, lower_mutex, false},
-    {"mutex.lock", "M:mutex", lower_mutex_step, CV_MUTEX_LOCK},
-    {"mutex.ready", "M:mutex", lower_mutex_step, CV_MUTEX_READY},
-    {"mutex.wait", "M:mutex", lower_mutex_step, CV_MUTEX_WAIT},
-    {"mutex.free", "M:mutex", lower_mutex_step, CV_MUTEX_FREE},
-    {NULL, NULL, NULL, 0},
+    {"SEvent", lower_event, TAKES(EVENT_SETTINGS), 1},
+    {"DEvent", lower_event, TAKES(EVENT_SETTINGS), 2},
+    {"TEvent", lower_event, TAKES(EVENT_SETTINGS), 3},
+    {"QEvent", lower_event, TAKES(EVENT_SETTINGS), 4},
+    {"event.set", lower_event_step, TAKES(ARG(EVENT, event)), EVENT_SET},
+    {"event.wait", lower_event_step, TAKES(ARG(EVENT, event)), EVENT_WAIT},
+    {"event.setall", lower_event_step, TAKES(ARG(EVENT, event)), EVENT_SET_ALL},
+    {"event.release", lower_event_step, TAKES(ARG(EVENT, event)), EVENT_RELEASE},
+    {"setflag", lower_flag, TAKES(ARG(NAME, src), ARG(NAME, dst), ARG(INT, event_id)), DO_SET_FLAG},
+    {"waitflag", lower_flag, TAKES(ARG(NAME, src), ARG(NAME, dst), ARG(INT, event_id)),
+     DO_WAIT_FLAG},
+    {"barrier", lower_barrier, TAKES(ARG(NAME, pipe))},
+    {"clean_dcache", lower_clean, TAKES_NOTHING},
+    {"cube_ready", lower_cross_set, TAKES(FLAG_SETTINGS), ON_CUBE, CV_CROSS_SIDES},
+    {"vec_ready", lower_cross_set, TAKES(FLAG_SETTINGS), ON_VECTOR, CV_CROSS_SIDES},
+    {"allcube_ready", lower_cross_set, TAKES(FLAG_SETTINGS), ON_CUBE, CV_CROSS_ALL},
+    {"allvec_ready", lower_cross_set, TAKES(FLAG_SETTINGS), ON_VECTOR, CV_CROSS_ALL},
+    {"intracore_allvec_ready", lower_cross_set, TAKES(FLAG_SETTINGS), ON_VECTOR, CV_CROSS_VECTORS},
+    {"wait_cube", lower_cross_wait, TAKES(FLAG_SETTINGS), ON_VECTOR, CV_CROSS_SIDES},
+    {"wait_vec", lower_cross_wait, TAKES(FLAG_SETTINGS), ON_CUBE, CV_CROSS_SIDES},
+    {"allcube_wait", lower_cross_wait, TAKES(FLAG_SETTINGS), ON_CUBE, CV_CROSS_ALL},
+    {"allvec_wait", lower_cross_wait, TAKES(FLAG_SETTINGS), ON_VECTOR, CV_CROSS_ALL},
+    {"intracore_allvec_wait", lower_cross_wait, TAKES(FLAG_SETTINGS), ON_VECTOR, CV_CROSS_VECTORS},
+    {"CvMutex", lower_mutex, TAKES(MUTEX_SETTINGS), true},
+    {"VcMutex", lower_mutex, TAKES(MUTEX_SETTINGS), false},
+    {"mutex.lock", lower_mutex_step, TAKES(ARG(MUTEX, mutex)), CV_MUTEX_LOCK},
+    {"mutex.ready", lower_mutex_step, TAKES(ARG(MUTEX, mutex)), CV_MUTEX_READY},
+    {"mutex.wait", lower_mutex_step, TAKES(ARG(MUTEX, mutex)), CV_MUTEX_WAIT},
+    {"mutex.free", lower_mutex_step, TAKES(ARG(MUTEX, mutex)), CV_MUTEX_FREE},
+    {0},
 };

@@ -55,8 +55,9 @@ bool tracer_call(Tracer *tracer, const char *name, cv_site site, const Argument 
     if (count > MOST_ARGUMENTS)
         fail(program, CODE_INVALID_ARGUMENT, "%s has too many arguments or dimensions", name);
     program->operation = operation->name + (strncmp(name, "reg ", 4) == 0 ? 4 : 0);
-    Call call = {.program = program, .variant = operation->variant};
-    check_arguments(&call, operation->signature, arguments, count);
+    Call call = {
+        .program = program, .variant = operation->variant, .subvariant = operation->subvariant};
+    check_arguments(&call, operation->parameters, arguments, count);
     operation->lower(&call);
     int32_t *arm = arm_of(program, &call.result);
     if (arm) *arm = call.declares ? 0 : current_scope(program)->arm;

@@ -35,7 +35,6 @@ typedef enum ArgumentKind {
     ARGUMENT_REGISTER,
     ARGUMENT_MASK,
     ARGUMENT_OTHER, /* anything else, with the name of its type in `text` */
-    ARGUMENT_KINDS
 } ArgumentKind;
 
 typedef struct Argument {

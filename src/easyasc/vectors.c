@@ -3,8 +3,8 @@
 #include "easyasc/lowering.h"
 
 /* Every signature here has these three straight after its operands. */
-#define EXTENT "?i:repeat ?i:count ?i:count_per_rep "
-#define STRIDES(name) "?i:" name "_blk_stride ?i:" name "_rep_stride "
+#define EXTENT OPT(INT, repeat), OPT(INT, count), OPT(INT, count_per_rep)
+#define STRIDES(name) OPT(INT, name##_blk_stride), OPT(INT, name##_rep_stride)
 
 typedef struct {
     Program *program;
@@ -137,19 +137,22 @@ static void lower_bitwise(Call *call) {
 }
 
 cv_round take_round(Program *program, const Given *given) {
-    static const char *const modes[] = {"TO_EVEN", "AWAY_FROM_ZERO", "FLOOR",
-                                        "CEIL",    "TRUNC",          "NONE"};
-    int mode = take_choice(program, given, modes, COUNT_OF(modes));
-    return mode <= CV_ROUND_TRUNC ? (cv_round)mode : CV_ROUND_EVEN;
+    static const char *const modes[] = {[CV_ROUND_EVEN] = "TO_EVEN",
+                                        [CV_ROUND_AWAY] = "AWAY_FROM_ZERO",
+                                        [CV_ROUND_FLOOR] = "FLOOR",
+                                        [CV_ROUND_CEIL] = "CEIL",
+                                        [CV_ROUND_TRUNC] = "TRUNC"};
+    if (strcmp(given->text, "NONE") == 0) return CV_ROUND_EVEN;
+    return (cv_round)take_choice(program, given, modes, COUNT_OF(modes));
 }
 
 cv_relation take_relation(Program *program, const Given *given) {
-    static const char *const relations[] = {"LT", "LE", "GT", "GE", "EQ", "NE"};
+    static const char *const relations[] = {[CV_LT] = "LT", [CV_LE] = "LE", [CV_GT] = "GT",
+                                            [CV_GE] = "GE", [CV_EQ] = "EQ", [CV_NE] = "NE"};
     return (cv_relation)take_choice(program, given, relations, COUNT_OF(relations));
 }
 
 static void lower_cast(Call *call) {
-
     const Given *g = call->given;
     cv_dtype widest = g[dtype_bits(g[1].view->dtype) > dtype_bits(g[0].view->dtype)].view->dtype;
     Vector vector = begin(call, ISSUE_CAST, 3);
@@ -163,12 +166,10 @@ static void lower_cast(Call *call) {
     finish_by(&vector, g[0].view, widest);
 }
 
-#define REDUCTION(op, scope) (CV_REDUCE_##op * 4 + CV_PER_##scope)
-
 static void lower_reduce(Call *call) {
     Vector vector = begin(call, ISSUE_REDUCE, 2);
-    set_number(call->program, vector.issue, "op", call->variant / 4);
-    set_number(call->program, vector.issue, "scope", call->variant % 4);
+    set_number(call->program, vector.issue, "op", call->variant);
+    set_number(call->program, vector.issue, "scope", call->subvariant);
     add_with_strides(&vector, "dst", &call->given[0], 1, 1);
     add_inferred(&vector, "src", &call->given[1]);
     finish(&vector, call->given[1].view);
@@ -191,7 +192,6 @@ static void lower_brcb(Call *call) {
 }
 
 static void lower_compare(Call *call) {
-
     const Given *g = call->given;
     Vector vector = begin(call, ISSUE_COMPARE, 4);
     set_number(call->program, vector.issue, "relation", take_relation(call->program, &g[3]));
@@ -287,58 +287,77 @@ static void lower_reset_mask(Call *call) {
     append_lanes(call->program, number(call->program, EVERY_LANE));
 }
 
-#define BINARY "T:dst T:src1 T:src2 " EXTENT STRIDES("dst") STRIDES("src1") STRIDES("src2")
-#define UNARY "T:dst T:src " EXTENT STRIDES("dst") STRIDES("src")
-#define WITH_SCALAR "T:dst T:src n:val " EXTENT STRIDES("dst") STRIDES("src")
+#define BINARY                                                                                     \
+    ARG(TENSOR, dst), ARG(TENSOR, src1), ARG(TENSOR, src2), EXTENT, STRIDES(dst), STRIDES(src1),   \
+        STRIDES(src2)
+#define UNARY ARG(TENSOR, dst), ARG(TENSOR, src), EXTENT, STRIDES(dst), STRIDES(src)
+#define WITH_SCALAR                                                                                \
+    ARG(TENSOR, dst), ARG(TENSOR, src), ARG(NUMBER, val), EXTENT, STRIDES(dst), STRIDES(src)
 
 const Operation vector_operations[] = {
-    {"add", BINARY, lower_lanewise, CV_ADD},
-    {"sub", BINARY, lower_lanewise, CV_SUB},
-    {"mul", BINARY, lower_lanewise, CV_MUL},
-    {"div", BINARY, lower_lanewise, CV_DIV},
-    {"vmax", BINARY, lower_lanewise, CV_MAX},
-    {"vmin", BINARY, lower_lanewise, CV_MIN},
-    {"vand", BINARY, lower_bitwise, CV_AND},
-    {"vor", BINARY, lower_bitwise, CV_OR},
-    {"muladddst", BINARY, lower_lanewise, CV_MUL_ADD_DST},
-    {"exp", UNARY, lower_lanewise, CV_EXP},
-    {"ln", UNARY, lower_lanewise, CV_LN},
-    {"abs", UNARY, lower_lanewise, CV_ABS},
-    {"rec", UNARY, lower_lanewise, CV_RECIPROCAL},
-    {"sqrt", UNARY, lower_lanewise, CV_SQRT},
-    {"rsqrt", UNARY, lower_lanewise, CV_RSQRT},
-    {"relu", UNARY, lower_lanewise, CV_RELU},
-    {"vnot", UNARY, lower_lanewise, CV_NOT},
-    {"adds", WITH_SCALAR, lower_lanewise, CV_ADD},
-    {"muls", WITH_SCALAR, lower_lanewise, CV_MUL},
-    {"vmaxs", WITH_SCALAR, lower_lanewise, CV_MAX},
-    {"vmins", WITH_SCALAR, lower_lanewise, CV_MIN},
-    {"lrelu", WITH_SCALAR, lower_lanewise, CV_LEAKY_RELU},
-    {"axpy", WITH_SCALAR, lower_lanewise, CV_MUL_ADD_DST},
-    {"shiftls", WITH_SCALAR, lower_lanewise, CV_SHIFT_LEFT},
-    {"shiftrs", WITH_SCALAR, lower_lanewise, CV_SHIFT_RIGHT},
-    {"dup", "T:dst n:value " EXTENT STRIDES("dst"), lower_lanewise, CV_MOVE},
-    {"cast", "T:dst T:src s:round_mode " EXTENT STRIDES("dst") STRIDES("src"), lower_cast, 0},
-    {"cadd", UNARY, lower_reduce, REDUCTION(SUM, REPEAT)},
-    {"cmax", UNARY, lower_reduce, REDUCTION(MAX, REPEAT)},
-    {"cmin", UNARY, lower_reduce, REDUCTION(MIN, REPEAT)},
-    {"cgadd", UNARY, lower_reduce, REDUCTION(SUM, BLOCK)},
-    {"cgmax", UNARY, lower_reduce, REDUCTION(MAX, BLOCK)},
-    {"cgmin", UNARY, lower_reduce, REDUCTION(MIN, BLOCK)},
-    {"cpadd", UNARY, lower_reduce, REDUCTION(SUM, PAIR)},
-    {"brcb", "T:dst T:src " EXTENT STRIDES("dst"), lower_brcb, 0},
-    {"compare", "T:dst T:src1 T:src2 s:mode " EXTENT STRIDES("src1") STRIDES("src2"), lower_compare,
+    {"add", lower_lanewise, TAKES(BINARY), CV_ADD},
+    {"sub", lower_lanewise, TAKES(BINARY), CV_SUB},
+    {"mul", lower_lanewise, TAKES(BINARY), CV_MUL},
+    {"div", lower_lanewise, TAKES(BINARY), CV_DIV},
+    {"vmax", lower_lanewise, TAKES(BINARY), CV_MAX},
+    {"vmin", lower_lanewise, TAKES(BINARY), CV_MIN},
+    {"vand", lower_bitwise, TAKES(BINARY), CV_AND},
+    {"vor", lower_bitwise, TAKES(BINARY), CV_OR},
+    {"muladddst", lower_lanewise, TAKES(BINARY), CV_MUL_ADD_DST},
+    {"exp", lower_lanewise, TAKES(UNARY), CV_EXP},
+    {"ln", lower_lanewise, TAKES(UNARY), CV_LN},
+    {"abs", lower_lanewise, TAKES(UNARY), CV_ABS},
+    {"rec", lower_lanewise, TAKES(UNARY), CV_RECIPROCAL},
+    {"sqrt", lower_lanewise, TAKES(UNARY), CV_SQRT},
+    {"rsqrt", lower_lanewise, TAKES(UNARY), CV_RSQRT},
+    {"relu", lower_lanewise, TAKES(UNARY), CV_RELU},
+    {"vnot", lower_lanewise, TAKES(UNARY), CV_NOT},
+    {"adds", lower_lanewise, TAKES(WITH_SCALAR), CV_ADD},
+    {"muls", lower_lanewise, TAKES(WITH_SCALAR), CV_MUL},
+    {"vmaxs", lower_lanewise, TAKES(WITH_SCALAR), CV_MAX},
+    {"vmins", lower_lanewise, TAKES(WITH_SCALAR), CV_MIN},
+    {"lrelu", lower_lanewise, TAKES(WITH_SCALAR), CV_LEAKY_RELU},
+    {"axpy", lower_lanewise, TAKES(WITH_SCALAR), CV_MUL_ADD_DST},
+    {"shiftls", lower_lanewise, TAKES(WITH_SCALAR), CV_SHIFT_LEFT},
+    {"shiftrs", lower_lanewise, TAKES(WITH_SCALAR), CV_SHIFT_RIGHT},
+    {"dup", lower_lanewise, TAKES(ARG(TENSOR, dst), ARG(NUMBER, value), EXTENT, STRIDES(dst)),
+     CV_MOVE},
+    {"cast", lower_cast,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src), ARG(NAME, round_mode), EXTENT, STRIDES(dst),
+           STRIDES(src))},
+    {"cadd", lower_reduce, TAKES(UNARY), CV_REDUCE_SUM, CV_PER_REPEAT},
+    {"cmax", lower_reduce, TAKES(UNARY), CV_REDUCE_MAX, CV_PER_REPEAT},
+    {"cmin", lower_reduce, TAKES(UNARY), CV_REDUCE_MIN, CV_PER_REPEAT},
+    {"cgadd", lower_reduce, TAKES(UNARY), CV_REDUCE_SUM, CV_PER_BLOCK},
+    {"cgmax", lower_reduce, TAKES(UNARY), CV_REDUCE_MAX, CV_PER_BLOCK},
+    {"cgmin", lower_reduce, TAKES(UNARY), CV_REDUCE_MIN, CV_PER_BLOCK},
+    {"cpadd", lower_reduce, TAKES(UNARY), CV_REDUCE_SUM, CV_PER_PAIR},
+    {"brcb", lower_brcb, TAKES(ARG(TENSOR, dst), ARG(TENSOR, src), EXTENT, STRIDES(dst))},
+    {"compare", lower_compare,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src1), ARG(TENSOR, src2), ARG(NAME, mode), EXTENT,
+           STRIDES(src1), STRIDES(src2))},
+    {"compare_scalar", lower_compare,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src1), ARG(NUMBER, src2), ARG(NAME, mode), EXTENT,
+           STRIDES(src1))},
+    {"select", lower_select,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, selmask), ARG(TENSOR, src1), ARG(TENSOR_OR_NUMBER, src2),
+           OPT(NAME, mode), EXTENT, STRIDES(dst), STRIDES(src1), STRIDES(src2))},
+    {"gather", lower_indexed,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src), ARG(TENSOR, offset), ARG(INT, start_idx), EXTENT,
+           STRIDES(dst)),
      0},
-    {"compare_scalar", "T:dst T:src1 n:src2 s:mode " EXTENT STRIDES("src1"), lower_compare, 0},
-    {"select",
-     "T:dst T:selmask T:src1 Y:src2 ?s:mode " EXTENT STRIDES("dst") STRIDES("src1") STRIDES("src2"),
-     lower_select, 0},
-    {"gather", "T:dst T:src T:offset i:start_idx " EXTENT STRIDES("dst"), lower_indexed, 0},
-    {"scatter", "T:dst T:src T:offset i:start_idx " EXTENT STRIDES("src"), lower_indexed, 1},
-    {"sort32", "T:dst T:src T:idx ?i:repeat", lower_sort32, 0},
-    {"mergesort4", "T:dst T:src i:length_per_seq i:repeat", lower_merge4, 0},
-    {"mergesort_2seq", "T:dst T:src1 T:src2 i:size1 i:size2", lower_merge2, 0},
-    {"set_mask", "i:mask_high i:mask_low", lower_mask, 0},
-    {"reset_mask", "", lower_reset_mask, 0},
-    {NULL, NULL, NULL, 0},
+    {"scatter", lower_indexed,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src), ARG(TENSOR, offset), ARG(INT, start_idx), EXTENT,
+           STRIDES(src)),
+     1},
+    {"sort32", lower_sort32,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src), ARG(TENSOR, idx), OPT(INT, repeat))},
+    {"mergesort4", lower_merge4,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src), ARG(INT, length_per_seq), ARG(INT, repeat))},
+    {"mergesort_2seq", lower_merge2,
+     TAKES(ARG(TENSOR, dst), ARG(TENSOR, src1), ARG(TENSOR, src2), ARG(INT, size1),
+           ARG(INT, size2))},
+    {"set_mask", lower_mask, TAKES(ARG(INT, mask_high), ARG(INT, mask_low))},
+    {"reset_mask", lower_reset_mask, TAKES_NOTHING},
+    {0},
 };

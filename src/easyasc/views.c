@@ -64,8 +64,8 @@ const char *view_name(const Program *program, const View *view) {
 
 void need_position(Program *program, const Given *given, cv_memory memory) {
     if (given->view->memory != memory)
-        fail(program, CODE_NO_SUCH_PATH, "%.*s must be in %s, but %s is in %s", name_length(given),
-             given->name, memory_name(memory), view_name(program, given->view),
+        fail(program, CODE_NO_SUCH_PATH, "%s must be in %s, but %s is in %s", given->name,
+             memory_name(memory), view_name(program, given->view),
              memory_name(given->view->memory));
 }
 
@@ -225,21 +225,22 @@ static void lower_span(Call *call) {
 
 static void lower_reset(Call *call) { tracer_of(call->program)->rewind_pending = true; }
 
-#define DECLARATION "s:name s:dtype s:position *i:size"
+#define DECLARATION ARG(NAME, name), ARG(NAME, dtype), ARG(NAME, position), REST(INT, size)
 const Operation view_operations[] = {
-    {"Tensor", DECLARATION, lower_declaration, 1},
-    {"DBuff", DECLARATION, lower_declaration, 2},
-    {"TBuff", DECLARATION, lower_declaration, 3},
-    {"QBuff", DECLARATION, lower_declaration, 4},
-    {"slot", "B:buffer i:index", lower_slot, 0},
-    {"slice", "T:tensor ?i:start ?i:stop ?i:start ?i:stop", lower_slice, 0},
-    {"index", "T:tensor i:index", lower_move, 0},
-    {".T", "T:tensor", lower_transpose, 0},
-    {"nz", "T:tensor", lower_layout, true},
-    {"nd", "T:tensor", lower_layout, false},
-    {"reinterpret", "T:tensor s:dtype", lower_reinterpret, 0},
-    {"shape", "T:tensor k:dimension", lower_shape, 0},
-    {"span", "T:tensor k:dimension", lower_span, 0},
-    {"reset_cache", "", lower_reset, 0},
-    {NULL, NULL, NULL, 0},
+    {"Tensor", lower_declaration, TAKES(DECLARATION), 1},
+    {"DBuff", lower_declaration, TAKES(DECLARATION), 2},
+    {"TBuff", lower_declaration, TAKES(DECLARATION), 3},
+    {"QBuff", lower_declaration, TAKES(DECLARATION), 4},
+    {"slot", lower_slot, TAKES(ARG(SLOTS, buffer), ARG(INT, index))},
+    {"slice", lower_slice,
+     TAKES(ARG(TENSOR, tensor), OPT(INT, start), OPT(INT, stop), OPT(INT, start), OPT(INT, stop))},
+    {"index", lower_move, TAKES(ARG(TENSOR, tensor), ARG(INT, index))},
+    {".T", lower_transpose, TAKES(ARG(TENSOR, tensor))},
+    {"nz", lower_layout, TAKES(ARG(TENSOR, tensor)), true},
+    {"nd", lower_layout, TAKES(ARG(TENSOR, tensor)), false},
+    {"reinterpret", lower_reinterpret, TAKES(ARG(TENSOR, tensor), ARG(NAME, dtype))},
+    {"shape", lower_shape, TAKES(ARG(TENSOR, tensor), ARG(PLAIN, dimension))},
+    {"span", lower_span, TAKES(ARG(TENSOR, tensor), ARG(PLAIN, dimension))},
+    {"reset_cache", lower_reset, TAKES_NOTHING},
+    {0},
 };

@@ -155,13 +155,28 @@ static void write_plain(Writer *w, const Statement *statement) {
         break;
     case DO_MASK:
     case DO_LANES: write_mask(w, statement); break;
-    case DO_REQUIRE: break; /* the warning that split_side adds */
+    case DO_WITHIN:
+    case DO_FITS:
+    case DO_REQUIRE: break; /* source has no checks */
     case DO_REGION: write_statements(w, statement->body); break;
     case DO_BREAK: write_line(w, "break;"); break;
     case DO_CONTINUE: write_line(w, "continue;"); break;
     case DO_FUNCTION: write_function(w, statement); break;
     case DO_REGISTER: write_step(w, statement); break;
-    default: write_sync(w, statement);
+    case DO_EVENT:
+    case DO_MUTEX:
+    case DO_SET_FLAG:
+    case DO_WAIT_FLAG:
+    case DO_BARRIER:
+    case DO_CLEAN:
+    case DO_CROSS_SET:
+    case DO_CROSS_WAIT: write_sync(w, statement); break;
+    case DO_LOOP:
+    case DO_IF:
+    case DO_PRINT: break; /* write_statements has these */
+    case DO_QUICK_SCALAR:
+    case DO_ROUTINE:
+    case DO_TRANSFER: break; /* only the interpreter makes them */
     }
 }
 

@@ -7,7 +7,7 @@ typedef struct {
     Writer *w;
     const RegisterStep *step;
     Reg scalar;
-} Step;
+} RegisterCall;
 
 static cv_dtype unsigned_like(cv_dtype dtype) {
     int64_t bits = dtype_bits(dtype);
@@ -19,37 +19,37 @@ static cv_dtype movable(cv_dtype dtype) {
     return dtype_is_real(dtype) || dtype_is_integer(dtype) ? dtype : CV_UINT8;
 }
 
-static const char *data(const Step *s, int which, cv_dtype dtype) {
+static const char *data(const RegisterCall *s, int which, cv_dtype dtype) {
     return register_text(s->w, s->step->slots[which], dtype);
 }
 
 /* The step's registers from `first` on; as masks if there is no type. */
-static const char *registers_from(const Step *s, int first, cv_dtype dtype) {
+static const char *registers_from(const RegisterCall *s, int first, cv_dtype dtype) {
     const char *list = NULL;
     for (int i = first; i < 4 && s->step->slots[i]; i++)
         list = listed(s->w, list, dtype ? data(s, i, dtype) : mask_text(s->w, s->step->slots[i]));
     return list;
 }
 
-static void write_unmasked(const Step *s, const char *name, const char *operands) {
+static void write_unmasked(const RegisterCall *s, const char *name, const char *operands) {
     write_line(s->w, "Reg::%s(%s);", name, operands);
 }
 
-static void write_masked(const Step *s, const char *name, const char *operands) {
+static void write_masked(const RegisterCall *s, const char *name, const char *operands) {
     write_unmasked(s, name, listed(s->w, operands, mask_text(s->w, s->step->mask)));
 }
 
 /* ---- Arithmetic ---- */
 
 /* Gives a spare register with the scalar in every lane. */
-static const char *spread(const Step *s, cv_dtype dtype, const char *scalar) {
+static const char *spread(const RegisterCall *s, cv_dtype dtype, const char *scalar) {
     const char *spare = register_text(s->w, 0, dtype);
     write_unmasked(s, "Duplicate", listed(s->w, spare, scalar));
     return spare;
 }
 
 /* Move keeps the disabled lanes, and the language clears them. */
-static void write_move(const Step *s) {
+static void write_move(const RegisterCall *s) {
     cv_dtype dtype = movable(s->step->dtype);
     const char *operands = registers_from(s, 0, dtype);
     if (s->step->mask)
@@ -59,7 +59,7 @@ static void write_move(const Step *s) {
         write_unmasked(s, "Move", operands);
 }
 
-static void write_with_scalar(const Step *s) {
+static void write_with_scalar(const RegisterCall *s) {
     Writer *w = s->w;
     cv_vector_op op = (cv_vector_op)s->step->op;
     cv_dtype dtype = s->step->dtype;
@@ -76,7 +76,7 @@ static void write_with_scalar(const Step *s) {
 }
 
 /* The language counts down from its start, and the chip down to it. */
-static void write_arange(const Step *s) {
+static void write_arange(const RegisterCall *s) {
     Writer *w = s->w;
     cv_dtype dtype = s->step->dtype;
     const char *dst = data(s, 0, dtype);
@@ -124,7 +124,7 @@ static const char *cast_trait(Writer *w, const RegisterStep *step) {
     return *name;
 }
 
-static void write_cast(const Step *s) {
+static void write_cast(const RegisterCall *s) {
     const RegisterStep *step = s->step;
     const char *dst = data(s, 0, step->dtype);
     write_masked(s,
@@ -133,9 +133,10 @@ static void write_cast(const Step *s) {
                  listed(s->w, dst, data(s, 1, step->other)));
 }
 
-static void write_reduction(const Step *s) {
-    static const char *const names[] = {"Reduce<Reg::ReduceType", "ReduceDataBlock<Reg::ReduceType",
-                                        "PairReduceElem<Reg::PairReduce"};
+static void write_reduction(const RegisterCall *s) {
+    static const char *const names[] = {[CV_PER_REPEAT] = "Reduce<Reg::ReduceType",
+                                        [CV_PER_BLOCK] = "ReduceDataBlock<Reg::ReduceType",
+                                        [CV_PER_PAIR] = "PairReduceElem<Reg::PairReduce"};
     const RegisterStep *step = s->step;
     cv_dtype to = step->dtype;
     if (step->op == CV_REDUCE_SUM && step->mode == CV_PER_REPEAT)
@@ -147,44 +148,33 @@ static void write_reduction(const Step *s) {
 }
 
 /* The manual has no barrier between two loads, and none between one kind and both. */
-static void write_barrier(const Step *s) {
+static void write_barrier(const RegisterCall *s) {
     static const char *const kinds[] = {[CV_LOADS] = "LOAD", [CV_STORES] = "STORE"};
     int earlier = s->step->op;
     int later = s->step->mode;
-    bool exists = earlier + later > 2 * CV_LOADS && max64(earlier, later) <= CV_STORES;
+    bool exists = earlier != CV_LOADS_AND_STORES && later != CV_LOADS_AND_STORES &&
+                  (earlier == CV_STORES || later == CV_STORES);
     write_line(s->w, "Reg::LocalMemBar<Reg::MemType::VEC_%s, Reg::MemType::VEC_%s>();",
                exists ? kinds[earlier] : "ALL", exists ? kinds[later] : "ALL");
 }
 
-static void write_computation(const Step *s) {
-    const RegisterStep *step = s->step;
-    cv_dtype dtype = step->kind >= REG_SELECT ? movable(step->dtype) : step->dtype;
-    switch (step->kind) {
-    case REG_COMPUTE:
-        if (step->op == CV_MOVE)
-            write_move(s);
-        else
-            write_masked(s, operation_name((cv_vector_op)step->op, false),
-                         registers_from(s, 0, dtype));
-        break;
-    case REG_SCALAR: write_with_scalar(s); break;
-    case REG_ARANGE: write_arange(s); break;
-    case REG_CAST: write_cast(s); break;
-    case REG_REDUCE: write_reduction(s); break;
-    case REG_SELECT: write_masked(s, "Select", registers_from(s, 0, dtype)); break;
-    case REG_BROADCAST: write_masked(s, "Duplicate", registers_from(s, 0, dtype)); break;
-    case REG_SQUEEZE: write_masked(s, "Squeeze", registers_from(s, 0, dtype)); break;
-    case REG_INTERLEAVE:
-        write_unmasked(s, step->op ? "DeInterleave" : "Interleave", registers_from(s, 0, dtype));
-        break;
-    case REG_PERMUTE: {
-        const char *operands = data(s, 0, dtype);
-        operands = listed(s->w, operands, data(s, 1, dtype));
-        write_unmasked(s, "Gather", listed(s->w, operands, data(s, 2, unsigned_like(dtype))));
-        break;
-    }
-    default: write_barrier(s);
-    }
+static void write_arithmetic(const RegisterCall *s) {
+    if (s->step->op == CV_MOVE) return write_move(s);
+    write_masked(s, operation_name((cv_vector_op)s->step->op, false),
+                 registers_from(s, 0, s->step->dtype));
+}
+
+/* ---- Moving lanes ---- */
+
+static const char *moved_registers(const RegisterCall *s) {
+    return registers_from(s, 0, movable(s->step->dtype));
+}
+
+static void write_permutation(const RegisterCall *s) {
+    cv_dtype dtype = movable(s->step->dtype);
+    const char *operands = data(s, 0, dtype);
+    operands = listed(s->w, operands, data(s, 1, dtype));
+    write_unmasked(s, "Gather", listed(s->w, operands, data(s, 2, unsigned_like(dtype))));
 }
 
 /* ---- Masks ---- */
@@ -195,7 +185,7 @@ static const char *pattern_name(Writer *w, const RegisterStep *step) {
     return step->op ? FORMAT(w, "VL%d", step->op) : "ALLF";
 }
 
-static void write_comparison(const Step *s) {
+static void write_comparison(const RegisterCall *s) {
     Writer *w = s->w;
     const RegisterStep *step = s->step;
     const char *operands = mask_text(w, step->slots[0]);
@@ -208,44 +198,39 @@ static void write_comparison(const Step *s) {
                  operands);
 }
 
-static void write_mask_step(const Step *s) {
-    Writer *w = s->w;
-    const RegisterStep *step = s->step;
-    const char *masks = registers_from(s, 0, CV_NO_DTYPE);
-    switch (step->kind) {
-    case REG_MASK_FIRST:
-    case REG_MASK_EVERY:
-        write_line(w, "%s = Reg::CreateMask<%s, Reg::MaskPattern::%s>();", masks,
-                   type_name(step->dtype), pattern_name(w, step));
-        break;
-    case REG_MASK_UPDATE:
-        write_line(w, "%s = Reg::UpdateMask<%s>(%s);", masks, type_name(step->dtype),
-                   text_of(w, s->scalar));
-        break;
-    case REG_MASK_LOGIC:
-        write_masked(s, operation_name((cv_vector_op)step->op, false), masks);
-        break;
-    case REG_MASK_SELECT: write_masked(s, "Select", masks); break;
-    case REG_MASK_PACK:
-        write_line(w, "Reg::%sPack<Reg::HighLowPart::%s>(%s);", step->op ? "Un" : "",
-                   step->mode == CV_PART_LOW ? "LOWEST" : "HIGHEST", masks);
-        break;
-    default:
-        write_line(w, "Reg::%sInterleave<%s>(%s);", step->op ? "De" : "", type_name(step->dtype),
-                   masks);
-    }
+static const char *masks(const RegisterCall *s) { return registers_from(s, 0, CV_NO_DTYPE); }
+
+static void write_new_mask(const RegisterCall *s) {
+    write_line(s->w, "%s = Reg::CreateMask<%s, Reg::MaskPattern::%s>();", masks(s),
+               type_name(s->step->dtype), pattern_name(s->w, s->step));
+}
+
+static void write_mask_update(const RegisterCall *s) {
+    const char *dst = masks(s);
+    write_line(s->w, "%s = Reg::UpdateMask<%s>(%s);", dst, type_name(s->step->dtype),
+               text_of(s->w, s->scalar));
+}
+
+static void write_mask_pack(const RegisterCall *s) {
+    write_line(s->w, "Reg::%sPack<Reg::HighLowPart::%s>(%s);", s->step->op ? "Un" : "",
+               s->step->mode == CV_PART_LOW ? "LOWEST" : "HIGHEST", masks(s));
+}
+
+static void write_mask_interleave(const RegisterCall *s) {
+    write_line(s->w, "Reg::%sInterleave<%s>(%s);", s->step->op ? "De" : "",
+               type_name(s->step->dtype), masks(s));
 }
 
 /* ---- Between registers and UB ---- */
 
-static void need_narrow(const Step *s, cv_dtype dtype) {
+static void need_narrow(const RegisterCall *s, cv_dtype dtype) {
     if (dtype_bits(dtype) == 64)
         fail(s->w->program, CODE_UNSUPPORTED,
              "Ascend C moves 64-bit elements only as whole registers, or by an index");
 }
 
 /* The call's name with its template arguments. The widest lanes give a packing store's. */
-static const char *in_mode(const Step *s, bool loads, cv_dtype dtype) {
+static const char *in_mode(const RegisterCall *s, bool loads, cv_dtype dtype) {
     static const char *const load_modes[] = {
         [CV_LOAD_FIRST] = "BRC",     [CV_LOAD_TO_BLOCKS] = "E2B", [CV_LOAD_UPSAMPLE] = "US",
         [CV_LOAD_DOWNSAMPLE] = "DS", [CV_LOAD_UNPACK] = "UNPACK", [CV_LOAD_UNPACK4] = "UNPACK4"};
@@ -260,36 +245,69 @@ static const char *in_mode(const Step *s, bool loads, cv_dtype dtype) {
                   (loads ? load_modes : store_modes)[mode], (long long)(ratio * dtype_bits(dtype)));
 }
 
-static void write_transfer(const Step *s) {
-    Writer *w = s->w;
-    const RegisterStep *step = s->step;
-    bool loads =
-        step->kind == REG_LOAD || step->kind == REG_LOAD_BLOCKS || step->kind == REG_GATHER;
-    cv_dtype dtype = step->kind >= REG_GATHER ? movable(step->place.dtype) : step->place.dtype;
-    cv_dtype held = dtype;
-    if (step->kind == REG_GATHER && dtype_bits(dtype) == 8)
-        held = dtype == CV_INT8 ? CV_INT16 : CV_UINT16;
+/* The register and the pointer, with the destination first. */
+static const char *ends(const RegisterCall *s, bool loads, cv_dtype held, cv_dtype stored) {
     const char *reg = data(s, 0, held);
-    const char *pointer = pointer_text(w, step, dtype);
-    const char *operands = loads ? listed(w, reg, pointer) : listed(w, pointer, reg);
-    if (step->kind <= REG_STORE) {
-        (loads ? write_unmasked : write_masked)(s, in_mode(s, loads, dtype), operands);
-    } else if (step->kind >= REG_GATHER) {
-        write_masked(s, loads ? "Gather" : "Scatter", listed(w, operands, data(s, 1, step->other)));
-    } else {
-        need_narrow(s, dtype);
-        write_masked(s,
-                     FORMAT(w, "%sAlign<%s, Reg::DataCopyMode::DATA_BLOCK_COPY>",
-                            loads ? "Load" : "Store", type_name(dtype)),
-                     listed(w, operands, text_of(w, s->scalar)));
-    }
+    const char *pointer = pointer_text(s->w, s->step, stored);
+    return loads ? listed(s->w, reg, pointer) : listed(s->w, pointer, reg);
+}
+
+static void write_transfer(const RegisterCall *s, bool loads) {
+    cv_dtype dtype = s->step->place.dtype;
+    const char *operands = ends(s, loads, dtype, dtype);
+    (loads ? write_unmasked : write_masked)(s, in_mode(s, loads, dtype), operands);
+}
+
+static void write_blocks(const RegisterCall *s, bool loads) {
+    cv_dtype dtype = s->step->place.dtype;
+    const char *operands = ends(s, loads, dtype, dtype);
+    need_narrow(s, dtype);
+    write_masked(s,
+                 FORMAT(s->w, "%sAlign<%s, Reg::DataCopyMode::DATA_BLOCK_COPY>",
+                        loads ? "Load" : "Store", type_name(dtype)),
+                 listed(s->w, operands, text_of(s->w, s->scalar)));
+}
+
+static void write_indexed(const RegisterCall *s, bool loads) {
+    cv_dtype dtype = movable(s->step->place.dtype);
+    cv_dtype held = dtype;
+    if (loads && dtype_bits(dtype) == 8) held = dtype == CV_INT8 ? CV_INT16 : CV_UINT16;
+    const char *operands = ends(s, loads, held, dtype);
+    write_masked(s, loads ? "Gather" : "Scatter",
+                 listed(s->w, operands, data(s, 1, s->step->other)));
 }
 
 void write_step(Writer *w, const Statement *statement) {
-    Step step = {w, statement->step, statement->r[0]};
-    RegisterStepKind kind = statement->step->kind;
-    (kind >= REG_LOAD         ? write_transfer
-     : kind >= REG_MASK_FIRST ? write_mask_step
-     : kind >= REG_COMPARE    ? write_comparison
-                              : write_computation)(&step);
+    const RegisterStep *step = statement->step;
+    const RegisterCall *s = &(RegisterCall){w, step, statement->r[0]};
+    switch (step->kind) {
+    case REG_COMPUTE: return write_arithmetic(s);
+    case REG_SCALAR: return write_with_scalar(s);
+    case REG_ARANGE: return write_arange(s);
+    case REG_CAST: return write_cast(s);
+    case REG_REDUCE: return write_reduction(s);
+    case REG_SELECT: return write_masked(s, "Select", moved_registers(s));
+    case REG_BROADCAST: return write_masked(s, "Duplicate", moved_registers(s));
+    case REG_SQUEEZE: return write_masked(s, "Squeeze", moved_registers(s));
+    case REG_INTERLEAVE:
+        return write_unmasked(s, step->op ? "DeInterleave" : "Interleave", moved_registers(s));
+    case REG_PERMUTE: return write_permutation(s);
+    case REG_FENCE: return write_barrier(s);
+    case REG_COMPARE:
+    case REG_COMPARE_SCALAR: return write_comparison(s);
+    case REG_MASK_FIRST:
+    case REG_MASK_EVERY: return write_new_mask(s);
+    case REG_MASK_UPDATE: return write_mask_update(s);
+    case REG_MASK_LOGIC:
+        return write_masked(s, operation_name((cv_vector_op)step->op, false), masks(s));
+    case REG_MASK_SELECT: return write_masked(s, "Select", masks(s));
+    case REG_MASK_PACK: return write_mask_pack(s);
+    case REG_MASK_INTERLEAVE: return write_mask_interleave(s);
+    case REG_LOAD:
+    case REG_STORE: return write_transfer(s, step->kind == REG_LOAD);
+    case REG_LOAD_BLOCKS:
+    case REG_STORE_BLOCKS: return write_blocks(s, step->kind == REG_LOAD_BLOCKS);
+    case REG_GATHER:
+    case REG_SCATTER: return write_indexed(s, step->kind == REG_GATHER);
+    }
 }

@@ -93,8 +93,14 @@ void open_synchronisation(Writer *w) {
 }
 
 void write_sync(Writer *w, const Statement *s) {
-    static const char *const event_steps[] = {"Set", "Wait", "SetAll", "Release"};
-    static const char *const mutex_steps[] = {"Lock", "Ready", "Wait", "Free"};
+    static const char *const event_steps[] = {[EVENT_SET] = "Set",
+                                              [EVENT_WAIT] = "Wait",
+                                              [EVENT_SET_ALL] = "SetAll",
+                                              [EVENT_RELEASE] = "Release"};
+    static const char *const mutex_steps[] = {[CV_MUTEX_LOCK] = "Lock",
+                                              [CV_MUTEX_READY] = "Ready",
+                                              [CV_MUTEX_WAIT] = "Wait",
+                                              [CV_MUTEX_FREE] = "Free"};
     switch (s->kind) {
     case DO_EVENT:
         write_line(w, "%s.%s();", *event_name(w, (size_t)s->index), event_steps[s->op]);

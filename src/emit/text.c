@@ -53,7 +53,7 @@ void write_line(Writer *w, const char *format, ...) {
 }
 
 void begin_names(Writer *w) {
-    Block *block = program_alloc(w->program, sizeof *block);
+    Braces *block = program_alloc(w->program, sizeof *block);
     block->outer = w->routine->block;
     w->routine->block = block;
 }
@@ -141,8 +141,8 @@ const char *identifier(Writer *w, const char *wanted) {
 typedef struct Name {
     struct Name *next;
     const char *text;
-    const Block *owner; /* NULL if nothing has had it */
-    int suffix;         /* the last that was put after it */
+    const Braces *owner; /* NULL if nothing has had it */
+    int suffix;          /* the last that was put after it */
 } Name;
 
 static Name *find_name(Writer *w, Names *names, const char *text) {

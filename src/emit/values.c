@@ -187,7 +187,9 @@ static int64_t take_factor(Value *value) {
 }
 
 static cv_dtype wider(const Value *a, const Value *b) {
-    return dtype_of(a) > dtype_of(b) ? dtype_of(a) : dtype_of(b);
+    cv_dtype x = dtype_of(a), y = dtype_of(b);
+    if (dtype_is_real(x) || dtype_is_real(y)) return CV_FLOAT;
+    return wider_integer(x, y);
 }
 
 static Value product_of(Writer *w, Value a, Value b, bool wide) {
@@ -259,11 +261,11 @@ static Value logic(Writer *w, Value a, const char *sign, Value b) {
 
 static Value relation(Writer *w, ScalarOp op, Value a, Value b) {
     /* By operation: as it is, its negation, and both with the sides changed. */
-    static const char *const signs[][4] = {{"<", ">=", ">", "<="},
-                                           {"<=", ">", ">=", "<"},
-                                           {"==", "!=", "==", "!="},
-                                           {"!=", "==", "!=", "=="}};
-    if (is_condition(&a) && is_constant(&b, 0) && op >= SCALAR_EQ)
+    static const char *const signs[][4] = {[SCALAR_LT] = {"<", ">=", ">", "<="},
+                                           [SCALAR_LE] = {"<=", ">", ">=", "<"},
+                                           [SCALAR_EQ] = {"==", "!=", "==", "!="},
+                                           [SCALAR_NE] = {"!=", "==", "!=", "=="}};
+    if (is_condition(&a) && is_constant(&b, 0) && (op == SCALAR_EQ || op == SCALAR_NE))
         return op == SCALAR_NE ? a : negated(a);
     /* An arm of a chain runs if none has before it, and its own test holds. */
     if (op == SCALAR_LT && is_condition(&b) && is_constant(&a, 0)) return b;
@@ -271,7 +273,7 @@ static Value relation(Writer *w, ScalarOp op, Value a, Value b) {
     if (op == SCALAR_LT && is_condition(&a) && is_condition(&b))
         return logic(w, negated(a), "&&", b);
     bool turns = !a.count;
-    const char *const *sign = &signs[op - SCALAR_LT][turns ? 2 : 0];
+    const char *const *sign = &signs[op][turns ? 2 : 0];
     const char *left = value_text(w, turns ? b : a, BINDS_SUM, false);
     const char *right = value_text(w, turns ? a : b, BINDS_SUM, false);
     return condition(w, FORMAT(w, "%s %s %s", left, sign[0], right), BINDS_RELATION,

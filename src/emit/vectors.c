@@ -4,18 +4,23 @@
 #include "emit/writer.h"
 
 const char *round_name(cv_round round) {
-    static const char *const names[] = {"CAST_RINT",  "CAST_ROUND", "CAST_FLOOR", "CAST_CEIL",
-                                        "CAST_TRUNC", "CAST_ODD",   "CAST_HYBRID"};
+    static const char *const names[] = {
+        [CV_ROUND_EVEN] = "CAST_RINT",    [CV_ROUND_AWAY] = "CAST_ROUND",
+        [CV_ROUND_FLOOR] = "CAST_FLOOR",  [CV_ROUND_CEIL] = "CAST_CEIL",
+        [CV_ROUND_TRUNC] = "CAST_TRUNC",  [CV_ROUND_ODD] = "CAST_ODD",
+        [CV_ROUND_HYBRID] = "CAST_HYBRID"};
     return names[round];
 }
 
 const char *relation_name(cv_relation relation) {
-    static const char *const names[] = {"LT", "LE", "GT", "GE", "EQ", "NE"};
+    static const char *const names[] = {[CV_LT] = "LT", [CV_LE] = "LE", [CV_GT] = "GT",
+                                        [CV_GE] = "GE", [CV_EQ] = "EQ", [CV_NE] = "NE"};
     return names[relation];
 }
 
 const char *reduction_name(cv_reduce_op op) {
-    static const char *const names[] = {"SUM", "MAX", "MIN"};
+    static const char *const names[] = {
+        [CV_REDUCE_SUM] = "SUM", [CV_REDUCE_MAX] = "MAX", [CV_REDUCE_MIN] = "MIN"};
     return names[op];
 }
 
@@ -242,7 +247,9 @@ void write_vector_cast(const VectorCall *v) {
 }
 
 void write_vector_reduction(const VectorCall *v) {
-    static const char *const names[] = {"ReduceRepeat", "ReduceDataBlock", "ReducePairElem"};
+    static const char *const names[] = {[CV_PER_REPEAT] = "ReduceRepeat",
+                                        [CV_PER_BLOCK] = "ReduceDataBlock",
+                                        [CV_PER_PAIR] = "ReducePairElem"};
     Writer *w = v->w;
     cv_reduce_op op = (cv_reduce_op)choice_of(w, v->issue, "op");
     int64_t scope = choice_of(w, v->issue, "scope");

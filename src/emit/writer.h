@@ -16,11 +16,11 @@ typedef struct Lines {
     Line *first, *last;
 } Lines;
 
-/* A pair of braces. Its names are free again once it has closed. */
-typedef struct Block {
-    struct Block *outer;
+/* Their names are free again once they have closed. */
+typedef struct Braces {
+    struct Braces *outer;
     bool closed;
-} Block;
+} Braces;
 
 enum { NAME_BUCKETS = 256 };
 
@@ -38,7 +38,7 @@ typedef struct Declared {
 typedef struct Routine {
     Lines head, body, tail; /* declarations, statements, and what ends it */
     Names names;
-    Block outermost, *block;
+    Braces outermost, *block;
     int depth;
     Declared *declared;
     const char *parameters, *arguments; /* of a vector function so far, or NULL */

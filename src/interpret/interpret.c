@@ -130,10 +130,12 @@ static void run_mask(const Frame *frame, const Statement *statement) {
 }
 
 static const Purpose rounds[] = {
-    {"the round of a block's vector cores, on flag",
-     "both vector cores must signal the flag before each wait", true, CV_CROSS_VECTORS},
-    {"the all-core round, on flag",
-     "every core must signal the flag before each wait, also one with no work", true, CV_CROSS_ALL},
+    [CV_CROSS_VECTORS] = {"the round of a block's vector cores, on flag",
+                          "both vector cores must signal the flag before each wait", true,
+                          CV_CROSS_VECTORS},
+    [CV_CROSS_ALL] = {"the all-core round, on flag",
+                      "every core must signal the flag before each wait, also one with no work",
+                      true, CV_CROSS_ALL},
 };
 
 static void run_sync(Frame *frame, const Statement *s) {
@@ -158,7 +160,7 @@ static void run_sync(Frame *frame, const Statement *s) {
         break;
     default:
         core_cross_wait_on(core, s->site, (cv_cross_mode)s->op, s->from, s->index,
-                           s->op == CV_CROSS_SIDES ? NULL : &rounds[s->op == CV_CROSS_ALL]);
+                           s->op == CV_CROSS_SIDES ? NULL : &rounds[s->op]);
     }
 }
 
@@ -200,7 +202,18 @@ Exit run_statement(Frame *frame, const Statement *statement) {
     case DO_REGION: return run_statements(frame, statement->body);
     case DO_BREAK: return BROKE;
     case DO_CONTINUE: return CONTINUED;
-    default: run_sync(frame, statement);
+    case DO_EVENT:
+    case DO_MUTEX:
+    case DO_SET_FLAG:
+    case DO_WAIT_FLAG:
+    case DO_BARRIER:
+    case DO_CLEAN:
+    case DO_CROSS_SET:
+    case DO_CROSS_WAIT: run_sync(frame, statement); break;
+    case DO_QUICK_SCALAR:
+    case DO_REGISTER:
+    case DO_ROUTINE:
+    case DO_TRANSFER: break; /* run_statements has these */
     }
     return WENT_ON;
 }

@@ -35,13 +35,23 @@ static RegisterRoutine *routine_for(const RegisterRoutines *routines, const Regi
     }
 }
 
+/* Plain transfers run beside the arithmetic. */
+static uint64_t weight_of(const RegisterStep *step) {
+    switch (step->kind) {
+    case REG_COMPUTE:
+    case REG_SCALAR: return op_weight((cv_vector_op)step->op);
+    case REG_LOAD:
+    case REG_STORE:
+    case REG_LOAD_BLOCKS:
+    case REG_STORE_BLOCKS: return 0;
+    default: return WEIGHT_PLAIN;
+    }
+}
+
 static void quicken_step(Program *program, Statement *statement) {
     RegisterStep *step = statement->step;
     const Register *scalar = register_of(program, statement->r[0]);
-    step->weight = step->kind == REG_COMPUTE || step->kind == REG_SCALAR
-                       ? op_weight((cv_vector_op)step->op)
-                   : step->kind >= REG_LOAD && step->kind < REG_GATHER ? 0
-                                                                       : WEIGHT_PLAIN;
+    step->weight = weight_of(step);
     if (step->kind == REG_LOAD || step->kind == REG_STORE) {
         statement->kind = DO_TRANSFER;
         step->kept = program->transfer_count++ % MOST_KEPT_TRANSFERS;

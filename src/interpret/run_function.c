@@ -201,7 +201,21 @@ static inline __attribute__((always_inline)) void run_register_step(const Frame 
     case REG_PERMUTE: reg_permute(unit, dtype, REGISTER(0), REGISTER(1), REGISTER(2)); break;
     case REG_SQUEEZE: reg_squeeze(unit, dtype, REGISTER(0), REGISTER(1), mask); break;
     case REG_FENCE: reg_barrier(unit, (cv_accesses)step->op, (cv_accesses)step->mode); break;
-    default: (step->kind >= REG_LOAD ? run_transfer : run_mask_step)(frame, statement, mask);
+    case REG_COMPARE:
+    case REG_COMPARE_SCALAR:
+    case REG_MASK_FIRST:
+    case REG_MASK_UPDATE:
+    case REG_MASK_EVERY:
+    case REG_MASK_LOGIC:
+    case REG_MASK_SELECT:
+    case REG_MASK_PACK:
+    case REG_MASK_INTERLEAVE: run_mask_step(frame, statement, mask); break;
+    case REG_LOAD:
+    case REG_STORE:
+    case REG_LOAD_BLOCKS:
+    case REG_STORE_BLOCKS:
+    case REG_GATHER:
+    case REG_SCATTER: run_transfer(frame, statement, mask); break;
     }
     if (unit->failed) registers_refuse(unit);
 }

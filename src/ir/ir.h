@@ -51,8 +51,18 @@ Cell scalar_compute(ScalarOp op, cv_dtype to, cv_dtype from, Cell a, Cell b);
 
 /* Whether plain 64-bit arithmetic gives that result, once it is cut to `to`. */
 static inline bool scalar_is_quick(ScalarOp op, cv_dtype to, cv_dtype from) {
-    return (op <= SCALAR_MUL || op == SCALAR_COPY) && !dtype_is_real(from) &&
-           (to == CV_INT32 || to == CV_INT64);
+    return (op == SCALAR_ADD || op == SCALAR_SUB || op == SCALAR_MUL || op == SCALAR_COPY) &&
+           !dtype_is_real(from) && (to == CV_INT32 || to == CV_INT64);
+}
+
+/* Of two as wide, the unsigned one, as in C. */
+static inline cv_dtype wider_integer(cv_dtype a, cv_dtype b) {
+    if (dtype_bits(a) != dtype_bits(b)) return dtype_bits(a) > dtype_bits(b) ? a : b;
+    return DTYPE(a) & SIGNED_DTYPES ? b : a;
+}
+
+static inline bool scalar_compares(ScalarOp op) {
+    return op == SCALAR_LT || op == SCALAR_LE || op == SCALAR_EQ || op == SCALAR_NE;
 }
 
 static inline bool scalar_divides(ScalarOp op) {
