@@ -99,7 +99,7 @@ CV_API cv_ref cv_local(cv_memory memory, const void *address, cv_dtype dtype);
 #define cv_call_inline(...) cv_call_inline_at(CV_HERE, __VA_ARGS__)
 CV_API void cv_call_inline_at(cv_site site, void (*function)(const void *args), const void *args);
 
-/* ---- Private: for the Ascend C headers ---- */
+/* ---- Private: for the Ascend C headers, which have ascendc.h too ---- */
 
 /* Ends the kernel with an error finding of this code, such as "unsupported". Outside a kernel the
  * caller cannot go on either, so it says why and ends the process. */
@@ -124,36 +124,10 @@ typedef struct cv_entry_ {
     const size_t *parameter_bytes;
 } cv_entry_;
 
-/* Zeros at the start of each core's kernel. */
-enum { CV_CORE_DATA_BYTES_ = 256 };
-CV_API void *cv_core_data_(void);
-/* The system workspace: the launch's own, if it has one, and otherwise a stand-in that no user's
- * workspace follows. */
-CV_API void *cv_device_workspace_(void);
-CV_API bool cv_device_has_workspace_(void);
-CV_API bool cv_in_call_(void);
-/* The type of the atomic stores if they are on, and otherwise that one. */
-CV_API cv_dtype cv_stored_dtype_(cv_dtype otherwise);
-/* Earlier scalar accesses end before anything that the core issues later. */
-CV_API void cv_scalar_fence_(cv_site site);
+/* The first part of a kernel's workspace, which the vendor's library keeps for itself. */
+enum { CV_SYSTEM_WORKSPACE_BYTES_ = 16 << 20 };
+
 CV_API uint64_t cv_cast_bits_(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round);
-
-/* DataCopy, whose instruction depends on the memories. In the second, `elements` stands for the
- * bursts, and in the third no matrices means none. */
-typedef struct cv_nz2nd_fields_ {
-    cv_ref dst, src;
-    int64_t matrices, rows, cols;
-    int64_t src_matrix_stride_elements, src_stride_rows;
-    int64_t dst_pitch_elements, dst_matrix_stride_elements;
-} cv_nz2nd_fields_;
-CV_API void cv_data_copy_(cv_site site, const cv_copy_fields *fields);
-CV_API void cv_data_copy_elements_(cv_site site, const cv_copy_fields *fields, uint32_t elements);
-CV_API void cv_data_copy_bytes_(cv_site site, const cv_copy_fields *fields, uint32_t bytes);
-CV_API void cv_data_copy_nd2nz_(cv_site site, const cv_nd2nz_fields *fields);
-CV_API void cv_data_copy_nz2nd_(cv_site site, const cv_nz2nd_fields_ *fields);
-
-/* Fills GM with the bits of an element, through the free space of UB. */
-CV_API void cv_fill_global_(cv_site site, cv_ref dst, int64_t elements, uint64_t bits);
 
 /* A buffer with a NULL name takes the one that is known for its line. */
 typedef struct cv_line_name_ {
@@ -163,9 +137,16 @@ typedef struct cv_line_name_ {
 } cv_line_name_;
 CV_API void cv_name_lines_(const cv_line_name_ *names, size_t count);
 
-/* An argument of a kernel's printf. Its kind is 'd', 'u', 'f' or 'p'. */
+/* An argument of a kernel's printf. */
+typedef enum cv_print_kind_ {
+    CV_PRINT_SIGNED_,
+    CV_PRINT_UNSIGNED_,
+    CV_PRINT_REAL_,
+    CV_PRINT_POINTER_
+} cv_print_kind_;
+
 typedef struct cv_print_value_ {
-    char kind;
+    cv_print_kind_ kind;
     uint8_t bytes;
     union {
         uint64_t whole;

@@ -102,8 +102,10 @@ typedef struct cv_matmul {
     bool cube_only;     /* a vector core skips every call */
     bool paired;        /* both vector cores ask for each product, and it is computed once */
     bool a_untransposed, b_untransposed; /* a promise, which is checked */
-    bool whole_in_l1; /* an operand in L1 has the whole matrix's shape, and not the share's */
-    bool quantise;    /* by CV_MATMUL_QUANT_WORDS if that is set, and otherwise by this: */
+    /* The vendor's MDL. On a5 an operand in L1 then has the whole matrix's shape, not the share's.
+     */
+    bool multi_data_load;
+    bool quantise; /* by CV_MATMUL_QUANT_WORDS if that is set, and otherwise by this: */
     uint64_t quant_word;
     int64_t private_[256];
 } cv_matmul;

@@ -91,6 +91,15 @@ CV_API uint64_t cv_warp_at(cv_site site, cv_warp_op op, cv_dtype dtype, uint64_t
 
 /* ---- Private: for Ascend C ---- */
 
+/* What a local variable, or an array of them, counts for on the chip's stack. A class with a
+ * constructor may hold tensors and queues, which are larger here, so a part of it is let off. It is
+ * inline so that the usual variable, which counts for nothing, costs no call. */
+static inline size_t cv_stack_bytes_(size_t bytes, size_t element_bytes, bool has_constructor) {
+    const size_t least_bytes = 128, let_off_bytes = has_constructor ? 4096 : 0;
+    if (bytes < least_bytes || element_bytes <= let_off_bytes) return 0;
+    return bytes - bytes / element_bytes * let_off_bytes;
+}
+
 /* A local variable begins or ends. The kernel stops if the chip's stack cannot hold it. */
 CV_API void cv_stack_take_(cv_site site, const char *name, size_t bytes);
 CV_API void cv_stack_give_back_(size_t bytes);

@@ -6,8 +6,6 @@
 #include <cubevec/device.h>
 #include <string.h>
 
-enum { SYSTEM_WORKSPACE_BYTES = 16 << 20 };
-
 /* The option "cores" may replace the chip's count. */
 static uint32_t cube_cores(const Chip *chip) {
     cv_launch *launch = cv_launch_new("platform");
@@ -33,7 +31,7 @@ aclError cv_acl_platform_(const char *name, cv_platform_ *platform) {
         .cube_cores = cores,
         .vector_cores = 2 * cores,
         .register_bytes = design->has_registers ? REGISTER_BYTES : 0,
-        .system_workspace_bytes = SYSTEM_WORKSPACE_BYTES,
+        .system_workspace_bytes = CV_SYSTEM_WORKSPACE_BYTES_,
         .l0a_bytes = (uint64_t)bytes[CV_L0A],
         .l0b_bytes = (uint64_t)bytes[CV_L0B],
         .l0c_bytes = (uint64_t)bytes[CV_L0C],

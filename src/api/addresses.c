@@ -12,12 +12,6 @@ static cv_ref wild(const void *address, cv_dtype dtype) {
 }
 
 bool cv_in_kernel(void) { return current_core(); }
-bool cv_in_call_(void) { return current_core() && core_in_call(current_core()); }
-
-cv_dtype cv_stored_dtype_(cv_dtype otherwise) {
-    const Modes *modes = current_core() ? &core_state(current_core())->modes : NULL;
-    return modes && modes->atomic && modes->atomic_dtype ? modes->atomic_dtype : otherwise;
-}
 
 static int32_t join_variable(Core *core, const void *address) {
     TensorTable *table = core_state(core)->platform->table;
@@ -146,21 +140,6 @@ cv_ref cv_local(cv_memory memory, const void *address, cv_dtype dtype) {
     return ref;
 }
 
-bool cv_device_has_workspace_(void) { return device_core() && device_core()->run->given.workspace; }
-
-void *cv_device_workspace_(void) {
-    const DeviceCore *device = device_core();
-    if (!device) return NULL;
-    return device->run->given.workspace ? device->run->given.workspace
-                                        : cv_address(device->run->system_workspace);
-}
-
-void *cv_core_data_(void) {
-    static _Thread_local _Alignas(16) uint8_t nowhere[CV_CORE_DATA_BYTES_];
-    DeviceCore *device = device_core();
-    return device ? device->data : nowhere;
-}
-
 void cv_call_inline_at(cv_site site, void (*function)(const void *args), const void *args) {
     Runtime *runtime = calling_runtime(site);
     if (!runtime) return;
@@ -168,11 +147,6 @@ void cv_call_inline_at(cv_site site, void (*function)(const void *args), const v
     /* The pipe is free, so the function runs at once and nothing is copied. */
     cv_call_fields call = {function, args, args ? 1 : 0};
     cv_issue(site, CV_OP_CALL, &call, sizeof call);
-}
-
-void cv_scalar_fence_(cv_site site) {
-    Runtime *runtime = calling_runtime(site);
-    if (runtime) core_scalar_fence(runtime->core, site);
 }
 
 uint64_t cv_cast_bits_(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round) {

@@ -56,7 +56,6 @@ typedef struct DeviceRun {
 enum { MOST_ARRAYS = 128 };
 
 typedef struct DeviceCore {
-    _Alignas(16) uint8_t data[CV_CORE_DATA_BYTES_];
     const DeviceRun *run;
     Text *printed;
     int array_count;

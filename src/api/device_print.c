@@ -15,8 +15,8 @@ typedef struct {
 
 /* The value's own type decides how it is read, so no format can misread the arguments. */
 static void add_value(Text *text, Text *spec, char conversion, const cv_print_value_ *value) {
-    bool real = value->kind == 'f';
-    if (conversion == 's' && value->kind == 'p') {
+    bool real = value->kind == CV_PRINT_REAL_;
+    if (conversion == 's' && value->kind == CV_PRINT_POINTER_) {
         text_add(spec, "s");
         text_add(text, text_string(spec), value->pointer ? (const char *)value->pointer : "(null)");
     } else if (conversion == 'p' && !real) {
@@ -26,15 +26,15 @@ static void add_value(Text *text, Text *spec, char conversion, const cv_print_va
     } else if (strchr("fFeEgGaA", conversion) || real) {
         text_add(spec, "%c", strchr("fFeEgGaA", conversion) ? conversion : 'f');
         text_add(text, text_string(spec),
-                 real                 ? value->real
-                 : value->kind == 'd' ? (double)(int64_t)value->whole
-                                      : (double)value->whole);
+                 real                              ? value->real
+                 : value->kind == CV_PRINT_SIGNED_ ? (double)(int64_t)value->whole
+                                                   : (double)value->whole);
     } else if (strchr("uxXo", conversion)) {
         text_add(spec, "ll%c", conversion);
         text_add(text, text_string(spec),
                  (unsigned long long)(value->bytes <= 4 ? (uint32_t)value->whole : value->whole));
     } else {
-        text_add(spec, value->kind == 'd' ? "lld" : "llu");
+        text_add(spec, value->kind == CV_PRINT_SIGNED_ ? "lld" : "llu");
         text_add(text, text_string(spec), (long long)value->whole);
     }
 }

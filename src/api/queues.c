@@ -1,7 +1,9 @@
-/* queues.h, and DataCopy: each function finds the calling core and hands on to the runtime. */
+/* queues.h: each function finds the calling core and hands on to the runtime. */
 #include "api/launch.h"
 
 #include "runtime/queues.h"
+
+#include <cubevec/ascendc.h>
 
 Runtime *calling_runtime(cv_site site) {
     Core *core = calling_core(site);
@@ -111,33 +113,4 @@ void cv_tscm_nd2nz_at(cv_site site, const cv_nd2nz_fields *fields) {
     cv_nd2nz_fields own = *fields;
     if (!own.matrices) own.matrices = 1;
     cv_data_copy_nd2nz_(site, &own);
-}
-
-void cv_fill_global_(cv_site site, cv_ref dst, int64_t elements, uint64_t bits) {
-    Runtime *runtime = calling_runtime(site);
-    if (runtime) fill_global(runtime, site, dst, elements, bits);
-}
-
-void cv_data_copy_(cv_site site, const cv_copy_fields *fields) {
-    Runtime *runtime = calling_runtime(site);
-    if (runtime) data_copy(runtime, site, fields);
-}
-
-void cv_data_copy_elements_(cv_site site, const cv_copy_fields *fields, uint32_t elements) {
-    Runtime *runtime = calling_runtime(site);
-    if (runtime) data_copy_elements(runtime, site, *fields, elements);
-}
-
-void cv_data_copy_bytes_(cv_site site, const cv_copy_fields *fields, uint32_t bytes) {
-    cv_data_copy_elements_(site, fields, (uint32_t)(bytes * 8LL / dtype_bits(fields->src.dtype)));
-}
-
-void cv_data_copy_nd2nz_(cv_site site, const cv_nd2nz_fields *fields) {
-    Runtime *runtime = calling_runtime(site);
-    if (runtime) data_copy_nd2nz(runtime, site, *fields);
-}
-
-void cv_data_copy_nz2nd_(cv_site site, const cv_nz2nd_fields_ *fields) {
-    Runtime *runtime = calling_runtime(site);
-    if (runtime) data_copy_nz2nd(runtime, site, fields);
 }

@@ -3,6 +3,8 @@
 
 #include "machine/vector_function.h"
 
+#include <cubevec/ascendc.h>
+
 static __attribute__((noinline)) RegisterUnit *first_use(cv_site site) {
     Core *core = calling_core(site);
     return core ? core_registers(core, site) : NULL;
@@ -211,4 +213,29 @@ void cv_mask_store_at(cv_site site, cv_ref dst, const cv_mask *src, cv_store_mod
 
 void cv_reg_barrier_at(cv_site site, cv_accesses earlier, cv_accesses later) {
     WITH_UNIT(reg_barrier(unit, earlier, later));
+}
+
+/* ---- For Ascend C ---- */
+
+void cv_reg_scalar_bits_(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+                         const cv_reg *src, uint64_t bits, const cv_mask *mask, unsigned options) {
+    WEIGHING(op_weight(op), reg_scalar(unit, op, dtype, dst, src, bits, mask, options));
+}
+
+void cv_reg_compare_bits_(cv_site site, cv_relation relation, cv_dtype dtype, cv_mask *dst,
+                          const cv_reg *src, uint64_t bits, const cv_mask *mask) {
+    WITH_UNIT(reg_compare_scalar(unit, relation, dtype, dst, src, bits, mask));
+}
+
+void cv_reg_arange_bits_(cv_site site, cv_dtype dtype, cv_reg *dst, uint64_t start_bits,
+                         bool falling) {
+    WITH_UNIT(reg_arange(unit, dtype, dst, start_bits, falling));
+}
+
+/* It is one instruction on the chip. */
+void cv_reg_broadcast_merging_(cv_site site, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
+                               cv_part part, const cv_mask *mask) {
+    cv_reg all = {0};
+    WEIGHING(0, reg_broadcast(unit, dtype, &all, src, part, NULL));
+    WITH_UNIT(reg_compute(unit, CV_MOVE, dtype, dst, &all, NULL, mask, CV_MERGE_LANES));
 }

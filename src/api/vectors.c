@@ -22,12 +22,14 @@ void cv_set_mask_words_(cv_site site, uint64_t high, uint64_t low) {
 }
 
 void cv_set_mask_length_(cv_site site, int64_t length) {
-    Modes *modes = modes_at(site);
-    if (!modes) return;
-    if (modes->counting || length < 0) /* which reports the second */
-        cv_set_mask_count_at(site, length);
-    else
-        cv_set_mask_at(site, first_lanes(length - 64), first_lanes(length));
+    Core *core = calling_core(site);
+    if (!core) return;
+    core_begin_step(core, site);
+    CoreState *state = core_state(core);
+    if (!state->modes.counting && length >= 0)
+        core_set_mask(state, first_lanes(length - 64), first_lanes(length));
+    else if (!core_set_mask_count(state, length, core_fault(core))) /* which reports one below 0 */
+        core_refuse(core, site);
 }
 
 void cv_set_cast_scale_at(cv_site site, double scale) {

@@ -135,7 +135,7 @@ void rewrite_kernel(Rewrite *rewrite, int global) {
         text_add(insert_after(rewrite, kernel.body), " ::cubevec::refuse_without_body();");
     Text *text = insert_after(rewrite, token_at(tokens, kernel.body)->partner);
     text_add(text,
-             " static ::cubevec::Pass cubevec_pass() { return {%.*s, cubevec_signature, false, "
+             " static ::cubevec::Body cubevec_pass() { return {%.*s, cubevec_signature, false, "
              "{\"%.*s\", %d, %d, cubevec_names, {%.*s, %d}}, reinterpret_cast<void (*)()>(%.*s), "
              "nullptr}; } "
              "}; ::cubevec::launch<cubevec_source>(cubevec_source::%.*s",

@@ -9,9 +9,6 @@
 
 enum { MEMORY_COUNT = CV_L0B_MX + 1, PIPE_COUNT = CV_PIPE_ALL, FLAG_IDS = 8, CROSS_IDS = 16 };
 
-/* The vendor keeps the other flag ids for its own use. */
-enum { USER_FLAG_IDS = 6 };
-
 /* A cube core comes with so many vector cores. */
 enum { VECTORS_A_CUBE = 2 };
 
@@ -106,8 +103,11 @@ typedef struct Architecture {
     bool has_2d_v2;           /* the older 2D load is made from it, and loses its gap */
     bool emulates_vectors; /* instructions on UB are functions on registers, and differ a little */
     bool inits_cast_scale; /* to 1, with the other modes */
-    bool matmul_has_relu;  /* the tiled matmul; Fixpipe always has it */
+    bool inits_control;   /* hf32 and the overflow of casts are bits of CTRL, and reset with them */
+    bool mdl_takes_whole; /* see cv_matmul.multi_data_load */
+    bool matmul_has_relu; /* the tiled matmul; Fixpipe always has it */
     int hf32_fraction_bits;
+    int result_stride_unit_rows; /* in the register that says how far apart matrices are in L0C */
     int bias_unit_bytes, quant_unit_bytes;
     Dtypes dtypes, mmad_dtypes, mx_dtypes, bias_dtypes;
     Dtypes quant_targets[DTYPE_COUNT];

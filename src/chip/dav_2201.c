@@ -91,6 +91,7 @@ const Architecture dav_2201 = {
     .ordered_mmad_tiles = 10,
     .quant_shifts = true,
     .hf32_fraction_bits = 11,
+    .result_stride_unit_rows = 16,
     .bias_unit_bytes = 64,
     .quant_unit_bytes = 128,
     .dtypes = REAL_DTYPES | INTEGER_DTYPES,

@@ -149,7 +149,7 @@ static void append_mmad(Program *program, const View *dst, const View *a, const 
     if (!is_literal(program, dst->origin[0], 0)) {
         Reg fine =
             calculate(program, SCALAR_OR, calculate_with(program, SCALAR_EQ, dst->origin[0], 0),
-                      calculate_with(program, SCALAR_LE, mnk[1], FRACTAL_ROWS));
+                      calculate_with(program, SCALAR_LE, mnk[1], 16));
         require_at_run(
             program, ON_CUBE, fine,
             program_format(
@@ -266,7 +266,7 @@ static void check_pieces(Program *program, const View *dst, const Reg mnk[3], Re
     Reg same_pitch = calculate_with(program, SCALAR_EQ, whole_fractals(program, mnk[0]),
                                     round_up(dst->shape[0], FRACTAL_ROWS));
     Reg narrow = calculate(program, SCALAR_OR, calculate(program, SCALAR_LE, mnk[1], splitn),
-                           calculate_with(program, SCALAR_LE, splitn, FRACTAL_ROWS));
+                           calculate_with(program, SCALAR_LE, splitn, 16));
     Reg fine = calculate(program, SCALAR_OR, same_pitch, narrow);
     warn_unless(
         program, ON_CUBE, fine,

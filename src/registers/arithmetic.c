@@ -29,7 +29,7 @@ RARE static bool refuse_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype 
 static bool check_options(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, unsigned options) {
     if (!unit_need_choice(unit, "set of options", options, CV_MERGE_LANES | CV_KEEP_SUBNORMALS))
         return false;
-    if ((options & CV_MERGE_LANES) && op != CV_MOVE && op != CV_ADD && op != CV_MAX && op != CV_MIN)
+    if ((options & CV_MERGE_LANES) && !op_merges(op))
         return unit_refuse(unit, CODE_INVALID_ARGUMENT,
                            "%s cannot merge; move, add, max and min can", names[op]);
     return !(options & CV_KEEP_SUBNORMALS) || unit->routines->flushing[dtype][op] ||

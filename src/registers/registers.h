@@ -57,6 +57,11 @@ static inline uint64_t op_weight(cv_vector_op op) {
     return WEIGHT_PLAIN + ((uint64_t)vector_op_is_slow(op) << 32);
 }
 
+/* Whether the chip's instruction can keep its disabled lanes. */
+static inline bool op_merges(cv_vector_op op) {
+    return op == CV_MOVE || op == CV_ADD || op == CV_MAX || op == CV_MIN;
+}
+
 typedef struct RegisterUnit {
     const Compute *compute;
     const RegisterRoutines *routines;

@@ -1,35 +1,55 @@
-/* The forms of Ascend C's DataCopy that are not one fixed instruction, and its Fill. */
+/* The copies of Ascend C that are not one fixed instruction, and its Fill. */
+#include "runtime/calls.h"
 #include "runtime/queues.h"
 
 #include "base/math.h"
 
 enum { GROUP_COLUMNS = 16 };
 
-static cv_memory checked_memory(Core *core, cv_site site, const cv_ref *ref, const char *role) {
-    if (!core_check_ref(core_state(core), ref, role, core_fault(core))) core_stop(core, site);
-    return memory_of_ref(core, *ref);
+static __attribute__((noinline, cold)) _Noreturn void
+refuse_ref(Core *core, cv_site site, const cv_ref *ref, const char *role) {
+    core_begin_step(core, site);
+    core_check_ref(core_state(core), ref, role, core_fault(core));
+    core_stop(core, site);
+}
+
+static inline cv_memory checked_memory(Core *core, cv_site site, const cv_ref *ref,
+                                       const char *role) {
+    const CoreState *state = core_state(core);
+    if (!core_ref_is_sound(state, ref)) refuse_ref(core, site, ref, role);
+    return core_buffer(state, ref->buffer)->memory;
+}
+
+/* ---- Whole blocks ---- */
+
+static __attribute__((noinline)) void copy_to_cube(Runtime *runtime, cv_site site,
+                                                   const cv_copy_fields *f, cv_memory to) {
+    Core *core = runtime->core;
+    if (to == CV_BT) {
+        cv_load_bias_fields bias = {
+            f->dst, f->src, f->bursts, f->burst_blocks, f->src_gap_blocks, f->dst_gap_blocks};
+        ISSUE_FIELDS(core, site, load_bias, bias);
+    } else if (to == CV_FB) {
+        cv_load_quant_fields words = {
+            f->dst, f->src, f->bursts, f->burst_blocks, f->src_gap_blocks, f->dst_gap_blocks};
+        ISSUE_FIELDS(core, site, load_quant, words);
+    } else {
+        core_begin_step(core, site);
+        checked_memory(core, site, &f->src, "src");
+        if (!tscm_copy(runtime, site, (TscmCopy){CV_OP_COPY, .copy = *f}))
+            ISSUE_FIELDS(core, site, copy, *f);
+    }
+}
+
+static inline void copy_to(Runtime *runtime, cv_site site, const cv_copy_fields *f, cv_memory to) {
+    if (to == CV_L1 || to == CV_BT || to == CV_FB)
+        copy_to_cube(runtime, site, f, to);
+    else
+        ISSUE_FIELDS(runtime->core, site, copy, *f);
 }
 
 void data_copy(Runtime *runtime, cv_site site, const cv_copy_fields *f) {
-    Core *core = runtime->core;
-    cv_memory to = checked_memory(core, site, &f->dst, "dst");
-    if (to == CV_L1) {
-        checked_memory(core, site, &f->src, "src");
-        if (tscm_copy(runtime, site, (TscmCopy){CV_OP_COPY, .copy = *f})) return;
-    }
-    Fields *draft = core_draft(core, site);
-    if (to == CV_BT) {
-        draft->load_bias = (cv_load_bias_fields){
-            f->dst, f->src, f->bursts, f->burst_blocks, f->src_gap_blocks, f->dst_gap_blocks};
-        core_issue(core, &family_load_bias);
-    } else if (to == CV_FB) {
-        draft->load_quant = (cv_load_quant_fields){
-            f->dst, f->src, f->bursts, f->burst_blocks, f->src_gap_blocks, f->dst_gap_blocks};
-        core_issue(core, &family_load_quant);
-    } else {
-        draft->copy = *f;
-        core_issue(core, &family_copy);
-    }
+    copy_to(runtime, site, f, checked_memory(runtime->core, site, &f->dst, "dst"));
 }
 
 /* The vendor's DataCopy counts in C++ elements, and those of a 4-bit type are bytes. Only fp4 to
@@ -38,41 +58,95 @@ static int64_t counted_bits(cv_dtype dtype, bool reaches_gm) {
     return reaches_gm && DTYPE(dtype) & FP4_DTYPES ? 4 : max64(dtype_bits(dtype), 8);
 }
 
-/* A change of layout moves 4-bit values in pairs, and its fields count the pairs. */
+static __attribute__((noinline, cold)) void warn_of_rest(Core *core, cv_site site, int64_t count,
+                                                         int64_t bits) {
+    core_begin_step(core, site);
+    fault_set(core_fault(core), CODE_MISALIGNED,
+              "DataCopy moves whole blocks of %d bytes, so of these %lld elements it moves %lld",
+              BLOCK_BYTES, (long long)count, (long long)(count - count % block_elements(bits)));
+    fault_hint(core_fault(core), "round the count up, or use DataCopyPad");
+    core_warn(core, site);
+}
+
+/* The bias table and FB have units of their own. */
+static int64_t burst_units(Core *core, cv_memory to, int64_t blocks) {
+    if (to == CV_BT)
+        return round_up(blocks, 2) * BLOCK_BYTES / architecture_of(core)->bias_unit_bytes;
+    if (to == CV_FB) return ceil_div(blocks * BLOCK_BYTES, architecture_of(core)->quant_unit_bytes);
+    return blocks;
+}
+
+void data_copy_elements(Runtime *runtime, cv_site site, cv_copy_fields *f, int64_t count) {
+    enum { BLOCK_BITS = 8 * BLOCK_BYTES };
+    Core *core = runtime->core;
+    cv_memory to = checked_memory(core, site, &f->dst, "dst");
+    cv_memory from = checked_memory(core, site, &f->src, "src");
+    int64_t bits = counted_bits(f->src.dtype, to == CV_GM || from == CV_GM);
+    if (count * bits % BLOCK_BITS) warn_of_rest(core, site, count, bits);
+    f->bursts = 1;
+    f->burst_blocks = burst_units(core, to, count * bits / BLOCK_BITS);
+    copy_to(runtime, site, f, to);
+}
+
+/* The C API's pointers may have any type, so atomic stores go by their own. */
+static void take_atomic_dtype(Core *core, cv_ref *dst, cv_ref *src) {
+    const Modes *modes = &core_state(core)->modes;
+    if (modes->atomic && modes->atomic_dtype) dst->dtype = src->dtype = modes->atomic_dtype;
+}
+
+void copy_bytes(Runtime *runtime, cv_site site, cv_copy_fields *f, int64_t count, bool then_drain) {
+    take_atomic_dtype(runtime->core, &f->dst, &f->src);
+    data_copy_elements(runtime, site, f, count * 8 / dtype_bits(f->src.dtype));
+    if (then_drain) core_barrier(runtime->core, site, CV_PIPE_ALL);
+}
+
+/* ---- Any number of elements ---- */
+
+/* On a5, a value that the call gives also fills the rest of a block that has no padding. */
+void data_copy_pad(Core *core, cv_site site, cv_copy_pad_fields *f) {
+    f->constant_pad = f->pad && architecture_of(core)->has_pad_modes;
+    ISSUE_FIELDS(core, site, copy_pad, *f);
+}
+
+static void take_pitches(Core *core, cv_site site, cv_copy_pad_fields *f, int64_t gm_pitch_bytes,
+                         int64_t ub_pitch_bytes) {
+    f->gm_gap_bytes = gm_pitch_bytes - f->burst_bytes;
+    f->compact = ub_pitch_bytes == f->burst_bytes && f->burst_bytes % BLOCK_BYTES;
+    if (f->compact) return;
+    if (ub_pitch_bytes % BLOCK_BYTES)
+        call_refuse(
+            core, site, CODE_MISALIGNED,
+            "a pitch of %lld bytes in UB is neither the burst's length nor a multiple of 32",
+            (long long)ub_pitch_bytes);
+    int64_t padding_bytes = (f->left_elements + f->right_elements) * dtype_bytes(f->src.dtype);
+    f->ub_gap_blocks =
+        ub_pitch_bytes / BLOCK_BYTES - ceil_div(f->burst_bytes + padding_bytes, BLOCK_BYTES);
+}
+
+void load_pitched(Core *core, cv_site site, cv_copy_pad_fields *f, int64_t gm_pitch_bytes,
+                  int64_t ub_pitch_bytes) {
+    if (f->bursts > 1) take_pitches(core, site, f, gm_pitch_bytes, ub_pitch_bytes);
+    ISSUE_FIELDS(core, site, copy_pad, *f);
+}
+
+void store_pitched(Core *core, cv_site site, cv_copy_pad_fields *f, int64_t gm_pitch_bytes,
+                   int64_t ub_pitch_bytes) {
+    take_atomic_dtype(core, &f->dst, &f->src);
+    load_pitched(core, site, f, gm_pitch_bytes, ub_pitch_bytes);
+}
+
+/* ---- Changes of layout ---- */
+
+/* These move 4-bit values in pairs, and their fields count the pairs. */
 static cv_ref in_whole_bytes(cv_ref ref) {
     if (dtype_bits(ref.dtype) < 8) ref.dtype = CV_UINT8;
     return ref;
 }
 
-void data_copy_elements(Runtime *runtime, cv_site site, cv_copy_fields f, int64_t elements) {
-    Core *core = runtime->core;
-    const Architecture *architecture = core_state(core)->platform->architecture;
-    cv_memory to = checked_memory(core, site, &f.dst, "dst");
-    cv_memory from = checked_memory(core, site, &f.src, "src");
-    int64_t bits = counted_bits(f.src.dtype, to == CV_GM || from == CV_GM);
-    int64_t bytes = elements * bits / 8;
-    if (elements % block_elements(bits)) {
-        fault_set(
-            core_fault(core), CODE_MISALIGNED,
-            "DataCopy moves whole blocks of %d bytes, so of these %lld elements it moves %lld",
-            BLOCK_BYTES, (long long)elements,
-            (long long)(elements - elements % block_elements(bits)));
-        fault_hint(core_fault(core), "round the count up, or use DataCopyPad");
-        core_warn(core, site);
-    }
-    bytes -= bytes % BLOCK_BYTES;
-    f.bursts = 1;
-    f.burst_blocks = to == CV_BT ? round_up(bytes, 2 * BLOCK_BYTES) / architecture->bias_unit_bytes
-                     : to == CV_FB ? ceil_div(bytes, architecture->quant_unit_bytes)
-                                   : bytes / BLOCK_BYTES;
-    data_copy(runtime, site, &f);
-}
-
 static void copy_padded(Core *core, cv_site site, cv_copy_pad_fields fields) {
     for (int64_t left = fields.bursts; left > 0; left -= fields.bursts) {
-        fields.bursts = min64(left, core_state(core)->platform->architecture->limits[LIMIT_BURSTS]);
-        core_draft(core, site)->copy_pad = fields;
-        core_issue(core, &family_copy_pad);
+        fields.bursts = min64(left, architecture_of(core)->limits[LIMIT_BURSTS]);
+        ISSUE_FIELDS(core, site, copy_pad, fields);
         bool loads = fields.pad;
         int64_t gm_bytes = fields.bursts * (fields.burst_bytes + fields.gm_gap_bytes);
         int64_t ub_bytes = fields.bursts * (round_up(fields.burst_bytes, BLOCK_BYTES) +
@@ -116,19 +190,35 @@ void data_copy_nd2nz(Runtime *runtime, cv_site site, cv_nd2nz_fields f) {
         nd2nz_to_ub(core, site, &f);
         return;
     }
-    core_draft(core, site)->nd2nz = f;
-    core_issue(core, &family_nd2nz);
+    ISSUE_FIELDS(core, site, nd2nz, f);
+}
+
+void copy_to_nz(Core *core, cv_site site, cv_nd2nz_fields *f, int64_t pitch_bytes,
+                int64_t matrix_stride_bytes) {
+    const NzLayout *layout = &core_state(core)->modes.nz_layout;
+    int64_t size = dtype_bytes(f->src.dtype);
+    if (pitch_bytes % size || matrix_stride_bytes % size)
+        call_refuse(core, site, CODE_MISALIGNED,
+                    "a stride in GM is not a whole number of elements");
+    if (!layout->matrices)
+        call_refuse(core, site, CODE_INVALID_ARGUMENT,
+                    "this copy needs a call of asc_set_gm2l1_nz_para first");
+    f->src_pitch_elements = pitch_bytes / size;
+    f->src_matrix_stride_elements = matrix_stride_bytes / size;
+    f->matrices = layout->matrices;
+    f->dst_row_stride_blocks = layout->row_stride_blocks;
+    f->dst_column_stride_blocks = layout->column_stride_blocks;
+    f->dst_matrix_stride_elements = (int64_t)layout->matrix_stride_blocks * BLOCK_BYTES / size;
+    ISSUE_FIELDS(core, site, nd2nz, *f);
 }
 
 void data_copy_nz2nd(Runtime *runtime, cv_site site, const cv_nz2nd_fields_ *f) {
     Core *core = runtime->core;
     checked_memory(core, site, &f->dst, "dst");
     checked_memory(core, site, &f->src, "src");
-    if (f->cols % GROUP_COLUMNS) {
-        fault_set(core_fault(core), CODE_MISALIGNED, "dValue must be a multiple of %d, not %lld",
-                  GROUP_COLUMNS, (long long)f->cols);
-        core_stop(core, site);
-    }
+    if (f->cols % GROUP_COLUMNS)
+        call_refuse(core, site, CODE_MISALIGNED, "dValue must be a multiple of %d, not %lld",
+                    GROUP_COLUMNS, (long long)f->cols);
     cv_ref dst = in_whole_bytes(f->dst), src = in_whole_bytes(f->src);
     int64_t size = dtype_bytes(src.dtype);
     for (int64_t matrix = 0; matrix < f->matrices; matrix++)
@@ -144,6 +234,8 @@ void data_copy_nz2nd(Runtime *runtime, cv_site site, const cv_nz2nd_fields_ *f) 
                         });
 }
 
+/* ---- Fill ---- */
+
 /* The manual has the caller of Fill order other pipes and cores after it, but not later stores. */
 void fill_global(Runtime *runtime, cv_site site, cv_ref dst, int64_t elements, uint64_t bits) {
     enum { MOST_BYTES = 16 << 10 };
@@ -155,11 +247,9 @@ void fill_global(Runtime *runtime, cv_site site, cv_ref dst, int64_t elements, u
     int64_t bytes = min64(elements, 1LL << 40) * size;
     int64_t piece = min64(min64(round_up(bytes, BLOCK_BYTES), MOST_BYTES),
                           max64(core_buffer(core_state(core), room.buffer)->bytes, BLOCK_BYTES));
-    if (size > 4 && bits >> 32 != (uint32_t)bits) {
-        fault_set(core_fault(core), CODE_UNSUPPORTED,
-                  "Fill is modelled only for a 64-bit value whose halves are equal, such as 0");
-        core_stop(core, site);
-    }
+    if (size > 4 && bits >> 32 != (uint32_t)bits)
+        call_refuse(core, site, CODE_UNSUPPORTED,
+                    "Fill is modelled only for a 64-bit value whose halves are equal, such as 0");
     for (int64_t width = 8 * size; width < 32; width *= 2) bits |= bits << width;
     /* The same bits over those that an earlier fill is still copying out change nothing. */
     if (runtime->has_filled && runtime->fill_bits == (uint32_t)bits)
@@ -167,10 +257,9 @@ void fill_global(Runtime *runtime, cv_site site, cv_ref dst, int64_t elements, u
     runtime->has_filled = true;
     runtime->fill_bits = (uint32_t)bits;
     room.dtype = CV_UINT32;
-    core_draft(core, site)->vector =
-        (cv_vector_fields){room, .op = CV_MOVE, .use_scalar = true, .scalar = (uint32_t)bits,
-                           .extent = {piece / 4, true}};
-    core_issue(core, &family_vector);
+    cv_vector_fields fill = {room, .op = CV_MOVE, .use_scalar = true, .scalar = (uint32_t)bits,
+                             .extent = {piece / 4, true}};
+    ISSUE_FIELDS(core, site, vector, fill);
     core_fence(core, site, CV_PIPE_V, CV_PIPE_MTE3);
     room.dtype = dst.dtype;
     for (int64_t done = 0; done < bytes; done += piece)

@@ -76,7 +76,7 @@ static bool is_relayed(const Call *call, const Output *output) {
     return call->client && memory_of_ref(call->core, output->at) == CV_UB;
 }
 
-static void run_store(const Call *call, Job *job, Tile tile) {
+static void run_store(const Call *call, Job *job, ResultTile tile) {
     if (is_relayed(call, &job->output))
         client_store_in_ub(call->client, job, tile);
     else
@@ -155,7 +155,7 @@ bool matmul_iterate(Runtime *runtime, cv_site site, const cv_matmul_call *given)
 }
 
 /* Waits for the next tile in the workspace, and gives where it is. */
-static Output take_parked(const Call *call, Tile tile) {
+static Output take_parked(const Call *call, ResultTile tile) {
     Object *object = call->object;
     uint64_t later = (uint64_t)(product_tiles(&object->product) - object->fetched);
     client_await(call->client, call->site,
@@ -173,7 +173,7 @@ static cv_ref get_async(const Call *call, const cv_matmul_call *given) {
                   "GetTensorC waits for a tile, and all %lld have been fetched",
                   (long long)object->fetched);
     int64_t index = object->fetched++;
-    Tile tile = product_tile(&object->product, index);
+    ResultTile tile = product_tile(&object->product, index);
     Output parked = object->parked.at.buffer ? take_parked(call, tile) : (Output){0};
     if (parked.at.buffer && !given->c.buffer) return parked.at;
     Output output = call_make_output(call, given);
@@ -242,7 +242,7 @@ void matmul_all(Runtime *runtime, cv_site site, const cv_matmul_call *given) {
             call_fail(&call, CODE_INVALID_ARGUMENT, "store c to GM",
                       "IterateAll cannot store c to UB %s",
                       job.paired ? "with IBShare on both a and b" : "sequentially");
-        client_store_in_ub(call.client, &job, (Tile){0, 0, job.product.m, job.product.n});
+        client_store_in_ub(call.client, &job, (ResultTile){0, 0, job.product.m, job.product.n});
     } else if (given->async) {
         object->awaited = start(&call, &job);
     } else {

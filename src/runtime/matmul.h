@@ -39,9 +39,9 @@ typedef struct Product {
     bool quantise, relu;
 } Product;
 
-typedef struct Tile {
+typedef struct ResultTile {
     int64_t row, column, m, n;
-} Tile;
+} ResultTile;
 
 typedef struct Output {
     cv_ref at;
@@ -58,10 +58,10 @@ typedef struct Runs {
 } Runs;
 
 int64_t product_tiles(const Product *product);
-Tile product_tile(const Product *product, int64_t index);
+ResultTile product_tile(const Product *product, int64_t index);
 /* The columns of a group of NZ output. */
 int64_t output_group_columns(const Output *output);
-Runs output_runs(const Output *output, Tile tile);
+Runs output_runs(const Output *output, ResultTile tile);
 
 static inline int64_t runs_extent_bytes(Runs runs) {
     return (runs.count - 1) * runs.pitch_bytes + runs.bytes;
@@ -123,8 +123,8 @@ void gate_pass(Cube *cube, Gate *gate);
 void feeds_prepare(Cube *cube, const Product *product, bool alone);
 /* Gives a base tile of a (0) or b (1) in L0, for the next Mmad. */
 cv_ref feed_operand(Cube *cube, const Product *product, int which, int64_t start, int64_t k_start);
-cv_ref feed_bias(Cube *cube, const Product *product, Tile tile);
-cv_ref feed_quant_words(Cube *cube, const Product *product, Tile tile);
+cv_ref feed_bias(Cube *cube, const Product *product, ResultTile tile);
+cv_ref feed_quant_words(Cube *cube, const Product *product, ResultTile tile);
 /* Clears every flag of the feeds, and forgets what they hold. */
 void feeds_drain(Cube *cube);
 
@@ -242,9 +242,10 @@ void client_await(Client *client, cv_site site, Ticket ticket);
 /* Copies an operand from UB to where the cube can read it, unless it is there. */
 cv_ref client_keep(Client *client, cv_site site, Kept *kept, cv_ref from, int64_t bytes);
 /* Has the cube run a job whose output is in UB. `tile` is all that the job stores. */
-void client_store_in_ub(Client *client, Job *job, Tile tile);
+void client_store_in_ub(Client *client, Job *job, ResultTile tile);
 /* Brings a tile from GM into UB; false if the rows in UB do not start on blocks. */
-bool client_fetch(Client *client, cv_site site, const Output *to, const Output *from, Tile tile);
+bool client_fetch(Client *client, cv_site site, const Output *to, const Output *from,
+                  ResultTile tile);
 void client_copy(Client *client, cv_site site, TscmCopy copy);
 
 /* ---- matmul_settings.c, matmul.c ---- */

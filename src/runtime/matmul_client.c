@@ -150,7 +150,7 @@ static bool on_blocks(Runs runs) {
             runs.pitch_bytes % BLOCK_BYTES == 0);
 }
 
-void client_store_in_ub(Client *client, Job *job, Tile tile) {
+void client_store_in_ub(Client *client, Job *job, ResultTile tile) {
     cv_ref ub = job->output.at;
     cv_ref relay = job->output.at = relay_at(client, 0, ub.dtype);
     Runs runs = output_runs(&job->output, tile);
@@ -166,7 +166,8 @@ void client_store_in_ub(Client *client, Job *job, Tile tile) {
     bring_in(client, job->site, ub, relay, runs, runs);
 }
 
-bool client_fetch(Client *client, cv_site site, const Output *to, const Output *from, Tile tile) {
+bool client_fetch(Client *client, cv_site site, const Output *to, const Output *from,
+                  ResultTile tile) {
     Runs ub = output_runs(to, tile);
     if (!on_blocks(ub)) return false;
     bring_in(client, site, to->at, from->at, ub, output_runs(from, tile));

@@ -101,7 +101,8 @@ static cv_ref l0c_ref(const Cube *cube, const Product *product, int half) {
 
 /* ---- Tiles ---- */
 
-static void compute(Cube *cube, const Product *product, Tile tile, int half, bool accumulate) {
+static void compute(Cube *cube, const Product *product, ResultTile tile, int half,
+                    bool accumulate) {
     Core *core = cube->core;
     cv_ref dst = l0c_ref(cube, product, half);
     cv_ref bias =
@@ -123,7 +124,7 @@ static void compute(Cube *cube, const Product *product, Tile tile, int half, boo
 }
 
 /* Gives the bytes of a dense tile. */
-static int64_t store(Cube *cube, const Product *product, const Output *output, Tile tile,
+static int64_t store(Cube *cube, const Product *product, const Output *output, ResultTile tile,
                      int half) {
     Core *core = cube->core;
     Runs runs = output_runs(output, tile);
@@ -174,7 +175,7 @@ static void run_compute(Cube *cube, const Job *job) {
 }
 
 static void run_store(Cube *cube, const Job *job) {
-    Tile tile = product_tile(&job->product, job->index);
+    ResultTile tile = product_tile(&job->product, job->index);
     if (!job->tile || job->product.quant_words.buffer) prepare(cube, job);
     int half = job->tile ? find_tile(cube, job->tile) : claim_l0c(cube, job);
     if (!job->tile) compute(cube, &job->product, tile, half, false);
@@ -186,7 +187,7 @@ static void run_all(Cube *cube, const Job *job) {
     Output output = job->output;
     prepare(cube, job);
     for (int64_t index = 0, tiles = product_tiles(&job->product); index < tiles; index++) {
-        Tile tile = product_tile(&job->product, index);
+        ResultTile tile = product_tile(&job->product, index);
         int half = claim_l0c(cube, job);
         compute(cube, &job->product, tile, half, false);
         int64_t bytes = store(cube, &job->product, &output, tile, half);

@@ -271,7 +271,7 @@ static void load_row(Cube *cube, cv_ref dst, cv_ref src, int64_t elements) {
                  .dst_column_stride_blocks = 1);
 }
 
-cv_ref feed_bias(Cube *cube, const Product *product, Tile tile) {
+cv_ref feed_bias(Cube *cube, const Product *product, ResultTile tile) {
     cv_ref src = ref_moved(product->bias, tile.column);
     bool missing = turn_to(cube, &cube->bias_table, tile.column);
     cv_ref table =
@@ -292,7 +292,7 @@ cv_ref feed_bias(Cube *cube, const Product *product, Tile tile) {
     return table;
 }
 
-cv_ref feed_quant_words(Cube *cube, const Product *product, Tile tile) {
+cv_ref feed_quant_words(Cube *cube, const Product *product, ResultTile tile) {
     cv_ref src = ref_moved(product->quant_words, tile.column);
     if (memory_of_ref(cube->core, src) != CV_L1) {
         cv_ref l1 = ref_moved_bytes(slot_ref(cube, &cube->columns_l1, CV_L1, CV_UINT32),

@@ -133,7 +133,9 @@ static Matrix make_matrix(const Call *call, cv_matmul_operand operand) {
     if (!matrix.nz && (layout != CV_MATMUL_ND || memory == CV_L1))
         call_fail(call, CODE_INVALID_ARGUMENT, "in TSCM it must be NZ, and elsewhere ND or NZ",
                   "%s cannot have this layout in %s", name, memory_name(memory));
-    bool whole = memory == CV_GM || (memory == CV_L1 && call->mm->whole_in_l1);
+    bool whole_in_l1 = call->mm->multi_data_load &&
+                       core_state(call->core)->platform->architecture->mdl_takes_whole;
+    bool whole = memory == CV_GM || (memory == CV_L1 && whole_in_l1);
     int64_t outer = (whole ? object->whole : object->share)[is_b ? N : M];
     int64_t k = whole ? object->whole[is_b ? KB : KA] : object->share[K];
     int64_t rows = matrix.k_down ? k : outer;

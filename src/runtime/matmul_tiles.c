@@ -10,7 +10,7 @@ int64_t product_tiles(const Product *product) {
 
 /* Going down first, the tiles are taken in bands of step_n columns, and each band row by row.
  * Going across first is the same with the axes swapped. */
-Tile product_tile(const Product *product, int64_t index) {
+ResultTile product_tile(const Product *product, int64_t index) {
     const cv_matmul_tiling *t = &product->tiling;
     int64_t rows = ceil_div(product->m, t->base_m);
     int64_t columns = ceil_div(product->n, t->base_n);
@@ -23,15 +23,15 @@ Tile product_tile(const Product *product, int64_t index) {
     int64_t line = first_line + within % width;
     int64_t row = (t->n_first ? line : within / width) * t->base_m;
     int64_t column = (t->n_first ? within / width : line) * t->base_n;
-    return (Tile){row, column, min64(t->base_m, product->m - row),
-                  min64(t->base_n, product->n - column)};
+    return (ResultTile){row, column, min64(t->base_m, product->m - row),
+                        min64(t->base_n, product->n - column)};
 }
 
 int64_t output_group_columns(const Output *output) {
     return output->channel_split ? 8 : dtype_bytes(output->at.dtype) == 1 ? 32 : 16;
 }
 
-Runs output_runs(const Output *output, Tile tile) {
+Runs output_runs(const Output *output, ResultTile tile) {
     int64_t size = dtype_bytes(output->at.dtype);
     int64_t rows = output->sequential ? tile.m : output->rows;
     int64_t columns = output->sequential ? tile.n : output->columns;

@@ -23,18 +23,6 @@ typedef struct Mutex {
     cv_pipe lock_pipe, wait_pipe; /* what each holds, on a chip whose waits hold one pipe */
 } Mutex;
 
-/* A mutex is one id of this mode, used in both directions. */
-#define MUTEX_MODE CV_CROSS_SIDES
-
-static inline Side mutex_producer(const Mutex *mutex) {
-    return mutex->cube_produces ? SIDE_CUBE : SIDE_VECTOR;
-}
-
-static inline Side mutex_side_of(const Mutex *mutex, cv_mutex_step step) {
-    bool by_producer = step == CV_MUTEX_LOCK || step == CV_MUTEX_READY;
-    return by_producer == mutex->cube_produces ? SIDE_CUBE : SIDE_VECTOR;
-}
-
 typedef struct HostRange {
     uintptr_t start;
     size_t bytes;
@@ -66,6 +54,7 @@ typedef struct Runtime {
     AnnouncedAccess announced;
     int64_t local_bytes; /* on the core's stack, as the chip would have it */
 
+    void *pipe_object, *system_workspace; /* as Ascend C has set them */
     bool has_filled;
     uint32_t fill_bits; /* of the last fill_global */
     Mutex mutexes[CROSS_IDS];
@@ -85,9 +74,6 @@ void event_set_all(Runtime *runtime, cv_site site, cv_event event);
 /* Waits for each flag that is set. */
 void event_drain(Runtime *runtime, cv_site site, cv_event event);
 
-/* `earlier` is the one that already has this id, or NULL. */
-bool mutex_check(const Architecture *architecture, int64_t id, const Mutex *mutex,
-                 const Mutex *earlier, Fault *fault);
 cv_mutex mutex_open(Runtime *runtime, int64_t id, Mutex mutex);
 void mutex_step(Runtime *runtime, cv_site site, cv_mutex handle, cv_mutex_step step);
 
@@ -103,12 +89,5 @@ typedef struct TileShape {
     cv_layout layout;
 } TileShape;
 void tile_text(Text *text, Core *core, cv_site site, cv_ref ref, TileShape shape);
-
-/* See cv_data_copy_ and its kin. */
-void data_copy(Runtime *runtime, cv_site site, const cv_copy_fields *fields);
-void data_copy_elements(Runtime *runtime, cv_site site, cv_copy_fields fields, int64_t elements);
-void data_copy_nd2nz(Runtime *runtime, cv_site site, cv_nd2nz_fields fields);
-void data_copy_nz2nd(Runtime *runtime, cv_site site, const cv_nz2nd_fields_ *fields);
-void fill_global(Runtime *runtime, cv_site site, cv_ref dst, int64_t elements, uint64_t bits);
 
 #endif

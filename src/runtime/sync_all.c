@@ -1,6 +1,6 @@
 /* The all-core barrier, with the ids and steps that the vendor's SyncAll uses, so that a kernel's
  * own flags collide with it just where they would on the chip. */
-#include "runtime/runtime.h"
+#include "runtime/calls.h"
 
 enum { CUBES_MEET = 11, VECTORS_ARRIVE, VECTORS_LEAVE, VECTORS_MEET };
 
@@ -48,4 +48,17 @@ void sync_all(Core *core, cv_site site, bool vectors_only) {
         core_cross_set(core, site, local_mode(core), CV_PIPE_MTE3, VECTORS_ARRIVE);
         core_cross_wait_on(core, site, local_mode(core), CV_PIPE_S, VECTORS_LEAVE, &purpose);
     }
+}
+
+/* The chip's vector cores poll the workspace. This is the same barrier without the polling. */
+void sync_all_through(Core *core, cv_site site, cv_ref global, cv_ref local, int32_t cores) {
+    const CoreIdentity *identity = core_identity(core);
+    if (identity->side == SIDE_CUBE) return;
+    if (global.buffer <= 0 || local.buffer <= 0)
+        call_refuse(core, site, CODE_INVALID_ARGUMENT, "a workspace of SyncAll has no memory");
+    int64_t all = identity->blocks * identity->sub_blocks;
+    if (cores && cores != all)
+        call_refuse(core, site, CODE_UNSUPPORTED,
+                    "SyncAll over %d of the %d vector cores is not modelled", cores, (int)all);
+    sync_all(core, site, true);
 }

@@ -9,6 +9,8 @@
 
 #include "chip/chip.h"
 
+#include <cubevec/references.h>
+
 enum { NAME_BYTES = 64 };
 
 typedef struct Buffer {
@@ -44,16 +46,16 @@ static inline bool buffers_overlap(const Buffer *a, const Buffer *b) {
 
 /* The bits of cv_ref.traits. */
 enum {
-    REF_STRIDED = 1,
+    REF_STRIDED = CV_REF_STRIDED_,
     REF_HAS_TILE = 2,
-    REF_TOO_FAR = 4,   /* its offset overflowed */
-    REF_HALF_BYTE = 8, /* it was moved by an odd number of 4-bit elements */
+    REF_TOO_FAR = CV_REF_TOO_FAR_,
+    REF_HALF_BYTE = CV_REF_HALF_BYTE_,
     REF_BAD_SLOT = 16,
     REF_FROM_CUBE = 32, /* the kind of core that allocated it */
     REF_FROM_VECTOR = 64,
     REF_WILD = 128,     /* made from an address in no memory, which `tile` holds */
     REF_UNCACHED = 256, /* a scalar access passes the cache by */
-    REF_PAST_L2 = 512,
+    REF_PAST_L2 = CV_REF_PAST_L2_,
     REF_BY_POINTER = 1024, /* the kernel gave an address, and not a tensor */
 };
 
@@ -70,29 +72,20 @@ typedef struct BufferLabel {
 } BufferLabel;
 BufferLabel buffer_label(const Buffer *buffer);
 
-/* Far past any memory, and small enough that sums of offsets and strides cannot overflow. */
-static inline bool too_far(int64_t value) { return value < -(1LL << 48) || value > 1LL << 48; }
+static inline bool too_far(int64_t value) { return cv_too_far_(value); }
 
 static inline cv_ref ref_moved_bytes(cv_ref ref, int64_t bytes) {
-    if (too_far(bytes) || too_far(ref.offset_bytes) || too_far(ref.offset_bytes + bytes))
-        ref.traits |= REF_TOO_FAR;
-    else
-        ref.offset_bytes += bytes;
+    cv_move_bytes_(&ref, bytes);
     return ref;
 }
 
 static inline cv_ref ref_moved(cv_ref ref, int64_t elements) {
-    if (!dtype_is_valid(ref.dtype)) return ref;
-    if (too_far(elements)) return ref_moved_bytes(ref, elements);
-    int64_t bits = elements * dtype_bits(ref.dtype);
-    if (bits % 8) ref.traits |= REF_HALF_BYTE;
-    return ref_moved_bytes(ref, bits / 8);
+    if (dtype_is_valid(ref.dtype)) cv_move_elements_(&ref, elements, dtype_bits(ref.dtype));
+    return ref;
 }
 
 static inline cv_ref ref_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride) {
-    ref.traits |= REF_STRIDED;
-    ref.block_stride = block_stride;
-    ref.repeat_stride = repeat_stride;
+    cv_set_strides_(&ref, block_stride, repeat_stride);
     return ref;
 }
 

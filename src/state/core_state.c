@@ -1,5 +1,7 @@
 #include "state/core_state.h"
 
+#include <cubevec/ascendc.h>
+
 void core_rewind(CoreState *state) {
     memset(state->allocated_bytes, 0, sizeof state->allocated_bytes);
 }
@@ -9,7 +11,7 @@ void core_state_reset(CoreState *state) {
     memset(state->top_bytes, 0, sizeof state->top_bytes);
     state->buffers.count = 0;
     state->aliased = state->has_slots = false;
-    state->modes = (Modes){0};
+    state->modes = (Modes){.hf32_rounding = CV_HF32_EVEN};
     modes_reset_mask(&state->modes);
 }
 
@@ -18,7 +20,11 @@ void core_init_modes(CoreState *state) {
     modes_reset_mask(modes);
     modes->atomic = CV_ATOMIC_OFF;
     modes->atomic_dtype = CV_NO_DTYPE;
-    if (state->platform->architecture->inits_cast_scale) modes->cast_scale = 1;
+    const Architecture *architecture = state->platform->architecture;
+    if (architecture->inits_cast_scale) modes->cast_scale = 1;
+    if (!architecture->inits_control) return;
+    modes->hf32 = modes->casts_choose = false;
+    modes->hf32_rounding = CV_HF32_EVEN;
 }
 
 void core_set_mask(CoreState *state, uint64_t high, uint64_t low) {
@@ -63,6 +69,23 @@ bool core_set_pad(CoreState *state, cv_dtype dtype, double value, Fault *fault) 
     return true;
 }
 
+bool core_set_control(CoreState *state, int first_bit, int last_bit, int64_t value, Fault *fault) {
+    /* These are modelled only with the value that they usually have. */
+    static const struct {
+        int bit;
+        bool is_set;
+    } usual[] = {{48, true}, {53, false}, {59, false}};
+    if (first_bit == last_bit && first_bit == CV_CONTROL_FIXED_OVERFLOW_) {
+        state->modes.casts_choose = !value;
+        return true;
+    }
+    for (size_t i = 0; i < COUNT_OF(usual) && first_bit == last_bit; i++)
+        if (usual[i].bit == first_bit && usual[i].is_set == (value != 0)) return true;
+    return fault_set(fault, CODE_UNSUPPORTED,
+                     "CTRL bits %d to %d are not modelled with the value %lld", first_bit, last_bit,
+                     (long long)value);
+}
+
 bool core_check_ref(const CoreState *state, const cv_ref *ref, const char *role, Fault *fault) {
     if (ref->traits & REF_WILD) {
         fault_set(fault, CODE_OUT_OF_BOUNDS, "%s comes from %s", role,
@@ -75,7 +98,7 @@ bool core_check_ref(const CoreState *state, const cv_ref *ref, const char *role,
         return fault_set(fault, CODE_INVALID_ARGUMENT,
                          "%s is missing, or a tensor that has no memory yet", role);
     if (ref->launch != state->platform->launch || ref->buffer < 0 ||
-        ref->buffer > core_buffer_count(state) || (ref->traits & (REF_FROM_CUBE << !state->side))) {
+        ref->buffer > core_buffer_count(state) || (ref->traits & core_foreign_trait(state))) {
         fault_set(fault, CODE_INVALID_ARGUMENT, "%s is not a buffer of this launch and core", role);
         return fault_hint(fault, "use what this launch's cv_input, cv_output or cv_workspace "
                                  "returned, or what cv_alloc returned on this core");

@@ -10,6 +10,19 @@
 
 #include <cubevec/kernel.h>
 
+/* How the C API's copies lay matrices out in L1. */
+typedef struct NzLayout {
+    uint16_t matrices;
+    uint16_t row_stride_blocks, column_stride_blocks, matrix_stride_blocks;
+} NzLayout;
+
+/* The matrices of a copy out of L0C. */
+typedef struct ResultMatrices {
+    uint32_t count;
+    uint32_t src_stride; /* in the architecture's result_stride_unit_rows */
+    uint32_t dst_stride_elements;
+} ResultMatrices;
+
 /* An instruction reads these when it is issued, not when it runs. */
 typedef struct Modes {
     uint64_t mask[2]; /* low word first; in counter mode the low word is the count */
@@ -19,6 +32,16 @@ typedef struct Modes {
     cv_dtype atomic_dtype; /* none means that of each destination */
     bool counting, pad_is_set;
     cv_site counting_site, atomic_site; /* that turned each on; none if a language manages it */
+    /* Decoding reads none of the rest. The runtime puts them into an instruction's fields. */
+    bool hf32;
+    cv_hf32 hf32_rounding;
+    /* Whether a cast obeys the overflow that it asks for: now, and when the running vector function
+     * was issued. */
+    bool casts_choose, running_casts_choose;
+    NzLayout nz_layout;
+    ResultMatrices result_matrices;
+    uint64_t quant_word;
+    cv_ref quant_words; /* in FB */
 } Modes;
 
 /* The first part, which is all that the decoding of an instruction may read or write. */
@@ -95,11 +118,19 @@ static inline const Buffer *core_buffer(const CoreState *state, int32_t number) 
                              : &state->buffers.items[number - tensors - 1];
 }
 
+/* The trait of a reference to what this core has allocated, and to what the other side has. */
+static inline uint32_t core_own_trait(const CoreState *state) {
+    return state->side == SIDE_CUBE ? REF_FROM_CUBE : REF_FROM_VECTOR;
+}
+static inline uint32_t core_foreign_trait(const CoreState *state) {
+    return state->side == SIDE_CUBE ? REF_FROM_VECTOR : REF_FROM_CUBE;
+}
+
 /* What core_check_ref gives, quickly and with no reason. */
 static inline __attribute__((always_inline)) bool core_ref_is_sound(const CoreState *state,
                                                                     const cv_ref *ref) {
     uint32_t unsound =
-        REF_WILD | REF_TOO_FAR | REF_HALF_BYTE | REF_BAD_SLOT | REF_FROM_CUBE << !state->side;
+        REF_WILD | REF_TOO_FAR | REF_HALF_BYTE | REF_BAD_SLOT | core_foreign_trait(state);
     return ref->launch == state->platform->launch && ref->buffer > 0 &&
            ref->buffer <= core_buffer_count(state) && !(ref->traits & unsound) &&
            dtype_is_valid(ref->dtype) && !too_far(ref->offset_bytes);
@@ -116,6 +147,7 @@ void core_set_mask(CoreState *state, uint64_t high, uint64_t low);
 bool core_set_mask_count(CoreState *state, int64_t elements, Fault *fault);
 bool core_set_atomic(CoreState *state, cv_atomic mode, Fault *fault);
 bool core_set_pad(CoreState *state, cv_dtype dtype, double value, Fault *fault);
+bool core_set_control(CoreState *state, int first_bit, int last_bit, int64_t value, Fault *fault);
 
 typedef struct Allocation {
     const char *name;
@@ -146,7 +178,7 @@ static inline cv_ref core_ref_to(const CoreState *state, int32_t buffer, cv_dtyp
     return (cv_ref){.launch = state->platform->launch,
                     .buffer = buffer,
                     .dtype = dtype,
-                    .traits = on_chip ? REF_FROM_CUBE << state->side : 0};
+                    .traits = on_chip ? core_own_trait(state) : 0};
 }
 
 #endif

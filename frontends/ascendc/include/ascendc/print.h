@@ -19,10 +19,10 @@ template <class T> auto plain(const T &value) {
 template <class T> cv_print_value_ print_value(T value) {
     cv_print_value_ taken = {};
     taken.bytes = sizeof value;
-    taken.kind = std::is_floating_point_v<T> ? 'f'
-                 : !std::is_integral_v<T>    ? 'p'
-                 : std::is_signed_v<T>       ? 'd'
-                                             : 'u';
+    taken.kind = std::is_floating_point_v<T> ? CV_PRINT_REAL_
+                 : !std::is_integral_v<T>    ? CV_PRINT_POINTER_
+                 : std::is_signed_v<T>       ? CV_PRINT_SIGNED_
+                                             : CV_PRINT_UNSIGNED_;
     if constexpr (std::is_floating_point_v<T>)
         taken.real = static_cast<double>(value);
     else

@@ -8,6 +8,11 @@
  * checked only inside the caller's own function. */
 #define CUBEVEC_INLINE inline __attribute__((always_inline))
 
+/* For a function that lends the engine a struct of its own, or only copies a tensor. Inlined into a
+ * kernel, each word that it moves would be checked as one of the kernel's accesses. What it calls
+ * must be CUBEVEC_INLINE, or stays a call. */
+#define CUBEVEC_UNCHECKED __attribute__((noinline, no_sanitize("thread"))) inline
+
 namespace cubevec {
 
 /* As a defaulted last parameter, it is the caller's line. Generated code calls through templates,

@@ -4,7 +4,9 @@
 
 #include "site.h"
 
+#include <cubevec/ascendc.h>
 #include <cubevec/queues.h>
+#include <cubevec/references.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -20,9 +22,6 @@ template <class T> struct AtSite {
     const T &value;
     Site at;
 };
-
-/* The first part of a kernel's workspace, which the vendor's library keeps for itself. */
-constexpr size_t SYSTEM_WORKSPACE_BYTES = 16 << 20;
 
 template <class T> struct Identity { using type = T; };
 /* A parameter of this type takes no part in deduction. */
@@ -134,12 +133,37 @@ template <class T> constexpr cv_dtype dtype_of = Format<std::remove_cv_t<T>>::va
 template <class T> constexpr int64_t element_bits = 8 * sizeof(T);
 template <cv_dtype f> inline constexpr int64_t element_bits<Nibbles<f>> = 4;
 
-#define CUBEVEC_ISSUE(opcode, name)                                                                \
-    inline void issue(cv_site at, const cv_##name##_fields &fields) {                              \
-        cv_issue(at, opcode, &fields, sizeof fields);                                              \
-    }
-CV_INSTRUCTIONS_(CUBEVEC_ISSUE)
-#undef CUBEVEC_ISSUE
+/* The engine knows fields that it has decoded before by their bytes. */
+template <class Fields> CUBEVEC_INLINE void clear_padding([[maybe_unused]] Fields &fields) {
+#if __has_builtin(__builtin_clear_padding)
+    __builtin_clear_padding(&fields);
+#endif
+}
+
+template <class Fields> struct Opcode;
+#define CUBEVEC_OPCODE(opcode, name)                                                               \
+    template <> struct Opcode<cv_##name##_fields> { static constexpr cv_opcode value = opcode; };
+CV_INSTRUCTIONS_(CUBEVEC_OPCODE)
+#undef CUBEVEC_OPCODE
+
+template <class Fields> CUBEVEC_UNCHECKED void issue(cv_site at, Fields fields) {
+    clear_padding(fields);
+    cv_issue(at, Opcode<Fields>::value, &fields, sizeof fields);
+}
+
+/* The same through a function of cubevec/ascendc.h. */
+template <auto function, class Fields, class... Rest>
+CUBEVEC_UNCHECKED auto issue_by(cv_site at, Fields fields, Rest... rest) {
+    clear_padding(fields);
+    return function(at, &fields, rest...);
+}
+
+/* cv_as and cv_strided, without a call. */
+CUBEVEC_INLINE cv_ref retyped(cv_ref ref, cv_dtype dtype) { return ref.dtype = dtype, ref; }
+CUBEVEC_INLINE cv_ref with_strides(cv_ref ref, int64_t block_stride, int64_t repeat_stride) {
+    cv_set_strides_(&ref, block_stride, repeat_stride);
+    return ref;
+}
 
 template <class... Args>
 [[noreturn]] void refuse(cv_site at, const char *code, const char *format, Args... args) {

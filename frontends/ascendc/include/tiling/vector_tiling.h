@@ -1,4 +1,4 @@
-/* The host's side of ascendc/vector_routines.h. Those need no temporary space here, so the sizes
+/* The host's side of ascendc/library/routines.h. Those need no temporary space here, so the sizes
  * are one block, and say nothing of what the vendor's routines need. */
 #ifndef CUBEVEC_TILING_VECTOR_TILING_H
 #define CUBEVEC_TILING_VECTOR_TILING_H

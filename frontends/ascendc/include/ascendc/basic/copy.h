@@ -87,25 +87,25 @@ struct Nz2NdParamsFull {
 namespace cubevec {
 
 /* A stride that is never taken may wrap, and in working kernels it does. */
-template <class T> int64_t stride_of(int64_t count, T stride) {
+template <class T> CUBEVEC_INLINE int64_t stride_of(int64_t count, T stride) {
     return count > 1 || !std::is_same_v<T, int32_t> ? static_cast<int64_t>(stride)
                                                     : static_cast<uint16_t>(stride);
 }
 
-inline void copy_blocks(cv_site at, cv_ref dst, cv_ref src, const AscendC::DataCopyParams &p,
-                        int64_t sub_block = 0) {
-    cv_copy_fields fields = {dst,
-                             src,
-                             p.blockCount,
-                             p.blockLen,
-                             stride_of(p.blockCount, p.srcGap),
-                             stride_of(p.blockCount, p.dstGap),
-                             sub_block};
+CUBEVEC_UNCHECKED void copy_blocks(cv_site at, const cv_ref &dst, const cv_ref &src,
+                                   AscendC::DataCopyParams p, int64_t sub_block = 0) {
+    const cv_copy_fields fields = {dst,
+                                   src,
+                                   p.blockCount,
+                                   p.blockLen,
+                                   stride_of(p.blockCount, p.srcGap),
+                                   stride_of(p.blockCount, p.dstGap),
+                                   sub_block};
     cv_data_copy_(at, &fields);
 }
 
-inline void copy_elements(cv_site at, cv_ref dst, cv_ref src, uint32_t count,
-                          int64_t sub_block = 0) {
+CUBEVEC_UNCHECKED void copy_elements(cv_site at, const cv_ref &dst, const cv_ref &src,
+                                     uint32_t count, int64_t sub_block = 0) {
     cv_copy_fields fields = {dst, src, 0, 0, 0, 0, sub_block};
     cv_data_copy_elements_(at, &fields, count);
 }
@@ -126,7 +126,7 @@ void copy_to_nz(cv_site at, cv_ref dst, cv_ref src, const Params &p, int64_t mat
     fields.dst_matrix_stride_elements =
         matrices > 1 ? static_cast<int64_t>(p.dstNzMatrixStride) : 0;
     fields.transpose = std::is_same_v<Params, AscendC::Dn2NzParams>;
-    cv_data_copy_nd2nz_(at, &fields);
+    issue_by<cv_data_copy_nd2nz_>(at, fields);
 }
 
 /* A pad value is passed as bits, which keeps a NaN as it is. */
@@ -139,8 +139,8 @@ template <class T, class Params, class Value>
 void load_padded(cv_site at, cv_ref dst, cv_ref src, const Params &p,
                  const AscendC::DataCopyPadExtParams<Value> &pad, AscendC::PaddingMode mode) {
     cv_copy_pad_fields fields = {};
-    fields.dst = cv_as(dst, pad_dtype<T>);
-    fields.src = cv_as(src, pad_dtype<T>);
+    fields.dst = cubevec::retyped(dst, pad_dtype<T>);
+    fields.src = cubevec::retyped(src, pad_dtype<T>);
     fields.bursts = p.blockCount;
     fields.burst_bytes = p.blockLen;
     fields.gm_gap_bytes = stride_of(p.blockCount, p.srcStride);
@@ -149,16 +149,15 @@ void load_padded(cv_site at, cv_ref dst, cv_ref src, const Params &p,
     fields.right_elements = pad.rightPadding;
     fields.pad = pad.isPad;
     fields.pad_value = pad.isPad ? pad_bits<T>(pad.paddingValue) : 0;
-    fields.constant_pad = pad.isPad && __NPU_ARCH__ == 3510;
     fields.compact = mode == AscendC::PaddingMode::Compact;
-    issue(at, fields);
+    issue_by<cv_data_copy_pad_>(at, fields);
 }
 
 template <class T, class Params>
 void store_padded(cv_site at, cv_ref dst, cv_ref src, const Params &p, AscendC::PaddingMode mode) {
     cv_copy_pad_fields fields = {};
-    fields.dst = element_bits<T> < 8 ? cv_as(dst, CV_UINT8) : dst;
-    fields.src = element_bits<T> < 8 ? cv_as(src, CV_UINT8) : src;
+    fields.dst = element_bits<T> < 8 ? cubevec::retyped(dst, CV_UINT8) : dst;
+    fields.src = element_bits<T> < 8 ? cubevec::retyped(src, CV_UINT8) : src;
     fields.bursts = p.blockCount;
     fields.burst_bytes = p.blockLen;
     fields.gm_gap_bytes = stride_of(p.blockCount, p.dstStride);
@@ -215,7 +214,7 @@ void DataCopy(const GlobalTensor<T> &dst, const LocalTensor<T> &src, const Nz2Nd
     cv_nz2nd_fields_ fields = {dst.ref_,          src.ref_,          params.ndNum,
                                params.nValue,     params.dValue,     params.srcNdMatrixStride * 256,
                                params.srcNStride, params.dstDStride, params.dstNdMatrixStride};
-    cv_data_copy_nz2nd_(at, &fields);
+    cubevec::issue_by<cv_data_copy_nz2nd_>(at, fields);
 }
 
 template <class T, uint8_t subBlockId = 0>

@@ -3,7 +3,6 @@
 #ifndef CUBEVEC_ASCENDC_BASIC_CUBE_H
 #define CUBEVEC_ASCENDC_BASIC_CUBE_H
 
-#include "../core.h"
 #include "fixpipe.h"
 
 namespace AscendC {
@@ -118,6 +117,12 @@ cv_load_transposed_fields transposed(cv_site at, cv_ref dst, cv_ref src, const P
     return fields;
 }
 
+inline cv_load2d_v2_fields rectangle(cv_ref dst, cv_ref src, const AscendC::LoadData2DParamsV2 &p) {
+    return {dst,          src,         p.mStep,          p.kStep,
+            p.srcStride,  p.dstStride, p.mStartPosition, p.kStartPosition,
+            p.ifTranspose};
+}
+
 inline void mmad(cv_site at, cv_ref dst, cv_ref a, cv_ref b, const cv_ref *bias,
                  const AscendC::MmadParams &p, bool mx) {
     cv_mmad_fields fields = {};
@@ -127,20 +132,16 @@ inline void mmad(cv_site at, cv_ref dst, cv_ref a, cv_ref b, const cv_ref *bias,
     fields.m = p.m;
     fields.n = p.n;
     fields.k = p.k;
-    bool from_table = bias ? cv_locate(*bias).memory != CV_L0C : p.cmatrixSource;
-    if (bias && !from_table && cv_locate(*bias).address_bytes != cv_locate(dst).address_bytes)
-        refuse(at, "unsupported", "Mmad with a bias in another part of L0C is not modelled");
-    if (!p.cmatrixInitVal || p.isBias) {
-        fields.accumulate = !from_table;
-        if (from_table) fields.bias = bias ? *bias : cv_local(CV_BT, nullptr, dst.dtype);
-    }
-    fields.k_align = p.kDirectionAlign && a.dtype == CV_FLOAT && __NPU_ARCH__ == 2201;
+    fields.accumulate = !p.cmatrixInitVal || p.isBias;
+    if (bias) fields.bias = *bias;
+    fields.k_align = p.kDirectionAlign;
     fields.unit_flag = cv_unit_flag(p.unitFlag & 3);
-    fields.disable_gemv = p.disableGemv && __NPU_ARCH__ == 3510;
-    if (core().hf32 && a.dtype == CV_FLOAT)
-        fields.hf32 = core().hf32_rounding ? core().hf32_rounding : CV_HF32_EVEN;
+    fields.disable_gemv = p.disableGemv;
     fields.mx = mx;
-    issue(at, fields);
+    issue_by<cv_mmad_from_>(at, fields,
+                            bias              ? CV_FROM_BIAS_FIELD_
+                            : p.cmatrixSource ? CV_FROM_BIAS_TABLE_
+                                              : CV_FROM_DST_);
 }
 
 } // namespace cubevec
@@ -158,18 +159,18 @@ void LoadData(const LocalTensor<T> &dst, const cubevec::Tensor<T> &src, const Lo
 template <class T>
 void LoadData(const LocalTensor<T> &dst, const cubevec::Tensor<T> &src, const LoadData2DParamsV2 &p,
               cubevec::Site at = {}) {
-    cubevec::issue(at, cv_load2d_v2_fields{dst.ref_, src.ref_, p.mStep, p.kStep, p.srcStride,
-                                           p.dstStride, p.mStartPosition, p.kStartPosition,
-                                           p.ifTranspose});
+    cubevec::issue(at, cubevec::rectangle(dst.ref_, src.ref_, p));
 }
 
 template <class T, class U>
 void LoadData(const LocalTensor<U> &dst, const LocalTensor<T> &src,
               const LocalTensor<fp8_e8m0_t> &srcMx, const LoadData2DParamsV2 &params,
               const LoadData2DMxParams &p, cubevec::Site at = {}) {
-    LoadData(dst.template ReinterpretCast<T>(), src, params, at);
-    cubevec::issue(at, cv_load_scales_fields{dst.ref_, srcMx.ref_, p.xStep, p.yStep, p.srcStride,
-                                             p.dstStride, p.xStartPosition, p.yStartPosition});
+    const cv_scaled_load_fields_ fields = {
+        cubevec::rectangle(cubevec::retyped(dst.ref_, cubevec::dtype_of<T>), src.ref_, params),
+        {dst.ref_, srcMx.ref_, p.xStep, p.yStep, p.srcStride, p.dstStride, p.xStartPosition,
+         p.yStartPosition}};
+    cubevec::issue_by<cv_load_with_scales_>(at, fields);
 }
 
 template <class T>
@@ -220,10 +221,10 @@ CUBEVEC_MMAD(Mmad, false)
 CUBEVEC_MMAD(MmadMx, true)
 #undef CUBEVEC_MMAD
 
-inline void SetHF32Mode(bool on) { cubevec::core().hf32 = on; }
+inline void SetHF32Mode(bool on) { cv_set_hf32_(on); }
 inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
 inline void SetHF32TransMode(bool towardsZero) {
-    cubevec::core().hf32_rounding = towardsZero ? CV_HF32_ZERO : CV_HF32_EVEN;
+    cv_set_hf32_rounding_(towardsZero ? CV_HF32_ZERO : CV_HF32_EVEN);
 }
 inline void SetHF32TransMode(HF32TransMode mode) {
     SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO);

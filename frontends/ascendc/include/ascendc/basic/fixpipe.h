@@ -2,35 +2,11 @@
 #ifndef CUBEVEC_ASCENDC_BASIC_FIXPIPE_H
 #define CUBEVEC_ASCENDC_BASIC_FIXPIPE_H
 
-#include "../core.h"
 #include "tensor.h"
 
-/* After the two casts, each scaled mode is followed by its form with a word for each column. */
-enum QuantMode_t {
-    NoQuant,
-    F322F16,
-    F322BF16,
-    DEQF16,
-    VDEQF16,
-    QF322B8_PRE,
-    VQF322B8_PRE,
-    REQ8,
-    VREQ8,
-    QF322FP8_PRE,
-    VQF322FP8_PRE,
-    QF322HIF8_PRE,
-    VQF322HIF8_PRE,
-    QF322HIF8_PRE_HYBRID,
-    VQF322HIF8_PRE_HYBRID,
-    QS322BF16_PRE,
-    VQS322BF16_PRE,
-    QF322F16_PRE,
-    VQF322F16_PRE,
-    QF322BF16_PRE,
-    VQF322BF16_PRE,
-    QF322F32_PRE,
-    VQF322F32_PRE
-};
+#define CUBEVEC_NAME(name, ...) name,
+enum QuantMode_t { CV_QUANT_MODES_(CUBEVEC_NAME) };
+#undef CUBEVEC_NAME
 
 namespace AscendC {
 
@@ -114,27 +90,9 @@ struct DataCopyCO12DstParams {
 
 namespace cubevec {
 
-constexpr bool is_per_column(QuantMode_t mode) { return mode > DEQF16 && (mode - DEQF16) % 2; }
-
-/* On the chip the mode alone chooses the type that is stored. */
-inline void need_mode_for(cv_site at, QuantMode_t mode, cv_dtype to, cv_dtype from) {
-    constexpr cv_dtype scaled[] = {CV_HALF, CV_INT8, CV_INT8, CV_E4M3, CV_HIF8,
-                                   CV_HIF8, CV_BF16, CV_HALF, CV_BF16, CV_FLOAT};
-    cv_dtype stored = mode == NoQuant    ? from
-                      : mode == F322F16  ? CV_HALF
-                      : mode == F322BF16 ? CV_BF16
-                                         : scaled[(mode - DEQF16) / 2 % 10];
-    if (stored != (to == CV_UINT8 ? CV_INT8 : to))
-        refuse(
-            at, "invalid-argument",
-            "quantPre does not give the type of dst, which never chooses it: set it, for example "
-            "to QuantMode_t::F322F16 for half from float");
-}
-
 template <class Params>
-cv_fixpipe_fields fixpipe_fields(cv_site at, cv_ref dst, cv_ref src, const Params &p,
+cv_fixpipe_fields fixpipe_fields(cv_ref dst, cv_ref src, const Params &p,
                                  AscendC::CO2Layout format) {
-    need_mode_for(at, p.quantPre, dst.dtype, src.dtype);
     cv_fixpipe_fields fields = {};
     fields.dst = dst;
     fields.src = src;
@@ -144,69 +102,46 @@ cv_fixpipe_fields fixpipe_fields(cv_site at, cv_ref dst, cv_ref src, const Param
     fields.dst_stride = p.dstStride;
     fields.nz = format == AscendC::CO2Layout::NZ;
     fields.transpose = format == AscendC::CO2Layout::COLUMN_MAJOR;
-    fields.channel_split = p.isChannelSplit;
-    fields.relu = p.reluEn;
     fields.unit_flag = cv_unit_flag(p.unitFlag & 3);
-    bool hybrid = p.quantPre == QF322HIF8_PRE_HYBRID || p.quantPre == VQF322HIF8_PRE_HYBRID;
-    fields.quant = p.quantPre < DEQF16 ? CV_QUANT_OFF : hybrid ? CV_QUANT_HYBRID : CV_QUANT_ON;
-    if (fields.quant && !is_per_column(p.quantPre)) fields.quant_word = p.deqScalar;
     return fields;
 }
 
-inline void repeat_matrices(cv_fixpipe_fields &fields, int64_t matrices, int64_t src_stride_rows,
-                            int64_t dst_stride) {
-    if (!matrices) fields.m = 0;
-    if (matrices < 2) return;
+inline void set_matrices(cv_fixpipe_fields &fields, int64_t matrices, int64_t src_stride_rows,
+                         int64_t dst_stride) {
     fields.matrices = matrices;
     fields.src_matrix_stride_rows = src_stride_rows;
     fields.dst_matrix_stride_elements = dst_stride;
 }
 
-template <class T>
-cv_fixpipe_fields fixpipe(cv_site at, cv_ref dst, cv_ref src, const AscendC::FixpipeParamsV220 &p,
-                          AscendC::CO2Layout format) {
-    /* Into L1 a2 writes NZ, whatever the configuration says. */
-    if (__NPU_ARCH__ == 2201 && cv_locate(dst).memory == CV_L1) format = AscendC::CO2Layout::NZ;
-    cv_fixpipe_fields fields = fixpipe_fields(at, dst, src, p, format);
-    if (!fields.nz) repeat_matrices(fields, p.ndNum, p.srcNdStride * 16, p.dstNdStride);
-    return fields;
+template <class T> void set_layout(cv_fixpipe_fields &fields, const AscendC::FixpipeParamsV220 &p) {
+    set_matrices(fields, p.ndNum, p.srcNdStride * 16, p.dstNdStride);
 }
 
 template <class T, AscendC::CO2Layout format>
-cv_fixpipe_fields fixpipe(cv_site at, cv_ref dst, cv_ref src,
-                          const AscendC::FixpipeParamsArch3510<format> &p, AscendC::CO2Layout) {
-    static_assert(__NPU_ARCH__ == 3510 || !sizeof(T), "FixpipeParamsArch3510 needs dav-3510");
-    cv_fixpipe_fields fields = fixpipe_fields(at, dst, src, p, format);
+void set_layout(cv_fixpipe_fields &fields, const AscendC::FixpipeParamsArch3510<format> &p) {
     if constexpr (format == AscendC::CO2Layout::NZ) {
         fields.dst_stride = p.dstStride * element_bits<T> / 256;
     } else if constexpr (format == AscendC::CO2Layout::ROW_MAJOR) {
-        repeat_matrices(fields, p.params.ndNum, p.params.srcNdStride, p.params.dstNdStride);
+        set_matrices(fields, p.params.ndNum, p.params.srcNdStride, p.params.dstNdStride);
     } else {
-        repeat_matrices(fields, p.params.dnNum, p.params.srcNzMatrixStride,
-                        p.params.dstDnMatrixStride);
+        set_matrices(fields, p.params.dnNum, p.params.srcNzMatrixStride,
+                     p.params.dstDnMatrixStride);
         fields.src_row_stride = p.params.srcNzC0Stride;
     }
-    if (cv_locate(dst).memory == CV_UB) {
-        fields.split = cv_split(p.dualDstCtl & 3);
-        fields.sub_block = p.dualDstCtl ? 0 : p.subBlockId;
-    }
-    return fields;
+    fields.split = cv_split(p.dualDstCtl & 3);
+    fields.sub_block = p.dualDstCtl ? 0 : p.subBlockId;
 }
 
-/* `words` are in L1, and go through the start of FB. */
-inline void issue_fixpipe(cv_site at, cv_fixpipe_fields fields, QuantMode_t mode,
-                          const cv_ref *words) {
-    if (is_per_column(mode) && !words)
-        refuse(at, "invalid-argument", "this quantPre needs a tensor with a word for each column");
-    if (is_per_column(mode)) {
-        uint32_t count = static_cast<uint32_t>(fields.n + 15) / 16 * 16;
-        fields.quant_words = cv_place_at(at, "Fixpipe's words", CV_FB, CV_UINT64, 0, count);
-        cv_copy_fields copy = {fields.quant_words, *words, 0, 0, 0, 0, 0};
-        cv_barrier_at(at, CV_PIPE_FIX);
-        cv_data_copy_elements_(at, &copy, count);
-        cv_barrier_at(at, CV_PIPE_FIX);
-    }
-    issue(at, fields);
+template <class T, class Params>
+void fixpipe(cv_site at, cv_ref dst, cv_ref src, const cv_ref *words, const Params &p,
+             AscendC::CO2Layout format) {
+    cv_fixpipe_fields fields = fixpipe_fields(dst, src, p, format);
+    set_layout<T>(fields, p);
+    fields.channel_split = p.isChannelSplit;
+    fields.relu = p.reluEn;
+    fields.quant_word = p.deqScalar;
+    if (words) fields.quant_words = *words;
+    issue_by<cv_fixpipe_in_mode_>(at, fields, p.quantPre, words != nullptr);
 }
 
 } // namespace cubevec
@@ -217,15 +152,13 @@ namespace AscendC {
     template <class T, class U, const FixpipeConfig &config = CFG_ROW_MAJOR>                       \
     void Fixpipe(const cubevec::Tensor<T> &dst, const LocalTensor<U> &src, const Params &p,        \
                  cubevec::Site at = {}) {                                                          \
-        cubevec::issue_fixpipe(at, cubevec::fixpipe<T>(at, dst.ref_, src.ref_, p, config.format),  \
-                               p.quantPre, nullptr);                                               \
+        cubevec::fixpipe<T>(at, dst.ref_, src.ref_, nullptr, p, config.format);                    \
     }                                                                                              \
     template <class T, class U, const FixpipeConfig &config = CFG_ROW_MAJOR>                       \
     void Fixpipe(const cubevec::Tensor<T> &dst, const LocalTensor<U> &src,                         \
                  const LocalTensor<uint64_t> &cbufWorkspace, const Params &p,                      \
                  cubevec::Site at = {}) {                                                          \
-        cubevec::issue_fixpipe(at, cubevec::fixpipe<T>(at, dst.ref_, src.ref_, p, config.format),  \
-                               p.quantPre, &cbufWorkspace.ref_);                                   \
+        cubevec::fixpipe<T>(at, dst.ref_, src.ref_, &cbufWorkspace.ref_, p, config.format);        \
     }
 CUBEVEC_FIXPIPE(FixpipeParamsV220)
 #if __NPU_ARCH__ == 3510
@@ -234,38 +167,25 @@ CUBEVEC_FIXPIPE(FixpipeParamsArch3510<config.format>)
 #undef CUBEVEC_FIXPIPE
 
 inline void SetFixpipeNz2ndFlag(uint16_t ndNum, uint16_t srcNdStride, uint32_t dstNdStride) {
-    cubevec::core().matrices = ndNum;
-    cubevec::core().src_matrix_stride = srcNdStride;
-    cubevec::core().dst_matrix_stride = dstNdStride;
+    cv_set_result_matrices_(ndNum, srcNdStride, dstNdStride);
 }
-inline void SetFixpipePreQuantFlag(uint64_t config) { cubevec::core().quant_word = config; }
+inline void SetFixpipePreQuantFlag(uint64_t config) { cv_set_quant_word_(config); }
 template <class T, bool setRelu = false>
 void SetFixPipeConfig(const LocalTensor<T> &preData, bool = false) {
     static_assert(!setRelu, "cubevec does not model a ReLU factor for each column");
-    cubevec::core().quant_words = cv_as(preData.ref_, CV_UINT64);
+    cv_set_quant_words_(cubevec::retyped(preData.ref_, CV_UINT64));
 }
 
 template <class T, class U, class Params,
           class = std::enable_if_t<std::is_same_v<Params, DataCopyCO12DstParams>>>
 void DataCopy(const cubevec::Tensor<T> &dst, const LocalTensor<U> &src, const Params &p,
               cubevec::Site at = {}) {
-    const cubevec::Core &core = cubevec::core();
     if (p.reluPre > 1) cubevec::refuse(at, "unsupported", "a reluPre above 1 is not modelled");
-    if (p.nz2ndEn && !core.matrices)
-        cubevec::refuse(at, "invalid-argument",
-                        "nz2ndEn needs a call of SetFixpipeNz2ndFlag first");
-    FixpipeParamsV220 params(p.nSize, p.mSize, p.srcStride, p.dstStride, p.reluPre, p.quantPre,
-                             core.quant_word);
-    params.unitFlag = p.unitFlag;
-    params.isChannelSplit = p.channelSplit;
     cv_fixpipe_fields fields = cubevec::fixpipe_fields(
-        at, dst.ref_, src.ref_, params, p.nz2ndEn ? CO2Layout::ROW_MAJOR : CO2Layout::NZ);
-    if (p.nz2ndEn)
-        cubevec::repeat_matrices(fields, core.matrices,
-                                 int64_t{core.src_matrix_stride} * (__NPU_ARCH__ == 3510 ? 1 : 16),
-                                 core.dst_matrix_stride);
-    if (cubevec::is_per_column(p.quantPre)) fields.quant_words = core.quant_words;
-    cubevec::issue(at, fields);
+        dst.ref_, src.ref_, p, p.nz2ndEn ? CO2Layout::ROW_MAJOR : CO2Layout::NZ);
+    fields.channel_split = p.channelSplit;
+    fields.relu = p.reluPre;
+    cubevec::issue_by<cv_data_copy_l0c_>(at, fields, p.quantPre);
 }
 
 } // namespace AscendC

@@ -173,7 +173,7 @@ template <TPosition pos = TPosition::LCM> class TBuf {
 namespace cubevec {
 
 /* What TPipe and TBufPool share. */
-class Pool {
+class BufferGiver {
   public:
     template <class Queue> bool InitBuffer(Queue &que, uint8_t num, uint32_t len, Site at = {}) {
         que.init_(at, pool_, num, len);
@@ -189,7 +189,7 @@ class Pool {
         return true;
     }
     template <class T>
-    bool InitBufPool(T &bufPool, uint32_t len, const Pool &shareBuf, Site at = {}) {
+    bool InitBufPool(T &bufPool, uint32_t len, const BufferGiver &shareBuf, Site at = {}) {
         bufPool.pool_ =
             cv_new_pool_at(at, pool_, position(T::position_), len, shareBuf.pool_, T::buffers_);
         return true;
@@ -197,7 +197,7 @@ class Pool {
     void Reset(Site at = {}) { cv_pool_reset_at(at, pool_); }
 
   protected:
-    explicit Pool(int32_t index) : pool_{index, 0} {}
+    explicit BufferGiver(int32_t index) : pool_{index, 0} {}
     cv_pool pool_;
 };
 
@@ -205,26 +205,25 @@ class Pool {
 
 namespace AscendC {
 
-template <TPosition pos, uint32_t bufIDSize = 4> class TBufPool : public cubevec::Pool {
+template <TPosition pos, uint32_t bufIDSize = 4> class TBufPool : public cubevec::BufferGiver {
   public:
     static constexpr TPosition position_ = pos;
     static constexpr uint32_t buffers_ = bufIDSize;
-    TBufPool() : Pool(-1) {}
+    TBufPool() : BufferGiver(-1) {}
 };
 
-class TPipe : public cubevec::Pool {
+class TPipe : public cubevec::BufferGiver {
   public:
-    TPipe(cubevec::Site at = {}) : Pool(0) { Init(at); }
+    TPipe(cubevec::Site at = {}) : BufferGiver(0) { Init(at); }
     TPipe(const TPipe &) = delete;
     ~TPipe() { Destroy(at_); }
 
     void Init(cubevec::Site at = {}) {
         Destroy(at);
         cv_pipe_open_at(at_ = at);
-        cubevec::init_control();
-        cubevec::core().pipe = this;
+        *cv_core_pipe_() = this;
     }
-    void Reset(cubevec::Site at = {}) { Pool::Reset(at), InitSocState(at); }
+    void Reset(cubevec::Site at = {}) { cv_pipe_reset_(at); }
     void Destroy(cubevec::Site at = {}) { close(at, true); }
     void DestroyWithoutPipeAll(cubevec::Site at = {}) { close(at, false); }
 
@@ -236,18 +235,18 @@ class TPipe : public cubevec::Pool {
         return take(at, evt, true);
     }
     template <HardEvent evt> void ReleaseEventID(TEventID id, cubevec::Site at = {}) {
-        cv_release_flag_at(at, cubevec::source(evt), cubevec::target(evt), id);
+        cv_release_flag_at(at, cubevec::pipes_of(evt).from, cubevec::pipes_of(evt).to, id);
     }
 
   private:
     static TEventID take(cv_site at, HardEvent event, bool reserve) {
-        return TEventID(
-            cv_take_flag_at(at, cubevec::source(event), cubevec::target(event), reserve));
+        const cubevec::PipePair pipes = cubevec::pipes_of(event);
+        return TEventID(cv_take_flag_at(at, pipes.from, pipes.to, reserve));
     }
     void close(cv_site at, bool drain) {
-        if (cubevec::core().pipe != this) return;
+        if (*cv_core_pipe_() != this) return;
         cv_pipe_close_at(at, drain);
-        cubevec::core().pipe = nullptr;
+        *cv_core_pipe_() = nullptr;
     }
 
     cubevec::Site at_;
@@ -262,7 +261,7 @@ bool PopStackBuffer(LocalTensor<T> &popLocal, cubevec::Site at = {}) {
 } // namespace AscendC
 
 /* Null without a pipe. The calls for flag ids use nothing of the object, and work even then. */
-inline AscendC::TPipe *GetTPipePtr() { return cubevec::core().pipe; }
+inline AscendC::TPipe *GetTPipePtr() { return static_cast<AscendC::TPipe *>(*cv_core_pipe_()); }
 
 namespace AscendC {
 using ::GetTPipePtr;

@@ -22,10 +22,9 @@ namespace AscendC {
     X(MTE2, MTE3) X(S, V) X(V, S) X(S, MTE2) X(MTE2, S) X(S, MTE3) X(MTE3, S) X(MTE2, FIX)         \
     X(FIX, MTE2) X(FIX, S) X(M, S) X(FIX, MTE3) X(MTE1, FIX) X(FIX, MTE1) X(FIX, FIX)
 /* clang-format on */
-#define CUBEVEC_EVENT(from, to) from##_##to = CV_PIPE_##from * 8 + CV_PIPE_##to,
-enum class HardEvent : uint8_t { CUBEVEC_EVENTS(CUBEVEC_EVENT) MAX = 0xFF };
+#define CUBEVEC_EVENT(from, to) from##_##to,
+enum class HardEvent : uint8_t { CUBEVEC_EVENTS(CUBEVEC_EVENT) MAX };
 #undef CUBEVEC_EVENT
-#undef CUBEVEC_EVENTS
 
 using TEventID = int8_t;
 using MutexID = uint8_t;
@@ -34,8 +33,21 @@ using MutexID = uint8_t;
 
 namespace cubevec {
 
-constexpr cv_pipe source(AscendC::HardEvent event) { return cv_pipe(static_cast<int>(event) / 8); }
-constexpr cv_pipe target(AscendC::HardEvent event) { return cv_pipe(static_cast<int>(event) % 8); }
+struct PipePair {
+    cv_pipe from, to;
+};
+
+constexpr PipePair pipes_of(AscendC::HardEvent event) {
+    switch (event) {
+#define CUBEVEC_EVENT(from, to)                                                                    \
+    case AscendC::HardEvent::from##_##to: return {CV_PIPE_##from, CV_PIPE_##to};
+        CUBEVEC_EVENTS(CUBEVEC_EVENT)
+#undef CUBEVEC_EVENT
+#undef CUBEVEC_EVENTS
+    case AscendC::HardEvent::MAX: break;
+    }
+    return {CV_PIPE_ALL, CV_PIPE_ALL}; /* which the engine refuses */
+}
 
 template <class T> void set_atomic(cv_site at, cv_atomic mode) {
     cv_set_atomic_at(at, mode);
@@ -49,10 +61,12 @@ namespace AscendC {
 /* ---- Within a core ---- */
 
 template <HardEvent event> void SetFlag(int32_t eventID, cubevec::Site at = {}) {
-    cv_set_flag_at(at, cubevec::source(event), cubevec::target(event), eventID);
+    constexpr cubevec::PipePair pipes = cubevec::pipes_of(event);
+    cv_set_flag_at(at, pipes.from, pipes.to, eventID);
 }
 template <HardEvent event> void WaitFlag(int32_t eventID, cubevec::Site at = {}) {
-    cv_wait_flag_at(at, cubevec::source(event), cubevec::target(event), eventID);
+    constexpr cubevec::PipePair pipes = cubevec::pipes_of(event);
+    cv_wait_flag_at(at, pipes.from, pipes.to, eventID);
 }
 template <pipe_t pipe> void PipeBarrier(cubevec::Site at = {}) { pipe_barrier(pipe, at); }
 
@@ -89,17 +103,10 @@ template <bool isAIVOnly = true> void SyncAll(cubevec::Site at = {}) {
     cv_sync_all_at(at, isAIVOnly);
 }
 
-/* The chip's vector cores poll the workspace. This is the same barrier without the polling. */
 template <bool isAIVOnly = true>
 void SyncAll(const GlobalTensor<int32_t> &gmWorkspace, const LocalTensor<int32_t> &ubWorkspace,
              int32_t usedCores = 0, cubevec::Site at = {}) {
-    if (cv_is_cube()) return;
-    if (gmWorkspace.ref_.buffer <= 0 || ubWorkspace.ref_.buffer <= 0)
-        cubevec::refuse(at, "invalid-argument", "a workspace of SyncAll has no memory");
-    if (usedCores && usedCores != cv_blocks() * cv_sub_blocks())
-        cubevec::refuse(at, "unsupported", "SyncAll over %d of the %d vector cores is not modelled",
-                        usedCores, static_cast<int>(cv_blocks() * cv_sub_blocks()));
-    cv_sync_all_at(at, true);
+    cv_sync_all_through_(at, gmWorkspace.ref_, ubWorkspace.ref_, usedCores);
 }
 
 /* ---- Atomic stores ---- */
@@ -130,11 +137,7 @@ enum class MemDsbT : uint8_t { ALL, DDR, UB, SEQ };
 
 template <class T, CacheLine lines, DcciDst = DcciDst::CACHELINE_OUT>
 void DataCacheCleanAndInvalid(const cubevec::Tensor<T> &tensor, cubevec::Site at = {}) {
-    if (lines == CacheLine::ENTIRE_DATA_CACHE)
-        cv_clean_cache_at(at);
-    else
-        cv_clean_line_at(at, tensor.ref_);
-    cv_scalar_fence_(at);
+    cv_clean_and_fence_(at, lines == CacheLine::ENTIRE_DATA_CACHE, tensor.ref_);
 }
 template <MemDsbT> void DataSyncBarrier(cubevec::Site at = {}) { cv_scalar_fence_(at); }
 template <class T> void DataCachePreload(const GlobalTensor<uint64_t> &, T) {}

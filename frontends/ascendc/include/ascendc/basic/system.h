@@ -17,10 +17,7 @@ inline int64_t get_block_num() { return cv_blocks(); }
 inline int64_t get_subblockid() { return cv_sub_block(); }
 inline int64_t get_subblockdim() { return cv_sub_blocks(); }
 
-inline uint8_t *GetSysWorkSpacePtr() {
-    uint8_t *set = cubevec::core().system_workspace;
-    return set ? set : static_cast<uint8_t *>(cv_device_workspace_());
-}
+inline uint8_t *GetSysWorkSpacePtr() { return static_cast<uint8_t *>(cv_system_workspace_()); }
 
 namespace AscendC {
 
@@ -31,7 +28,7 @@ constexpr int32_t B8_DATA_NUM_PER_BLOCK = 32, B16_DATA_NUM_PER_BLOCK = 16,
                   B32_DATA_NUM_PER_BLOCK = 8;
 constexpr int32_t TOTAL_L1_SIZE = 512 << 10, TOTAL_L0A_SIZE = 64 << 10, TOTAL_L0B_SIZE = 64 << 10;
 constexpr int32_t TOTAL_L0C_SIZE = (__NPU_ARCH__ == 3510 ? 256 : 128) << 10;
-constexpr uint32_t RESERVED_WORKSPACE = cubevec::SYSTEM_WORKSPACE_BYTES;
+constexpr uint32_t RESERVED_WORKSPACE = CV_SYSTEM_WORKSPACE_BYTES_;
 
 inline int64_t GetBlockNum() { return cv_blocks(); }
 inline int64_t GetBlockIdx() { return cv_block() * cv_sub_blocks() + cv_sub_block(); }
@@ -45,19 +42,13 @@ inline void GetArchVersion(uint32_t &coreVersion) {
     coreVersion = __NPU_ARCH__ == 3510 ? 310 : 220;
 }
 
-inline void InitSocState(cubevec::Site at = {}) {
-    cv_init_modes_(at);
-    cubevec::init_control();
-}
+inline void InitSocState(cubevec::Site at = {}) { cv_init_modes_(at); }
 
 using ::GetSysWorkSpacePtr;
-inline void SetSysWorkspace(uint8_t *workspace) { cubevec::core().system_workspace = workspace; }
+inline void SetSysWorkspace(uint8_t *workspace) { cv_set_system_workspace_(workspace); }
 inline void SetSysWorkspaceForce(uint8_t *workspace) { SetSysWorkspace(workspace); }
-
-/* It follows the system workspace, also if the launch has already moved `workspace` there. */
 inline uint8_t *GetUserWorkspace(uint8_t *workspace) {
-    bool known = cubevec::core().system_workspace || cv_device_has_workspace_();
-    return (known ? GetSysWorkSpacePtr() : workspace) + RESERVED_WORKSPACE;
+    return static_cast<uint8_t *>(cv_user_workspace_(workspace));
 }
 
 /* ---- Scalar helpers ---- */

@@ -65,20 +65,35 @@ template <class T> constexpr uint32_t values_in = element_bits<T> < 8 ? 2 : 1;
 /* Those in a unit of TBuf's lengths and LocalTensor::GetPhyAddr, which count fp4 in pairs. */
 template <class T> constexpr uint32_t local_unit = dtype_of<T> == CV_INT4 ? 1 : values_in<T>;
 
-template <class T> T load(cv_site at, cv_ref element) {
+template <class T> CUBEVEC_INLINE cv_ref moved(cv_ref ref, uint64_t elements) {
+    cv_move_elements_(&ref, static_cast<int64_t>(elements), element_bits<T>);
+    return ref;
+}
+
+/* A scalar access takes any type as its bits. */
+template <class Bits>
+CUBEVEC_UNCHECKED Bits load_bits(cv_site at, const cv_ref &first, uint64_t index) {
+    return static_cast<Bits>(
+        cv_read_int_at(at, retyped(moved<Bits>(first, index), dtype_of<Bits>)));
+}
+template <class Bits>
+CUBEVEC_UNCHECKED void store_bits(cv_site at, const cv_ref &first, uint64_t index, uint64_t bits) {
+    cv_write_int_at(at, retyped(moved<Bits>(first, index), dtype_of<Bits>),
+                    static_cast<int64_t>(bits));
+}
+
+template <class T> T load(cv_site at, const cv_ref &first, uint64_t index = 0) {
     static_assert(element_bits<T> >= 8, "a scalar access takes whole bytes");
-    element.dtype = dtype_of<Unsigned<sizeof(T)>>;
-    uint64_t bits = static_cast<uint64_t>(cv_read_int_at(at, element));
+    const uint64_t bits = load_bits<Unsigned<sizeof(T)>>(at, first, index);
     if constexpr (std::is_same_v<T, bool>)
         return bits != 0;
     else
         return from_bits<T>(bits);
 }
 
-template <class T> void store(cv_site at, cv_ref element, T value) {
+template <class T> void store(cv_site at, const cv_ref &first, T value, uint64_t index = 0) {
     static_assert(element_bits<T> >= 8, "a scalar access takes whole bytes");
-    element.dtype = dtype_of<Unsigned<sizeof(T)>>;
-    cv_write_int_at(at, element, static_cast<int64_t>(bits_of(value)));
+    store_bits<Unsigned<sizeof(T)>>(at, first, index, bits_of(value));
 }
 
 /* What tensor(i) gives in place of a reference, so that its accesses are checked. It loads when its
@@ -146,11 +161,11 @@ template <class T> class Tensor {
   public:
     using PrimType = T;
 
-    T GetValue(uint64_t index, Site at = {}) const { return load<T>(at, element(index)); }
+    T GetValue(uint64_t index, Site at = {}) const { return load<T>(at, ref_, index); }
     template <class U>
     CUBEVEC_INLINE void SetValue(uint64_t index, const U &value, Site at = {}) const {
         const T own = static_cast<T>(value);
-        store<T>(at, element(index), own);
+        store<T>(at, ref_, own, index);
     }
     Element<T> operator()(uint64_t index, Site at = {},
                           typename Element<T>::StatementEnd &&end = {}) const {
@@ -161,17 +176,17 @@ template <class T> class Tensor {
     int64_t bytes_ = 0;
 
   protected:
-    cv_ref element(uint64_t index) const { return cv_at(ref_, static_cast<int64_t>(index)); }
-    int64_t size() const { return bytes_ * 8 / element_bits<T>; }
-    void advance(uint64_t elements) {
-        ref_ = element(elements);
+    CUBEVEC_UNCHECKED cv_ref element(uint64_t index) const { return moved<T>(ref_, index); }
+    CUBEVEC_INLINE int64_t size() const { return bytes_ * 8 / element_bits<T>; }
+    CUBEVEC_INLINE void advance(uint64_t elements) {
+        cv_move_elements_(&ref_, static_cast<int64_t>(elements), element_bits<T>);
         bytes_ = elements < static_cast<uint64_t>(size())
                      ? bytes_ - static_cast<int64_t>(elements) * element_bits<T> / 8
                      : 0;
     }
 };
 
-template <class T> cv_ref ref(const Tensor<T> &tensor) { return tensor.ref_; }
+template <class T> CUBEVEC_INLINE const cv_ref &ref(const Tensor<T> &tensor) { return tensor.ref_; }
 
 } // namespace cubevec
 
@@ -198,7 +213,7 @@ template <class T> class LocalTensor : public cubevec::Tensor<T> {
         return expression.assign_to_(*this), *this;
     }
 
-    LocalTensor operator[](uint32_t offset) const {
+    CUBEVEC_UNCHECKED LocalTensor operator[](uint32_t offset) const {
         LocalTensor moved = *this;
         moved.advance(offset);
         return moved;
@@ -234,14 +249,14 @@ template <class T> class GlobalTensor : public cubevec::Tensor<T> {
         this->bytes_ = static_cast<int64_t>(bufferSize * cubevec::element_bits<T> / 8);
     }
 
-    GlobalTensor operator[](uint64_t offset) const {
+    CUBEVEC_UNCHECKED GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor moved = *this;
         moved.advance(offset);
         return moved;
     }
     template <class U> GlobalTensor<U> ReinterpretCast() const {
         GlobalTensor<U> cast;
-        cast.ref_ = cv_as(this->ref_, cubevec::dtype_of<U>);
+        cast.ref_ = cubevec::retyped(this->ref_, cubevec::dtype_of<U>);
         cast.bytes_ = this->bytes_;
         return cast;
     }
@@ -252,8 +267,8 @@ template <class T> class GlobalTensor : public cubevec::Tensor<T> {
     uint64_t GetSize() const { return static_cast<uint64_t>(this->size()); }
     /* It changes only the estimate of time. The manual reserves the template's argument. */
     template <CacheRwMode = CacheRwMode::RW> void SetL2CacheHint(CacheMode mode) {
-        this->ref_.traits &= ~cv_past_l2(cv_ref{}).traits;
-        if (mode == CacheMode::CACHE_MODE_DISABLE) this->ref_ = cv_past_l2(this->ref_);
+        this->ref_.traits &= ~static_cast<uint32_t>(CV_REF_PAST_L2_);
+        if (mode == CacheMode::CACHE_MODE_DISABLE) this->ref_.traits |= CV_REF_PAST_L2_;
     }
 };
 

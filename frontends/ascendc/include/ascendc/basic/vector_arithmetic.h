@@ -32,9 +32,7 @@ inline void narrowing(Site at, cv_vector_op op, const Lanes &lanes, cv_extent ex
 }
 
 inline void rectified(Site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
-    lanewise(at, op, lanes, extent);
-    cv_barrier_at(at, CV_PIPE_V);
-    lanewise(at, CV_RELU, {lanes.dst, lanes.dst, {}}, extent);
+    issue_by<cv_vector_then_relu_>(at, operation(op, lanes, extent));
 }
 
 inline void cast_lanes(Site at, const Lanes &lanes, AscendC::RoundMode mode, cv_extent extent) {
@@ -186,7 +184,8 @@ void Duplicate(const LocalTensor<T> &dst, cubevec::Scalar<T> scalarValue, cubeve
                int64_t repeatTime, int64_t dstBlockStride, int64_t dstRepeatStride,
                cubevec::Site at = {}) {
     cubevec::lanewise(
-        at, CV_MOVE, {cv_strided(cubevec::ref(dst), dstBlockStride, dstRepeatStride), {}, {}},
+        at, CV_MOVE,
+        {cubevec::with_strides(cubevec::ref(dst), dstBlockStride, dstRepeatStride), {}, {}},
         cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime), &scalarValue.value);
 }
 
@@ -238,9 +237,10 @@ template <typename T>
 void CreateVecIndex(const LocalTensor<T> &dst, cubevec::Scalar<T> firstValue, cubevec::Mask mask,
                     int64_t repeatTime, int64_t dstBlkStride, int64_t dstRepStride,
                     cubevec::Site at = {}) {
-    cubevec::issue(at, cv_ramp_fields{cv_strided(cubevec::ref(dst), dstBlkStride, dstRepStride),
-                                      firstValue.value, 1,
-                                      cubevec::masked(at, true, mask, sizeof(T), repeatTime)});
+    cubevec::issue(
+        at, cv_ramp_fields{cubevec::with_strides(cubevec::ref(dst), dstBlkStride, dstRepStride),
+                           firstValue.value, 1,
+                           cubevec::masked(at, true, mask, sizeof(T), repeatTime)});
 }
 
 inline void SetDeqScale(cubevec::Scalar<half> scale, cubevec::Site at = {}) {

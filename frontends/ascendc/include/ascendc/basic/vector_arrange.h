@@ -22,17 +22,18 @@ struct GatherRepeatParams : BrcbRepeatParams {
 template <typename T>
 void Brcb(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64_t repeatTime,
           const BrcbRepeatParams &p, cubevec::Site at = {}) {
-    cubevec::issue(at, cv_brcb_fields{cv_strided(cubevec::ref(dst), p.dstBlkStride, p.dstRepStride),
-                                      cubevec::ref(src), repeatTime});
+    cubevec::issue(
+        at, cv_brcb_fields{cubevec::with_strides(cubevec::ref(dst), p.dstBlkStride, p.dstRepStride),
+                           cubevec::ref(src), repeatTime});
 }
 
 template <typename T>
 void Gatherb(const LocalTensor<T> &dst, const LocalTensor<T> &src,
              const LocalTensor<uint32_t> &offset, int64_t repeatTime, const GatherRepeatParams &p,
              cubevec::Site at = {}) {
-    cubevec::issue(
-        at, cv_gather_blocks_fields{cv_strided(cubevec::ref(dst), p.dstBlkStride, p.dstRepStride),
-                                    cubevec::ref(src), cubevec::ref(offset), repeatTime});
+    cubevec::issue(at, cv_gather_blocks_fields{
+                           cubevec::with_strides(cubevec::ref(dst), p.dstBlkStride, p.dstRepStride),
+                           cubevec::ref(src), cubevec::ref(offset), repeatTime});
 }
 
 template <typename T>
@@ -47,7 +48,7 @@ template <typename T>
 void Gather(const LocalTensor<T> &dst, const LocalTensor<T> &src,
             const LocalTensor<uint32_t> &srcOffset, int64_t srcBaseAddr, cubevec::Mask mask,
             int64_t repeatTime, int64_t dstRepStride, cubevec::Site at = {}) {
-    cubevec::issue(at, cv_gather_fields{cv_strided(cubevec::ref(dst), 1, dstRepStride),
+    cubevec::issue(at, cv_gather_fields{cubevec::with_strides(cubevec::ref(dst), 1, dstRepStride),
                                         cubevec::ref(src), cubevec::ref(srcOffset),
                                         cubevec::masked(at, true, mask, sizeof(T), repeatTime),
                                         srcBaseAddr});
@@ -65,10 +66,11 @@ template <typename T>
 void Scatter(const LocalTensor<T> &dst, const LocalTensor<T> &src,
              const LocalTensor<uint32_t> &dstOffset, int64_t dstBaseAddr, cubevec::Mask mask,
              int64_t repeatTime, int64_t srcRepStride, cubevec::Site at = {}) {
-    cubevec::issue(
-        at, cv_scatter_fields{cubevec::ref(dst), cv_strided(cubevec::ref(src), 1, srcRepStride),
-                              cubevec::ref(dstOffset),
-                              cubevec::masked(at, true, mask, sizeof(T), repeatTime), dstBaseAddr});
+    cubevec::issue(at, cv_scatter_fields{cubevec::ref(dst),
+                                         cubevec::with_strides(cubevec::ref(src), 1, srcRepStride),
+                                         cubevec::ref(dstOffset),
+                                         cubevec::masked(at, true, mask, sizeof(T), repeatTime),
+                                         dstBaseAddr});
 }
 
 /* ---- GatherMask ---- */
@@ -95,11 +97,12 @@ uint64_t compress_lanes(Site at, const Lanes &lanes, int pattern, bool by_count,
                         const AscendC::GatherMaskParams &p) {
     static_assert(sizeof(T) > 1 || __NPU_ARCH__ != 2201,
                   "GatherMask takes no 8-bit type on this chip");
-    issue(at, cv_compress_fields{
-                  lanes.dst, cv_strided(lanes.src0, p.src0BlockStride, p.src0RepeatStride),
-                  static_cast<cv_pattern>(pattern > CV_EVERY_LANE ? 0 : pattern), p.repeatTimes,
-                  lanes.src1, pattern ? 0 : p.src1RepeatStride, by_count, by_count ? count : 0});
-    return p.repeatTimes && (count || !by_count) ? cv_vector_result_at(at, CV_RESULT_KEPT) : 0;
+    const cv_compress_fields fields = {
+        lanes.dst,  with_strides(lanes.src0, p.src0BlockStride, p.src0RepeatStride),
+        {},         p.repeatTimes,
+        lanes.src1, p.src1RepeatStride,
+        by_count,   count};
+    return issue_by<cv_gather_mask_>(at, fields, pattern);
 }
 
 } // namespace cubevec
@@ -193,17 +196,11 @@ struct MrgSort4Info {
 template <typename T>
 void MrgSort(const LocalTensor<T> &dst, const MrgSortSrcList<T> &src, const MrgSort4Info &p,
              cubevec::Site at = {}) {
-    if (p.validBit != 3 && p.validBit != 7 && p.validBit != 15)
-        cubevec::refuse(at, "invalid-argument", "MrgSort: validBit is 3, 7 or 15, not %d",
-                        static_cast<int>(p.validBit));
-    bool third = p.validBit & 4, fourth = p.validBit & 8;
     const uint16_t *lengths = p.elementLengths;
-    cubevec::issue(at, cv_merge_fields{cubevec::ref(dst), cubevec::ref(src.src1),
-                                       cubevec::ref(src.src2),
-                                       third ? cubevec::ref(src.src3) : cv_ref{},
-                                       fourth ? cubevec::ref(src.src4) : cv_ref{}, lengths[0],
-                                       lengths[1], third ? lengths[2] : 0, fourth ? lengths[3] : 0,
-                                       p.repeatTimes, p.ifExhaustedSuspension});
+    const cv_merge_fields fields = {
+        dst.ref_,   src.src1.ref_, src.src2.ref_, src.src3.ref_, src.src4.ref_,          lengths[0],
+        lengths[1], lengths[2],    lengths[3],    p.repeatTimes, p.ifExhaustedSuspension};
+    cubevec::issue_by<cv_merge_runs_>(at, fields, p.validBit);
 }
 
 inline void GetMrgSortResult(uint16_t &list1, uint16_t &list2, uint16_t &list3, uint16_t &list4,

@@ -42,22 +42,24 @@ template <typename T> using Scalar = typename ScalarOf<T>::Type;
 struct Mask {
     Mask(uint64_t given) : length(static_cast<int64_t>(given)) {}
     template <typename T> Mask(T *given) : words(given) {}
+    /* For 32-bit lanes the array may have just one word. */
+    uint64_t high(size_t lane_bytes) const { return words && lane_bytes <= 2 ? words[1] : 0; }
+    uint64_t low() const { return words ? words[0] : static_cast<uint64_t>(length); }
     int64_t length = 0;
     const uint64_t *words = nullptr;
 };
 
-/* Loads the mask if asked to. For 32-bit lanes the array may have just one word. */
+/* Loads the mask if asked to. */
 inline cv_extent masked(Site at, bool sets_mask, Mask mask, size_t widest_bytes, int64_t repeats) {
     if (sets_mask && mask.words)
-        cv_set_mask_words_(at, widest_bytes > 2 ? 0 : mask.words[1], mask.words[0]);
+        cv_set_mask_words_(at, mask.high(widest_bytes), mask.low());
     else if (sets_mask)
         cv_set_mask_length_(at, mask.length);
     return cv_repeats(repeats);
 }
 
-/* Without isSetMask, a call that takes a count ignores it on a2, but not on a5. */
 template <bool sets_mask> cv_extent counted(int64_t count) {
-    return sets_mask || __NPU_ARCH__ != 2201 ? cv_count(count) : cv_repeats(1);
+    return sets_mask ? cv_count(count) : cv_count_without_mask_(count);
 }
 
 template <typename T, typename U>
@@ -130,15 +132,15 @@ struct Lanes {
 };
 
 inline Lanes strided(cv_ref dst, cv_ref src, const AscendC::UnaryRepeatParams &p) {
-    return {cv_strided(dst, p.dstBlkStride, p.dstRepStride),
-            cv_strided(src, p.srcBlkStride, p.srcRepStride),
+    return {cubevec::with_strides(dst, p.dstBlkStride, p.dstRepStride),
+            cubevec::with_strides(src, p.srcBlkStride, p.srcRepStride),
             {}};
 }
 
 inline Lanes strided(cv_ref dst, cv_ref src0, cv_ref src1, const AscendC::BinaryRepeatParams &p) {
-    return {cv_strided(dst, p.dstBlkStride, p.dstRepStride),
-            cv_strided(src0, p.src0BlkStride, p.src0RepStride),
-            cv_strided(src1, p.src1BlkStride, p.src1RepStride)};
+    return {cubevec::with_strides(dst, p.dstBlkStride, p.dstRepStride),
+            cubevec::with_strides(src0, p.src0BlkStride, p.src0RepStride),
+            cubevec::with_strides(src1, p.src1BlkStride, p.src1RepStride)};
 }
 
 } // namespace cubevec

@@ -6,8 +6,7 @@
 
 namespace AscendC {
 
-/* In the order of cv_reduce_op. */
-enum class ReduceType { SUM, MAX, MIN };
+enum class ReduceType { SUM = CV_REDUCE_SUM, MAX = CV_REDUCE_MAX, MIN = CV_REDUCE_MIN };
 enum class ReduceOrder { ORDER_VALUE_INDEX, ORDER_INDEX_VALUE, ORDER_ONLY_VALUE, ORDER_ONLY_INDEX };
 
 } // namespace AscendC
@@ -27,8 +26,8 @@ inline void reduce_lanes(Site at, AscendC::ReduceType type, cv_reduce_scope scop
                              : order == ReduceOrder::ORDER_ONLY_INDEX           ? CV_INDEX_ONLY
                              : order == ReduceOrder::ORDER_INDEX_VALUE          ? CV_INDEX_VALUE
                                                                                 : CV_VALUE_INDEX;
-    issue(at, cv_reduce_fields{cv_strided(dst, 1, strides.dst_repeat),
-                               cv_strided(src, strides.src_block, strides.src_repeat),
+    issue(at, cv_reduce_fields{cubevec::with_strides(dst, 1, strides.dst_repeat),
+                               cubevec::with_strides(src, strides.src_block, strides.src_repeat),
                                static_cast<cv_reduce_op>(type), scope, extent, layout, indexed});
 }
 
@@ -102,7 +101,7 @@ void RepeatReduceSum(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64
                    cv_reduce_all_fields{cubevec::ref(dst), source, cubevec::ref(sharedTmpBuffer),  \
                                         op, extent, with_index, in_turn})
 #define CV_REDUCE_REPEATS_(op, with_index)                                                         \
-    CV_REDUCE_ALL_(op, cv_strided(cubevec::ref(src), 1, srcRepStride),                             \
+    CV_REDUCE_ALL_(op, cubevec::with_strides(cubevec::ref(src), 1, srcRepStride),                  \
                    cubevec::masked(at, true, mask, sizeof(T), repeatTime), with_index, false)
 
 template <typename T, bool isSetMask = true>

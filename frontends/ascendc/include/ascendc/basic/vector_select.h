@@ -21,14 +21,14 @@ constexpr cv_relation relation(AscendC::CMPMODE mode) {
 /* The bits are packed, whatever their type and strides. Without them, they go to the register. */
 inline void compare_lanes(Site at, const cv_ref *bits, const Lanes &lanes, AscendC::CMPMODE mode,
                           cv_extent extent, const double *scalar = nullptr) {
-    issue(at, cv_compare_fields{bits ? cv_as(*bits, CV_UINT8) : cv_ref{}, lanes.src0, lanes.src1,
-                                relation(mode), scalar != nullptr, scalar ? *scalar : 0, extent,
-                                !bits});
+    issue(at, cv_compare_fields{bits ? cubevec::retyped(*bits, CV_UINT8) : cv_ref{}, lanes.src0,
+                                lanes.src1, relation(mode), scalar != nullptr, scalar ? *scalar : 0,
+                                extent, !bits});
 }
 
-/* On a2 a compare into a tensor ignores its mask argument, and leaves the mask register alone. */
 template <class T, bool sets_mask> cv_extent compared(Site at, Mask mask, int64_t repeats) {
-    return masked(at, sets_mask && __NPU_ARCH__ != 2201, mask, sizeof(T), repeats);
+    if (sets_mask) cv_set_compare_mask_(at, !mask.words, mask.high(sizeof(T)), mask.low());
+    return cv_repeats(repeats);
 }
 
 inline cv_select_fields selection(cv_ref bits, const Lanes &lanes, cv_extent extent) {

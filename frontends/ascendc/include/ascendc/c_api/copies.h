@@ -3,7 +3,6 @@
 #define CUBEVEC_ASCENDC_C_API_COPIES_H
 
 #include "../basic/copy.h"
-#include "../core.h"
 
 /* These change only the estimate of time, in which all NORMAL modes are alike, as are the rest. */
 enum class asc_load_l2_cache_mode : uint8_t {
@@ -35,20 +34,12 @@ inline cv_ref in_l2_mode(cv_ref ref, Choice mode) {
     return mode.value >= 4 && mode.value <= 7 ? cv_past_l2(ref) : ref;
 }
 
-/* A pitch runs from one burst's start to the next. If it is the burst's length, UB is packed. */
-inline cv_copy_pad_fields pitched(cv_site at, int64_t bursts, int64_t bytes, int64_t padded_bytes,
-                                  int64_t gm_pitch, int64_t ub_pitch) {
+inline cv_copy_pad_fields bursts_of(cv_ref dst, cv_ref src, int64_t bursts, int64_t bytes) {
     cv_copy_pad_fields fields = {};
+    fields.dst = dst;
+    fields.src = src;
     fields.bursts = bursts;
     fields.burst_bytes = bytes;
-    if (bursts < 2) return fields;
-    fields.gm_gap_bytes = gm_pitch - bytes;
-    fields.compact = ub_pitch == bytes && bytes % 32;
-    if (!fields.compact && ub_pitch % 32)
-        refuse(at, "misaligned",
-               "a pitch of %lld bytes in UB is neither the burst's length nor a multiple of 32",
-               static_cast<long long>(ub_pitch));
-    if (!fields.compact) fields.ub_gap_blocks = ub_pitch / 32 - (padded_bytes + 31) / 32;
     return fields;
 }
 
@@ -68,16 +59,14 @@ void asc_copy_gm2ub_align(T *dst, const cubevec::Same<T> *src, int64_t n_burst, 
                           int64_t left_padding_num, int64_t right_padding_num,
                           bool enable_constant_pad, cubevec::Choice l2_mode, int64_t src_stride,
                           int64_t dst_stride, cubevec::Site at = {}) {
-    const int64_t padding =
-        (left_padding_num + right_padding_num) * static_cast<int64_t>(sizeof(T));
+    constexpr cv_dtype dtype = cubevec::pad_dtype<T>;
     cv_copy_pad_fields fields =
-        cubevec::pitched(at, n_burst, len_burst, len_burst + padding, src_stride, dst_stride);
-    fields.dst = cv_local(CV_UB, dst, cubevec::pad_dtype<T>);
-    fields.src = cubevec::in_l2_mode(cv_global(src, cubevec::pad_dtype<T>), l2_mode);
+        cubevec::bursts_of(cv_local(CV_UB, dst, dtype),
+                           cubevec::in_l2_mode(cv_global(src, dtype), l2_mode), n_burst, len_burst);
     fields.left_elements = left_padding_num;
     fields.right_elements = right_padding_num;
     fields.constant_pad = enable_constant_pad;
-    cubevec::issue(at, fields);
+    cubevec::issue_by<cv_load_pitched_>(at, fields, src_stride, dst_stride);
 }
 template <class T>
 void asc_copy_gm2ub_align(T *dst, const cubevec::Same<T> *src, int64_t size,
@@ -89,12 +78,11 @@ template <class T>
 void asc_copy_ub2gm_align(T *dst, const cubevec::Same<T> *src, int64_t n_burst, int64_t len_burst,
                           cubevec::Choice l2_mode, int64_t dst_stride, int64_t src_stride,
                           cubevec::Site at = {}) {
-    cv_copy_pad_fields fields =
-        cubevec::pitched(at, n_burst, len_burst, len_burst, dst_stride, src_stride);
-    const cv_dtype dtype = cv_stored_dtype_(cubevec::pad_dtype<T>);
-    fields.dst = cubevec::in_l2_mode(cv_global(dst, dtype), l2_mode);
-    fields.src = cv_local(CV_UB, src, dtype);
-    cubevec::issue(at, fields);
+    constexpr cv_dtype dtype = cubevec::pad_dtype<T>;
+    const cv_copy_pad_fields fields =
+        cubevec::bursts_of(cubevec::in_l2_mode(cv_global(dst, dtype), l2_mode),
+                           cv_local(CV_UB, src, dtype), n_burst, len_burst);
+    cubevec::issue_by<cv_store_pitched_>(at, fields, dst_stride, src_stride);
 }
 template <class T>
 void asc_copy_ub2gm_align(T *dst, const cubevec::Same<T> *src, int64_t size,
@@ -114,20 +102,18 @@ inline void asc_copy_ub2ub(void *dst, const void *src, int64_t n_burst, int64_t 
 }
 
 /* These take a size in bytes, of whole blocks. With _sync, the core is drained afterwards. */
-#define CUBEVEC_PLAIN_COPY(way, to, from)                                                          \
-    inline void asc_copy_##way(void *dst, const void *src, uint32_t size, cubevec::Site at = {}) { \
-        const cv_dtype dtype = cv_stored_dtype_(CV_UINT8);                                         \
-        const cv_copy_fields fields = {to, from, 0, 0, 0, 0, 0};                                   \
-        cv_data_copy_bytes_(at, &fields, size);                                                    \
-    }                                                                                              \
-    inline void asc_copy_##way##_sync(void *dst, const void *src, uint32_t size,                   \
-                                      cubevec::Site at = {}) {                                     \
-        asc_copy_##way(dst, src, size, at);                                                        \
-        cv_barrier_at(at, CV_PIPE_ALL);                                                            \
+#define CUBEVEC_PLAIN_COPY(name, drains, to, from)                                                 \
+    inline void name(void *dst, const void *src, uint32_t size, cubevec::Site at = {}) {           \
+        cubevec::issue_by<cv_copy_bytes_>(at, cv_copy_fields{to, from, 0, 0, 0, 0, 0}, size,       \
+                                          drains);                                                 \
     }
-CUBEVEC_PLAIN_COPY(gm2ub, cv_local(CV_UB, dst, dtype), cv_global(src, dtype))
-CUBEVEC_PLAIN_COPY(ub2gm, cv_global(dst, dtype), cv_local(CV_UB, src, dtype))
-CUBEVEC_PLAIN_COPY(ub2ub, cv_local(CV_UB, dst, dtype), cv_local(CV_UB, src, dtype))
+#define CUBEVEC_PLAIN_COPIES(way, to, from)                                                        \
+    CUBEVEC_PLAIN_COPY(asc_copy_##way, false, to, from)                                            \
+    CUBEVEC_PLAIN_COPY(asc_copy_##way##_sync, true, to, from)
+CUBEVEC_PLAIN_COPIES(gm2ub, cv_local(CV_UB, dst, CV_UINT8), cv_global(src, CV_UINT8))
+CUBEVEC_PLAIN_COPIES(ub2gm, cv_global(dst, CV_UINT8), cv_local(CV_UB, src, CV_UINT8))
+CUBEVEC_PLAIN_COPIES(ub2ub, cv_local(CV_UB, dst, CV_UINT8), cv_local(CV_UB, src, CV_UINT8))
+#undef CUBEVEC_PLAIN_COPIES
 #undef CUBEVEC_PLAIN_COPY
 
 #endif

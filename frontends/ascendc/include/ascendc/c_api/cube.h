@@ -33,55 +33,48 @@ template <class T>
 void to_nz(cv_site at, T *dst, const T *src, int64_t pitch_bytes, Choice l2_mode, int64_t n,
            int64_t d, int64_t matrix_bytes, bool small, bool transpose) {
     if (small) refuse(at, "unsupported", "smallc0_en is not modelled");
-    const int64_t size = sizeof(T);
-    if (pitch_bytes % size || matrix_bytes % size)
-        refuse(at, "misaligned", "a stride in GM is not a whole number of elements");
-    const Core &modes = core();
     cv_nd2nz_fields fields = {};
     fields.dst = cv_local(CV_L1, dst, pad_dtype<T>);
     fields.src = in_l2_mode(cv_global(src, pad_dtype<T>), l2_mode);
     fields.rows = n;
     fields.cols = d;
-    fields.src_pitch_elements = pitch_bytes / size;
-    fields.matrices = modes.nz[0];
-    fields.dst_row_stride_blocks = modes.nz[1];
-    fields.dst_column_stride_blocks = modes.nz[2];
-    fields.dst_matrix_stride_elements = modes.nz[3] * 32 / size;
-    fields.src_matrix_stride_elements = matrix_bytes / size;
     fields.transpose = transpose;
-    if (!fields.matrices)
-        refuse(at, "invalid-argument", "this copy needs a call of asc_set_gm2l1_nz_para first");
-    issue(at, fields);
+    issue_by<cv_copy_to_nz_>(at, fields, pitch_bytes, matrix_bytes);
 }
 
+/* What the copies out of L0C take beside their places and sizes. */
+struct ResultChoices {
+    Choice unit_flag, quant, relu;
+    bool split, nz2nd, nz2dn, clip;
+};
+
 /* The quantisation modes are the chip's own numbers. */
-inline cv_fixpipe_fields from_l0c(cv_site at, cv_ref dst, cv_ref src, int64_t n, int64_t m,
-                                  int64_t dst_stride, int64_t src_stride, int unit_flag, int quant,
-                                  int relu, bool split, bool nz2nd, bool nz2dn, bool clip) {
-    if ((quant != 0 && quant != 1 && quant != 16) || relu > 1 || clip)
+inline QuantMode_t quant_mode(cv_site at, const ResultChoices &given) {
+    constexpr int NONE = 0, TO_HALF = 1, TO_BF16 = 16;
+    const int quant = given.quant.value;
+    if ((quant != NONE && quant != TO_HALF && quant != TO_BF16) || given.relu.value > 1 ||
+        given.clip)
         refuse(at, "unsupported",
                "of the C API's copies out of L0C, only rounding to half or bf16 and a plain ReLU "
                "are modelled");
-    if (dst.dtype != (quant == 1 ? CV_HALF : quant ? CV_BF16 : src.dtype))
-        refuse(at, "invalid-argument", "the quantisation mode does not give the type of dst");
+    return quant == TO_HALF ? F322F16 : quant == TO_BF16 ? F322BF16 : NoQuant;
+}
+
+template <class T>
+cv_fixpipe_fields from_l0c(cv_ref dst, cv_ref src, int64_t n, int64_t m, int64_t dst_stride,
+                           int64_t src_stride, const ResultChoices &given) {
     cv_fixpipe_fields fields = {};
     fields.dst = dst;
     fields.src = src;
     fields.m = m;
     fields.n = n;
     fields.src_stride_rows = src_stride;
-    fields.nz = !nz2nd && !nz2dn;
-    fields.dst_stride = fields.nz ? dst_stride / (quant ? 16 : 8) : dst_stride;
-    fields.transpose = nz2dn;
-    fields.channel_split = split;
-    fields.relu = relu;
-    fields.unit_flag = cv_unit_flag(unit_flag);
-    if (fields.nz) return fields;
-    if (!core().matrices)
-        refuse(at, "invalid-argument", "this copy needs a call of asc_set_l0c_copy_nz_para first");
-    fields.matrices = core().matrices;
-    fields.src_matrix_stride_rows = core().src_matrix_stride;
-    fields.dst_matrix_stride_elements = core().dst_matrix_stride;
+    fields.nz = !given.nz2nd && !given.nz2dn;
+    fields.dst_stride = fields.nz ? dst_stride / (256 / element_bits<T>) : dst_stride;
+    fields.transpose = given.nz2dn;
+    fields.channel_split = given.split;
+    fields.relu = given.relu.value;
+    fields.unit_flag = cv_unit_flag(given.unit_flag.value);
     return fields;
 }
 
@@ -91,8 +84,7 @@ inline cv_fixpipe_fields from_l0c(cv_site at, cv_ref dst, cv_ref src, int64_t n,
 
 inline void asc_set_gm2l1_nz_para(uint16_t matrices, uint16_t row_stride, uint16_t column_stride,
                                   uint16_t matrix_stride) {
-    uint16_t *nz = cubevec::core().nz;
-    nz[0] = matrices, nz[1] = row_stride, nz[2] = column_stride, nz[3] = matrix_stride;
+    cv_set_nz_layout_(matrices, row_stride, column_stride, matrix_stride);
 }
 inline void asc_set_gm2l1_nz_para(uint64_t config) {
     asc_set_gm2l1_nz_para(config, config >> 16, config >> 32, config >> 48);
@@ -149,10 +141,10 @@ CUBEVEC_OPERAND(l0b, CV_L0B)
 
 /* ---- Products ---- */
 
-inline void asc_enable_hf32() { cubevec::core().hf32 = true; }
-inline void asc_disable_hf32() { cubevec::core().hf32 = false; }
+inline void asc_enable_hf32() { cv_set_hf32_(true); }
+inline void asc_disable_hf32() { cv_set_hf32_(false); }
 inline void asc_set_hf32_round_mode(asc_hf32_round_mode mode) {
-    cubevec::core().hf32_rounding = cv_hf32(mode);
+    cv_set_hf32_rounding_(cv_hf32(mode));
 }
 /* The order in which Mmad walks L0C changes only its speed. */
 inline void asc_set_mmad_direction_m() {}
@@ -176,9 +168,7 @@ CUBEVEC_MMAD(asc_mmad_mx, true)
 /* ---- Out of L0C ---- */
 
 inline void asc_set_l0c_copy_nz_para(uint32_t matrices, uint32_t src_stride, uint32_t dst_stride) {
-    cubevec::core().matrices = matrices;
-    cubevec::core().src_matrix_stride = src_stride;
-    cubevec::core().dst_matrix_stride = dst_stride;
+    cv_set_result_matrices_(matrices, src_stride, dst_stride);
 }
 
 template <class T, class U>
@@ -187,9 +177,10 @@ void asc_copy_l0c2gm(T *dst, const U *src, int64_t n, int64_t m, int64_t dst_str
                      cubevec::Choice quant, cubevec::Choice relu, bool split, bool nz2nd,
                      bool nz2dn, bool clip, cubevec::Site at = {}) {
     const cv_ref to = cubevec::in_l2_mode(cv_global(dst, cubevec::dtype_of<T>), l2_mode);
-    cubevec::issue(at, cubevec::from_l0c(at, to, cubevec::local(CV_L0C, src), n, m, dst_stride,
-                                         src_stride, unit_flag.value, quant.value, relu.value,
-                                         split, nz2nd, nz2dn, clip));
+    const cubevec::ResultChoices given = {unit_flag, quant, relu, split, nz2nd, nz2dn, clip};
+    const cv_fixpipe_fields fields =
+        cubevec::from_l0c<T>(to, cubevec::local(CV_L0C, src), n, m, dst_stride, src_stride, given);
+    cubevec::issue_by<cv_copy_l0c_>(at, fields, cubevec::quant_mode(at, given));
 }
 
 template <class T, class U>
@@ -197,12 +188,13 @@ void asc_copy_l0c2ub(T *dst, const U *src, int64_t n, int64_t m, int64_t dst_str
                      int64_t src_stride, int64_t sub_block, cubevec::Choice dual,
                      cubevec::Choice unit_flag, cubevec::Choice quant, cubevec::Choice relu,
                      bool split, bool nz2nd, bool nz2dn, bool clip, cubevec::Site at = {}) {
-    cv_fixpipe_fields fields = cubevec::from_l0c(
-        at, cubevec::local(CV_UB, dst), cubevec::local(CV_L0C, src), n, m, dst_stride, src_stride,
-        unit_flag.value, quant.value, relu.value, split, nz2nd, nz2dn, clip);
+    const cubevec::ResultChoices given = {unit_flag, quant, relu, split, nz2nd, nz2dn, clip};
+    cv_fixpipe_fields fields =
+        cubevec::from_l0c<T>(cubevec::local(CV_UB, dst), cubevec::local(CV_L0C, src), n, m,
+                             dst_stride, src_stride, given);
     fields.split = cv_split(dual.value);
     fields.sub_block = dual.value ? 0 : sub_block;
-    cubevec::issue(at, fields);
+    cubevec::issue_by<cv_copy_l0c_>(at, fields, cubevec::quant_mode(at, given));
 }
 
 #endif

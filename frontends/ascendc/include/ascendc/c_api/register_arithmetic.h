@@ -11,54 +11,50 @@ constexpr bool is_bitwise(cv_vector_op op) {
     return op == CV_AND || op == CV_OR || op == CV_XOR || op == CV_NOT;
 }
 
-template <cv_vector_op op, class T>
+template <cv_vector_op op, int merging = 0, class T>
 void on_lanes(cv_site at, Vector<T> &dst, const cv_reg &src0, const cv_reg *src1,
               const vector_bool &mask) {
-    cv_reg_compute_at(at, op, is_bitwise(op) ? lane_dtype<T> : dtype_of<T>, &dst, &src0, src1,
-                      &mask, 0);
+    constexpr cv_dtype dtype = is_bitwise(op) ? lane_dtype<T> : dtype_of<T>;
+    if (merging)
+        cv_reg_compute_merging_(at, op, dtype, &dst, &src0, src1, &mask);
+    else
+        cv_reg_compute_at(at, op, dtype, &dst, &src0, src1, &mask, 0);
 }
 
-/* `kept` has the lanes that the call gives. */
-template <int merging, class T, class Call>
-void merged(cv_site at, Vector<T> &dst, const vector_bool &kept, Call call) {
-    if (!merging) return call(dst);
-    Vector<T> result = dst;
-    call(result);
-    cv_reg_select_at(at, lane_dtype<T>, &dst, &result, &dst, &kept);
+template <cv_vector_op op, int merging = 0, class T, class S>
+void with_scalar(cv_site at, Vector<T> &dst, const cv_reg *src, S scalar, const vector_bool &mask) {
+    constexpr cv_dtype dtype = op == CV_MOVE ? lane_dtype<T> : dtype_of<T>;
+    const uint64_t bits = AscendC::Reg::scalar_bits_<T>(op, scalar);
+    if (merging)
+        cv_reg_scalar_merging_(at, op, dtype, &dst, src, bits, &mask);
+    else
+        cv_reg_scalar_bits_(at, op, dtype, &dst, src, bits, &mask, 0);
 }
 
 } // namespace cubevec
 
-#define CUBEVEC_OWN_NAME(own, name, kept, parameters, ...)                                         \
-    template <class T, class A, class B = void, int merging>                                       \
+/* Both names, with these parameters between dst and the mask. */
+#define CUBEVEC_NAMES(name, own, call, op, types, parameters, ...)                                 \
+    template <CUBEVEC_LIST types>                                                                  \
+    void name(cubevec::Vector<T> &dst, CUBEVEC_LIST parameters, const vector_bool &mask,           \
+              cubevec::Site at = {}) {                                                             \
+        cubevec::call<op>(at, dst, __VA_ARGS__, mask);                                             \
+    }                                                                                              \
+    template <CUBEVEC_LIST types, int merging>                                                     \
     void own(cubevec::Vector<T> &dst, CUBEVEC_LIST parameters, const vector_bool &mask,            \
              cubevec::Merging<merging>, cubevec::Site at = {}) {                                   \
-        cubevec::merged<merging>(                                                                  \
-            at, dst, kept, [&](cubevec::Vector<T> &to) { name(to, __VA_ARGS__, mask, at); });      \
+        cubevec::call<op, merging>(at, dst, __VA_ARGS__, mask);                                    \
     }
 #define CUBEVEC_LIST(...) __VA_ARGS__
 
 #define CUBEVEC_UNARY(name, own, op)                                                               \
-    template <class T>                                                                             \
-    void name(cubevec::Vector<T> &dst, const cubevec::Vector<T> &src, const vector_bool &mask,     \
-              cubevec::Site at = {}) {                                                             \
-        cubevec::on_lanes<op>(at, dst, src, nullptr, mask);                                        \
-    }                                                                                              \
-    CUBEVEC_OWN_NAME(own, name, mask, (const A &src), src)
+    CUBEVEC_NAMES(name, own, on_lanes, op, (class T), (const cubevec::Vector<T> &src), src, nullptr)
 #define CUBEVEC_BINARY(name, own, op)                                                              \
-    template <class T>                                                                             \
-    void name(cubevec::Vector<T> &dst, const cubevec::Vector<T> &src0, const cv_reg &src1,         \
-              const vector_bool &mask, cubevec::Site at = {}) {                                    \
-        cubevec::on_lanes<op>(at, dst, src0, &src1, mask);                                         \
-    }                                                                                              \
-    CUBEVEC_OWN_NAME(own, name, mask, (const A &src0, const B &src1), src0, src1)
+    CUBEVEC_NAMES(name, own, on_lanes, op, (class T),                                              \
+                  (const cubevec::Vector<T> &src0, const cv_reg &src1), src0, &src1)
 #define CUBEVEC_WITH_SCALAR(name, own, op)                                                         \
-    template <class T, class S>                                                                    \
-    void name(cubevec::Vector<T> &dst, const cubevec::Vector<T> &src, S scalar,                    \
-              const vector_bool &mask, cubevec::Site at = {}) {                                    \
-        AscendC::Reg::with_scalar_<T>(at, op, dst, &src, scalar, &mask, 0);                        \
-    }                                                                                              \
-    CUBEVEC_OWN_NAME(own, name, mask, (const A &src, B scalar), src, scalar)
+    CUBEVEC_NAMES(name, own, with_scalar, op, (class T, class S),                                  \
+                  (const cubevec::Vector<T> &src, S scalar), &src, scalar)
 
 CUBEVEC_UNARY(asc_abs, vabs, CV_ABS)
 CUBEVEC_UNARY(asc_neg, vneg, CV_NEG)
@@ -102,15 +98,27 @@ void asc_exp_sub_v2(vector_float &dst, const cubevec::Vector<T> &src0, const cv_
                     const vector_bool &mask, cubevec::Site at = {}) {
     AscendC::Reg::exp_sub_<T>(at, dst, src0, src1, 1, mask);
 }
-CUBEVEC_OWN_NAME(vexpdif, asc_exp_sub, mask, (const A &src0, const B &src1), src0, src1)
+template <class T, int merging>
+void vexpdif(vector_float &dst, const cubevec::Vector<T> &src0, const cv_reg &src1,
+             const vector_bool &mask, cubevec::Merging<merging>, cubevec::Site at = {}) {
+    if (!merging)
+        asc_exp_sub(dst, src0, src1, mask, at);
+    else if (std::is_same_v<T, half>)
+        cv_reg_exp_sub_halves_merging_(at, &dst, &src0, &src1, &mask);
+    else
+        cv_reg_compute_merging_(at, CV_EXP_SUB, cubevec::dtype_of<T>, &dst, &src0, &src1, &mask);
+}
 
-CUBEVEC_OWN_NAME(vdup, asc_duplicate_scalar, mask, (A scalar), scalar)
+template <class T, class S, int merging>
+void vdup(cubevec::Vector<T> &dst, S scalar, const vector_bool &mask, cubevec::Merging<merging>,
+          cubevec::Site at = {}) {
+    cubevec::with_scalar<CV_MOVE, merging>(at, dst, nullptr, scalar, mask);
+}
 template <class T, int part, int merging>
 void vdup(cubevec::Vector<T> &dst, const cv_reg &src, const vector_bool &mask, cubevec::Part<part>,
           cubevec::Merging<merging>, cubevec::Site at = {}) {
-    cubevec::merged<merging>(at, dst, mask, [&](cv_reg &to) {
-        cv_reg_broadcast_at(at, cubevec::lane_dtype<T>, &to, &src, cv_part(part), &mask);
-    });
+    (merging ? cv_reg_broadcast_merging_ : cv_reg_broadcast_at)(at, cubevec::lane_dtype<T>, &dst,
+                                                                &src, cv_part(part), &mask);
 }
 
 /* ---- Reductions ---- */
@@ -121,15 +129,19 @@ void vdup(cubevec::Vector<T> &dst, const cv_reg &src, const vector_bool &mask, c
               cubevec::Site at = {}) {                                                             \
         cv_reg_reduce_at(at, op, scope, cubevec::dtype_of<T>, &dst, &src, &mask);                  \
     }
-#define CUBEVEC_REDUCTIONS(name, own, op, results)                                                 \
+#define CUBEVEC_REDUCTIONS(name, own, op)                                                          \
     CUBEVEC_REDUCE(name, op, CV_PER_REPEAT)                                                        \
     CUBEVEC_REDUCE(name##_datablock, op, CV_PER_BLOCK)                                             \
-    CUBEVEC_OWN_NAME(own, name,                                                                    \
-                     (AscendC::Reg::CreateMask<T, AscendC::Reg::MaskPattern::results>(at)),        \
-                     (const A &src), src)
-CUBEVEC_REDUCTIONS(asc_reduce_sum, vcadd, CV_REDUCE_SUM, VL1)
-CUBEVEC_REDUCTIONS(asc_reduce_max, vcmax, CV_REDUCE_MAX, VL2)
-CUBEVEC_REDUCTIONS(asc_reduce_min, vcmin, CV_REDUCE_MIN, VL2)
+    template <class T, class S, int merging>                                                       \
+    void own(cubevec::Vector<T> &dst, const cubevec::Vector<S> &src, const vector_bool &mask,      \
+             cubevec::Merging<merging>, cubevec::Site at = {}) {                                   \
+        if (!merging) return name(dst, src, mask, at);                                             \
+        cv_reg_reduce_merging_(at, op, cubevec::dtype_of<T>, &dst, cubevec::dtype_of<S>, &src,     \
+                               &mask);                                                             \
+    }
+CUBEVEC_REDUCTIONS(asc_reduce_sum, vcadd, CV_REDUCE_SUM)
+CUBEVEC_REDUCTIONS(asc_reduce_max, vcmax, CV_REDUCE_MAX)
+CUBEVEC_REDUCTIONS(asc_reduce_min, vcmin, CV_REDUCE_MIN)
 CUBEVEC_REDUCE(asc_pair_reduce_sum, CV_REDUCE_SUM, CV_PER_PAIR)
 
 /* ---- Comparisons ---- */
@@ -143,9 +155,8 @@ CUBEVEC_REDUCE(asc_pair_reduce_sum, CV_REDUCE_SUM, CV_PER_PAIR)
     template <class T, class S>                                                                    \
     void name##_scalar(vector_bool &dst, const cubevec::Vector<T> &src, S scalar,                  \
                        const vector_bool &mask, cubevec::Site at = {}) {                           \
-        cubevec::Vector<T> spread;                                                                 \
-        asc_duplicate_scalar(spread, scalar, at);                                                  \
-        name(dst, src, spread, mask, at);                                                          \
+        cv_reg_compare_bits_(at, relation, cubevec::dtype_of<T>, &dst, &src,                       \
+                             cubevec::bits_of(static_cast<T>(scalar)), &mask);                     \
     }
 CUBEVEC_COMPARE(asc_eq, CV_EQ)
 CUBEVEC_COMPARE(asc_ne, CV_NE)
@@ -185,7 +196,7 @@ CUBEVEC_HISTOGRAM(asc_frequency_histogram_bin1, false, CV_PART_HIGH)
 CUBEVEC_HISTOGRAM(asc_cumulative_histogram_bin0, true, CV_PART_LOW)
 CUBEVEC_HISTOGRAM(asc_cumulative_histogram_bin1, true, CV_PART_HIGH)
 
-#undef CUBEVEC_OWN_NAME
+#undef CUBEVEC_NAMES
 #undef CUBEVEC_LIST
 #undef CUBEVEC_UNARY
 #undef CUBEVEC_BINARY

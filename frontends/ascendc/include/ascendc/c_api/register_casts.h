@@ -22,7 +22,7 @@ void cast_register(cv_site at, Vector<T> &dst, const Vector<S> &src, const vecto
     CastChoices choices;
     (choices.take(tags), ...);
     cv_reg_cast_at(at, dtype_of<T>, &dst, dtype_of<S>, &src, choices.slot, cv_round(choices.round),
-                   AscendC::Reg::overflow_<T>(choices.saturates), &mask);
+                   AscendC::Reg::overflow_(dtype_of<T>, choices.saturates), &mask);
 }
 
 } // namespace cubevec

@@ -29,8 +29,14 @@ template <int n> using Rounding = Tag<struct RoundingKind, n>;
 template <int n> using Saturating = Tag<struct SaturatingKind, n>;
 template <int n> using Slot = Tag<struct SlotKind, n>;
 template <int n> using Part = Tag<struct PartKind, n>;
-template <int n> using Barrier = Tag<struct BarrierKind, n>;
 template <int n> using Option = Tag<struct OptionKind, n>;
+
+template <cv_accesses earlier, cv_accesses later> struct Barrier {
+    template <cv_accesses a, cv_accesses b>
+    friend constexpr bool operator==(Barrier, Barrier<a, b>) {
+        return earlier == a && later == b;
+    }
+};
 
 } // namespace cubevec
 
@@ -86,15 +92,15 @@ inline constexpr cubevec::Part<CV_PART_LOW> POS_LOWEST, LOWER, Bin_N0;
 inline constexpr cubevec::Part<CV_PART_HIGH> POS_HIGHEST, HIGHER, Bin_N1;
 inline constexpr cubevec::Option<0> INC_ORDER, POST_UPDATE, DINTLV_B8, DINTLV_B16, DINTLV_B32;
 inline constexpr cubevec::Option<1> DEC_ORDER;
-/* The earlier accesses, times four, and the later ones. */
-inline constexpr cubevec::Barrier<4 * CV_STORES + CV_LOADS> VST_VLD;
-inline constexpr cubevec::Barrier<4 * CV_LOADS + CV_STORES> VLD_VST;
-inline constexpr cubevec::Barrier<4 * CV_STORES + CV_STORES> VST_VST;
-inline constexpr cubevec::Barrier<5 * CV_LOADS_AND_STORES> VV_ALL;
+inline constexpr cubevec::Barrier<CV_STORES, CV_LOADS> VST_VLD;
+inline constexpr cubevec::Barrier<CV_LOADS, CV_STORES> VLD_VST;
+inline constexpr cubevec::Barrier<CV_STORES, CV_STORES> VST_VST;
+inline constexpr cubevec::Barrier<CV_LOADS_AND_STORES, CV_LOADS_AND_STORES> VV_ALL;
 /* clang-format on */
 
-template <int kinds> void asc_mem_bar(cubevec::Barrier<kinds>, cubevec::Site at = {}) {
-    cv_reg_barrier_at(at, cv_accesses(kinds / 4), cv_accesses(kinds % 4));
+template <cv_accesses earlier, cv_accesses later>
+void asc_mem_bar(cubevec::Barrier<earlier, later>, cubevec::Site at = {}) {
+    cv_reg_barrier_at(at, earlier, later);
 }
 
 /* ---- Masks ---- */

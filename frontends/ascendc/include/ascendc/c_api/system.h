@@ -10,7 +10,7 @@
 
 inline void asc_init(cubevec::Site at = {}) {
     AscendC::InitSocState(at);
-    cubevec::core().casts_choose = true;
+    cv_set_control_(at, CV_CONTROL_FIXED_OVERFLOW_, CV_CONTROL_FIXED_OVERFLOW_, 0);
 }
 
 inline int64_t asc_get_block_idx() { return cv_block(); }

@@ -51,12 +51,12 @@ struct Kernel {
 };
 
 /* A kernel as the cube pass or the vector pass has compiled it. */
-struct Pass {
+struct Body {
     const char *file, *signature;
     bool cube;
     Kernel kernel;
     void (*body)();
-    const Pass *next;
+    const Body *next;
 };
 
 } // namespace cubevec
@@ -64,15 +64,15 @@ struct Pass {
 /* The only name that those passes share with the rest of the program. */
 extern "C" {
 /* NOLINTNEXTLINE(misc-definitions-in-headers): it is weak */
-__attribute__((weak, visibility("hidden"))) const cubevec::Pass *cubevec_passes;
+__attribute__((weak, visibility("hidden"))) const cubevec::Body *cubevec_passes;
 }
 
 namespace cubevec {
 
 #if defined(__DAV_CUBE__) || defined(__DAV_VEC__)
 
-struct Enrolment : Pass {
-    explicit Enrolment(const Pass &own) : Pass(own) {
+struct Enrolment : Body {
+    explicit Enrolment(const Body &own) : Body(own) {
 #ifdef __DAV_CUBE__
         cube = true;
 #endif
@@ -91,8 +91,8 @@ __attribute__((init_priority(101))) Enrolment enrolment(Source::cubevec_pass());
 
 #endif
 
-inline const Pass *find_pass(const Pass &own, bool cube) {
-    const Pass *pass = cubevec_passes;
+inline const Body *find_pass(const Body &own, bool cube) {
+    const Body *pass = cubevec_passes;
     while (pass && (pass->cube != cube || __builtin_strcmp(pass->signature, own.signature) != 0 ||
                     __builtin_strcmp(pass->file, own.file) != 0))
         pass = pass->next;
@@ -121,12 +121,12 @@ template <class T> const void *address_in(const T &argument) {
 
 template <class T> T user_workspace(T workspace) {
     if constexpr (std::is_pointer_v<T>)
-        return workspace ? (T)((uintptr_t)workspace + SYSTEM_WORKSPACE_BYTES) : workspace;
+        return workspace ? (T)((uintptr_t)workspace + CV_SYSTEM_WORKSPACE_BYTES_) : workspace;
     else
         return workspace;
 }
 
-static inline void run(Kernel kernel, const Pass *const passes[2], cv_device_launch launch) {
+static inline void run(Kernel kernel, const Body *const passes[2], cv_device_launch launch) {
     const auto *configuration = static_cast<const Configuration *>(*cv_configuration_());
     if (!configuration) {
         cv_device_refuse_(kernel.site, kernel.name,
@@ -160,10 +160,10 @@ static void launch(void (*body)(Parameters...), const void *workspace,
 #if defined(__DAV_CUBE__) || defined(__DAV_VEC__)
     static_cast<void>(&enrolment<Source>);
 #endif
-    const Pass own = Source::cubevec_pass();
-    const Pass *const passes[2] = {find_pass(own, false), find_pass(own, true)};
+    const Body own = Source::cubevec_pass();
+    const Body *const passes[2] = {find_pass(own, false), find_pass(own, true)};
     auto call = [=]() mutable {
-        const Pass *pass = passes[cv_is_cube()];
+        const Body *pass = passes[cv_is_cube()];
         (pass ? reinterpret_cast<decltype(body)>(pass->body) : body)(arguments...);
     };
     if (*cv_configuration_()) static_cast<Configuration *>(*cv_configuration_())->is_used = true;
@@ -188,19 +188,15 @@ Array &array(cv_memory memory, const void *key, const char *name, Site at = {}) 
     return *static_cast<Array *>(cv_address(cv_array_at(at, key, name, memory, bytes)));
 }
 
-/* Counts a local variable for as long as it lives. Any class with a constructor may hold tensors
- * and queues, which are larger here than on the chip, so a part of it is let off. */
+/* Counts a local variable for as long as it lives. */
 template <class Named> class OnStack {
     using Element = std::conditional_t<std::is_object_v<Named>, Named, char>;
-    static constexpr size_t LEAST_BYTES = 128;
-    static constexpr size_t LET_OFF_BYTES = std::is_trivial_v<Element> ? 0 : 4096;
-    size_t bytes_ = 0;
+    size_t bytes_;
 
   public:
-    CUBEVEC_INLINE OnStack(cv_site at, const char *name, size_t bytes = sizeof(Element)) {
-        if (bytes < LEAST_BYTES || sizeof(Element) <= LET_OFF_BYTES) return;
-        bytes_ = bytes - bytes / sizeof(Element) * LET_OFF_BYTES;
-        cv_stack_take_(at, name, bytes_);
+    CUBEVEC_INLINE OnStack(cv_site at, const char *name, size_t bytes = sizeof(Element))
+        : bytes_(cv_stack_bytes_(bytes, sizeof(Element), !std::is_trivial_v<Element>)) {
+        if (bytes_) cv_stack_take_(at, name, bytes_);
     }
     OnStack(const OnStack &) = delete;
     CUBEVEC_INLINE ~OnStack() {

@@ -26,10 +26,6 @@ inline void activation(Site at, cv_routine which, cv_ref dst, cv_ref src, int64_
     issue(at, fields);
 }
 
-template <class T> constexpr int64_t whole_blocks(int64_t elements) {
-    return (elements * element_bits<T> + 255) / 256 * 256 / element_bits<T>;
-}
-
 } // namespace cubevec
 
 namespace AscendC {
@@ -97,13 +93,12 @@ struct UnPadParams {
 template <class T>
 void Pad(const LocalTensor<T> &dst, const LocalTensor<T> &src, const PadParams &params,
          const PadTiling &shape, cubevec::Site at = {}) {
-    int64_t pitch = cubevec::whole_blocks<T>(shape.srcWidth);
-    cv_routine_fields fields = cubevec::routine(
-        CV_ROUTINE_COPY, dst.ref_, src.ref_,
-        {shape.srcHeight, shape.srcOriWidth, pitch, shape.srcWidth}, params.padValue);
+    cv_routine_fields fields =
+        cubevec::routine(CV_ROUTINE_COPY, dst.ref_, src.ref_,
+                         {shape.srcHeight, shape.srcOriWidth, 0, shape.srcWidth}, params.padValue);
     fields.left_elements = params.leftPad;
     fields.right_elements = params.rightPad;
-    cubevec::issue(at, fields);
+    cubevec::issue_by<cv_pad_rows_>(at, fields);
 }
 template <class T>
 void Pad(const LocalTensor<T> &dst, const LocalTensor<T> &src, const PadParams &params,
@@ -132,16 +127,14 @@ void UnPad(const LocalTensor<T> &dst, const LocalTensor<T> &src, const UnPadPara
               const uint32_t *srcShape, const LocalTensor<uint8_t> & = {},                         \
               cubevec::Site at = {}) {                                                             \
         static_assert(dim <= 2 && axis >= 0 && axis < dim, #Name " takes 1 or 2 dimensions");      \
-        int64_t cols = dstShape[dim - 1], own = srcShape[dim - 1];                                 \
-        int64_t rows = dim == 2 ? dstShape[0] : 1;                                                 \
-        for (int i = 0; i < dim && (srcShape[0] != 1 || own != 1); i++)                            \
-            if (srcShape[i] != dstShape[i] && (i != axis || srcShape[i] != 1))                     \
-                cubevec::refuse(at, "invalid-argument",                                            \
-                                #Name " along axis %d cannot take dimension %d from %u to %u",     \
-                                axis, i, srcShape[i], dstShape[i]);                                \
-        cubevec::issue(at, cubevec::routine(own == cols ? CV_ROUTINE_COPY : CV_ROUTINE_SPREAD,     \
-                                            dst.ref_, src.ref_,                                    \
-                                            {rows, cols, cols, srcShape[0] == 1 ? 0 : own}));      \
+        const cv_broadcast_fields_ fields = {dst.ref_,                                             \
+                                             src.ref_,                                             \
+                                             #Name,                                                \
+                                             dim,                                                  \
+                                             axis,                                                 \
+                                             {dstShape[0], dstShape[dim - 1]},                     \
+                                             {srcShape[0], srcShape[dim - 1]}};                    \
+        cubevec::issue_by<cv_broadcast_>(at, fields);                                              \
     }
 CUBEVEC_BROADCAST(Broadcast)
 CUBEVEC_BROADCAST(BroadCast)
@@ -160,14 +153,10 @@ struct DequantParams {
     template <class T, class S, DeQuantMode mode = DEQUANT_WITH_SINGLE_ROW>                        \
     void AscendDequant(const LocalTensor<T> &dst, const LocalTensor<int32_t> &src,                 \
                        ScaleParameter scale, DequantParams p, cubevec::Site at = {}) {             \
-        if (mode == DEQUANT_WITH_SINGLE_ROW && p.m == 1 && p.calCount &&                           \
-            p.calCount * sizeof(T) % 32 == 0 && p.n % p.calCount == 0)                             \
-            p = {p.n / p.calCount, p.calCount, p.calCount};                                        \
-        cv_routine_fields fields =                                                                 \
-            cubevec::routine(CV_ROUTINE_DEQUANTISE, dst.ref_, src.ref_,                            \
-                             {p.m, p.calCount, cubevec::whole_blocks<T>(p.n), p.n});               \
+        cv_routine_fields fields = cubevec::routine(CV_ROUTINE_DEQUANTISE, dst.ref_, src.ref_,     \
+                                                    {p.m, p.calCount, 0, p.n});                    \
         __VA_ARGS__;                                                                               \
-        cubevec::issue(at, fields);                                                                \
+        cubevec::issue_by<cv_dequantise_>(at, fields, mode == DEQUANT_WITH_SINGLE_ROW);            \
     }                                                                                              \
     template <class T, class S, DeQuantMode mode = DEQUANT_WITH_SINGLE_ROW>                        \
     void AscendDequant(const LocalTensor<T> &dst, const LocalTensor<int32_t> &src,                 \

@@ -29,22 +29,18 @@ template <class Mode> constexpr unsigned options_(const Mode *mode) {
     return options_(mode->mrgMode) | (keeps_subnormals_(mode->algo) ? CV_KEEP_SUBNORMALS : 0);
 }
 
-/* A double cannot hold every 64-bit integer, so those go through a register. */
+/* The count of a shift is an int16_t for every type. */
+template <class T, class Given> uint64_t scalar_bits_(cv_vector_op op, const Given &given) {
+    if (op == CV_SHIFT_LEFT || op == CV_SHIFT_RIGHT)
+        return static_cast<uint64_t>(static_cast<int16_t>(given));
+    return cubevec::bits_of(static_cast<T>(given));
+}
+
 template <class T, class Given>
 void with_scalar_(Site_ at, cv_vector_op op, cv_reg &dst, const cv_reg *src, const Given &given,
                   const cv_mask *mask, unsigned options) {
-    constexpr cv_dtype dtype = cubevec::dtype_of<T>;
-    if (op == CV_SHIFT_LEFT || op == CV_SHIFT_RIGHT) /* a count is an int16_t for every type */
-        return cv_reg_scalar_at(at, op, dtype, &dst, src, static_cast<int16_t>(given), mask,
-                                options);
-    const T value = static_cast<T>(given);
-    if (sizeof(T) < 8)
-        return cv_reg_scalar_at(at, op, dtype, &dst, src, cubevec::ScalarOf<T>::widened(value),
-                                mask, options);
-    cv_reg spread;
-    cv_reg_dup_bits_at(at, dtype, &spread, cubevec::bits_of(value));
-    cv_reg_compute_at(at, op, dtype, &dst, src ? src : &spread, src ? &spread : nullptr, mask,
-                      options);
+    cv_reg_scalar_bits_(at, op, cubevec::dtype_of<T>, &dst, src, scalar_bits_<T>(op, given), mask,
+                        options);
 }
 
 #define CUBEVEC_UNARY(Name, op)                                                                    \
@@ -147,31 +143,23 @@ void Duplicate(U &dst, S scalar, const MaskReg &mask, Site_ at = {}) {
 template <class T = DefaultType, HighLowPart part = HighLowPart::LOWEST,
           MaskMergeMode mode = MaskMergeMode::ZEROING, class U, class = IfRegister_<U>>
 void Duplicate(U &dst, const U &src, const MaskReg &mask, Site_ at = {}) {
-    cv_reg all;
-    cv_reg_broadcast_at(at, dtype_<T, U>, &all, &src, cv_part(part), nullptr);
-    cv_reg_compute_at(at, CV_MOVE, dtype_<T, U>, &dst, &all, nullptr, &mask, options_(mode));
+    (mode == MaskMergeMode::MERGING ? cv_reg_broadcast_merging_ : cv_reg_broadcast_at)(
+        at, dtype_<T, U>, &dst, &src, cv_part(part), &mask);
 }
 
 enum class IndexOrder { INCREASE_ORDER, DECREASE_ORDER };
 
 template <class T = DefaultType, IndexOrder order = IndexOrder::INCREASE_ORDER, class S, class U>
 void Arange(U &dst, S start, Site_ at = {}) {
-    constexpr bool falling = order == IndexOrder::DECREASE_ORDER;
-    if constexpr (sizeof(Or_<T, U>) < 8) {
-        cv_reg_arange_at(at, dtype_<T, U>, &dst, cubevec::Scalar<Or_<T, U>>(start).value, falling);
-    } else {
-        cv_reg_arange_at(at, dtype_<T, U>, &dst, 0, falling);
-        with_scalar_<Or_<T, U>>(at, CV_ADD, dst, &dst, start, nullptr, 0);
-    }
+    cv_reg_arange_bits_(at, dtype_<T, U>, &dst, cubevec::bits_of(static_cast<Or_<T, U>>(start)),
+                        order == IndexOrder::DECREASE_ORDER);
 }
 
 /* ---- Casts ---- */
 
-template <class To> cv_overflow overflow_(SatMode mode) {
-    constexpr bool integer = std::is_integral_v<To> || std::is_same_v<To, int4x2_t>;
-    if (mode != (integer ? SatMode::NO_SAT : SatMode::SAT) || !cubevec::core().running_casts_choose)
-        return CV_OVERFLOW_DEFAULT;
-    return integer ? CV_OVERFLOW_WRAP : CV_OVERFLOW_SATURATE;
+inline cv_overflow overflow_(cv_dtype to, SatMode mode) {
+    if (mode == SatMode::UNKNOWN) return CV_OVERFLOW_DEFAULT;
+    return cv_cast_overflow_(to, mode == SatMode::SAT ? CV_OVERFLOW_SATURATE : CV_OVERFLOW_WRAP);
 }
 
 struct CastTrait {
@@ -189,11 +177,11 @@ void Cast(U &dst, const V &src, const MaskReg &mask, Site_ at = {}) {
     static_assert(trait.mrgMode != MaskMergeMode::MERGING,
                   "a Cast can only clear the disabled lanes");
     constexpr bool has_slots = cubevec::element_bits<Or_<T, U>> != cubevec::element_bits<Or_<S, V>>;
-    cv_reg_cast_at(at, dtype_<T, U>, &dst, dtype_<S, V>, &src,
-                   has_slots && trait.layoutMode != RegLayout::UNKNOWN
-                       ? static_cast<int>(trait.layoutMode)
-                       : 0,
-                   cubevec::rounding(trait.roundMode), overflow_<Or_<T, U>>(trait.satMode), &mask);
+    cv_reg_cast_at(
+        at, dtype_<T, U>, &dst, dtype_<S, V>, &src,
+        has_slots && trait.layoutMode != RegLayout::UNKNOWN ? static_cast<int>(trait.layoutMode)
+                                                            : 0,
+        cubevec::rounding(trait.roundMode), overflow_(dtype_<T, U>, trait.satMode), &mask);
 }
 
 template <class T = DefaultType, RoundMode round = RoundMode::CAST_NONE,
@@ -232,9 +220,8 @@ void Compare(MaskReg &dst, const U &src0, const U &src1, const MaskReg &mask, Si
 #define CUBEVEC_COMPARE_SCALAR(Name)                                                               \
     template <class T = DefaultType, CMPMODE mode = CMPMODE::EQ, class U, class S>                 \
     void Name(MaskReg &dst, const U &src, S scalar, const MaskReg &mask, Site_ at = {}) {          \
-        U spread;                                                                                  \
-        Duplicate<T>(spread, scalar, at);                                                          \
-        Compare<T, mode>(dst, src, spread, mask, at);                                              \
+        cv_reg_compare_bits_(at, cubevec::relation(mode), dtype_<T, U>, &dst, &src,                \
+                             cubevec::bits_of(static_cast<Or_<T, U>>(scalar)), &mask);             \
     }
 CUBEVEC_COMPARE_SCALAR(Compares)
 CUBEVEC_COMPARE_SCALAR(CompareScalar)

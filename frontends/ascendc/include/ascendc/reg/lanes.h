@@ -6,21 +6,24 @@
 
 namespace AscendC::Reg {
 
-/* Above 0, a number of lanes. */
+/* Each before Q is a number of lanes. */
 /* clang-format off */
-enum class MaskPattern { ALL = 256, ALLF = 0, VL1 = 1, VL2, VL3, VL4, VL8 = 8, VL16 = 16, VL32 = 32,
-                         VL64 = 64, VL128 = 128, Q = -1, H = -2, M3 = -3, M4 = -4 };
+enum class MaskPattern { ALLF = 0, VL1, VL2, VL3, VL4, VL8 = 8, VL16 = 16, VL32 = 32, VL64 = 64,
+                         VL128 = 128, ALL = 256, Q, H, M3, M4 };
 /* clang-format on */
 
 template <class T, MaskPattern mode = MaskPattern::ALL, const RegTrait & = RegTraitNumOne>
 MaskReg CreateMask(Site_ at = {}) {
-    constexpr int value = static_cast<int>(mode), quarter = 64 / sizeof(T);
+    constexpr int lanes = sizeof(cv_reg::bytes) / sizeof(T);
+    constexpr int first = mode == MaskPattern::Q   ? lanes / 4
+                          : mode == MaskPattern::H ? lanes / 2
+                                                   : static_cast<int>(mode);
     constexpr cv_dtype dtype = cubevec::dtype_of<cubevec::Unsigned<sizeof(T)>>;
     MaskReg mask;
     if (mode == MaskPattern::M3 || mode == MaskPattern::M4)
-        cv_mask_every_at(at, dtype, &mask, -value);
+        cv_mask_every_at(at, dtype, &mask, mode == MaskPattern::M3 ? 3 : 4);
     else
-        cv_mask_first_at(at, dtype, &mask, value < 0 ? -value * quarter : value);
+        cv_mask_first_at(at, dtype, &mask, first);
     return mask;
 }
 

@@ -6,47 +6,72 @@
 
 namespace AscendC::Reg {
 
-/* The engine's mode, and the bytes of an element in memory; 0 for those of the pointer's type. */
-constexpr int dist_(int mode, int bytes) { return 16 * mode + bytes; }
-constexpr int PAIR_ = 15;
+/* X(name, the engine's mode, the bytes of an element in memory, registers). With 0 bytes, an
+ * element is of the pointer's type. */
+#define CUBEVEC_LOAD_DISTS(X)                                                                      \
+    X(DIST_NORM, CV_LOAD_NORMAL, 0, 1)                                                             \
+    X(DIST_BLK, CV_LOAD_BLOCK, 0, 1)                                                               \
+    X(DIST_BRC_B8, CV_LOAD_FIRST, 1, 1)                                                            \
+    X(DIST_BRC_B16, CV_LOAD_FIRST, 2, 1)                                                           \
+    X(DIST_BRC_B32, CV_LOAD_FIRST, 4, 1)                                                           \
+    X(DIST_E2B_B16, CV_LOAD_TO_BLOCKS, 2, 1)                                                       \
+    X(DIST_E2B_B32, CV_LOAD_TO_BLOCKS, 4, 1)                                                       \
+    X(DIST_US_B8, CV_LOAD_UPSAMPLE, 1, 1)                                                          \
+    X(DIST_US_B16, CV_LOAD_UPSAMPLE, 2, 1)                                                         \
+    X(DIST_DS_B8, CV_LOAD_DOWNSAMPLE, 1, 1)                                                        \
+    X(DIST_DS_B16, CV_LOAD_DOWNSAMPLE, 2, 1)                                                       \
+    X(DIST_UNPACK_B8, CV_LOAD_UNPACK, 1, 1)                                                        \
+    X(DIST_UNPACK_B16, CV_LOAD_UNPACK, 2, 1)                                                       \
+    X(DIST_UNPACK_B32, CV_LOAD_UNPACK, 4, 1)                                                       \
+    X(DIST_UNPACK4_B8, CV_LOAD_UNPACK4, 1, 1)                                                      \
+    X(DIST_DINTLV_B8, CV_LOAD_NORMAL, 1, 2)                                                        \
+    X(DIST_DINTLV_B16, CV_LOAD_NORMAL, 2, 2)                                                       \
+    X(DIST_DINTLV_B32, CV_LOAD_NORMAL, 4, 2)
+#define CUBEVEC_STORE_DISTS(X)                                                                     \
+    X(DIST_NORM, CV_STORE_NORMAL, 0, 1)                                                            \
+    X(DIST_NORM_B8, CV_STORE_NORMAL, 1, 1)                                                         \
+    X(DIST_NORM_B16, CV_STORE_NORMAL, 2, 1)                                                        \
+    X(DIST_NORM_B32, CV_STORE_NORMAL, 4, 1)                                                        \
+    X(DIST_FIRST_ELEMENT_B8, CV_STORE_FIRST, 1, 1)                                                 \
+    X(DIST_FIRST_ELEMENT_B16, CV_STORE_FIRST, 2, 1)                                                \
+    X(DIST_FIRST_ELEMENT_B32, CV_STORE_FIRST, 4, 1)                                                \
+    X(DIST_PACK_B16, CV_STORE_PACK, 1, 1)                                                          \
+    X(DIST_PACK_B32, CV_STORE_PACK, 2, 1)                                                          \
+    X(DIST_PACK_B64, CV_STORE_PACK, 4, 1)                                                          \
+    X(DIST_PACK4_B32, CV_STORE_PACK4, 1, 1)                                                        \
+    X(DIST_INTLV_B8, CV_STORE_NORMAL, 1, 2)                                                        \
+    X(DIST_INTLV_B16, CV_STORE_NORMAL, 2, 2)                                                       \
+    X(DIST_INTLV_B32, CV_STORE_NORMAL, 4, 2)
 
-enum class LoadDist {
-    DIST_NORM = dist_(CV_LOAD_NORMAL, 0),
-    DIST_BLK = dist_(CV_LOAD_BLOCK, 0),
-    DIST_BRC_B8 = dist_(CV_LOAD_FIRST, 1),
-    DIST_BRC_B16 = dist_(CV_LOAD_FIRST, 2),
-    DIST_BRC_B32 = dist_(CV_LOAD_FIRST, 4),
-    DIST_E2B_B16 = dist_(CV_LOAD_TO_BLOCKS, 2),
-    DIST_E2B_B32 = dist_(CV_LOAD_TO_BLOCKS, 4),
-    DIST_US_B8 = dist_(CV_LOAD_UPSAMPLE, 1),
-    DIST_US_B16 = dist_(CV_LOAD_UPSAMPLE, 2),
-    DIST_DS_B8 = dist_(CV_LOAD_DOWNSAMPLE, 1),
-    DIST_DS_B16 = dist_(CV_LOAD_DOWNSAMPLE, 2),
-    DIST_UNPACK_B8 = dist_(CV_LOAD_UNPACK, 1),
-    DIST_UNPACK_B16 = dist_(CV_LOAD_UNPACK, 2),
-    DIST_UNPACK_B32 = dist_(CV_LOAD_UNPACK, 4),
-    DIST_UNPACK4_B8 = dist_(CV_LOAD_UNPACK4, 1),
-    DIST_DINTLV_B8 = dist_(PAIR_, 1),
-    DIST_DINTLV_B16 = dist_(PAIR_, 2),
-    DIST_DINTLV_B32 = dist_(PAIR_, 4)
+#define CUBEVEC_NAME(name, ...) name,
+enum class LoadDist { CUBEVEC_LOAD_DISTS(CUBEVEC_NAME) };
+enum class StoreDist { CUBEVEC_STORE_DISTS(CUBEVEC_NAME) };
+#undef CUBEVEC_NAME
+
+template <class Mode> struct Dist_ {
+    Mode mode;
+    size_t element_bytes;
+    int registers;
 };
 
-enum class StoreDist {
-    DIST_NORM = dist_(CV_STORE_NORMAL, 0),
-    DIST_NORM_B8 = dist_(CV_STORE_NORMAL, 1),
-    DIST_NORM_B16 = dist_(CV_STORE_NORMAL, 2),
-    DIST_NORM_B32 = dist_(CV_STORE_NORMAL, 4),
-    DIST_FIRST_ELEMENT_B8 = dist_(CV_STORE_FIRST, 1),
-    DIST_FIRST_ELEMENT_B16 = dist_(CV_STORE_FIRST, 2),
-    DIST_FIRST_ELEMENT_B32 = dist_(CV_STORE_FIRST, 4),
-    DIST_PACK_B16 = dist_(CV_STORE_PACK, 1),
-    DIST_PACK_B32 = dist_(CV_STORE_PACK, 2),
-    DIST_PACK_B64 = dist_(CV_STORE_PACK, 4),
-    DIST_PACK4_B32 = dist_(CV_STORE_PACK4, 1),
-    DIST_INTLV_B8 = dist_(PAIR_, 1),
-    DIST_INTLV_B16 = dist_(PAIR_, 2),
-    DIST_INTLV_B32 = dist_(PAIR_, 4)
-};
+#define CUBEVEC_ROW(name, ...) {__VA_ARGS__},
+constexpr Dist_<cv_load_mode> row_(LoadDist dist) {
+    constexpr Dist_<cv_load_mode> rows[] = {CUBEVEC_LOAD_DISTS(CUBEVEC_ROW)};
+    return rows[static_cast<int>(dist)];
+}
+constexpr Dist_<cv_store_mode> row_(StoreDist dist) {
+    constexpr Dist_<cv_store_mode> rows[] = {CUBEVEC_STORE_DISTS(CUBEVEC_ROW)};
+    return rows[static_cast<int>(dist)];
+}
+#undef CUBEVEC_ROW
+#undef CUBEVEC_LOAD_DISTS
+#undef CUBEVEC_STORE_DISTS
+
+template <auto dist> constexpr auto mode_() {
+    constexpr auto row = row_(dist);
+    static_assert(row.registers == 1, "DIST_DINTLV and DIST_INTLV take two registers");
+    return row.mode;
+}
 
 enum class MaskDist {
     DIST_NORM,
@@ -68,8 +93,9 @@ AddrReg CreateAddrReg(int64_t index, int64_t stride, Rest... rest) {
     return {index * stride * static_cast<int64_t>(sizeof(T)) + CreateAddrReg<T>(rest...).bytes_};
 }
 
-template <auto dist = 0, class T> cv_ref place_(const T *address, AddrReg offset = {}) {
-    constexpr size_t given = static_cast<int>(dist) % 16;
+template <auto dist = LoadDist::DIST_NORM, class T>
+cv_ref place_(const T *address, AddrReg offset = {}) {
+    constexpr size_t given = row_(dist).element_bytes;
     return cv_local(CV_UB, reinterpret_cast<const char *>(address) + offset.bytes_,
                     cubevec::dtype_of<cubevec::Unsigned<given ? given : sizeof(T)>>);
 }
@@ -85,8 +111,7 @@ template <PostLiteral post, class T> T *stepped_(T *&address, int64_t elements) 
 #define CUBEVEC_LOADS(Name)                                                                        \
     template <class = DefaultType, LoadDist dist = LoadDist::DIST_NORM, class T>                   \
     void Name(cv_reg &dst, const T *src, AddrReg offset = {}, Site_ at = {}) {                     \
-        cv_reg_load_at(at, &dst, place_<dist>(src, offset),                                        \
-                       cv_load_mode(static_cast<int>(dist) / 16));                                 \
+        cv_reg_load_at(at, &dst, place_<dist>(src, offset), mode_<dist>());                        \
     }                                                                                              \
     template <class, PostLiteral post, LoadDist dist = LoadDist::DIST_NORM, class T>               \
     void Name(cv_reg &dst, T *&src, int32_t stride, Site_ at = {}) {                               \
@@ -94,7 +119,7 @@ template <PostLiteral post, class T> T *stepped_(T *&address, int64_t elements) 
     }                                                                                              \
     template <class, LoadDist dist, class T>                                                       \
     void Name(cv_reg &dst0, cv_reg &dst1, const T *src, AddrReg offset = {}, Site_ at = {}) {      \
-        static_assert(static_cast<int>(dist) / 16 == PAIR_, "two registers take DIST_DINTLV");     \
+        static_assert(row_(dist).registers == 2, "two registers take DIST_DINTLV");                \
         cv_reg_load_pair_at(at, &dst0, &dst1, place_<dist>(src, offset));                          \
     }                                                                                              \
     template <class, PostLiteral post, LoadDist dist, class T>                                     \
@@ -120,8 +145,7 @@ template <PostLiteral post, class T> T *stepped_(T *&address, int64_t elements) 
 #define CUBEVEC_STORES(Name)                                                                       \
     template <class = DefaultType, StoreDist dist = StoreDist::DIST_NORM, class T>                 \
     void Name(T *dst, const cv_reg &src, AddrReg offset, const MaskReg &mask, Site_ at = {}) {     \
-        cv_reg_store_at(at, place_<dist>(dst, offset), &src,                                       \
-                        cv_store_mode(static_cast<int>(dist) / 16), &mask);                        \
+        cv_reg_store_at(at, place_<dist>(dst, offset), &src, mode_<dist>(), &mask);                \
     }                                                                                              \
     template <class = DefaultType, StoreDist dist = StoreDist::DIST_NORM, class T>                 \
     void Name(T *dst, const cv_reg &src, const MaskReg &mask, Site_ at = {}) {                     \
@@ -135,7 +159,7 @@ template <PostLiteral post, class T> T *stepped_(T *&address, int64_t elements) 
     template <class, StoreDist dist, class T>                                                      \
     void Name(T *dst, const cv_reg &src0, const cv_reg &src1, AddrReg offset, const MaskReg &,     \
               Site_ at = {}) {                                                                     \
-        static_assert(static_cast<int>(dist) / 16 == PAIR_, "two registers take DIST_INTLV");      \
+        static_assert(row_(dist).registers == 2, "two registers take DIST_INTLV");                 \
         cv_reg_store_pair_at(at, place_<dist>(dst, offset), &src0, &src1);                         \
     }                                                                                              \
     template <class, StoreDist dist, class T>                                                      \
@@ -217,9 +241,7 @@ template <class = DefaultType, class T> void Load(cv_reg &dst, const T *src, Sit
 template <class = DefaultType, class T>
 void Store(T *dst, const cv_reg &src, uint32_t count = sizeof(cv_reg::bytes) / sizeof(T),
            Site_ at = {}) {
-    UnalignReg staged;
-    StoreUnAlign(dst, src, staged, count, at);
-    StoreUnAlignPost(dst, staged, 0, at);
+    cv_reg_store_elements_(at, place_(dst), &src, count);
 }
 
 } // namespace AscendC::Reg

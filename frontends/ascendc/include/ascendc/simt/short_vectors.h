@@ -2,7 +2,6 @@
 #ifndef CUBEVEC_ASCENDC_SIMT_SHORT_VECTORS_H
 #define CUBEVEC_ASCENDC_SIMT_SHORT_VECTORS_H
 
-#include "../core.h"
 #include "../prelude.h"
 
 #include <cubevec/simt_maths.h>
@@ -95,8 +94,7 @@ enum __asc_fp8_interpretation_t { __ASC_E4M3, __ASC_E5M2 };
 inline __asc_fp8x2_storage_t __asc_cvt_float2_to_fp8x2(float2 v, __asc_saturation_t saturation,
                                                        __asc_fp8_interpretation_t format) {
     const auto code = [=](float x) -> uint32_t {
-        if (saturation && cubevec::core().running_casts_choose)
-            return cv_to_saturated_bits(format == __ASC_E4M3 ? CV_E4M3 : CV_E5M2, x);
+        if (saturation) return cv_to_fp8_bits_(format == __ASC_E4M3 ? CV_E4M3 : CV_E5M2, x);
         return format == __ASC_E4M3 ? float8_e4m3_t(x).bits : float8_e5m2_t(x).bits;
     };
     return static_cast<uint16_t>(code(v.x) | code(v.y) << 8);

@@ -55,7 +55,7 @@ class Matmul {
         mm_.channel_split = config.isEnableChannelSplit;
         mm_.cube_only = cube_only;
         mm_.paired = A::ibShare && B::ibShare;
-        mm_.whole_in_l1 = config.doMultiDataLoad && __NPU_ARCH__ == 3510;
+        mm_.multi_data_load = config.doMultiDataLoad;
     }
 
     void Init(const TCubeTiling *cubeTiling, AscendC::TPipe * = nullptr, Site at = {}) {

@@ -53,7 +53,11 @@ class PlatformAscendC {
         size = unsigned(memType) < unsigned(CoreMemType::RESERVED) ? sizes[unsigned(memType)] : 0;
     }
 
-    void ReserveLocalMemory(ReservedSize size) { reserved_bytes = 8192U << unsigned(size); }
+    void ReserveLocalMemory(ReservedSize size) {
+        reserved_bytes = size == ReservedSize::RESERVED_SIZE_8K    ? 8 << 10
+                         : size == ReservedSize::RESERVED_SIZE_16K ? 16 << 10
+                                                                   : 32 << 10;
+    }
 
     uint32_t CalcTschNumBlocks(uint32_t sliceNum, uint32_t aicCoreNum, uint32_t aivCoreNum) const {
         return cv_acl_blocks_for_(sliceNum, aicCoreNum, aivCoreNum);
