@@ -5,6 +5,7 @@
 
 #include "api/gather.h"
 #include "cc/arguments.h"
+#include "cli/environment.h"
 #include "cli/results.h"
 #include "cli/stuck.h"
 
@@ -168,39 +169,6 @@ static int compile_and_run(Run *run, char **words) {
     int status = build_to_run(words[0], in_folder(run, "kernel"));
     words[0] = in_folder(run, "kernel");
     return status ? status : run_program(words, false);
-}
-
-/* Puts an installed folder at the front of a list in the environment. */
-static bool offer_folder(const char *variable, const char *relative) {
-    Text path = {0};
-    bool found = find_installed(&path, relative);
-    const char *inherited = getenv(variable);
-    if (inherited && *inherited) text_add(&path, ":%s", inherited);
-    found = found && !path.failed && setenv(variable, path.chars, 1) == 0;
-    text_free(&path);
-    return found;
-}
-
-/* That folder holds the module that makes `import easyasc` give cubevec, and outside a wheel the
- * package itself. */
-static bool offer_python_package(void) {
-    return offer_folder("PYTHONPATH", CUBEVEC_LIB_FROM_BIN "/cubevec/python");
-}
-
-/* Build scripts look for the toolkit under any of these names, and may find a real one there. */
-static void offer_toolkit(void) {
-    static const char *const homes[] = {"ASCEND_HOME_PATH", "ASCEND_TOOLKIT_HOME",
-                                        "ASCEND_INSTALL_PATH"};
-    Text home = {0};
-    find_installed(&home, ASCEND_HOME_FROM_BIN);
-    for (size_t i = 0; i < COUNT_OF(homes); i++) setenv(homes[i], text_string(&home), 1);
-    text_free(&home);
-    offer_folder("PATH", ASCEND_HOME_FROM_BIN "/bin");
-    offer_folder("PKG_CONFIG_PATH", CUBEVEC_LIB_FROM_BIN "/pkgconfig");
-    offer_folder("CMAKE_PREFIX_PATH", CUBEVEC_LIB_FROM_BIN "/cmake/cubevec");
-    offer_folder("CMAKE_PREFIX_PATH", ASCEND_HOME_FROM_BIN);
-    offer_folder("LD_LIBRARY_PATH", CUBEVEC_LIB_FROM_BIN);
-    offer_folder("LD_LIBRARY_PATH", ASCEND_HOME_FROM_BIN "/lib64");
 }
 
 static int run_script(char **words, int count) {

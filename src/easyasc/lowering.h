@@ -116,7 +116,8 @@ typedef struct Operation {
 /* Each ends with a null name. */
 extern const Operation global_operations[], scalar_operations[], control_operations[],
     view_operations[], copy_operations[], cube_operations[], vector_operations[], sync_operations[],
-    bridge_operations[], function_operations[], register_move_operations[], print_operations[];
+    bridge_operations[], function_operations[], register_operations[], matmul_operations[],
+    register_move_operations[], print_operations[];
 
 /* Fills in the call's `given`. */
 void check_arguments(Call *call, const Parameter *parameters, const Argument *arguments, int count);
@@ -218,6 +219,11 @@ void lower_l0c_to_gm(Call *call);
 void lower_l0c_to_l1(Call *call);
 void lower_l0c_to_ub(Call *call);
 void lower_ub_to_l1(Call *call);
+
+/* From L1 to L0, in a tile of so many rows. */
+void append_load(Program *program, const View *dst, const View *src, const Reg size[2], Reg tile);
+void append_mmad(Program *program, const View *dst, const View *a, const View *b, const Reg mnk[3],
+                 Reg initialises);
 
 Reg whole_fractals(Program *program, Reg rows);
 /* The pitch of an NZ tile: the rows that are given, or else its own, in whole fractals. */

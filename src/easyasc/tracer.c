@@ -24,9 +24,10 @@ Program *tracer_program(Tracer *tracer) { return &tracer->program; }
 
 static const Operation *find_operation(const char *name) {
     static const Operation *const tables[] = {
-        scalar_operations,   view_operations,          global_operations, control_operations,
-        copy_operations,     cube_operations,          vector_operations, sync_operations,
-        function_operations, register_move_operations, bridge_operations, print_operations};
+        scalar_operations, view_operations,     global_operations,   control_operations,
+        copy_operations,   cube_operations,     vector_operations,   sync_operations,
+        matmul_operations, function_operations, register_operations, register_move_operations,
+        bridge_operations, print_operations};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         for (const Operation *operation = tables[i]; operation->name; operation++)
             if (*operation->name == *name && strcmp(operation->name, name) == 0) return operation;

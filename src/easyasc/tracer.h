@@ -4,9 +4,9 @@
  *   tracer.c      a tracer's life, and the way from a call to its lowering
  *   arguments.c   checks a call's arguments against its signature
  *   statements.c  appends to the program; lowering.h has all that the lowerings share
- *   scalars.c  control.c  views.c  globals.c  copies.c  cube.c  vectors.c  sync.c  print.c
- *                 the lowerings
- *   bridges.c  functions.c  register_moves.c
+ *   scalars.c  control.c  views.c  globals.c  copies.c  cube.c  matmul.c  vectors.c  sync.c
+ *   print.c       the lowerings
+ *   bridges.c  functions.c  register_operations.c  register_moves.c
  *                 those of a5: between the sides, and vector functions
  *   split.c       one list of statements for the cube and one for the vector cores
  *   auto_sync.c   inserts events from the order of the pipes
