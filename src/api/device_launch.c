@@ -153,14 +153,13 @@ static bool is_hang(const Finding *stop) {
 }
 
 static cv_status finish(cv_launch *launch, DeviceRun *run) {
-    bool prints = launch->options.print;
-    launch->options.print = false;
+    launch->is_printed_later = true; /* after what the kernel has printed */
     cv_status status = cv_launch_run(launch, run->given.kernel ? device_kernel : NULL, run,
                                      run->given.cores, run->given.blocks);
+    launch->is_printed_later = false;
     write_printed(launch, run);
-    if (prints) deliver_text(&launch->report, &launch->options);
+    if (launch->options.print) deliver_text(&launch->report, &launch->options);
     const Finding *stop = first_stop(launch);
-    launch->options.print = prints;
     if (run->is_lent) return fflush(stdout), status;
     device_note_errors(launch);
     if (stop) note_failure(run, stop->public.message, is_hang(stop));

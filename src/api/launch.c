@@ -295,7 +295,8 @@ static cv_status deliver(cv_launch *launch) {
         launch->status = refuse(launch, &fault, (cv_site){0});
     timeline_free(launch->timeline);
     launch->timeline = NULL;
-    if (launch->options.print) deliver_text(&launch->report, &launch->options);
+    if (launch->options.print && !launch->is_printed_later)
+        deliver_text(&launch->report, &launch->options);
     fault_free(&fault);
     return launch->status;
 }

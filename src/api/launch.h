@@ -13,6 +13,7 @@ struct cv_launch {
     VEC(Memory) workspaces;
     bool running;
     bool on_device, is_traced;
+    bool is_printed_later;   /* by whoever runs it */
     TensorTable *table;      /* if it has one, that has its tensors, and the device's as well */
     struct Sources *sources; /* if some tensors keep their tags */
     struct AccessLog *access_log; /* if its accesses to GM are wanted */

@@ -172,7 +172,7 @@ static void write_plain(Writer *w, const Statement *statement) {
     case DO_CROSS_WAIT: write_sync(w, statement); break;
     case DO_LOOP:
     case DO_IF:
-    case DO_PRINT: break; /* write_statements has these */
+    case DO_PRINT: /* write_statements has these three */
     case DO_QUICK_SCALAR:
     case DO_ROUTINE:
     case DO_TRANSFER: break; /* only the interpreter makes them */

@@ -30,15 +30,25 @@ int main(int count, char **words) {
 }
 """
 
+IN_ASCEND_C = """#include "kernel_operator.h"
+#include <unistd.h>
+__global__ __vector__ void reader() { for (char byte; read(0, &byte, 1);) continue; }
+int main() { reader<<<2, nullptr, nullptr>>>(); }
+"""
+
 
 def line_of(mark):
     return STUCK[: STUCK.index(f"/* {mark} */")].count("\n") + 1
 
 
-@pytest.fixture(scope="module")
-def stuck(cubevec, sanitizers, tmp_path_factory):
+@pytest.fixture(scope="module", autouse=True)
+def prompt_signals(sanitizers):
     if "thread" in sanitizers:
         pytest.skip("TSan holds a signal back, and delivers it elsewhere")
+
+
+@pytest.fixture(scope="module")
+def stuck(cubevec, tmp_path_factory):
     source = tmp_path_factory.mktemp("stuck") / "stuck.c"
     source.write_text(STUCK)
     subprocess.run([cubevec, "cc", source, "-o", source.with_suffix("")], check=True)
@@ -95,3 +105,10 @@ def test_with_no_run_the_launch_waits_and_the_program_goes_on_with_its_locks_fre
         output, errors = process.communicate("ab", timeout=120)
     assert (process.returncode, output) == (0, "begun 1 b")
     assert "the launch was stopped after 1 second" in errors
+
+
+def test_a_launch_in_ascend_c_prints_the_finding(cubevec, silence, tmp_path):
+    (tmp_path / "k.asc").write_text(IN_ASCEND_C)
+    command = [cubevec, "run", "--limit", "1", tmp_path / "k.asc"]
+    done = subprocess.run(command, stdin=silence, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 1 and "stays inside the C library" in done.stderr

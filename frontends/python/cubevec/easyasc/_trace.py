@@ -125,9 +125,12 @@ def argument(value: object, trace: Trace) -> "_engine.Argument":
     return f"{'an' if kind.lower().startswith(tuple('aeio')) else 'a'} {kind}"
 
 
+_OWN_PACKAGES = frozenset({"cubevec.easyasc", "cubevec._stand_in", "cubevec._sweeping"})
+
+
 def _is_plumbing(frame: FrameType) -> bool:
-    name = str(frame.f_globals.get("__name__"))
-    return name.startswith("cubevec.") or name == "contextlib"
+    names = frame.f_globals
+    return names.get("__package__") in _OWN_PACKAGES or names.get("__name__") == "contextlib"
 
 
 def user_frame() -> FrameType:
