@@ -9,6 +9,9 @@
 
 enum { MEMORY_COUNT = CV_L0B_MX + 1, PIPE_COUNT = CV_PIPE_ALL, FLAG_IDS = 8, CROSS_IDS = 16 };
 
+/* The vendor keeps the other flag ids for its own use. */
+enum { USER_FLAG_IDS = 6 };
+
 /* A cube core comes with so many vector cores. */
 enum { VECTORS_A_CUBE = 2 };
 

@@ -69,7 +69,7 @@ static void insert(Walk *walk, int which, int step, cv_site site) {
     Program *program = syncing->program;
     const Pair *pair = syncing->pair;
     if (!syncing->ready) {
-        Sides side = (Sides)(1 << pair->side);
+        Sides side = only_on(pair->side);
         syncing->ready = 1 + add_event(program, (EventPlan){site, pair->producer, pair->consumer, 1,
                                                             false, side});
         add_event(program, (EventPlan){site, pair->consumer, pair->producer, 1, true, side});

@@ -40,7 +40,7 @@ static Place checked_place(Program *program, const GlobalView *view, Sides sides
 
 Place global_place(Program *program, const GlobalView *view, Side side, bool writes) {
     program->tensors.items[view->tensor - 1].is_written |= writes;
-    return checked_place(program, view, (Sides)(1 << side), 0);
+    return checked_place(program, view, only_on(side), 0);
 }
 
 Place global_element(Program *program, const GlobalView *view, Reg value) {

@@ -102,7 +102,7 @@ static const Statement *asks_sub_block(const Statement *list) {
 
 Statement *split_side(Program *program, Side side) {
     Split split = {.program = program,
-                   .side = (Sides)(1 << side),
+                   .side = only_on(side),
                    .needed = program_alloc(program, program->registers.count),
                    .own_work_only = true};
     mark_all(&split);

@@ -39,7 +39,7 @@ void set_number(Program *program, Issue *issue, const char *name, int64_t value)
 
 void append_issue(Program *program, Issue *issue, Side side) {
     issue->atomic = current_scope(program)->atomic;
-    append(program, DO_ISSUE, (Sides)(1 << side))->issue = issue;
+    append(program, DO_ISSUE, only_on(side))->issue = issue;
 }
 
 const Place *kept_place(Program *program, Place place) {

@@ -130,8 +130,8 @@ static void lower_mutex(Call *call) {
 
 static void lower_mutex_step(Call *call) {
     const MutexPlan *plan = &call->program->mutexes.items[call->given[0].whole];
-    bool on_cube = (call->variant <= CV_MUTEX_READY) == plan->mutex.cube_produces;
-    Statement *statement = append(call->program, DO_MUTEX, on_cube ? ON_CUBE : ON_VECTOR);
+    Side side = mutex_side_of(&plan->mutex, (cv_mutex_step)call->variant);
+    Statement *statement = append(call->program, DO_MUTEX, only_on(side));
     statement->op = call->variant;
     statement->index = (int)plan->id;
 }

@@ -98,7 +98,7 @@ static void finish_by(Vector *vector, const View *view, cv_dtype widest) {
         append_lanes(program, extent[2].reg);
     }
     append_issue(program, vector->issue, SIDE_VECTOR);
-    if (extent[2].present) append_lanes(program, number(program, 128));
+    if (extent[2].present) append_lanes(program, number(program, EVERY_LANE));
 }
 
 static void finish(Vector *vector, const View *view) { finish_by(vector, view, view->dtype); }
@@ -284,7 +284,7 @@ static void lower_mask(Call *call) {
 }
 
 static void lower_reset_mask(Call *call) {
-    append_lanes(call->program, number(call->program, 128));
+    append_lanes(call->program, number(call->program, EVERY_LANE));
 }
 
 #define BINARY                                                                                     \

@@ -20,7 +20,7 @@ static cv_memory take_memory(Program *program, const char *name) {
 
 /* The columns of one group of a fractal layout. */
 static int64_t group_columns(const View *view) {
-    return view->memory == CV_L0C ? 16 : c0_of(view->dtype);
+    return view->memory == CV_L0C ? FRACTAL_ROWS : c0_of(view->dtype);
 }
 
 /* A full window. A size that the source gave as a Var stays one, since strides are inferred only

@@ -104,7 +104,8 @@ static const Statement *write_print(Writer *w, const Statement *word) {
         fail(w->program, CODE_UNSUPPORTED,
              "sim_print in a @vf function cannot be written as Ascend C; print before or after it");
     const char *format = FORMAT(w, "[%s %%ld]", side_name(w->side));
-    const char *arguments = w->side == SIDE_CUBE ? "GetBlockIdx() * 2" : "GetBlockIdx()";
+    const char *arguments =
+        w->side == SIDE_CUBE ? FORMAT(w, "GetBlockIdx() * %d", VECTORS_A_CUBE) : "GetBlockIdx()";
     for (;; word = word->next) {
         format = FORMAT(w, "%s %s", format, add_word(w, word, &arguments));
         if (word->op & LAST_WORD) break;

@@ -96,11 +96,12 @@ static const char *kernel_text(Writer *w, const char *name, const char *const si
         if (!w->program->vector_only) close_block(w);
     }
     write_line(w, "PipeBarrier<PIPE_ALL>();");
-    return routine_text(w,
-                        FORMAT(w, "__global__ %s void %s_kernel(%s)",
-                               w->program->vector_only ? "__vector__" : "__mix__(1, 2)", name,
-                               parameters.declarations),
-                        w->routine);
+    return routine_text(
+        w,
+        FORMAT(w, "__global__ %s void %s_kernel(%s)",
+               w->program->vector_only ? "__vector__" : FORMAT(w, "__mix__(1, %d)", VECTORS_A_CUBE),
+               name, parameters.declarations),
+        w->routine);
 }
 
 /* ---- The launcher ---- */
@@ -213,9 +214,9 @@ static const char *file_text(Writer *w) {
                     "// %s, generated from Python for %s. Build it with --npu-arch=%s.\n"
                     "#include \"acl/acl.h\"\n#include \"kernel_operator.h\"\n\n"
                     "using namespace AscendC;\n\nnamespace {\n\n"
-                    "constexpr int32_t CUBE_CORES = %lld, VECTOR_CORES = 2 * CUBE_CORES;\n",
+                    "constexpr int32_t CUBE_CORES = %lld, VECTOR_CORES = %d * CUBE_CORES;\n",
                     name, w->program->platform.chip->name, w->architecture->name,
-                    (long long)w->program->cubes));
+                    (long long)w->program->cubes, VECTORS_A_CUBE));
     add_text(w, &file, joined(w, &w->file.head));
     add_helpers(w, &file);
     add_text(w, &file, joined(w, &w->file.body));

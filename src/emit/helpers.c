@@ -20,16 +20,16 @@ static const char *const texts[HELPER_COUNT] = {
 [HELPER_Producer] =
 "// The side of a mutex that fills its slots. At the end it takes back the consumer's credits.\n"
 "template <uint16_t id, int32_t depth, pipe_t lockPipe, pipe_t readyPipe> struct Producer {\n"
-"    __aicore__ inline void Lock() { CrossCoreWaitFlag<2, lockPipe>(id); }\n"
-"    __aicore__ inline void Ready() { CrossCoreSetFlag<2, readyPipe>(id); }\n"
+"    __aicore__ inline void Lock() { CrossCoreWaitFlag<MUTEX_MODE, lockPipe>(id); }\n"
+"    __aicore__ inline void Ready() { CrossCoreSetFlag<MUTEX_MODE, readyPipe>(id); }\n"
 "    __aicore__ inline void Close() { for (int32_t i = 0; i < depth; ++i) Lock(); }\n"
 "};\n",
 
 [HELPER_Consumer] =
 "// The side of a mutex that empties its slots. At the start it grants a credit for each.\n"
 "template <uint16_t id, int32_t depth, pipe_t waitPipe, pipe_t freePipe> struct Consumer {\n"
-"    __aicore__ inline void Wait() { CrossCoreWaitFlag<2, waitPipe>(id); }\n"
-"    __aicore__ inline void Free() { CrossCoreSetFlag<2, freePipe>(id); }\n"
+"    __aicore__ inline void Wait() { CrossCoreWaitFlag<MUTEX_MODE, waitPipe>(id); }\n"
+"    __aicore__ inline void Free() { CrossCoreSetFlag<MUTEX_MODE, freePipe>(id); }\n"
 "    __aicore__ inline void Open() { for (int32_t i = 0; i < depth; ++i) Free(); }\n"
 "};\n",
 
@@ -67,7 +67,7 @@ static const char *const texts[HELPER_COUNT] = {
 "                                int64_t rowBytes, int64_t gmGapBytes, int64_t ubGapBlocks) {\n"
 "    DataCopyExtParams copy{uint16_t(rows), uint32_t(rowBytes), 0, uint32_t(ubGapBlocks), 0};\n"
 "    copy.srcStride = gmGapBytes;\n"
-"    DataCopyPadExtParams<T> pad{true, 0, uint8_t((-rowBytes & 31) / sizeof(T)), T()};\n"
+"    DataCopyPadExtParams<T> pad{true, 0, uint8_t((-rowBytes & (BLOCK_BYTES - 1)) / sizeof(T)), T()};\n"
 "    DataCopyPad(dst, src, copy, pad);\n"
 "}\n",
 
@@ -131,7 +131,7 @@ static const char *const texts[HELPER_COUNT] = {
 "}\n",
 
 [HELPER_Multiply] =
-"// A product of fewer than ten 16 x 16 tiles may still be running when the next one starts.\n"
+"// A product of few tiles may still be running when the next one starts.\n"
 "template <typename C, typename A, typename B>\n"
 "__aicore__ inline void Multiply(const LocalTensor<C> &c, const LocalTensor<A> &a,\n"
 "                                const LocalTensor<B> &b, int64_t m, int64_t n, int64_t k, bool adds) {\n"
@@ -141,7 +141,7 @@ static const char *const texts[HELPER_COUNT] = {
 "    params.k = k;\n"
 "    params.cmatrixInitVal = !adds;\n"
 "    Mmad(c, a, b, params);\n"
-"    if (m / 16 * (n / 16) < 10) PipeBarrier<PIPE_M>();\n"
+"    if (m / FRACTAL_ROWS * (n / FRACTAL_ROWS) < ORDERED_TILES) PipeBarrier<PIPE_M>();\n"
 "}\n",
 
 [HELPER_MergeRuns] =
@@ -171,8 +171,9 @@ static const char *const a2_texts[HELPER_COUNT] = {
 "__aicore__ inline void LoadOperand(const LocalTensor<T> &dst, const LocalTensor<T> &src,\n"
 "                                   int64_t rows, int64_t cols, int64_t tileRows) {\n"
 "    constexpr bool byRows = to == TPosition::A2;\n"
-"    constexpr int64_t fractal = 512 / sizeof(T), width = 32 / sizeof(T);\n"
-"    const int64_t down = (rows + 15) / 16, across = (cols + width - 1) / width, pitch = tileRows / 16;\n"
+"    constexpr int64_t fractal = FRACTAL_BYTES / sizeof(T), width = BLOCK_BYTES / sizeof(T);\n"
+"    const int64_t down = CEIL_DIV(rows, FRACTAL_ROWS), across = CEIL_DIV(cols, width);\n"
+"    const int64_t pitch = tileRows / FRACTAL_ROWS;\n"
 "    LoadData2DParams params;\n"
 "    params.repeatTimes = byRows ? across : down;\n"
 "    params.srcStride = byRows ? pitch : 1;\n"
@@ -186,8 +187,9 @@ static const char *const a2_texts[HELPER_COUNT] = {
 "template <TPosition to, typename T>\n"
 "__aicore__ inline void LoadTransposedOperand(const LocalTensor<T> &dst, const LocalTensor<T> &src,\n"
 "                                             int64_t rows, int64_t cols, int64_t tileRows) {\n"
-"    constexpr int64_t fractal = 512 / sizeof(T), width = 32 / sizeof(T);\n"
-"    const int64_t down = (cols + 15) / 16, across = (rows + width - 1) / width, pitch = tileRows / 16;\n"
+"    constexpr int64_t fractal = FRACTAL_BYTES / sizeof(T), width = BLOCK_BYTES / sizeof(T);\n"
+"    const int64_t down = CEIL_DIV(cols, FRACTAL_ROWS), across = CEIL_DIV(rows, width);\n"
+"    const int64_t pitch = tileRows / FRACTAL_ROWS;\n"
 "    const bool byRows = to == TPosition::A2 || down == 1;\n"
 "    if constexpr (sizeof(T) == 2) {\n"
 "        LoadData2DParams params;\n"
@@ -233,9 +235,9 @@ static const char *const a5_texts[HELPER_COUNT] = {
 "__aicore__ inline void LoadOperand(const LocalTensor<T> &dst, const LocalTensor<T> &src,\n"
 "                                   int64_t rows, int64_t cols, int64_t tileRows) {\n"
 "    LoadData2DParamsV2 params;\n"
-"    params.mStep = (rows + 15) / 16;\n"
-"    params.kStep = (cols * sizeof(T) + 31) / 32;\n"
-"    params.srcStride = tileRows / 16;\n"
+"    params.mStep = CEIL_DIV(rows, FRACTAL_ROWS);\n"
+"    params.kStep = CEIL_DIV(cols * sizeof(T), BLOCK_BYTES);\n"
+"    params.srcStride = tileRows / FRACTAL_ROWS;\n"
 "    params.dstStride = params.mStep;\n"
 "    LoadData(dst, src, params);\n"
 "}\n",
@@ -246,18 +248,18 @@ static const char *const a5_texts[HELPER_COUNT] = {
 "template <typename T>\n"
 "__aicore__ inline void LoadTransposedOperand(const LocalTensor<T> &dst, const LocalTensor<T> &src,\n"
 "                                             int64_t rows, int64_t cols, int64_t tileRows) {\n"
-"    constexpr int64_t side = sizeof(T) == 1 ? 32 : 16;\n"
-"    const int64_t squares = (rows + side - 1) / side, down = (cols + 15) / 16;\n"
+"    constexpr int64_t side = sizeof(T) == 1 ? BLOCK_BYTES : FRACTAL_ROWS;\n"
+"    const int64_t squares = CEIL_DIV(rows, side), down = CEIL_DIV(cols, FRACTAL_ROWS);\n"
 "    const bool singly = sizeof(T) == 1 && down % 2 == 1;\n"
 "    LoadData2DParamsV2 params;\n"
-"    params.mStep = (singly ? 1 : squares) * side / 16;\n"
-"    params.kStep = (cols + side - 1) / side * side * sizeof(T) / 32;\n"
-"    params.srcStride = tileRows / 16;\n"
+"    params.mStep = (singly ? 1 : squares) * side / FRACTAL_ROWS;\n"
+"    params.kStep = CEIL_DIV(cols, side) * side * sizeof(T) / BLOCK_BYTES;\n"
+"    params.srcStride = tileRows / FRACTAL_ROWS;\n"
 "    params.dstStride = down;\n"
 "    params.ifTranspose = true;\n"
 "    for (int64_t i = 0; i < (singly ? squares : 1); ++i) {\n"
 "        params.mStartPosition = 2 * i;\n"
-"        LoadData(dst[i * down * 512], src, params);\n"
+"        LoadData(dst[i * down * FRACTAL_BYTES], src, params);\n"
 "        if (singly) PipeBarrier<PIPE_MTE1>();\n"
 "    }\n"
 "}\n",
@@ -276,7 +278,7 @@ static const char *const a5_texts[HELPER_COUNT] = {
 "    params.mSize = m;\n"
 "    params.nSize = n;\n"
 "    params.srcStride = srcRows;\n"
-"    params.dstStride = config.format == CO2Layout::NZ ? dstStride * 32 / sizeof(T) : dstStride;\n"
+"    params.dstStride = config.format == CO2Layout::NZ ? dstStride * BLOCK_BYTES / sizeof(T) : dstStride;\n"
 "    params.quantPre = conversion;\n"
 "    params.reluEn = relu;\n"
 "    params.dualDstCtl = split;\n"
@@ -286,6 +288,11 @@ static const char *const a5_texts[HELPER_COUNT] = {
 };
 /* clang-format on */
 
+static const char *helper_text(const Writer *w, Helper helper) {
+    return texts[helper] ? texts[helper]
+                         : (w->architecture->has_2d_v2 ? a5_texts : a2_texts)[helper];
+}
+
 const char *use_helper(Writer *w, Helper helper) {
 #define HELPER_NAME(name) #name,
     static const char *const names[] = {HELPERS(HELPER_NAME)};
@@ -293,11 +300,39 @@ const char *use_helper(Writer *w, Helper helper) {
     return names[helper];
 }
 
+static bool is_mentioned(const Writer *w, const char *name) {
+    for (Helper helper = 0; helper < HELPER_COUNT; helper++)
+        if (w->helpers[helper] && strstr(helper_text(w, helper), name)) return true;
+    return false;
+}
+
+/* The facts that the helpers name, with the engine's values. */
+static void add_constants(Writer *w, Lines *lines) {
+    const struct {
+        const char *name, *meaning;
+        int value;
+    } constants[] = {
+        {"BLOCK_BYTES", "the unit of on-chip memory", BLOCK_BYTES},
+        {"FRACTAL_ROWS", "of one block each", FRACTAL_ROWS},
+        {"FRACTAL_BYTES", "the unit of the cube's operands", FRACTAL_BYTES},
+        {"ORDERED_TILES", "a product of so many ends before the next starts",
+         w->architecture->ordered_mmad_tiles},
+        {"MUTEX_MODE", "between a cube core and its vector cores", MUTEX_MODE},
+    };
+    for (size_t i = 0; i < COUNT_OF(constants); i++)
+        if (is_mentioned(w, constants[i].name))
+            add_text(w, lines,
+                     FORMAT(w, "constexpr int32_t %s = %d; // %s\n", constants[i].name,
+                            constants[i].value, constants[i].meaning));
+}
+
 void add_helpers(Writer *w, Lines *lines) {
-    const char *const *own = w->architecture->has_2d_v2 ? a5_texts : a2_texts;
+    add_constants(w, lines);
+    w->helpers[HELPER_CEIL_DIV] |= is_mentioned(w, "CEIL_DIV");
     for (Helper helper = 0; helper < HELPER_COUNT; helper++) {
         if (!w->helpers[helper]) continue;
-        if (helper > HELPER_CEIL_DIV) add_text(w, lines, "\n");
-        add_text(w, lines, texts[helper] ? texts[helper] : own[helper]);
+        const char *text = helper_text(w, helper);
+        if (*text != '#') add_text(w, lines, "\n"); /* macros stand together */
+        add_text(w, lines, text);
     }
 }

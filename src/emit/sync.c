@@ -3,10 +3,6 @@
  * Multiply, in helpers.c, orders M after M. */
 #include "emit/writer.h"
 
-/* As in runtime/event.c, an event's ids count down, away from those of plain flags. The vendor
- * keeps 6 and 7. */
-enum { HIGHEST_ID = 5 };
-
 static const char *flag_name(Writer *w, cv_pipe from, cv_pipe to) {
     if (from == CV_PIPE_ALL || !pipes_have(w->architecture->flag_targets[w->side][from], to))
         fail(w->program, CODE_FLAG_MISUSE, "a %s core has no flag from %s to %s",
@@ -14,18 +10,21 @@ static const char *flag_name(Writer *w, cv_pipe from, cv_pipe to) {
     return FORMAT(w, "HardEvent::%s_%s", pipe_name(from), pipe_name(to));
 }
 
-static bool is_here(const Writer *w, const EventPlan *plan) { return plan->sides >> w->side & 1; }
+static bool is_here(const Writer *w, const EventPlan *plan) {
+    return plan->sides & only_on(w->side);
+}
 
-/* The highest id that the side's first `events` leave for this pair of pipes. */
+/* The highest id that the side's first `events` leave for this pair of pipes. They count down, away
+ * from those of plain flags. */
 static int next_id(Writer *w, size_t events, cv_pipe from, cv_pipe to, int wanted) {
-    int id = HIGHEST_ID;
+    int id = USER_FLAG_IDS - 1;
     for (const EventPlan *plan = w->program->events.items; events--; plan++)
         if (is_here(w, plan) && plan->from == from && plan->to == to) id -= plan->depth;
     if (id + 1 < wanted)
         fail(
             w->program, CODE_UNSUPPORTED,
             "the events from %s to %s need over %d flags, and Ascend C keeps the others for itself",
-            pipe_name(from), pipe_name(to), HIGHEST_ID + 1);
+            pipe_name(from), pipe_name(to), USER_FLAG_IDS);
     return id;
 }
 
@@ -59,20 +58,22 @@ static void open_event(Writer *w, size_t index) {
     add_line(w, &w->routine->tail, 1, FORMAT(w, "%s.Release();", name));
 }
 
+static const Mutex *earlier_mutex(const Writer *w, const MutexPlan *plan) {
+    for (const MutexPlan *other = w->program->mutexes.items; other < plan; other++)
+        if (other->id == plan->id) return &other->mutex;
+    return NULL;
+}
+
 static void open_mutex(Writer *w, size_t index) {
     const MutexPlan *plan = &w->program->mutexes.items[index];
     const Mutex *mutex = &plan->mutex;
     w->program->site = mutex->site;
+    if (!mutex_check(w->architecture, plan->id, mutex, earlier_mutex(w, plan), &w->program->fault))
+        fail_as_set(w->program);
     const char **name = mutex_name(w, plan->id);
-    if (*name)
-        fail(w->program, CODE_FLAG_MISUSE, "id %lld already belongs to another mutex",
-             (long long)plan->id);
-    if (mutex->depth < 1 || mutex->depth > w->architecture->cross_flag_depth)
-        fail(w->program, CODE_FLAG_MISUSE, "a mutex has a depth of 1 to %d, not %lld",
-             w->architecture->cross_flag_depth, (long long)mutex->depth);
     *name = new_name(w, w->routine, w->names->mutexes[index] ? w->names->mutexes[index] : "mutex",
                      true);
-    bool produces = mutex->cube_produces == (w->side == SIDE_CUBE);
+    bool produces = mutex_producer(mutex) == w->side;
     add_line(w, &w->routine->head, 1,
              FORMAT(w, "%s<%lld, %lld, PIPE_%s, PIPE_%s> %s;",
                     use_helper(w, produces ? HELPER_Producer : HELPER_Consumer),

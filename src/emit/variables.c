@@ -267,14 +267,15 @@ void write_scalar(Writer *w, const Statement *statement) {
 }
 
 /* GetBlockIdx counts the cores of the caller's own kind. */
+static const char *identity_text(Writer *w, int which) {
+    if (which == IDENTITY_SUB_BLOCK && !w->program->vector_only) return "GetSubBlockIdx()";
+    if (which == IDENTITY_VECTOR || w->side == SIDE_CUBE) return "GetBlockIdx()";
+    return FORMAT(w, "GetBlockIdx() %c %d", which == IDENTITY_CUBE ? '/' : '%', VECTORS_A_CUBE);
+}
+
 void write_identity(Writer *w, const Statement *statement) {
-    static const char *const on_vector[] = {[IDENTITY_CUBE] = "GetBlockIdx() / 2",
-                                            [IDENTITY_VECTOR] = "GetBlockIdx()",
-                                            [IDENTITY_SUB_BLOCK] = "GetBlockIdx() % 2"};
-    const char *text = on_vector[w->side == SIDE_CUBE ? IDENTITY_VECTOR : statement->op];
-    if (statement->op == IDENTITY_SUB_BLOCK && !w->program->vector_only) text = "GetSubBlockIdx()";
-    Value value = named_value(FORMAT(w, "int32_t(%s)", text), CV_INT32);
+    Value value = named_value(FORMAT(w, "int32_t(%s)", identity_text(w, statement->op)), CV_INT32);
     if (w->side == SIDE_CUBE && statement->op != IDENTITY_CUBE)
-        value = scaled_value(value, statement->op == IDENTITY_VECTOR ? 2 : 0);
+        value = scaled_value(value, statement->op == IDENTITY_VECTOR ? VECTORS_A_CUBE : 0);
     write_assignment(w, statement->r[0], w->function ? passed_value(w, value) : value);
 }

@@ -64,7 +64,7 @@ void write_mask(Writer *w, const Statement *statement) {
         return;
     }
     Value lanes = value_of(w, statement->r[0]);
-    if (is_constant(&lanes, 128))
+    if (is_constant(&lanes, EVERY_LANE))
         write_line(w, "%s();", w->tracks_mask ? FORMAT(w, "%s.Reset", kept_mask(w)) : "ResetMask");
     else if (w->tracks_mask || lanes.count || !lanes.constant)
         write_line(w, "%s.SetLanes(%s);", kept_mask(w), text_of(w, statement->r[0]));
@@ -112,7 +112,7 @@ static const char *strides(const VectorCall *v, const Place *const *places, int 
     const char *list = NULL;
     for (int i = 0; i < 2 * count; i++) {
         const Place *place = places[i % count];
-        const char *text = i < count ? "1" : "8";
+        const char *text = i < count ? "1" : FORMAT(v->w, "%d", REPEAT_BLOCKS);
         if (place && place->block_stride)
             text = small_field(v->w, i < count ? place->block_stride : place->repeat_stride,
                                "a stride", i < count && count == 2 ? 16 : 8);
@@ -254,7 +254,7 @@ void write_vector_reduction(const VectorCall *v) {
     cv_reduce_op op = (cv_reduce_op)choice_of(w, v->issue, "op");
     int64_t scope = choice_of(w, v->issue, "scope");
     const char *operands = dst_and_src(v);
-    const char *all_strides = "1, 1, 8";
+    const char *all_strides = FORMAT(w, "1, 1, %d", REPEAT_BLOCKS);
     if (!v->counted)
         all_strides = FORMAT(w, "%s, %s, %s", text_of(w, v->dst->repeat_stride),
                              text_of(w, v->src0->block_stride), text_of(w, v->src0->repeat_stride));

@@ -256,7 +256,7 @@ static void open_frame(Frame *frame) {
     }
     for (size_t i = 0; i < program->events.count; i++) {
         const EventPlan *plan = &program->events.items[i];
-        if (plan->sides >> core_identity(core)->side & 1)
+        if (plan->sides & only_on(core_identity(core)->side))
             frame->events[i] = event_new(frame->runtime, plan->site, plan->from, plan->to,
                                          plan->depth, plan->preset);
     }

@@ -219,6 +219,7 @@ typedef enum StatementKind {
     DO_TRANSFER, /* and one that is a REG_LOAD or a REG_STORE */
 } StatementKind;
 
+enum { EVERY_LANE = REPEAT_BYTES / sizeof(uint16_t) }; /* for DO_LANES */
 enum { IDENTITY_CUBE, IDENTITY_VECTOR, IDENTITY_SUB_BLOCK };
 enum { FIRST_WORD = 1, LAST_WORD = 2 }; /* bits of a print's `op` */
 enum { EVENT_SET, EVENT_WAIT, EVENT_SET_ALL, EVENT_RELEASE };
@@ -226,6 +227,8 @@ enum { EVENT_SET, EVENT_WAIT, EVENT_SET_ALL, EVENT_RELEASE };
 /* A set of sides. */
 typedef uint8_t Sides;
 enum { ON_CUBE = 1 << SIDE_CUBE, ON_VECTOR = 1 << SIDE_VECTOR, ON_BOTH = ON_CUBE | ON_VECTOR };
+
+static inline Sides only_on(Side side) { return (Sides)(1 << side); }
 
 typedef struct Statement {
     struct Statement *next, *body;

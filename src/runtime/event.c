@@ -20,11 +20,11 @@ static bool take_ids(Runtime *runtime, RotatingEvent *event, int64_t depth) {
         return fault_hint(fault, "make events once, outside the loops, and share one between "
                                  "buffers that move together");
     }
-    /* Plain flags mostly count up from 0, and the vendor keeps 6 and 7 for its own use. */
-    static const uint8_t order[FLAG_IDS] = {5, 4, 3, 2, 1, 0, 6, 7};
-    for (const uint8_t *id = order; event->depth < depth; id++) {
-        if (!(*taken >> *id & 1)) event->ids[event->depth++] = *id;
-        *taken |= 1U << *id;
+    /* Plain flags mostly count up from 0, so events count down, and take the vendor's ids last. */
+    for (int turn = 0; event->depth < depth; turn++) {
+        int id = turn < USER_FLAG_IDS ? USER_FLAG_IDS - 1 - turn : turn;
+        if (!(*taken >> id & 1)) event->ids[event->depth++] = (uint8_t)id;
+        *taken |= 1U << id;
     }
     return true;
 }

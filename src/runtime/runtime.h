@@ -23,6 +23,18 @@ typedef struct Mutex {
     cv_pipe lock_pipe, wait_pipe; /* what each holds, on a chip whose waits hold one pipe */
 } Mutex;
 
+/* A mutex is one id of this mode, used in both directions. */
+#define MUTEX_MODE CV_CROSS_SIDES
+
+static inline Side mutex_producer(const Mutex *mutex) {
+    return mutex->cube_produces ? SIDE_CUBE : SIDE_VECTOR;
+}
+
+static inline Side mutex_side_of(const Mutex *mutex, cv_mutex_step step) {
+    bool by_producer = step == CV_MUTEX_LOCK || step == CV_MUTEX_READY;
+    return by_producer == mutex->cube_produces ? SIDE_CUBE : SIDE_VECTOR;
+}
+
 typedef struct HostRange {
     uintptr_t start;
     size_t bytes;
@@ -74,6 +86,9 @@ void event_set_all(Runtime *runtime, cv_site site, cv_event event);
 /* Waits for each flag that is set. */
 void event_drain(Runtime *runtime, cv_site site, cv_event event);
 
+/* `earlier` is the one that already has this id, or NULL. */
+bool mutex_check(const Architecture *architecture, int64_t id, const Mutex *mutex,
+                 const Mutex *earlier, Fault *fault);
 cv_mutex mutex_open(Runtime *runtime, int64_t id, Mutex mutex);
 void mutex_step(Runtime *runtime, cv_site site, cv_mutex handle, cv_mutex_step step);
 
