@@ -2,14 +2,30 @@
 #ifndef CHECK_ACCESS_LOG_H
 #define CHECK_ACCESS_LOG_H
 
-#include "check/history.h"
+#include "check/scattered.h"
 
-typedef VEC(Record) Records;
+/* Each is added to by that block's thread alone. */
+typedef struct BlockLog {
+    Records records;
+    ScatteredList scattered;
+} BlockLog;
 
 typedef struct AccessLog {
     int32_t own_tensors; /* so many come first, and end with the launch, so they are left out */
     int64_t blocks;
-    Records *of_block; /* each is added to by that block's thread alone */
+    BlockLog *of_block;
 } AccessLog;
+
+/* These two give false if there is no memory. */
+bool access_log_init(AccessLog *log, int64_t blocks);
+/* Makes records of the scattered accesses too. */
+bool access_log_spell_out(AccessLog *log);
+
+bool access_log_is_scattered(const AccessLog *log);
+/* Drops each list of scattered accesses that the newer log has too. Gives whether there was any. */
+bool access_log_drop_repeated(AccessLog *older, const AccessLog *newer);
+
+void block_log_clear(BlockLog *block);
+void access_log_free(AccessLog *log);
 
 #endif

@@ -61,39 +61,45 @@ Record record_touching(const Record *record, const Footprint *bytes) {
     return one;
 }
 
+bool record_overwrites(const Record *other, const Record *store) {
+    if (other->step <= store->step && other->core == store->core) return false;
+    Footprint over = record_bytes(other), under = record_bytes(store);
+    return footprints_overlap(&over, &under);
+}
+
 bool records_same_bytes(const Record *a, const Record *b) {
     return a->bytes.start == b->bytes.start && a->count == b->count &&
            (a->count == 1 || a->pitch_bytes == b->pitch_bytes) &&
            footprint_same_shape(&a->bytes, &b->bytes);
 }
 
-void pool_reset(NodePool *pool) {
-    pool->used = pool->serial = 0;
-    pool->freed = NULL;
+void history_nodes_reset(HistoryNodes *nodes) {
+    nodes->used = nodes->serial = 0;
+    nodes->freed = NULL;
 }
 
-void pool_free(NodePool *pool) {
-    for (size_t i = 0; i < pool->chunks.count; i++) free(pool->chunks.items[i]);
-    VEC_FREE(&pool->chunks);
+void history_nodes_free(HistoryNodes *nodes) {
+    for (size_t i = 0; i < nodes->chunks.count; i++) free(nodes->chunks.items[i]);
+    VEC_FREE(&nodes->chunks);
 }
 
-static Node *pool_take(NodePool *pool) {
-    Node *node = pool->freed;
+static Node *take_node(HistoryNodes *nodes) {
+    Node *node = nodes->freed;
     if (node) {
-        pool->freed = node->below[0];
+        nodes->freed = node->below[0];
         return node;
     }
-    if (pool->used == pool->chunks.count * CHUNK_NODES) {
+    if (nodes->used == nodes->chunks.count * CHUNK_NODES) {
         Node *chunk = aligned_alloc(_Alignof(Node), CHUNK_NODES * sizeof *chunk);
-        Node **place = chunk ? VEC_PUSH(&pool->chunks) : NULL;
+        Node **place = chunk ? VEC_PUSH(&nodes->chunks) : NULL;
         if (!place) {
             free(chunk);
             return NULL;
         }
         *place = chunk;
     }
-    size_t index = pool->used++;
-    return &pool->chunks.items[index / CHUNK_NODES][index % CHUNK_NODES];
+    size_t index = nodes->used++;
+    return &nodes->chunks.items[index / CHUNK_NODES][index % CHUNK_NODES];
 }
 
 static int compare_key(int64_t start, int64_t extent_bytes, const Node *node) {
@@ -164,17 +170,18 @@ static Node *without(Node *top, const Node *node) {
     return summarise(top);
 }
 
-Record *history_add(History *history, NodePool *pool, const Record *record) {
-    Node *node = pool_take(pool);
+Record *history_add_as(History *history, HistoryNodes *nodes, const Record *record,
+                       uint32_t number) {
+    Node *node = take_node(nodes);
     if (!node) return NULL;
     node->below[0] = node->below[1] = NULL;
     node->is_renewed = false;
     node->start = record->bytes.start;
     node->first_extent_bytes = record->bytes.extent_bytes;
     node->end = record_end(record);
-    node->number = record_last_number(record);
+    node->number = number;
     node->own = band_of(record);
-    node->serial = (uint32_t)++pool->serial;
+    node->serial = (uint32_t)++nodes->serial;
     uint64_t mixed = node->serial * 0x9E3779B97F4A7C15;
     node->priority = (uint32_t)((mixed ^ mixed >> 29) * 0xD6E8FEB86659FD93 >> 32);
     node->record = *record;
@@ -182,11 +189,15 @@ Record *history_add(History *history, NodePool *pool, const Record *record) {
     return &node->record;
 }
 
-void history_remove(History *history, NodePool *pool, Record *record) {
+Record *history_add(History *history, HistoryNodes *nodes, const Record *record) {
+    return history_add_as(history, nodes, record, record_last_number(record));
+}
+
+void history_remove(History *history, HistoryNodes *nodes, Record *record) {
     Node *node = node_of(record);
     history->root = without(history->root, node);
-    node->below[0] = pool->freed;
-    pool->freed = node;
+    node->below[0] = nodes->freed;
+    nodes->freed = node;
 }
 
 void history_grew(History *history, const Record *record) {

@@ -25,8 +25,11 @@ typedef struct Record {
     uint32_t reported; /* the clock lanes that have been told of a race with it */
     uint8_t core, pipe, kind;
     bool ends_in_order, second_ub, has_unit_flag, fills, by_tensor;
-    bool overwritten; /* by its own group; set when other groups are shown it */
+    bool was_scattered; /* it was first kept as a touch */
+    bool overwritten;   /* by its own group; set when other groups are shown it */
 } Record;
+
+typedef VEC(Record) Records;
 
 static inline int record_lane(const Record *record) {
     return clock_lane(record->core, record->pipe);
@@ -46,20 +49,22 @@ Footprint record_bytes(const Record *record);
 bool record_bytes_after(const Record *record, uint32_t known, Footprint *bytes);
 /* The last single access of the record that touches these bytes. */
 Record record_touching(const Record *record, const Footprint *bytes);
+/* Of two stores of one group: whether the first may come later, over some of the same bytes. */
+bool record_overwrites(const Record *other, const Record *store);
 bool records_same_bytes(const Record *a, const Record *b);
 
 typedef struct Node Node;
 
 /* Holds the nodes of many histories, and frees them all at once. */
-typedef struct NodePool {
+typedef struct HistoryNodes {
     VEC(Node *) chunks;
     size_t used;
     Node *freed;
     uint64_t serial;
-} NodePool;
+} HistoryNodes;
 
-void pool_reset(NodePool *pool);
-void pool_free(NodePool *pool);
+void history_nodes_reset(HistoryNodes *nodes);
+void history_nodes_free(HistoryNodes *nodes);
 
 /* All zeros is an empty one. */
 typedef struct History {
@@ -68,8 +73,11 @@ typedef struct History {
 } History;
 
 /* A record keeps its address until it is removed. NULL if there is no memory. */
-Record *history_add(History *history, NodePool *pool, const Record *record);
-void history_remove(History *history, NodePool *pool, Record *record);
+Record *history_add(History *history, HistoryNodes *nodes, const Record *record);
+/* The same for a record that never changes, and that searches take to have this number. */
+Record *history_add_as(History *history, HistoryNodes *nodes, const Record *record,
+                       uint32_t number);
+void history_remove(History *history, HistoryNodes *nodes, Record *record);
 /* Call it after making a record's series longer or its number higher. */
 void history_grew(History *history, const Record *record);
 

@@ -1,63 +1,97 @@
-/* What the files of the race check share: race.c within a group, race_groups.c between groups,
- * race_implicit.c for the compiler's flags, and race_report.c and race_presets.c for the words. */
+/* What the files of the race check share:
+ *
+ *   race.c           notes each access in its pipe's trail, and hands those to GM on
+ *   race_pipes.c     finds the races within a group;  race_groups.c  between groups, over ledger.h
+ *   race_implicit.c  confirms the compiler's flags
+ *   race_report.c and race_presets.c  have the words
+ */
 #ifndef CHECK_RACE_H
 #define CHECK_RACE_H
 
+#include "check/ledger.h"
 #include "check/trail.h"
 #include "machine/observer.h"
-
-static inline bool kinds_conflict(AccessKind a, AccessKind b) {
-    return a != b || a == ACCESS_WRITE;
-}
 
 static inline bool is_race_error(const Finding *finding) {
     return finding->key.code == CODE_RACE && finding->key.severity == SEVERITY_ERROR;
 }
 
 /* Why a race is only a warning. */
-typedef enum Excuse {
-    EXCUSE_NONE,
-    EXCUSE_EQUAL_VALUES,
-    EXCUSE_LOST_VALUES,
-    EXCUSE_ONE_PIPE,
-    EXCUSE_SCALAR_LOAD,
-    EXCUSE_PRESUMED_FLAG
-} Excuse;
+typedef enum Leniency {
+    LENIENCY_NONE,
+    LENIENT_EQUAL_VALUES,
+    LENIENT_LOST_VALUES,
+    LENIENT_ONE_PIPE,
+    LENIENT_SCALAR_LOAD,
+    LENIENT_PRESUMED_FLAG
+} Leniency;
 
 typedef struct Race {
     const Record *earlier, *later; /* in the order that they ran here */
     const Buffer *earlier_buffer, *later_buffer;
-    Excuse excuse;
+    Leniency leniency;
     /* The later pipe has waited for the earlier one before, and the memory has room for a slot. */
     bool slot_may_help;
 } Race;
 
-typedef struct GroupTrails {
-    Trail of[2][GROUP_LANES][ACCESS_KINDS]; /* on chip first, then GM */
-} GroupTrails;
+/* A race between two writes, whose severity waits for the values of the second. */
+typedef struct Suspect {
+    Record earlier, later;
+    const Trail *trails; /* of the earlier one's pipe */
+    size_t saved_at;     /* where `saved` has what the later one's bytes held */
+    Leniency leniency;   /* that it has even if it changes a byte */
+} Suspect;
+
+enum { LINE_PLACES = 512, SCORED_LINES = 128 };
+
+/* How much the accesses of a line have cost its trail. Past a limit they count as scattered. */
+typedef struct LineScore {
+    int score;
+    Scattered *latest;
+} LineScore;
+
+typedef struct RaceWatch {
+    HistoryNodes nodes;
+    LaneTrails trails[2][GROUP_LANES]; /* on chip first, then GM */
+    ScatteredList scattered;           /* of them all */
+    uint32_t active[MEMORY_COUNT];     /* the lanes that have touched each memory */
+    /* The number of each lane's latest access to a memory, and of the latest that was no read. */
+    uint32_t touched[MEMORY_COUNT][GROUP_LANES], changed[MEMORY_COUNT][GROUP_LANES];
+    LineScore lines[SCORED_LINES]; /* by a hash of the line, its pipe and its buffer */
+    VEC(Suspect) suspects;
+    VEC(uint8_t) saved;
+    /* The step at which a pipe first ran each line, or 0. Lines may collide: only hints read
+     * it. */
+    uint32_t first_steps[GROUP_LANES][LINE_PLACES];
+} RaceWatch;
+
+static inline uint32_t *race_first_step(RaceWatch *watch, int lane, cv_site site) {
+    return &watch->first_steps[lane][(unsigned)site.line % LINE_PLACES];
+}
+
+/* False for an access that nothing can race with. */
+bool race_make_record(Record *record, const Core *core, const Event *event, const Access *access);
+
+/* Before an instruction's effect, for the lanes that have accesses which it is not ordered after.
+ */
+void race_check_access(Core *core, RaceWatch *watch, const Event *event, const Access *access,
+                       uint32_t lanes);
+/* After it, if there are any. */
+void race_judge_suspects(Core *core, RaceWatch *watch);
 
 /* Before an instruction whose pipe presumes something is checked. */
-void race_confirm_implicit(Core *core, const GroupTrails *trails, const Event *event);
+void race_confirm_implicit(Core *core, RaceWatch *watch, const Event *event);
 
 FindingKey race_key(const Race *race);
 void race_describe(Finding *finding, const Machine *machine, const Race *race);
 
 /* What is known of the line that made one of a race's accesses. */
 typedef struct LinePast {
-    const History *history; /* that its pipe's accesses of that kind are in */
-    uint32_t first_step;    /* at which the pipe first ran it, or 0 */
+    const Trail *trail;  /* that its pipe's accesses of that kind are in */
+    uint32_t first_step; /* at which the pipe first ran it, or 0 */
 } LinePast;
 
 void race_hint_presets(Finding *finding, const Core *core, const Race *race, LinePast of_earlier,
                        LinePast of_later);
-
-/* The accesses to GM of every group, compared at the end of each phase. */
-typedef struct Ledger Ledger;
-
-Ledger *ledger_new(int64_t blocks);
-void ledger_free(Ledger *ledger, int64_t blocks);
-/* Called on the thread of the record's group. False if there is no memory. */
-bool ledger_post(Ledger *ledger, const Record *record);
-void ledger_settle(Ledger *ledger, Machine *machine);
 
 #endif

@@ -18,8 +18,21 @@ static bool find_conflict(Record *earlier, void *context) {
     return !conflict->is_found;
 }
 
-static bool has_conflict(const Core *core, const GroupTrails *trails, const Event *event,
-                         int lane) {
+static bool find_touch(Scattered *scattered, Touch *touch, void *context) {
+    (void)scattered;
+    return touch->number > ((const Conflict *)context)->presumed;
+}
+
+static bool is_in(const Trail *trail, Conflict *conflict) {
+    history_visit(&trail->history, &conflict->bytes, conflict->sure, find_conflict, conflict);
+    for (Scattered *each = trail->scattered; each && !conflict->is_found; each = each->next)
+        conflict->is_found =
+            each->model.by_tensor &&
+            !scattered_visit(each, &conflict->bytes, conflict->sure, find_touch, conflict);
+    return conflict->is_found;
+}
+
+static bool has_conflict(const Core *core, RaceWatch *watch, const Event *event, int lane) {
     const Token *known = &core->pipes[event->work->pipe].known;
     Conflict conflict = {.sure = known->sure.at[lane], .presumed = known->local.at[lane]};
     for (int i = 0; i < event->count; i++) {
@@ -27,24 +40,22 @@ static bool has_conflict(const Core *core, const GroupTrails *trails, const Even
         const Buffer *buffer = core_buffer(&core->state, access->operand->buffer);
         conflict.bytes = access->bytes;
         conflict.bytes.start += (intptr_t)buffer_host(buffer, access->operand->second_ub);
-        for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
-            if (!kinds_conflict(kind, access->kind)) continue;
-            history_visit(&trails->of[buffer->memory == CV_GM][lane][kind].history, &conflict.bytes,
-                          conflict.sure, find_conflict, &conflict);
-            if (conflict.is_found) return true;
-        }
+        for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
+            if (kinds_conflict(kind, access->kind) &&
+                is_in(&watch->trails[buffer->memory == CV_GM][lane][kind], &conflict))
+                return true;
     }
     return false;
 }
 
-void race_confirm_implicit(Core *core, const GroupTrails *trails, const Event *event) {
+void race_confirm_implicit(Core *core, RaceWatch *watch, const Event *event) {
     cv_pipe to = event->work->pipe;
     if (!event->work->by_tensor || !core_has_implicit_flags(core)) return;
     const Token *known = &core->pipes[to].known;
     for (cv_pipe from = 0; (int)from < PIPE_COUNT && known->presumes; from++) {
         int lane = clock_lane(core->index, (int)from);
         if (known->sure.at[lane] < known->local.at[lane] &&
-            (from == CV_PIPE_S) != (to == CV_PIPE_S) && has_conflict(core, trails, event, lane))
+            (from == CV_PIPE_S) != (to == CV_PIPE_S) && has_conflict(core, watch, event, lane))
             core_confirm_implicit_flag(core, from, to);
     }
 }

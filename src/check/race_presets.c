@@ -9,26 +9,37 @@ typedef struct {
     const Buffer *buffer;
     uint64_t slots; /* a bit for each that the line has used */
     bool shares;    /* another line of its pipe uses them in the same way */
-} Habit;
+} LineUse;
 
-static bool note_habit(Record *other, void *context) {
-    Habit *habit = context;
-    const Record *record = habit->record;
-    int slot = other->buffer - record->buffer + habit->buffer->slot;
-    if (habit->buffer->slots > 1 ? slot < 0 || slot >= habit->buffer->slots
-                                 : slot || !footprints_overlap(&other->bytes, &record->bytes))
+static bool note_use(Record *other, void *context) {
+    LineUse *use = context;
+    const Record *record = use->record;
+    int slot = other->buffer - record->buffer + use->buffer->slot;
+    if (use->buffer->slots > 1 ? slot < 0 || slot >= use->buffer->slots
+                               : slot || !footprints_overlap(&other->bytes, &record->bytes))
         return true;
     if (other->site.line == record->site.line)
-        habit->slots |= 1ULL << slot;
+        use->slots |= 1ULL << slot;
     else
-        habit->shares = true;
+        use->shares = true;
     return true;
 }
 
-static Habit habit_of(const History *history, const Record *record, const Buffer *buffer) {
-    Habit habit = {.record = record, .buffer = buffer};
-    history_visit(history, NULL, 0, note_habit, &habit);
-    return habit;
+static bool note_touch(Scattered *scattered, Touch *touch, void *context) {
+    Record other = touch_record(scattered, touch);
+    return note_use(&other, context), false;
+}
+
+static LineUse use_of(const Trail *trail, const Record *record, const Buffer *buffer) {
+    LineUse use = {.record = record, .buffer = buffer};
+    history_visit(&trail->history, NULL, 0, note_use, &use);
+    for (Scattered *each = trail->scattered; each; each = each->next) {
+        if (buffer->slots > 1)
+            note_use(&each->model, &use);
+        else
+            scattered_visit(each, &record->bytes, 0, note_touch, &use);
+    }
+    return use;
 }
 
 /* Completes a hint that names a flag. Across passes of a loop the first wait comes before any set,
@@ -43,9 +54,8 @@ void race_hint_presets(Finding *finding, const Core *core, const Race *race, Lin
         !pipes_have(targets[earlier->pipe], later->pipe))
         return;
     const Buffer *buffer = race->later_buffer;
-    Habit waiter = habit_of(of_later.history, later, buffer);
-    bool shared =
-        waiter.shares || habit_of(of_earlier.history, earlier, race->earlier_buffer).shares;
+    LineUse waiter = use_of(of_later.trail, later, buffer);
+    bool shared = waiter.shares || use_of(of_earlier.trail, earlier, race->earlier_buffer).shares;
     bool refills = earlier->kind == ACCESS_READ && earlier->buffer == later->buffer;
     bool same_tile = later->kind == ACCESS_READ && later->tile >= 0 && earlier->tile == later->tile;
     int depth = 1;

@@ -20,8 +20,8 @@ FindingKey race_key(const Race *race) {
     int pipes = span_of(race) >= ONE_GROUP ? 1 << first->pipe | 1 << second->pipe
                                            : first->pipe * PIPE_COUNT + second->pipe;
     return (FindingKey){CODE_RACE,
-                        race->excuse ? SEVERITY_WARNING : SEVERITY_ERROR,
-                        (pipes * 4 + (int)span_of(race)) * 8 + (int)race->excuse,
+                        race->leniency ? SEVERITY_WARNING : SEVERITY_ERROR,
+                        (pipes * 4 + (int)span_of(race)) * 8 + (int)race->leniency,
                         {first->site, second->site}};
 }
 
@@ -118,20 +118,20 @@ static void hint_between_cores(Finding *finding, const Machine *machine, const R
 
 static bool lacks_implicit_flag(const Machine *machine, const Race *race) {
     const Record *earlier = race->earlier, *later = race->later;
-    return machine->config.policy.scalar_hazards && race->excuse != EXCUSE_PRESUMED_FLAG &&
+    return machine->config.policy.scalar_hazards && race->leniency != LENIENT_PRESUMED_FLAG &&
            side_in_block(machine->config.cores, later->core) == SIDE_VECTOR &&
            (earlier->pipe == CV_PIPE_S || later->pipe == CV_PIPE_S) &&
            !(earlier->by_tensor && later->by_tensor);
 }
 
 void race_describe(Finding *finding, const Machine *machine, const Race *race) {
-    static const char *const excuses[] = {
-        [EXCUSE_NONE] = "",
-        [EXCUSE_EQUAL_VALUES] = ", but both stored the same values",
-        [EXCUSE_LOST_VALUES] = "; later stores hide whether their values differed",
-        [EXCUSE_ONE_PIPE] = "",
-        [EXCUSE_SCALAR_LOAD] = ", though a load whose value was used has finished",
-        [EXCUSE_PRESUMED_FLAG] =
+    static const char *const reasons[] = {
+        [LENIENCY_NONE] = "",
+        [LENIENT_EQUAL_VALUES] = ", but both stored the same values",
+        [LENIENT_LOST_VALUES] = "; later stores hide whether their values differed",
+        [LENIENT_ONE_PIPE] = "",
+        [LENIENT_SCALAR_LOAD] = ", though a load whose value was used has finished",
+        [LENIENT_PRESUMED_FLAG] =
             (", unless the vendor's compiler puts a flag at a scalar access to "
              "other bytes of a buffer, which its manual does not promise"),
     };
@@ -177,5 +177,5 @@ void race_describe(Finding *finding, const Machine *machine, const Race *race) {
         text_add(&finding->note, "no chain of flags orders the two");
         hint_between_cores(finding, machine, race);
     }
-    text_add(&finding->note, "%s", excuses[race->excuse]);
+    text_add(&finding->note, "%s", reasons[race->leniency]);
 }

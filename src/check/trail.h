@@ -3,30 +3,46 @@
  * A flag covers all the earlier work of its pipe, so whatever is ordered after an access is also
  * ordered after the pipe's earlier accesses. A new access therefore replaces an older one with the
  * same bytes, which bounds the history of on-chip memory. In GM, where addresses move on, accesses
- * of one line are also merged into series.
+ * of one line are also merged into series. Lines that escape both are kept beside the history, as
+ * lists of scattered accesses.
  */
 #ifndef CHECK_TRAIL_H
 #define CHECK_TRAIL_H
 
-#include "check/history.h"
+#include "check/scattered.h"
 
 enum { OPEN_SERIES = 8, FOUND_RECORDS = 32 };
 
 typedef struct Trail {
     History history;
-    uint32_t shared; /* other groups have been shown the accesses up to this number */
+    Scattered *scattered; /* the first of a chain */
+    uint32_t shared;      /* other groups have been shown the accesses up to this number */
     /* The two latest records of each of a few lines, the newer first. */
     Record *recent[OPEN_SERIES][2];
     int next_series;
     Record *found[FOUND_RECORDS]; /* on chip, by a hash of their starts */
 } Trail;
 
+typedef Trail LaneTrails[ACCESS_KINDS];
+
 static inline Record **trail_found(Trail *trail, int64_t start) {
     return &trail->found[(uint64_t)start * 0x9E3779B97F4A7C15 >> 59];
 }
 
-/* Both give false if there is no memory. */
-bool trail_add_local(Trail *trail, NodePool *pool, const Record *access);
-bool trail_add_global(Trail *trail, NodePool *pool, const Record *access);
+/* Both give the record that now holds the access, or NULL if there is no memory. */
+Record *trail_add_local(Trail *trail, HistoryNodes *nodes, const Record *access);
+Record *trail_add_global(Trail *trail, HistoryNodes *nodes, const Record *access);
+
+/* Before a search of the history: gives it the scattered accesses that the search would find. False
+ * if there is no memory. */
+bool trail_recall(Trail *trail, HistoryNodes *nodes, bool is_global, const Footprint *bytes,
+                  uint32_t known);
+
+/* Whether the history of one of these lanes has a store over this one that may be later. */
+bool trails_overwrite(const LaneTrails *trails, uint32_t lanes, const Record *store);
+
+/* Makes one group's accesses to GM what its trails would have made of them, and notes which are
+ * overwritten. False if there is no memory. */
+bool records_condense(Records *records);
 
 #endif

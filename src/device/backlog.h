@@ -14,6 +14,7 @@ typedef struct Task {
     Cause cause;
     uint32_t number;
     AccessLog log;  /* until it is indexed */
+    size_t weight;  /* of that, in records */
     size_t holders; /* the records in the index, or the queue */
 } Task;
 
@@ -21,7 +22,7 @@ typedef struct Task {
 typedef struct Backlog {
     Ring queue; /* of the Task pointers that are not indexed */
     size_t queued_records;
-    NodePool pool;
+    HistoryNodes nodes;
     History histories[ACCESS_KINDS];
     size_t records, records_after_sweep;
 } Backlog;

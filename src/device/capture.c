@@ -92,7 +92,7 @@ static void release_streams(cv_graph_ *graph) {
         graph->branches.items[i].captured->capture = NULL;
     for (size_t i = 0; i < captures.count; i++)
         if (captures.items[i] == graph) captures.items[i] = captures.items[--captures.count];
-    pool_free(&graph->pool);
+    history_nodes_free(&graph->source_nodes);
     graph->is_captured = false;
 }
 
@@ -176,7 +176,8 @@ cv_refusal_ capture_source(const HostCall *call, cv_stream_ *stream, const Footp
     loans_store_results(bytes);
     Record record = {*bytes, 1, .number = 1, .site = call->cause.site, .digest = digest_of(bytes)};
     Record *older = history_find(&graph->sources, bytes, any, NULL);
-    if (!older) return granted_if(history_add(&graph->sources, &graph->pool, &record), graph);
+    if (!older)
+        return granted_if(history_add(&graph->sources, &graph->source_nodes, &record), graph);
     if (older->digest != record.digest) report_reuse(call, older->site);
     *older = record;
     return CV_GRANTED_;

@@ -42,7 +42,7 @@ struct cv_graph_ {
     VEC(GraphNode) nodes;
     VEC(Branch) branches;
     VEC(Need) needs;
-    NodePool pool;
+    HistoryNodes source_nodes;
     History sources;   /* the pinned bytes that its copies read, while it is captured */
     Progress last_run; /* at its end */
 };

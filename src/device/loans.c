@@ -11,7 +11,7 @@ typedef struct Loan {
     uint8_t result[];
 } Loan;
 
-static NodePool pool;
+static HistoryNodes nodes;
 static History sources, targets;
 
 static History *history_of(const Record *record) {
@@ -42,7 +42,7 @@ static void check_unchanged(const HostCall *call, const Loan *loan) {
 
 static void drop(Loan *loan) {
     TAILQ_REMOVE(loan->list, loan, link);
-    history_remove(history_of(loan->record), &pool, loan->record);
+    history_remove(history_of(loan->record), &nodes, loan->record);
     free(loan);
 }
 
@@ -135,7 +135,7 @@ static Loan *lend(const HostCall *call, Loans *loans, Record record) {
     record.count = 1;
     record.digest = digest_of(&record.bytes);
     record.owner = loan;
-    *loan = (Loan){.list = loans, history_add(history_of(&record), &pool, &record), call->cause};
+    *loan = (Loan){.list = loans, history_add(history_of(&record), &nodes, &record), call->cause};
     if (!loan->record) return free(loan), NULL;
     TAILQ_INSERT_TAIL(loans, loan, link);
     return loan;

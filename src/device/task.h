@@ -50,10 +50,6 @@ static inline uint8_t *memory_at(int64_t address) {
 /* A hash of what those bytes hold now. */
 uint64_t digest_of(const Footprint *bytes);
 
-/* False if there is no memory. */
-bool access_log_init(AccessLog *log, int64_t blocks);
-void access_log_free(AccessLog *log);
-
 /* Such as "a launch of add", or "aclrtMemcpy". */
 void cause_describe(Text *text, const Cause *cause);
 

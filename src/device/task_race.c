@@ -105,7 +105,8 @@ static void check_rival(Search *search, const AccessLog *log, uint32_t known, bo
     TaskRace harmless = {&search->call->cause, &search->harmless_later, NULL, is_on_host, true};
     search->harmless = &harmless;
     search->call->findings->out_of_memory |= !backlog_index(&search->rival->backlog);
-    for (const Records *of = log->of_block; of < log->of_block + log->blocks; of++) {
+    for (int64_t block = 0; block < log->blocks; block++) {
+        const Records *of = &log->of_block[block].records;
         for (size_t i = 0; i < of->count; i++) {
             search->later = of->items[i];
             search->later.bytes = record_bytes(&of->items[i]);
@@ -155,8 +156,11 @@ void task_will_reach(const HostCall *call, const cv_stream_ *stream, const void 
 void task_check(const HostCall *call, const cv_stream_ *stream, AccessLog *log,
                 bool changes_nothing) {
     if (!stream_has_rivals(stream) || !users_may_conflict_with(stream, log)) return;
-    for (Records *of = log->of_block; of < log->of_block + log->blocks; of++)
+    call->findings->out_of_memory |= !access_log_spell_out(log);
+    for (int64_t block = 0; block < log->blocks; block++) {
+        Records *of = &log->of_block[block].records;
         if (of->count > 1) qsort(of->items, of->count, sizeof(Record), by_program_order);
+    }
     for (size_t lane = 0; lane < stream_count(); lane++) {
         cv_stream_ *rival = stream_at(lane);
         uint32_t known = stream_knows(stream, rival);
@@ -174,7 +178,9 @@ void task_queue(const HostCall *call, cv_stream_ *stream, AccessLog *log) {
 
 void host_accesses(const HostCall *call, const Footprint *bytes, AccessKind kind) {
     Record record = {.bytes = *bytes, .count = 1, .kind = (uint8_t)kind};
-    task_check(call, NULL, &(AccessLog){.blocks = 1, .of_block = &(Records){&record, 1, 1}}, false);
+    task_check(call, NULL,
+               &(AccessLog){.blocks = 1, .of_block = &(BlockLog){.records = {&record, 1, 1}}},
+               false);
     loans_recall(call, bytes, kind != ACCESS_READ);
 }
 

@@ -62,7 +62,7 @@ static bool log_accesses(AccessLog *log, const Copy *t) {
                          {source_of(t), 1, .kind = ACCESS_READ}};
     for (size_t i = 0; i < COUNT_OF(accesses); i++) {
         if (!allocation_identity(memory_at(accesses[i].bytes.start))) continue;
-        Record *record = VEC_PUSH(log->of_block);
+        Record *record = VEC_PUSH(&log->of_block->records);
         if (!record) return false;
         *record = accesses[i];
     }

@@ -8,9 +8,11 @@
 static bool visit_uses(const AccessLog *log, const cv_stream_ *stream,
                        bool (*visitor)(const cv_stream_ *stream, const Record *record)) {
     const Record *last = NULL;
-    for (const Records *of = log->of_block; of < log->of_block + log->blocks; of++) {
-        for (size_t i = 0; i < of->count; i++) {
-            const Record *record = &of->items[i];
+    for (const BlockLog *of = log->of_block; of < log->of_block + log->blocks; of++) {
+        for (size_t i = 0; i < of->records.count + of->scattered.count; i++) {
+            const Record *record = i < of->records.count
+                                       ? &of->records.items[i]
+                                       : &of->scattered.items[i - of->records.count]->model;
             if (last && record->buffer == last->buffer && record->kind == last->kind) continue;
             if (!visitor(stream, last = record)) return false;
         }

@@ -42,19 +42,20 @@ typedef struct Row {
 } Row;
 
 struct Board {
-    _Atomic uint64_t buffers; /* a bit, modulo 64, for each that has a notice */
+    Outboxes *outboxes;
     _Atomic bool used[BOARD_ROWS];
     Row rows[BOARD_ROWS];
 };
 
-bool board_may_hold(const Machine *machine, int32_t buffer) {
-    const Board *board = machine->board;
-    return board && board->buffers >> buffer % 64 & 1;
+bool board_may_hold(const Core *core, int32_t buffer, int64_t start, int64_t bytes) {
+    const Board *board = core->group->machine->board;
+    return board && outboxes_may_hold(board->outboxes, core, buffer, start, bytes);
 }
 
 void board_free(Board *board) {
     for (int row = 0; board && row < BOARD_ROWS; row++)
         for (int i = 0; board->used[row] && i < ROW_NOTICES; i++) free(board->rows[row].notices[i]);
+    if (board) outboxes_free(board->outboxes);
     pages_free(board, sizeof *board);
 }
 
@@ -71,15 +72,6 @@ void note_site(Core *core, Sites *sites, cv_site site) {
 
 /* ---- Stores ---- */
 
-static Board *own_board(Core *core) {
-    Machine *machine = core->group->machine;
-    Board *board = machine->board, *none = NULL;
-    if (board) return board;
-    if (!(board = pages_alloc(sizeof *board))) core_out_of_memory(core);
-    if (!atomic_compare_exchange_strong(&machine->board, &none, board)) board_free(board);
-    return machine->board;
-}
-
 static bool make_room(Notice **place, size_t marks) {
     if (*place && (*place)->capacity >= marks) return true;
     size_t capacity = 2 * marks - 1;
@@ -88,30 +80,28 @@ static bool make_room(Notice **place, size_t marks) {
     return larger;
 }
 
-/* NULL if there is no memory. Another group may be adding to the same bytes, but only a read that
- * races with it is given what is kept here. */
-static Notice **find_notice(Row *row, uint8_t *address, int64_t bytes, const Mark *mark) {
+/* NULL if there is no memory. */
+static Notice **find_notice(Row *row, const SmallStore *store, const Mark *mark) {
     for (Notice **place = row->notices; place < row->notices + ROW_NOTICES && *place; place++)
-        if ((*place)->address == address && (*place)->bytes == bytes) return place;
+        if ((*place)->address == store->address && (*place)->bytes == store->bytes) return place;
     Notice **place = &row->notices[row->next];
     if (!make_room(place, 1)) return NULL;
     row->next = (row->next + 1) % ROW_NOTICES;
-    **place = (Notice){address, bytes, -1, .opening = {mark->block, mark->lane, mark->number},
+    **place = (Notice){store->address, store->bytes, -1,
+                       .opening = {mark->block, mark->lane, mark->number},
                        .capacity = (*place)->capacity};
-    copy_racing((*place)->first, address, (size_t)bytes);
+    memcpy((*place)->first, store->old, (size_t)store->bytes);
     return place;
 }
 
-static bool add_mark(Notice **place, Mark *mark) {
+static bool add_mark(Notice **place, Mark *mark, const uint8_t *old) {
     Notice *notice = *place;
-    if (notice->phase != mark->phase)
-        copy_racing(notice->old, notice->address, (size_t)notice->bytes);
+    if (notice->phase != mark->phase) memcpy(notice->old, old, (size_t)notice->bytes);
     notice->phase = mark->phase;
     Mark *oldest = NULL, *same = NULL;
     int own = 0;
     for (Mark *other = notice->marks; other < notice->marks + notice->count; other++) {
-        if (other->order == notice->stores)
-            copy_racing(other->stored, notice->address, (size_t)notice->bytes);
+        if (other->order == notice->stores) memcpy(other->stored, old, (size_t)notice->bytes);
         if (other->block != mark->block || other->core != mark->core) continue;
         if (other->phase == mark->phase) same = other;
         if (!own++ || other->phase < oldest->phase) oldest = other;
@@ -123,31 +113,34 @@ static bool add_mark(Notice **place, Mark *mark) {
     return true;
 }
 
-void board_post(Core *core, const Work *work, const Access *access) {
-    Board *board = own_board(core);
-    int lane = clock_lane(core->index, (int)work->pipe);
-    bool follows_stores =
-        core->poller.stored[work->pipe] > core->pipes[work->pipe].known.local.at[lane];
-    Mark mark = {core->group->block,
-                 core->group->machine->phase,
-                 core->index,
-                 lane,
-                 work->number,
-                 .site = work->site,
-                 follows_stores && work->pipe != CV_PIPE_S,
-                 pipe_token(core, work->pipe)};
-    mark.token.from[0].number++; /* the store itself */
-    uint64_t bit = 1ULL << access->operand->buffer % 64;
-    if (!(board->buffers & bit)) board->buffers |= bit;
-    uint8_t *address = access->operand->stream.at;
-    size_t number = (uintptr_t)address / SIGNAL_BYTES % BOARD_ROWS;
+static bool pin(Board *board, const SmallStore *store) {
+    Mark mark = {store->block,        store->phase,
+                 store->core,         clock_lane(store->core, (int)store->pipe),
+                 store->number,       .site = store->site,
+                 store->may_overtake, store->token};
+    size_t number = (uintptr_t)store->address / SIGNAL_BYTES % BOARD_ROWS;
     if (!board->used[number]) board->used[number] = true;
     mutex_take(&board->rows[number].lock);
-    Notice **place = find_notice(&board->rows[number], address, access->bytes.run_bytes, &mark);
-    bool added = place && add_mark(place, &mark);
-    if (added) (*place)->is_updated |= is_atomic(access->kind);
+    Notice **place = find_notice(&board->rows[number], store, &mark);
+    bool added = place && add_mark(place, &mark, store->old);
+    if (added) (*place)->is_updated |= store->is_atomic;
     mutex_give(&board->rows[number].lock);
-    if (!added) core_out_of_memory(core);
+    return added;
+}
+
+static Board *own_board(Core *core) {
+    Machine *machine = core->group->machine;
+    Board *board = machine->board, *none = NULL;
+    if (board) return board;
+    if (!(board = pages_alloc(sizeof *board))) core_out_of_memory(core);
+    if (!(board->outboxes = outboxes_new(machine, pin, board)))
+        board_free(board), core_out_of_memory(core);
+    if (!atomic_compare_exchange_strong(&machine->board, &none, board)) board_free(board);
+    return machine->board;
+}
+
+void board_post(Core *core, const Work *work, const Access *access) {
+    outboxes_post(own_board(core)->outboxes, core, work, access);
 }
 
 /* ---- Reads ---- */
@@ -251,6 +244,7 @@ bool board_read(Core *core, BoardRead read) {
     Board *board = machine->board;
     Reading reading = {read, core, .is_behind = false};
     uintptr_t start = (uintptr_t)read.address;
+    if (board) outboxes_empty(board->outboxes, core);
     for (uintptr_t line = start / SIGNAL_BYTES - 1;
          board && line * SIGNAL_BYTES < start + (uintptr_t)read.bytes; line++) {
         Row *row = &board->rows[line % BOARD_ROWS];

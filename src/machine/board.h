@@ -3,12 +3,12 @@
 #define MACHINE_BOARD_H
 
 #include "machine/internal.h"
-
-enum { SIGNAL_BYTES = 64 }; /* the largest store that is kept */
+#include "machine/outbox.h"
 
 /* Before its effect. */
 void board_post(Core *core, const Work *work, const Access *access);
-bool board_may_hold(const Machine *machine, int32_t buffer);
+/* False if there is nothing that a read of these bytes of a tensor could fail to know. */
+bool board_may_hold(const Core *core, int32_t buffer, int64_t start, int64_t bytes);
 
 typedef struct BoardRead {
     cv_site site;

@@ -81,7 +81,7 @@ static void take_read(Core *core, const Work *work, const Access *access) {
     Operand *operand = (Operand *)access->operand;
     /* The bytes first: a store is on the board before it is made. */
     copy_racing(poller->seen, operand->stream.at, (size_t)access->bytes.run_bytes);
-    if (board_may_hold(core->group->machine, operand->buffer))
+    if (board_may_hold(core, operand->buffer, access->bytes.start, access->bytes.run_bytes))
         board_read(core, (BoardRead){work->site, work->pipe, work->step, operand->stream.at,
                                      access->bytes.run_bytes,
                                      is_poll(poller, poll_key(work->site, operand->stream.at))});

@@ -81,6 +81,8 @@ static inline uint64_t bits_for(int64_t first, int64_t bytes) {
 
 /* ---- Telling the machine ---- */
 
+enum { MANY_SERIES = 64, LONGEST_CHANCE_SERIES = 8 };
+
 /* Runs of one length at even steps, and the one that may still grow. */
 typedef struct {
     Runtime *runtime;
@@ -89,18 +91,28 @@ typedef struct {
     const cv_site *site;
     uintptr_t first, open;
     int64_t bytes, count, pitch_bytes, open_bytes;
+    int declared;
 } Series;
 
-static void declare(Series *series) {
-    if (!series->count) return;
-    cv_ref ref = place_ref(series->runtime, series->buffer, series->first, CV_UINT8);
+static void declare_runs(const Series *series, uintptr_t first, int64_t count) {
+    cv_ref ref = place_ref(series->runtime, series->buffer, first, CV_UINT8);
     const Buffer *own = core_buffer(core_state(series->runtime->core), ref.buffer);
     if (own->memory == CV_UB &&
-        ref.offset_bytes + (series->count - 1) * series->pitch_bytes + series->bytes > own->bytes)
+        ref.offset_bytes + (count - 1) * series->pitch_bytes + series->bytes > own->bytes)
         ref =
             ref_moved_bytes(whole_memory(series->runtime, CV_UB), own->address + ref.offset_bytes);
     core_touched(series->runtime->core, *series->site, &ref, series->kind, series->bytes,
-                 (Stride){series->count, series->pitch_bytes});
+                 (Stride){count, series->pitch_bytes});
+}
+
+/* Any two runs are evenly spaced. Where there are many short series, they are such chance ones, and
+ * the checks keep single runs much more cheaply. */
+static void declare(Series *series) {
+    if (!series->count) return;
+    bool is_chance = series->declared++ >= MANY_SERIES && series->count <= LONGEST_CHANCE_SERIES;
+    if (!is_chance) declare_runs(series, series->first, series->count);
+    for (int64_t i = 0; is_chance && i < series->count; i++)
+        declare_runs(series, series->first + (uintptr_t)(i * series->pitch_bytes), 1);
     series->count = 0;
 }
 

@@ -1,0 +1,301 @@
+/* Finds the scattered accesses that may race with another group's, and makes records of them.
+ *
+ * Within a phase nothing is ordered, so bitmaps find the bytes on which two blocks conflict. Of the
+ * earlier phases, only the little that an access is not ordered after is searched.
+ */
+#include "check/ledger.h"
+
+#include "check/byte_set.h"
+#include "check/trail.h"
+
+enum { TAKEN = TAKEN_BY_LEDGER | TAKEN_UNSEEN };
+
+/* The span of this phase's accesses of one kind to one tensor. */
+typedef struct TensorUse {
+    int32_t buffer;
+    AccessKind kind;
+    int64_t start, end;
+    bool is_scattered;
+    bool is_exposed; /* it is near a use that conflicts, and one of the two is scattered */
+} TensorUse;
+
+typedef struct Sieve {
+    Ledger *ledger;
+    VEC(TensorUse) uses;
+    size_t latest_use;
+    ByteSet seen[ACCESS_KINDS]; /* by the blocks so far */
+    ByteSet contested;
+} Sieve;
+
+static bool has_news(const Scattered *scattered) {
+    return scattered->compared < scattered->touches.count;
+}
+
+/* ---- Which tensors need a look ---- */
+
+static TensorUse *find_use(Sieve *sieve, const Record *record) {
+    for (size_t i = 0, at = sieve->latest_use; i < sieve->uses.count; i++, at++) {
+        if (at == sieve->uses.count) at = 0;
+        TensorUse *use = &sieve->uses.items[at];
+        if (use->buffer == record->buffer && use->kind == record->kind)
+            return sieve->latest_use = at, use;
+    }
+    return NULL;
+}
+
+static void note_use(Sieve *sieve, const Record *record, int64_t start, int64_t end,
+                     bool is_scattered) {
+    TensorUse *use = find_use(sieve, record);
+    if (use) {
+        use->start = min64(use->start, start);
+        use->end = max64(use->end, end);
+        use->is_scattered |= is_scattered;
+        return;
+    }
+    use = VEC_PUSH(&sieve->uses);
+    if (ledger_need(sieve->ledger, use))
+        *use = (TensorUse){record->buffer, record->kind, start, end, is_scattered, false};
+}
+
+static bool is_exposed(Sieve *sieve, const Record *record) {
+    const TensorUse *use = find_use(sieve, record);
+    return use && use->is_exposed;
+}
+
+/* Gives whether any is. */
+static bool find_exposed(Sieve *sieve) {
+    Ledger *ledger = sieve->ledger;
+    for (int64_t number = 0; number <= ledger->machine->last_block; number++) {
+        const LedgerBlock *block = &ledger->blocks[number];
+        for (size_t i = 0; i < block->records.count; i++) {
+            const Record *record = &block->records.items[i];
+            note_use(sieve, record, record->bytes.start, record_end(record), false);
+        }
+        for (size_t i = 0; i < block->scattered.count; i++) {
+            Scattered *each = block->scattered.items[i];
+            if (has_news(each)) note_use(sieve, &each->model, each->start, each->end, true);
+        }
+    }
+    bool any = false;
+    for (size_t i = 0; i < sieve->uses.count; i++) {
+        TensorUse *a = &sieve->uses.items[i];
+        for (TensorUse *b = sieve->uses.items;
+             a->is_scattered && b < sieve->uses.items + sieve->uses.count; b++)
+            if (kinds_conflict(a->kind, b->kind) && a->start < b->end && b->start < a->end)
+                any = a->is_exposed = b->is_exposed = true;
+    }
+    return any;
+}
+
+/* ---- Within the phase ---- */
+
+/* One look at a block's accesses: they are tested against the lower blocks', or added to those. */
+typedef struct Sweeping {
+    Sieve *sieve;
+    bool adds;
+    int count;
+    ByteSet *sets[ACCESS_KINDS];
+} Sweeping;
+
+/* False if accesses of that kind need no look. */
+static bool choose_sets(Sweeping *sweeping, const Record *record) {
+    Sieve *sieve = sweeping->sieve;
+    sweeping->count = 0;
+    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
+        if (sweeping->adds
+                ? kind == record->kind
+                : kinds_conflict(kind, record->kind) && !byte_set_is_empty(&sieve->seen[kind]))
+            sweeping->sets[sweeping->count++] = &sieve->seen[kind];
+    return sweeping->count && is_exposed(sieve, record);
+}
+
+static inline void sweep_run(const Sweeping *sweeping, int64_t start, int64_t bytes) {
+    ByteSet *into = sweeping->adds ? sweeping->sets[0] : NULL;
+    for (int i = 0; i < sweeping->count && !into; i++)
+        if (byte_set_meets(sweeping->sets[i], start, bytes)) into = &sweeping->sieve->contested;
+    if (into && !byte_set_add(into, start, bytes)) ledger_need(sweeping->sieve->ledger, false);
+}
+
+static void sweep_bytes(const Sweeping *sweeping, const Footprint *bytes) {
+    for (RunCursor run = runs_of(bytes); runs_next(&run);)
+        sweep_run(sweeping, run.start, bytes->run_bytes);
+}
+
+static void sweep_touches(const Sweeping *sweeping, const Scattered *scattered) {
+    const Touch *end = scattered->touches.items + scattered->touches.count;
+    for (const Touch *touch = scattered->touches.items + scattered->compared; touch < end;
+         touch++) {
+        if (scattered->model.bytes.rank) {
+            Footprint bytes;
+            touch_bytes(scattered, touch, &bytes);
+            sweep_bytes(sweeping, &bytes);
+        } else {
+            sweep_run(sweeping, touch_start(scattered, touch), touch_extent_bytes(touch));
+        }
+    }
+}
+
+static void sweep_block(Sieve *sieve, const LedgerBlock *block, bool adds) {
+    Sweeping sweeping = {sieve, adds, .count = 0};
+    for (size_t i = 0; i < block->records.count; i++) {
+        const Record *record = &block->records.items[i];
+        if (!choose_sets(&sweeping, record)) continue;
+        Footprint bytes = record_bytes(record);
+        sweep_bytes(&sweeping, &bytes);
+    }
+    for (size_t i = 0; i < block->scattered.count; i++) {
+        Scattered *each = block->scattered.items[i];
+        if (has_news(each) && choose_sets(&sweeping, &each->model)) sweep_touches(&sweeping, each);
+    }
+}
+
+static void take_new(Ledger *ledger, Scattered *scattered, Touch *touch) {
+    ledger_need(ledger, touch_take(scattered, touch, TAKEN, TAKEN_BY_LEDGER,
+                                   &ledger->blocks[scattered->model.block].records));
+}
+
+static void take_contested(Sieve *sieve, Scattered *scattered) {
+    if (byte_set_is_empty(&sieve->contested) || !is_exposed(sieve, &scattered->model)) return;
+    Touch *end = scattered->touches.items + scattered->touches.count;
+    for (Touch *touch = scattered->touches.items + scattered->compared; touch < end; touch++)
+        if (byte_set_meets(&sieve->contested, touch_start(scattered, touch),
+                           touch_extent_bytes(touch)))
+            take_new(sieve->ledger, scattered, touch);
+}
+
+/* ---- Against earlier phases ---- */
+
+/* The search for what one access of this phase is not ordered after. */
+typedef struct Lookback {
+    Ledger *ledger;
+    const Record *like; /* has its block and kind */
+    const Remote *sure;
+    Footprint bytes;
+    bool is_found;
+} Lookback;
+
+static bool note_overwriting(Record *other, void *context) {
+    Record *store = context;
+    store->overwritten = other->block == store->block && record_overwrites(other, store);
+    return !store->overwritten;
+}
+
+static bool enter_earlier(Scattered *scattered, Touch *touch, void *context) {
+    Lookback *search = context;
+    if (touch >= scattered->touches.items + scattered->compared) return true;
+    search->is_found = true;
+    if (touch->place & TAKEN) return true;
+    Record record = touch_record(scattered, touch);
+    touch->place |= TAKEN_BY_LEDGER;
+    for (AccessKind kind = ACCESS_WRITE; kind < ACCESS_KINDS && !record.overwritten; kind++)
+        history_visit(&search->ledger->histories[kind], &record.bytes, 0, note_overwriting,
+                      &record);
+    ledger_enter(search->ledger, &record);
+    return true;
+}
+
+static bool is_rival(const Scattered *earlier, const Record *later, int64_t start, int64_t end) {
+    return earlier->model.block != later->block &&
+           kinds_conflict(earlier->model.kind, later->kind) && earlier->start < end &&
+           start < earlier->end;
+}
+
+static void look_at_touches(Lookback *search, const Unknown *unknown) {
+    for (size_t i = 0; i < unknown->scattered.count; i++) {
+        Scattered *each = unknown->scattered.items[i];
+        if (is_rival(each, search->like, search->bytes.start, footprint_end(&search->bytes)))
+            scattered_visit(each, &search->bytes, known_of(&each->model, search->sure),
+                            enter_earlier, search);
+    }
+}
+
+static bool find_unordered(Record *earlier, void *context) {
+    Lookback *search = context;
+    search->is_found = earlier->block != search->like->block &&
+                       meets_unordered(earlier, search->sure, &search->bytes);
+    return !search->is_found;
+}
+
+static void look_back_from_touches(Ledger *ledger, Scattered *scattered, const Remote *remote,
+                                   size_t first, size_t end) {
+    Lookback search = {ledger, &scattered->model, surely_known(remote), .is_found = false};
+    const Unknown *unknown = ledger_unknown(ledger, search.sure);
+    uint32_t known[ACCESS_KINDS];
+    bool any = false;
+    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
+        known[kind] = ledger_known_phases(ledger, unknown, kind, scattered->start, scattered->end);
+        if (known[kind] >= ledger->machine->phase || !kinds_conflict(kind, scattered->model.kind))
+            known[kind] = UINT32_MAX;
+        any |= known[kind] != UINT32_MAX;
+    }
+    for (size_t i = 0; i < unknown->scattered.count; i++)
+        any |= is_rival(unknown->scattered.items[i], search.like, scattered->start, scattered->end);
+    for (Touch *touch = scattered->touches.items + first;
+         any && touch < scattered->touches.items + end; touch++) {
+        touch_bytes(scattered, touch, &search.bytes);
+        search.is_found = false;
+        look_at_touches(&search, unknown);
+        for (AccessKind kind = 0; kind < ACCESS_KINDS && !search.is_found; kind++)
+            history_visit(&ledger->histories[kind], &search.bytes, known[kind], find_unordered,
+                          &search);
+        if (search.is_found) take_new(ledger, scattered, touch);
+    }
+}
+
+static void look_back(Ledger *ledger, LedgerBlock *block) {
+    for (size_t i = 0; i < block->records.count; i++) {
+        const Record *record = &block->records.items[i];
+        Lookback search = {ledger, record, surely_known(record->remote), record_bytes(record),
+                           false};
+        look_at_touches(&search, ledger_unknown(ledger, search.sure));
+    }
+    for (size_t i = 0; i < block->scattered.count; i++) {
+        Scattered *each = block->scattered.items[i];
+        const Era *era = each->eras.items + each->eras.count;
+        for (size_t end = each->touches.count; end > each->compared; end = era->first) {
+            era--;
+            look_back_from_touches(ledger, each, era->remote,
+                                   era->first > each->compared ? era->first : each->compared, end);
+        }
+    }
+}
+
+/* ---- The whole ---- */
+
+static void take_the_few(Ledger *ledger, LedgerBlock *block) {
+    for (size_t i = 0; i < block->scattered.count; i++) {
+        Scattered *each = block->scattered.items[i];
+        if (each->touches.count - each->compared > FEW_TOUCHES) continue;
+        for (size_t at = each->compared; at < each->touches.count; at++)
+            take_new(ledger, each, &each->touches.items[at]);
+    }
+}
+
+static void sift_block(Sieve *sieve, LedgerBlock *block) {
+    Ledger *ledger = sieve->ledger;
+    size_t posted = block->records.count;
+    if (ledger->machine->phase) look_back(ledger, block);
+    for (size_t i = 0; i < block->scattered.count; i++)
+        take_contested(sieve, block->scattered.items[i]);
+    if (block->records.count == posted) return;
+    take_the_few(ledger, block);
+    ledger_need(ledger, records_condense(&block->records));
+}
+
+void ledger_sift(Ledger *ledger) {
+    LedgerBlock *end = ledger->blocks + ledger->machine->last_block + 1, *block = ledger->blocks;
+    while (block < end && !block->scattered.count) block++;
+    if (block == end) return;
+    Sieve sieve = {.ledger = ledger};
+    for (block = find_exposed(&sieve) ? ledger->blocks : end; block < end; block++) {
+        sweep_block(&sieve, block, false);
+        if (block + 1 < end) sweep_block(&sieve, block, true);
+    }
+    for (block = ledger->blocks; block < end; block++) sift_block(&sieve, block);
+    for (block = ledger->blocks; block < end; block++)
+        for (size_t i = 0; i < block->scattered.count; i++)
+            block->scattered.items[i]->compared = block->scattered.items[i]->touches.count;
+    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) byte_set_free(&sieve.seen[kind]);
+    byte_set_free(&sieve.contested);
+    VEC_FREE(&sieve.uses);
+}

@@ -1,0 +1,97 @@
+/* A block's small stores to GM that are not on the board yet.
+ *
+ * Nearly all are plain data that nobody polls for, and a notice costs far more than such a store.
+ * So a store is only listed here, with the bytes that it replaces, and its place in GM is marked
+ * with its core. A read of a place that another core has marked first puts all lists on the board.
+ */
+#ifndef MACHINE_OUTBOX_H
+#define MACHINE_OUTBOX_H
+
+#include "base/sanitizers.h"
+#include "machine/model.h"
+
+enum { SIGNAL_BYTES = 64 }; /* the largest store that is kept */
+
+/* A tensor has a Claim for each so many of its bytes: the one core that has stored there. */
+enum { CLAIM_BYTES = 32, CLAIMED_BY_NONE = 0, CLAIMED_BY_MANY = UINT16_MAX };
+typedef _Atomic uint16_t Claim;
+
+static inline uint16_t claim_of(const Core *core) {
+    int64_t number = core->group->block * GROUP_CORES + core->index + 1;
+    return number < CLAIMED_BY_MANY ? (uint16_t)number : CLAIMED_BY_MANY;
+}
+
+/* One store, followed by the bytes that it replaces. Or with 0 `bytes`, so many as `number` follow
+ * that say what some of the next stores share: their heading. */
+typedef struct Slip {
+    int32_t offset_bytes; /* from its heading's address */
+    uint32_t number;
+    uint16_t heading; /* its place in the sheet */
+    uint16_t bytes;
+} Slip;
+
+enum { SLIP_ALIGNMENT = 4, COUNTED_LINES = 64 };
+
+static inline size_t slip_bytes(size_t following_bytes) {
+    return sizeof(Slip) + ((following_bytes + SLIP_ALIGNMENT - 1) & -(size_t)SLIP_ALIGNMENT);
+}
+
+typedef struct Sheet Sheet;
+
+typedef struct Outbox {
+    /* For the block's own thread: */
+    _Alignas(64) uint8_t *free, *end; /* of the last sheet */
+    uint64_t sheets;                  /* that it has begun */
+    uint64_t stamp;
+    _Atomic uint64_t posted; /* stores */
+    uint32_t
+        claims[COUNTED_LINES]; /* the places that each line was the first of its core to reach */
+    /* Under the lock: */
+    _Atomic uint64_t passed; /* the stores that are on the board, or forgotten */
+    Sheet *first, *last;
+    size_t read_bytes; /* of the first sheet */
+} Outbox;
+
+/* There must be room. The store itself must follow. */
+static inline void outbox_post(Outbox *outbox, Slip slip, const uint8_t *old) {
+    uint8_t *at = outbox->free;
+    *(Slip *)at = slip;
+    memcpy(at + sizeof slip, old, slip.bytes);
+    outbox->free = at + slip_bytes(slip.bytes);
+    uint64_t posted = atomic_load_explicit(&outbox->posted, memory_order_relaxed);
+    atomic_store_explicit(&outbox->posted, posted + 1, memory_order_release);
+#ifndef WITH_TSAN /* which has no fences */
+    atomic_thread_fence(memory_order_release);
+#endif
+}
+
+/* A store as the board is told of it. */
+typedef struct SmallStore {
+    uint8_t *address;
+    const uint8_t *old;
+    int64_t bytes, block, phase;
+    int core;
+    cv_pipe pipe;
+    uint32_t number;
+    cv_site site;
+    bool may_overtake; /* its pipe's earlier stores */
+    bool is_atomic;
+    Token token;
+} SmallStore;
+
+typedef struct Outboxes Outboxes;
+
+/* `pin` puts a store on the board, and gives false if there is no memory. */
+Outboxes *outboxes_new(const Machine *machine, bool (*pin)(Board *, const SmallStore *),
+                       Board *board);
+void outboxes_free(Outboxes *all);
+
+/* Before the store's effect. */
+void outboxes_post(Outboxes *all, Core *core, const Work *work, const Access *access);
+/* False if only this core, or none, has made a small store to those bytes of the tensor. */
+bool outboxes_may_hold(const Outboxes *all, const Core *core, int32_t buffer, int64_t start,
+                       int64_t bytes);
+/* Puts on the board every store that has been made. */
+void outboxes_empty(Outboxes *all, Core *core);
+
+#endif

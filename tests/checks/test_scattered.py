@@ -1,0 +1,24 @@
+"""Long loops of scattered and scalar accesses must get the races of a model that has each byte.
+
+scattered.c draws the programs and holds the model.
+"""
+
+import subprocess
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+
+def run(build: Path, first: int, count: int, *options: str) -> str:
+    command = [str(build / "tests/checks/scattered"), str(first), str(count), *options]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=1200, check=False)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("count", [150, pytest.param(5000, marks=pytest.mark.soak)])
+def test_scattered_accesses_get_the_models_races(build: Path, count: int) -> None:
+    lines = run(build, 0, count, "threads", "2").splitlines()
+    verdicts = Counter(line.split()[1] for line in lines if not line.startswith(" "))
+    assert min(verdicts["races"], verdicts["clean"]) >= count // 3
