@@ -1,6 +1,8 @@
 /* kernel.h: the vector unit's mode and result registers. */
 #include "api/launch.h"
 
+#include "machine/model.h"
+
 /* NULL outside a kernel. */
 static Modes *modes_at(cv_site site) {
     Core *core = calling_core(site);
@@ -25,6 +27,7 @@ void cv_set_mask_length_(cv_site site, int64_t length) {
     Core *core = calling_core(site);
     if (!core) return;
     core_begin_step(core, site);
+    core->step++; /* the scalar unit takes one to make the mask, and one to set it */
     CoreState *state = core_state(core);
     if (!state->modes.counting && length >= 0)
         core_set_mask(state, first_lanes(length - 64), first_lanes(length));

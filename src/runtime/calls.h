@@ -4,6 +4,8 @@
  *   cube_calls.c    Mmad, and the loads that feed it
  *   result_copy.c   the three ways to spell a copy out of L0C, and their quantisation modes
  *   vector_calls.c  memory vector calls and high-level ones
+ *
+ * The estimate of time charges the scalar unit for each step, so a call may begin one of its own.
  */
 #ifndef RUNTIME_CALLS_H
 #define RUNTIME_CALLS_H

@@ -8,7 +8,6 @@ enum { GROUP_COLUMNS = 16 };
 
 static __attribute__((noinline, cold)) _Noreturn void
 refuse_ref(Core *core, cv_site site, const cv_ref *ref, const char *role) {
-    core_begin_step(core, site);
     core_check_ref(core_state(core), ref, role, core_fault(core));
     core_stop(core, site);
 }
@@ -34,7 +33,6 @@ static __attribute__((noinline)) void copy_to_cube(Runtime *runtime, cv_site sit
             f->dst, f->src, f->bursts, f->burst_blocks, f->src_gap_blocks, f->dst_gap_blocks};
         ISSUE_FIELDS(core, site, load_quant, words);
     } else {
-        core_begin_step(core, site);
         checked_memory(core, site, &f->src, "src");
         if (!tscm_copy(runtime, site, (TscmCopy){CV_OP_COPY, .copy = *f}))
             ISSUE_FIELDS(core, site, copy, *f);
@@ -49,6 +47,7 @@ static inline void copy_to(Runtime *runtime, cv_site site, const cv_copy_fields 
 }
 
 void data_copy(Runtime *runtime, cv_site site, const cv_copy_fields *f) {
+    core_begin_step(runtime->core, site);
     copy_to(runtime, site, f, checked_memory(runtime->core, site, &f->dst, "dst"));
 }
 
@@ -60,7 +59,6 @@ static int64_t counted_bits(cv_dtype dtype, bool reaches_gm) {
 
 static __attribute__((noinline, cold)) void warn_of_rest(Core *core, cv_site site, int64_t count,
                                                          int64_t bits) {
-    core_begin_step(core, site);
     fault_set(core_fault(core), CODE_MISALIGNED,
               "DataCopy moves whole blocks of %d bytes, so of these %lld elements it moves %lld",
               BLOCK_BYTES, (long long)count, (long long)(count - count % block_elements(bits)));
@@ -79,6 +77,7 @@ static int64_t burst_units(Core *core, cv_memory to, int64_t blocks) {
 void data_copy_elements(Runtime *runtime, cv_site site, cv_copy_fields *f, int64_t count) {
     enum { BLOCK_BITS = 8 * BLOCK_BYTES };
     Core *core = runtime->core;
+    core_begin_step(core, site);
     cv_memory to = checked_memory(core, site, &f->dst, "dst");
     cv_memory from = checked_memory(core, site, &f->src, "src");
     int64_t bits = counted_bits(f->src.dtype, to == CV_GM || from == CV_GM);

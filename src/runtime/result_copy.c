@@ -50,9 +50,10 @@ static void take_matrices(const Modes *modes, cv_fixpipe_fields *f, int64_t unit
 /* From L1 to the start of FB, which an earlier Fixpipe may still be reading. */
 static void load_words(Runtime *runtime, cv_site site, cv_fixpipe_fields *f) {
     int64_t count = round_up(f->n, FRACTAL_ROWS);
-    core_barrier(runtime->core, site, CV_PIPE_FIX);
+    core_begin_step(runtime->core, site);
     Allocation room = {"Fixpipe's words", CV_FB, CV_UINT64, count, 1, site};
     cv_copy_fields copy = {.dst = runtime_place(runtime, room, 0), .src = f->quant_words};
+    core_barrier(runtime->core, site, CV_PIPE_FIX);
     data_copy_elements(runtime, site, &copy, count);
     core_barrier(runtime->core, site, CV_PIPE_FIX);
     f->quant_words = copy.dst;
