@@ -7,13 +7,10 @@
 static _Thread_local bool strayed;
 static _Thread_local cv_site stray_site;
 
-Core *calling_core(cv_site site) {
-    Core *core = current_core();
-    if (!core && !(strayed && stray_site.file)) {
-        strayed = true;
-        stray_site = site;
-    }
-    return core;
+void note_stray_call(cv_site site) {
+    if (strayed && stray_site.file) return;
+    strayed = true;
+    stray_site = site;
 }
 
 bool kernel_take_stray_call(cv_site *site) {

@@ -62,8 +62,15 @@ typedef struct KernelCall {
     cv_kernel *kernel;
     const void *args;
 } KernelCall;
+__attribute__((cold)) void note_stray_call(cv_site site);
+
 /* NULL outside a kernel. There is then no launch to tell, so the thread's next run reports it. */
-Core *calling_core(cv_site site);
+static inline Core *calling_core(cv_site site) {
+    Core *core = current_core();
+    if (!core) note_stray_call(site);
+    return core;
+}
+
 static inline struct Runtime *runtime_of(Core *core) { return *core_context(core); }
 /* The same, after it has begun a step. */
 struct Runtime *calling_runtime(cv_site site);

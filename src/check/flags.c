@@ -37,10 +37,9 @@ static bool group_begins(Group *group, int slot) {
 }
 
 /* Judged in program order: working loops let the setting pipe run ahead of the waits. */
-static void setting_flag(Core *core, int slot, cv_site site, FlagId id) {
+static void setting_flag_again(Core *core, int slot, cv_site site, FlagId id) {
     (void)slot;
     const Flag *flag = core_flag(core, id);
-    if (flag->sets <= flag->waits) return;
     Finding *finding = core_report(
         core, core->step,
         (FindingKey){CODE_FLAG_MISUSE, SEVERITY_ERROR, DOUBLE_SET, {site, flag->last_set}});
@@ -192,7 +191,7 @@ static void kernel_ended(Core *core, int slot) {
 
 const Observer check_flags = {
     .group_begins = group_begins,
-    .setting_flag = setting_flag,
+    .setting_flag_again = setting_flag_again,
     .took_signal = took_signal,
     .kernel_ended = kernel_ended,
     .free_group = free,

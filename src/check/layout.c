@@ -10,13 +10,12 @@
 /* A write to UB, of which only the first and last bytes are kept. */
 typedef struct {
     const Memory *memory;
-    int64_t start, end;
-    bool is_dense;
-    uint64_t step;
+    int32_t start, end;
     cv_site site;
     const char *instruction;
-    cv_pipe pipe;
-    int core;
+    bool is_dense;
+    uint8_t pipe, core;
+    uint32_t step; /* its low bits */
 } Run;
 
 enum { MOST_RUNS = 16 };
@@ -113,21 +112,29 @@ static void check_tiles(Core *core, const Tiles *tiles, const Event *event, cons
 
 /* ---- Short rows that are packed in UB, where each burst takes whole blocks ---- */
 
-static void note_run(Writes *writes, const Core *core, const Event *event, const Access *access) {
+static Run run_of(const Core *core, const Event *event, const Access *access) {
     const Work *work = event->work;
-    const Memory *memory = memory_of(core, access->operand);
     int64_t start = access->operand->address + access->bytes.start;
-    int64_t end = start + access->bytes.extent_bytes;
+    return (Run){memory_of(core, access->operand),
+                 (int32_t)start,
+                 (int32_t)(start + access->bytes.extent_bytes),
+                 event->site,
+                 work->name,
+                 !access->bytes.rank,
+                 (uint8_t)work->pipe,
+                 (uint8_t)core->index,
+                 (uint32_t)work->step};
+}
+
+static void note_run(Writes *writes, Run run) {
     Run *last = &writes->runs[(writes->run_count - 1) % MOST_RUNS];
-    if (writes->run_count && last->step == work->step && last->memory == memory &&
-        last->end == start) {
-        last->end = end;
-        last->is_dense &= !access->bytes.rank;
+    if (writes->run_count && last->step == run.step && last->memory == run.memory &&
+        last->end == run.start) {
+        last->end = run.end;
+        last->is_dense &= run.is_dense;
         return;
     }
-    writes->runs[writes->run_count++ % MOST_RUNS] =
-        (Run){memory,      start,      end,        !access->bytes.rank, work->step,
-              event->site, work->name, work->pipe, core->index};
+    writes->runs[writes->run_count++ % MOST_RUNS] = run;
 }
 
 /* The newest write that the read reaches, if that is just its rows with nothing between them. */
@@ -183,15 +190,19 @@ static __attribute__((noinline)) void check_read(Core *core, const Writes *write
 
 static void note_write(Writes *writes, const Core *core, const Event *event, const Access *access) {
     Tiles *tiles = &writes->tiles;
-    bool in_ub = access->operand->memory == CV_UB;
-    if (in_ub) note_run(writes, core, event, access);
-    if (!in_ub || tiles->in_ub) tiles_overwrite(tiles, core, access);
+    if (access->operand->memory == CV_UB) note_run(writes, run_of(core, event, access));
     const TileLines *lines = &access->lines;
-    if (!lines->is_not_nz && (lines->count < 2 || !lines->pitch_bytes)) return;
+    if (!lines->is_not_nz && (lines->count < 2 || !lines->pitch_bytes))
+        return tiles_overwrite(tiles, core, access);
     Tile tile = tile_of(core, event, access);
     tile.pitch_bytes = lines->is_not_nz ? -1 : lines->pitch_bytes;
+    if (tiles_hold(tiles, &tile)) return;
+    tiles_overwrite(tiles, core, access);
     tiles_add(tiles, &tile);
-    tiles->in_ub |= in_ub;
+}
+
+static bool has_tiles(cv_memory memory) {
+    return memory == CV_L1 || memory == CV_L0C || memory == CV_UB;
 }
 
 static void starting(Core *core, int slot, const Event *event) {
@@ -200,7 +211,7 @@ static void starting(Core *core, int slot, const Event *event) {
     for (const Access *access = event->accesses; access < event->accesses + event->count;
          access++) {
         cv_memory memory = access->operand->memory;
-        if (memory != CV_L1 && memory != CV_L0C && memory != CV_UB) continue;
+        if (!has_tiles(memory)) continue;
         if (access->kind != ACCESS_READ) {
             note_write(writes, core, event, access);
         } else if (access->lines.count > 1 && access->operand != checked) {
@@ -210,11 +221,51 @@ static void starting(Core *core, int slot, const Event *event) {
     }
 }
 
+/* For an instruction that only writes one run of UB, as far as this check can tell. */
+typedef struct __attribute__((may_alias)) PlainWrite {
+    Run run;
+    uint64_t chip_moves, additions; /* when it made that run, and when that met no tile */
+} PlainWrite;
+_Static_assert(sizeof(PlainWrite) <= sizeof(Memo), "it is kept in one");
+
+static __attribute__((noinline)) void write_anew(Core *core, int slot, const Event *event) {
+    Writes *writes = core->group->observed[slot];
+    const Access *access = &event->accesses[event->count - 1];
+    note_write(writes, core, event, access);
+    PlainWrite *memo = (PlainWrite *)&event->memos[slot];
+    *memo =
+        (PlainWrite){run_of(core, event, access), event->work->chip_moves, writes->tiles.additions};
+}
+
+static void write_again(Core *core, int slot, const Event *event) {
+    Writes *writes = core->group->observed[slot];
+    const PlainWrite *memo = (PlainWrite *)&event->memos[slot];
+    if (memo->chip_moves != event->work->chip_moves || memo->additions != writes->tiles.additions)
+        return write_anew(core, slot, event);
+    writes->runs[writes->run_count++ % MOST_RUNS] = memo->run;
+}
+
+static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {
+    (void)core;
+    int writes = 0;
+    FOR_EACH_ACCESS (access, event_accesses(event)) {
+        if (!has_tiles(access->operand->memory)) continue;
+        if (access->lines.count > 1 || access->lines.is_not_nz) return;
+        writes += access->kind != ACCESS_READ;
+    }
+    if (!writes) hooks->starting = NULL;
+    if (writes == 1 && event->accesses[event->count - 1].operand->memory == CV_UB &&
+        !work_has(event->work, REACHES_BY_DATA))
+        hooks->starting = write_again;
+}
+
 static bool group_begins(Group *group, int slot) {
     if (!group->observed[slot]) group->observed[slot] = malloc(sizeof(Writes));
     if (group->observed[slot]) memset(group->observed[slot], 0, offsetof(Writes, tiles.items));
     return group->observed[slot];
 }
 
-const Observer check_layout = {
-    .group_begins = group_begins, .starting = starting, .free_group = free};
+const Observer check_layout = {.group_begins = group_begins,
+                               .choose_hooks = choose_hooks,
+                               .starting = starting,
+                               .free_group = free};

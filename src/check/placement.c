@@ -29,8 +29,8 @@ static cv_memory foreign_memory(const Core *core) {
     return core->identity.side == SIDE_CUBE ? CV_UB : CV_L1;
 }
 
-static bool cares(const Core *core, const Event *event) {
-    return event_reaches(event, foreign_memory(core));
+static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {
+    if (!event_reaches(event, foreign_memory(core))) hooks->declared = NULL;
 }
 
 static void declared(Core *core, int slot, const Event *event) {
@@ -92,7 +92,7 @@ static void kernel_ended(Core *core, int slot) {
 }
 
 const Observer check_placement = {.group_begins = group_begins,
-                                  .cares = cares,
+                                  .choose_hooks = choose_hooks,
                                   .declared = declared,
                                   .kernel_ended = kernel_ended,
                                   .free_group = free};

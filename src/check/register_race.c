@@ -322,5 +322,7 @@ static void judge_log(Core *core, int slot, const RegisterLog *log) {
     if (log->hash && !recent->raced) *clean = log->hash;
 }
 
-const Observer check_register_races = {
-    .cares = cares_for_code, .starting = starting, .register_log = judge_log, .free_group = free};
+const Observer check_register_races = {.choose_hooks = only_for_code,
+                                       .starting = starting,
+                                       .register_log = judge_log,
+                                       .free_group = free};

@@ -16,10 +16,10 @@ typedef struct {
     VEC(uint8_t) readers[GROUP_CORES];
 } Readers;
 
-static bool cares(const Core *core, const Event *event) {
+static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {
     FOR_EACH_ACCESS (access, event_accesses(event))
-        if (core_buffer(&core->state, access->operand->buffer)->slots > 1) return true;
-    return false;
+        if (core_buffer(&core->state, access->operand->buffer)->slots > 1) return;
+    hooks->declared = NULL;
 }
 
 static void declared(Core *core, int slot, const Event *event) {
@@ -86,7 +86,7 @@ static void free_machine(Machine *machine, void *observed) { (void)machine, free
 
 const Observer check_small_shape = {.machine_begins = machine_begins,
                                     .group_begins = group_begins,
-                                    .cares = cares,
+                                    .choose_hooks = choose_hooks,
                                     .declared = declared,
                                     .machine_ends = machine_ends,
                                     .free_group = free_group,

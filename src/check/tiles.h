@@ -18,7 +18,7 @@ typedef struct Tile {
 
 typedef struct Tiles {
     int count, next;
-    bool in_ub; /* for a check that seldom has any there */
+    uint64_t additions, changes; /* so far; the second counts removals too */
     Tile items[MOST_TILES];
 } Tiles;
 
@@ -38,6 +38,19 @@ static inline Tile tile_of(const Core *core, const Event *event, const Access *a
 static inline void tiles_add(Tiles *tiles, const Tile *tile) {
     tiles->items[tiles->count < MOST_TILES ? tiles->count++ : tiles->next++ % MOST_TILES] = *tile;
     tiles->next %= MOST_TILES;
+    tiles->additions++, tiles->changes++;
+}
+
+/* Whether a line has made this very write before, and nothing has come near it since. */
+static inline bool tiles_hold(const Tiles *tiles, const Tile *tile) {
+    for (const Tile *old = tiles->items; old < tiles->items + tiles->count; old++)
+        if (old->bytes.start == tile->bytes.start && old->memory == tile->memory &&
+            old->site.line == tile->site.line && old->site.file == tile->site.file &&
+            old->pitch_bytes == tile->pitch_bytes && old->element_bits == tile->element_bits &&
+            old->instruction == tile->instruction && old->core == tile->core &&
+            footprint_same_shape(&old->bytes, &tile->bytes))
+            return true;
+    return false;
 }
 
 static inline void tiles_overwrite(Tiles *tiles, const Core *core, const Access *access) {
@@ -50,7 +63,8 @@ static inline void tiles_overwrite(Tiles *tiles, const Core *core, const Access 
             continue;
         Footprint bytes = access->bytes;
         bytes.start = start;
-        if (footprints_overlap(&tile->bytes, &bytes)) *tile = tiles->items[--tiles->count];
+        if (footprints_overlap(&tile->bytes, &bytes))
+            *tile = tiles->items[--tiles->count], tiles->changes++;
     }
 }
 

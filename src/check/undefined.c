@@ -12,6 +12,7 @@
 static void note_load(Core *core, int slot, const Event *event, const Access *access) {
     Tiles *loads = &((GroupTags *)core->group->observed[slot])->loads;
     Tile tile = tile_of(core, event, access);
+    if (tiles_hold(loads, &tile)) return;
     for (const Tile *last = loads->items; last < loads->items + loads->count; last++) {
         if (last->memory != tile.memory || last->bytes.start != tile.bytes.start ||
             last->site.line != tile.site.line ||
@@ -97,18 +98,6 @@ static void widen_span(Access *span, const Access *access) {
     footprint_init(&span->bytes, start, end - start);
 }
 
-/* Whether it only computes in UB, where all that it spans is defined. */
-static inline bool is_plain(const Core *core, const Event *event) {
-    if (event->work->pipe != CV_PIPE_V || event->midway || is_indexed(event->work)) return false;
-    const Tags *tags = core->state.memories[CV_UB]->tags;
-    for (const Access *access = event->accesses, *end = access + event->count; access < end;
-         access++) {
-        int64_t start = access->operand->address + access->bytes.start;
-        if (!tags_surely_defined(tags, start, start + access->bytes.extent_bytes)) return false;
-    }
-    return true;
-}
-
 /* The event without the padding between its lines, which becomes unwritten unless it is read. */
 static Event without_padding(const Core *core, const Event *event, AccessList *room) {
     Event narrowed = *event;
@@ -169,10 +158,7 @@ static __attribute__((noinline)) void give_up(Core *core, const Event *event) {
 static void starting(Core *core, int slot, const Event *event) {
     GroupTags *group = core->group->observed[slot];
     if (event->work->step > group->last_step) give_up(core, event);
-    if (!is_plain(core, event)) return look_closely(core, slot, event);
-    Tiles *loads = &group->loads;
-    for (int i = event->count; i-- && event->accesses[i].kind == ACCESS_WRITE;)
-        tiles_overwrite(loads, core, &event->accesses[i]);
+    look_closely(core, slot, event);
 }
 
 static void finished(Core *core, int slot, const Event *event) {
@@ -187,6 +173,105 @@ static void finished(Core *core, int slot, const Event *event) {
         if (group->spans[kind].operand) all->items[all->count++] = group->spans[kind];
     Event whole = {event->work, event->site, all->items, all->count, false, NULL};
     settle(core, slot, &whole, (Doubts){group->met_undefined, true, false});
+}
+
+/* ---- Instructions that come again ----
+ * Most find everything defined, time after time. Their memos let them see that quickly. */
+
+typedef struct __attribute__((may_alias)) Defined {
+    /* The counts when its operands on the chip were last seen to be defined: */
+    uint64_t chip_moves, spoilings;
+    uint64_t load_changes; /* and when it had nothing to change among the loads */
+} Defined;
+_Static_assert(sizeof(Defined) <= sizeof(Memo), "it is kept in one");
+
+static bool chip_is_defined(const Core *core, const Event *event) {
+    FOR_EACH_ACCESS (access, event_accesses(event)) {
+        const Operand *operand = access->operand;
+        int64_t start = operand->address + access->bytes.start;
+        if (operand->memory != CV_GM && !tags_surely_defined(memory_of(core, operand)->tags, start,
+                                                             start + access->bytes.extent_bytes))
+            return false;
+    }
+    return true;
+}
+
+static inline bool is_still_defined(const GroupTags *group, const Event *event,
+                                    const Defined *seen) {
+    return seen->chip_moves == event->work->chip_moves && seen->spoilings == group->spoilings &&
+           event->work->step <= group->last_step;
+}
+
+/* False if it has had to look closely. */
+static __attribute__((noinline)) bool renew(Core *core, int slot, const Event *event) {
+    GroupTags *group = core->group->observed[slot];
+    if (event->work->step > group->last_step || !chip_is_defined(core, event))
+        return starting(core, slot, event), false;
+    *(Defined *)&event->memos[slot] =
+        (Defined){event->work->chip_moves, group->spoilings, UINT64_MAX};
+    return true;
+}
+
+static __attribute__((noinline)) void start_anew_on_chip(Core *core, int slot, const Event *event) {
+    GroupTags *group = core->group->observed[slot];
+    Defined *seen = (Defined *)&event->memos[slot];
+    if (!is_still_defined(group, event, seen) && !renew(core, slot, event)) return;
+    for (int i = event->count; i-- && event->accesses[i].kind == ACCESS_WRITE;)
+        tiles_overwrite(&group->loads, core, &event->accesses[i]);
+    seen->load_changes = group->loads.changes;
+}
+
+static void start_on_chip(Core *core, int slot, const Event *event) {
+    const GroupTags *group = core->group->observed[slot];
+    const Defined *seen = (Defined *)&event->memos[slot];
+    if (!is_still_defined(group, event, seen) || seen->load_changes != group->loads.changes)
+        start_anew_on_chip(core, slot, event);
+}
+
+/* The same for a copy of one access from a tensor, and the next function for one to a tensor. */
+static inline bool tensor_is_defined(const TensorTags *tensor, const Access *access) {
+    const GlobalTags *global = tensor->global;
+    const Tags *tags = global ? global->tags : NULL;
+    return global && (!tags || tags_surely_define(tags, 0, &access->bytes));
+}
+
+static void start_load(Core *core, int slot, const Event *event) {
+    GroupTags *group = core->group->observed[slot];
+    Defined *seen = (Defined *)&event->memos[slot];
+    const Access *from = event->accesses;
+    const TensorTags *tensor = &launch_tags(core, slot)->tensors[from->operand->buffer - 1];
+    if (!tensor->read || !tensor_is_defined(tensor, from)) return starting(core, slot, event);
+    if (!is_still_defined(group, event, seen) && !renew(core, slot, event)) return;
+    if (seen->load_changes == group->loads.changes) return;
+    uint64_t spoilings = group->spoilings;
+    note_load(core, slot, event, from + 1);
+    if (spoilings != group->spoilings) define_writes(core, slot, event); /* stale bytes */
+    seen->load_changes = group->loads.changes;
+}
+
+static void start_store(Core *core, int slot, const Event *event) {
+    const Access *to = event->accesses + 1;
+    const TensorTags *tensor = &launch_tags(core, slot)->tensors[to->operand->buffer - 1];
+    if (!is_still_defined(core->group->observed[slot], event, (Defined *)&event->memos[slot]) &&
+        !renew(core, slot, event))
+        return;
+    note_tensor(core, slot, to, event->site);
+    if (!tensor_is_defined(tensor, to)) settle(core, slot, event, (Doubts){false, true, true});
+}
+
+static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {
+    const Work *work = event->work;
+    if (work->pipe == CV_PIPE_S || work_has(work, RUNS_CODE | REACHES_BY_DATA) ||
+        work->pads_with_garbage || core_is_replaying(core) ||
+        event->accesses[event->count - 1].lines.rest_is_padding)
+        return;
+    hooks->finished = NULL;
+    if (!event_reaches(event, CV_GM)) hooks->starting = start_on_chip;
+    if (event->count != 2 || event->accesses[1].kind != ACCESS_WRITE) return;
+    int32_t tensors = core->state.platform->tensor_count;
+    const Operand *from = event->accesses[0].operand, *to = event->accesses[1].operand;
+    if (from->buffer <= tensors && to->memory != CV_GM) hooks->starting = start_load;
+    if (to->buffer <= tensors && from->memory != CV_GM) hooks->starting = start_store;
 }
 
 /* ---- Threads ---- */
@@ -271,6 +356,7 @@ static bool group_begins(Group *group, int slot) {
             if (!memory->bytes || kind == CV_GM) continue;
             if (!tags->states && !tags_init(tags, memory->capacity_bytes, launch->sources))
                 return false;
+            tags->spoilings = &own->spoilings;
             tags_forget(memory->tags = tags);
         }
     }
@@ -317,6 +403,7 @@ static void free_machine(Machine *machine, void *observed) {
 const Observer check_undefined = {
     .machine_begins = machine_begins,
     .group_begins = group_begins,
+    .choose_hooks = choose_hooks,
     .starting = starting,
     .finished = finished,
     .reaching = reaching,

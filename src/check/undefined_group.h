@@ -12,6 +12,7 @@ enum { REPLAY_SPARE_STEPS = 200000, STEPS_AFTER_FRESH_LOAD = 4000000 };
 
 typedef struct GroupTags {
     Tags memories[GROUP_CORES][MEMORY_COUNT]; /* a relay's are made when garbage first passes */
+    uint64_t spoilings;                       /* of those on the chip */
     uint64_t stores;
     StoreTally tally;
     uint64_t last_step; /* that a core may take */

@@ -1,11 +1,8 @@
 /* The table of families, and the rules that hold for every instruction. */
 #include "isa/family.h"
 
-const Family *isa_family(cv_opcode opcode) {
 #define ROW(constant, name) [constant] = &family_##name,
-    static const Family *const families[] = {CV_INSTRUCTIONS_(ROW)};
-    return (unsigned)opcode < COUNT_OF(families) ? families[opcode] : NULL;
-}
+const Family *const isa_families[OPCODE_COUNT] = {CV_INSTRUCTIONS_(ROW)};
 
 bool refuse(Decoder *decoder, Code code, const char *format, ...) {
     fault_set(decoder->fault, code, "%s: ", decoder->work->name);

@@ -100,9 +100,9 @@ typedef struct Work {
     bool by_tensor;     /* the vendor's compiler can see what it touches */
     bool pads_with_garbage;
     Reuse reuse;
-    uint64_t moves;  /* counts the changes of its operands' places */
-    uint32_t number; /* its place on that pipe, from 1 */
-    uint64_t step;   /* and in its core's program */
+    uint64_t chip_moves; /* from 1, counts the changes of its on-chip operands' places */
+    uint32_t number;     /* its place on that pipe, from 1 */
+    uint64_t step;       /* and in its core's program */
     cv_atomic atomic;
     cv_dtype atomic_dtype;
     cv_unit_flag unit_flag; /* for its accesses to L0C */
@@ -270,8 +270,13 @@ static inline bool work_has(const Work *work, unsigned traits) {
 CV_INSTRUCTIONS_(DECLARE_FAMILY)
 extern const Family family_scalar;
 
+enum { OPCODE_COUNT = 0 CV_INSTRUCTIONS_(PLUS_ONE) };
+extern const Family *const isa_families[OPCODE_COUNT] __attribute__((visibility("hidden")));
+
 /* NULL for an opcode that there is not. */
-const Family *isa_family(cv_opcode opcode);
+static inline const Family *isa_family(cv_opcode opcode) {
+    return (unsigned)opcode < OPCODE_COUNT ? isa_families[opcode] : NULL;
+}
 
 /* Fills `work` from its family, site and fields, which the caller has set. */
 bool isa_decode(Work *work, CoreState *state, Fault *fault);

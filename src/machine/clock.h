@@ -28,6 +28,13 @@ static inline void clock_join(Clock *restrict into, const Clock *restrict other)
         into->at[i] = into->at[i] > other->at[i] ? into->at[i] : other->at[i];
 }
 
+/* The same where only the first so many cores exist. */
+static inline void clock_join_cores(Clock *restrict into, const Clock *restrict other, int cores) {
+    if (cores > 1) return clock_join(into, other);
+    for (int i = 0; i < CORE_LANES; i++)
+        into->at[i] = into->at[i] > other->at[i] ? into->at[i] : other->at[i];
+}
+
 /* What is known of every group. Only an all-core flag makes one. It never changes, so pipes and
  * records share it, and it lasts as long as the launch. */
 typedef struct Remote {

@@ -37,27 +37,48 @@ static bool skips_flag(const Core *core, FlagId flag) {
             pipes_have(architecture->flag_targets[!side][flag.from], flag.to));
 }
 
-static bool begin_flag_step(Core *core, cv_site site, FlagId flag) {
-    core_begin_step(core, site);
+static __attribute__((noinline)) bool judge_flag(Core *core, cv_site site, FlagId flag) {
     if (skips_flag(core, flag)) return false;
     if (core_has_flag(core, flag)) return true;
     core_refuse(core, site);
     return false;
 }
 
-static void set_flag(Core *core, cv_site site, FlagId id) {
+static inline bool begin_flag_step(Core *core, cv_site site, FlagId flag) {
+    begin_step(core, site);
+    return (((unsigned)flag.from | (unsigned)flag.to | (uint64_t)flag.id) < FLAG_IDS &&
+            pipes_have(core->flag_targets[flag.from], flag.to)) ||
+           judge_flag(core, site, flag);
+}
+
+/* Whether a flag's step can run now, with nothing to learn first and nobody to tell. */
+static inline bool is_free(const Core *core, cv_pipe pipe) {
+    return !core->queued && core->pipes[pipe].scalar_version == core->scalar_version &&
+           !core_is_timed(core);
+}
+
+static __attribute__((noinline)) void send_set(Core *core, cv_site site, FlagId id) {
     Signal signal = {.site = site, .flag = id};
-    if (id.from == id.to) {
-        pipe_send(core, id.from, STEP_BARRIER, &signal);
-        return;
-    }
-    NOTIFY(core->group->machine, setting_flag, core, site, id);
-    core_flag(core, id)->sets++;
-    core_flag(core, id)->last_set = site;
+    if (id.from == id.to) return pipe_send(core, id.from, STEP_BARRIER, &signal);
+    Flag *flag = core_flag(core, id);
+    if (flag->sets > flag->waits) NOTIFY(core->group->machine, setting_flag_again, core, site, id);
+    flag->sets++;
+    flag->last_set = site;
     pipe_send(core, id.from, STEP_SET, &signal);
 }
 
-static void wait_flag(Core *core, cv_site site, FlagId id, bool is_kernels) {
+static inline __attribute__((always_inline)) void set_flag(Core *core, cv_site site, FlagId id) {
+    Flag *flag = core_flag(core, id);
+    if (!is_free(core, id.from) || flag->sets != flag->waits || !flag->tokens.capacity)
+        return send_set(core, site, id);
+    flag->sets++;
+    flag->last_set = site;
+    flag->tokens.head = 0, flag->tokens.count = 1; /* it had none, since no wait is queued */
+    make_token((Token *)flag->tokens.items, core, id.from);
+}
+
+static __attribute__((noinline)) void send_wait(Core *core, cv_site site, FlagId id,
+                                                bool is_kernels) {
     if (id.from == id.to) return;
     Flag *flag = core_flag(core, id);
     flag->waits++;
@@ -73,6 +94,15 @@ static void wait_flag(Core *core, cv_site site, FlagId id, bool is_kernels) {
     flag->passed++;
     pipe_join(core, (Taken){TOOK_FLAG, CV_PIPE_S, site, core->step, .is_idle = is_kernels},
               ring_pop(&flag->tokens, sizeof(Token)));
+}
+
+static inline __attribute__((always_inline)) void wait_flag(Core *core, cv_site site, FlagId id,
+                                                            bool is_kernels) {
+    Flag *flag = core_flag(core, id);
+    if (!is_free(core, id.to) || !flag->tokens.count || id.to == CV_PIPE_S)
+        return send_wait(core, site, id, is_kernels);
+    flag->waits++, flag->passed++;
+    token_join(core, &core->pipes[id.to].known, ring_pop(&flag->tokens, sizeof(Token)));
 }
 
 void core_set_flag(Core *core, cv_site site, FlagId id) {

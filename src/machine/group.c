@@ -15,7 +15,6 @@ __thread int64_t cv_block_, cv_blocks_;
 __thread cv_dim3 cv_block_index_;
 __thread const cv_site *cv_statement_;
 
-Core *current_core(void) { return running_core; }
 const CoreIdentity *core_identity(const Core *core) { return &core->identity; }
 CoreState *core_state(Core *core) { return &core->state; }
 void **core_context(Core *core) { return &core->context; }
@@ -107,6 +106,8 @@ Group *group_new(Machine *machine, uint8_t *scratch) {
         core->identity = identify(config, 0, i);
         core->state.platform = &config->platform;
         core->state.side = core->identity.side;
+        memcpy(core->flag_targets, config->platform.architecture->flag_targets[core->identity.side],
+               PIPE_COUNT * sizeof(Pipes));
         core->counter_count = count_counters(config, core->identity.side);
         for (cv_memory memory = CV_GM + 1; (int)memory < MEMORY_COUNT; memory++)
             if ((memory == CV_UB) == (core->state.side == SIDE_VECTOR))
@@ -175,6 +176,7 @@ static bool core_begin(Core *core) {
     memset(&core->poller, 0, offsetof(Poller, polls));
     core->state.site = core->last_cross_wait = (cv_site){0};
     core->executor.call_ends = NULL;
+    core->executor.failed = false;
     core->executor.results = (VectorResults){0};
     core->step = core->polled_step = core->scalar_version = 0;
     core->wait.kind = WAIT_NONE;
@@ -187,7 +189,7 @@ static bool core_begin(Core *core) {
     locks_reset(core);
     units_reset(core);
     core_state_reset(&core->state);
-    plans_forget(core);
+    if (!plans_reset(core)) return false;
     for (int memory = 0; memory < MEMORY_COUNT; memory++)
         if (core->state.memories[memory] &&
             !memory_refresh(core->state.memories[memory],

@@ -34,7 +34,8 @@ void core_confirm_implicit_flag(Core *core, cv_pipe from, cv_pipe to) {
     known->presumes = presumes;
 }
 
-/* Tensors and on-chip buffers take turns, since few of the tensors' numbers may be in use. */
+/* Tensors and on-chip buffers take turns from 1 on, since few of the tensors' numbers may be in
+ * use. */
 static inline BufferUse *use_of(const Core *core, int32_t number) {
     int32_t on_chip = number - core->state.platform->tensor_count;
     return &core->uses.items[on_chip > 0 ? 2 * on_chip - 1 : 2 * number];
@@ -101,8 +102,9 @@ void implicit_sync(Core *core, const Plan *plan) {
 void implicit_plan(Core *core, Plan *plan) {
     const Work *work = &plan->work;
     plan->use_count = 0;
-    if (!core_has_implicit_flags(core) || !work->by_tensor) return;
+    memset(plan->uses, 0, sizeof plan->uses);
     make_uses(core);
+    if (!core_has_implicit_flags(core) || !work->by_tensor) return;
     bool first_is_written = work->pipe != CV_PIPE_S || plan->event.accesses->kind != ACCESS_READ;
     for (int i = 0; i < MOST_OPERANDS; i++) {
         if (!work->operands[i].buffer) continue;

@@ -65,7 +65,25 @@ void pipe_send(Core *core, cv_pipe pipe, StepKind kind, Signal *signal);
 void pipe_queue_work(Core *core, Plan *plan);
 /* What the pipe knows, and that all it has started has finished. */
 Token pipe_token(const Core *core, cv_pipe pipe);
-void token_join(Core *core, Token *into, const Token *other);
+
+static inline void make_token(Token *token, const Core *core, cv_pipe pipe) {
+    const Token *known = &core->pipes[pipe].known;
+    memcpy(token, known, offsetof(Token, sure));
+    if (known->presumes) token->sure = known->sure;
+    token_set_lane(token, clock_lane(core->index, (int)pipe), core->pipes[pipe].started);
+    token->from[0] = (Stamp){core->pipes[pipe].taken, (uint16_t)core->group->block,
+                             (uint8_t)core->index, (uint8_t)pipe};
+}
+
+void token_join_fully(Core *core, Token *into, const Token *other);
+
+static inline void token_join(Core *core, Token *into, const Token *other) {
+    if (into->presumes || other->presumes || other->remote != into->remote)
+        token_join_fully(core, into, other);
+    else
+        clock_join_cores(&into->local, &other->local, core->group->core_count);
+}
+
 void push_token(Core *core, Ring *ring, const Token *token);
 /* The pipe has waited for this. */
 void pipe_join(Core *core, Taken wait, const Token *token);
@@ -108,6 +126,8 @@ typedef enum Admission {
     ADMITTED_ASTRAY /* misaligned, or outside a buffer */
 } Admission;
 Admission admit_work(Core *core, const Event *event);
+/* For Plan.is_plain, once the rest of the plan is made. */
+bool plan_is_plain(const Core *core, const Plan *plan);
 /* False if it must wait for its unit flags. */
 bool core_execute_queued(Core *core, const Issued *issued);
 /* Checks an access that the running instruction makes as it goes, and shows it to the observers. */
@@ -118,9 +138,10 @@ void implicit_plan(Core *core, Plan *plan);
 /* Inserts the flags that the instruction needs. Call it only if the plan has uses. */
 void implicit_sync(Core *core, const Plan *plan);
 
-static inline void implicit_note_uses(Core *core, const Plan *plan) {
-    uint32_t *numbers = (uint32_t *)core->uses.items;
-    for (int i = 0; i < plan->use_count; i++) numbers[plan->uses[i]] = plan->work.number;
+/* The first `count` of them, or more. */
+static inline void implicit_note_uses(Core *core, const Plan *plan, int count) {
+    uint32_t *numbers = (uint32_t *)core->uses.items, number = plan->work.number;
+    for (int i = 0; i < count; i++) numbers[plan->uses[i]] = number;
 }
 
 /* ---- flags.c ---- */
@@ -173,6 +194,14 @@ typedef struct UnitStall {
 UnitStall units_stall(Core *core, cv_pipe pipe);
 
 /* ---- polling.c, over board.c ---- */
+
+PollRole polling_role(const Core *core, const Work *work, Accesses accesses);
+
+/* All that polling_note does for an instruction that only loads or stores data. */
+static inline void polling_note_data(Core *core, const Work *work, PollRole role) {
+    core->poller.spin = (Spin){0};
+    if (role == STORES_DATA) core->poller.stored[work->pipe] = work->number;
+}
 
 /* Before an instruction's effect. It may point an operand in GM at the core's `seen`. */
 void polling_note(Core *core, const Work *work, Accesses accesses);

@@ -65,11 +65,15 @@ Admission admit_work(Core *core, const Event *event) {
     return strays ? ADMITTED_ASTRAY : ADMITTED;
 }
 
-static inline void notify_declared(Core *core, const Event *event, unsigned observers) {
+static __attribute__((noinline)) void notify_irregular(Core *core, const Event *event) {
     Machine *machine = core->group->machine;
     if (core->has_strayed) NOTIFY(machine, declared_after_stray, core, event);
     if (core->state.aliased) NOTIFY(machine, declared_with_aliases, core, event);
-    NOTIFY_AMONG(observers, machine, declared, core, event);
+}
+
+static inline void run_hooks(const ChosenHooks hooks, Core *core, const Plan *plan) {
+    for (const struct ChosenHook *each = hooks; each->hook; each++)
+        each->hook(core, each->slot, &plan->event);
 }
 
 /* A plain access must see the group's own atomic stores. */
@@ -99,43 +103,37 @@ static __attribute__((noinline)) void fail(Core *core, const Work *work) {
     core_skip_or_stop(core);
 }
 
-static inline __attribute__((always_inline)) void run_effect(Core *core, const Plan *plan) {
+static void time_work(Core *core, const Plan *plan) {
     const Work *work = &plan->work;
-    Machine *machine = core->group->machine;
-    NOTIFY_AMONG(plan->starting, machine, starting, core, &plan->event);
+    pipe_took(core, &(Taken){TOOK_WORK, work->pipe, work->site, work->step, .event = &plan->event});
+}
+
+static inline void run_effect(Core *core, const Work *work) {
     core->running = work;
     core->executor.digest = 0;
-    core->executor.failed = false;
-    if (!machine->config.skips_arithmetic || needs_effect(core, work))
-        work->family->effect(work, &core->executor);
+    work->family->effect(work, &core->executor);
     core->running = NULL;
-    if (core->executor.failed) fail(core, work);
-    NOTIFY_AMONG(plan->finished, machine, finished, core, &plan->event);
-    if (core_is_timed(core))
-        pipe_took(core,
-                  &(Taken){TOOK_WORK, work->pipe, work->site, work->step, .event = &plan->event});
 }
 
 /* A poll may be given an earlier value than GM holds, by pointing its operand elsewhere. */
-static __attribute__((noinline)) void execute_in_gm(Core *core, Plan *plan) {
-    Work *work = &plan->work;
-    Operand *first = (Operand *)plan->event.accesses->operand;
-    uint8_t *at = first->stream.at;
-    if (core->group->atomics.entries.count) settle_atomics(core, event_accesses(&plan->event));
-    polling_note(core, work, event_accesses(&plan->event));
-    run_effect(core, plan);
-    first->stream.at = at;
-    if (work->atomic) group_commit_atomics(core, false);
-}
-
-static inline __attribute__((always_inline)) void execute(Core *core, Plan *plan) {
+static void execute(Core *core, Plan *plan) {
     const Work *work = &plan->work;
-    core->pipes[work->pipe].started = work->number;
+    Accesses accesses = event_accesses(&plan->event);
+    Operand *polled = plan->poll_role ? (Operand *)accesses.items->operand : NULL;
+    uint8_t *at = polled ? polled->stream.at : NULL;
+    plan->pipe->started = work->number;
     if (work->unit_flag) units_pass(core, work);
-    if (plan->reaches_gm || work->pipe == CV_PIPE_S)
-        execute_in_gm(core, plan);
-    else
-        run_effect(core, plan);
+    if (core->group->atomics.entries.count) settle_atomics(core, accesses);
+    if (polled) polling_note(core, work, accesses);
+    run_hooks(plan->starting, core, plan);
+    if (!core->group->machine->config.skips_arithmetic || needs_effect(core, work))
+        run_effect(core, work);
+    if (core->executor.failed) fail(core, work);
+    run_hooks(plan->finished, core, plan);
+    core->executor.failed = false;
+    if (core_is_timed(core)) time_work(core, plan);
+    if (polled) polled->stream.at = at;
+    if (work->atomic) group_commit_atomics(core, false);
 }
 
 static inline bool may_start(Core *core, const Plan *plan) {
@@ -172,29 +170,78 @@ bool decode_work(Core *core, Work *work) {
     return core_skip_or_stop(core), false;
 }
 
-static uint64_t issue(Core *core, const Family *family, const void *fields) {
-    Plan *plan = plan_for(core, family, fields);
-    if (!plan || plan->does_nothing) return 0;
+/* Whatever the instruction, and whatever its pipe is doing. */
+static __attribute__((noinline)) void send_to_pipe(Core *core, Plan *plan) {
     Work *work = &plan->work;
-    Pipe *pipe = &core->pipes[work->pipe];
-    work->step = core->step;
-    notify_declared(core, &plan->event, plan->declared);
-    if (plan->use_count &&
-        (pipe->scalar_edge < core->pipes[CV_PIPE_S].issued || work->pipe == CV_PIPE_S))
-        implicit_sync(core, plan);
+    if (plan->does_nothing) return;
+    notify_irregular(core, &plan->event);
+    run_hooks(plan->declared, core, plan);
+    if (plan->use_count) implicit_sync(core, plan);
     work->number = pipe_next_number(core, work->pipe, work->site);
-    implicit_note_uses(core, plan);
-    if (pipe->scalar_version != core->scalar_version) pipe_catch_up(core, work->pipe);
-    if (pipe->queue.count || !may_start(core, plan))
+    implicit_note_uses(core, plan, plan->use_count);
+    pipe_catch_up(core, work->pipe);
+    if (plan->pipe->queue.count || !may_start(core, plan))
         pipe_queue_work(core, plan);
     else
         execute(core, plan);
     if (work->unit_flag) core_run_queues(core);
-    core_may_pause(core);
-    return core->executor.loaded;
 }
 
-uint64_t core_issue(Core *core, const Family *family) { return issue(core, family, &core->draft); }
+/* ---- The quick way ----
+ * It leaves out the steps above that a plain plan never needs, when its pipe is free and has
+ * nothing to learn from the scalar pipe. */
+
+enum { PLAIN_USES = 3 };
+
+bool plan_is_plain(const Core *core, const Plan *plan) {
+    const Work *work = &plan->work;
+    return work->pipe != CV_PIPE_S && !work->unit_flag && !work->atomic &&
+           plan->poll_role != MAY_POLL_OR_SIGNAL && plan->use_count <= PLAIN_USES &&
+           !core->group->machine->config.skips_arithmetic;
+}
+
+static inline bool can_run_at_once(const Core *core, const Plan *plan) {
+    const Pipe *pipe = plan->pipe;
+    return plan->is_plain && !pipe->queue.count && pipe->scalar_version == core->scalar_version &&
+           pipe->issued != UINT32_MAX &&
+           (pipe->scalar_edge >= core->pipes[CV_PIPE_S].issued || !plan->use_count);
+}
+
+static inline __attribute__((always_inline)) void run_at_once(Core *core, Plan *plan) {
+    Work *work = &plan->work;
+    if (core->has_strayed | core->state.aliased) notify_irregular(core, &plan->event);
+    run_hooks(plan->declared, core, plan);
+    work->number = plan->pipe->started = ++plan->pipe->issued;
+    implicit_note_uses(core, plan, PLAIN_USES);
+    if (plan->reaches_gm) {
+        if (core->group->atomics.entries.count) settle_atomics(core, event_accesses(&plan->event));
+        if (plan->poll_role) polling_note_data(core, work, plan->poll_role);
+    }
+    run_hooks(plan->starting, core, plan);
+    run_effect(core, work);
+    if (core->executor.failed) fail(core, work);
+    run_hooks(plan->finished, core, plan);
+    core->executor.failed = false;
+    if (plan->is_timed) time_work(core, plan);
+}
+
+static inline __attribute__((always_inline)) void issue(Core *core, const Family *family,
+                                                        const void *fields) {
+    Plan *plan = plan_for(core, family, fields);
+    if (!plan) return;
+    plan->work.step = core->step;
+    if (can_run_at_once(core, plan))
+        run_at_once(core, plan);
+    else
+        send_to_pipe(core, plan);
+    core_may_pause(core);
+}
+
+uint64_t core_issue(Core *core, const Family *family) {
+    core->executor.loaded = 0;
+    issue(core, family, &core->draft);
+    return core->executor.loaded;
+}
 
 void core_issue_fields(Core *core, cv_site site, const Family *family, const void *fields) {
     begin_step(core, site);
@@ -221,7 +268,8 @@ bool core_declare(Core *core, cv_site site, const Access *access) {
     core->has_strayed |= admission == ADMITTED_ASTRAY;
     Machine *machine = core->group->machine;
     Event event = {core->running, site, access, 1, true, NULL};
-    notify_declared(core, &event, machine->hooked[HOOK_NUMBER(declared)]);
+    notify_irregular(core, &event);
+    NOTIFY(machine, declared, core, &event);
     NOTIFY(machine, starting, core, &event);
     NOTIFY(machine, finished, core, &event);
     return true;

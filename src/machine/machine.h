@@ -87,7 +87,8 @@ bool machine_run(const MachineConfig *config, Findings *findings);
 /* ---- For code that runs on a core ---- */
 
 /* NULL on a thread that is not running a kernel. */
-Core *current_core(void);
+extern _Thread_local Core *running_core __attribute__((visibility("hidden")));
+static inline Core *current_core(void) { return running_core; }
 
 typedef struct CoreIdentity {
     Side side;

@@ -165,7 +165,8 @@ struct Core {
     uint64_t polled_step; /* see core_poll_loop */
     Wait wait;            /* of the scalar pipe */
     uint64_t scalar_version;
-    Pipes queued; /* those with a queue that is not empty */
+    Pipes flag_targets[FLAG_IDS]; /* by pipe, where its flags can go; none past the last pipe */
+    Pipes queued;                 /* those with a queue that is not empty */
     Pipe pipes[PIPE_COUNT];
     Flag flags[PIPE_COUNT][PIPE_COUNT][2 * FLAG_IDS]; /* the kernel's, then the library's */
     Mailbox mail[GROUP_CORES];
@@ -178,8 +179,9 @@ struct Core {
     const cv_site *statement; /* cv_statement_, while another core runs */
     const Work *running;
     Fields draft;
-    struct Plans *plans; /* these three are NULL until the core first uses one */
-    BufferLock *locks;
+    struct Plans *plans;
+    struct Plan *last_plan;
+    BufferLock *locks; /* these two are NULL until the core first uses one */
     Units *units;
     Counter counters[MOST_COUNTERS];
     AccessList listed_accesses; /* while a plan is made */

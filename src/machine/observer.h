@@ -10,9 +10,9 @@
 #include "machine/model.h"
 
 /* What an observer keeps for one line's instruction in a loop. It starts as zeros, and may be lost
- * at any time. The instruction's operands may have moved: see Work.moves. */
+ * at any time. The instruction's operands may have moved: see Work.chip_moves. */
 typedef struct Memo {
-    uint64_t words[4];
+    _Alignas(16) uint64_t words[8];
 } Memo;
 
 /* Some accesses of one instruction. All lie inside their memories. */
@@ -35,13 +35,22 @@ static inline bool event_reaches(const Event *event, cv_memory memory) {
     return false;
 }
 
-/* Two answers for Observer.cares. */
-static inline bool cares_for_gm(const Core *core, const Event *event) {
-    return (void)core, event_reaches(event, CV_GM);
+typedef void EventHook(Core *core, int slot, const Event *event);
+
+/* What an observer runs for one instruction. Each may be NULL. */
+typedef struct EventHooks {
+    EventHook *declared, *starting, *finished;
+} EventHooks;
+
+/* Two choices for Observer.choose_hooks. */
+static inline void only_for_gm(const Core *core, const Event *event, EventHooks *hooks) {
+    (void)core;
+    if (!event_reaches(event, CV_GM)) *hooks = (EventHooks){0};
 }
 
-static inline bool cares_for_code(const Core *core, const Event *event) {
-    return (void)core, work_has(event->work, RUNS_CODE);
+static inline void only_for_code(const Core *core, const Event *event, EventHooks *hooks) {
+    (void)core;
+    if (!work_has(event->work, RUNS_CODE)) *hooks = (EventHooks){0};
 }
 
 typedef enum TakenKind {
@@ -78,10 +87,10 @@ struct Observer {
     bool (*machine_begins)(Machine *machine, int slot);
     bool (*group_begins)(Group *group, int slot);
 
-    /* Whether it wants `declared`, `starting` and `finished` for an instruction, wherever that
-     * one's operands may move. With no such hook it does, and so it does for accesses that come
-     * midway. */
-    bool (*cares)(const Core *core, const Event *event);
+    /* Called once for a line's instruction, with the observer's `declared`, `starting` and
+     * `finished`. It may drop them, or put quicker ones in their place, which must hold wherever
+     * the operands move. Accesses that come midway always get the usual ones. */
+    void (*choose_hooks)(const Core *core, const Event *event, EventHooks *hooks);
 
     void (*declared)(Core *core, int slot, const Event *event); /* at issue, in program order */
     /* The same, from the core's first access that is misaligned or outside its buffer; */
@@ -102,8 +111,8 @@ struct Observer {
     /* The next accesses of a vector function, one by one. The hooks above then see them merged. */
     void (*register_log)(Core *core, int slot, const struct RegisterLog *log);
 
-    void (*setting_flag)(Core *core, int slot, cv_site site,
-                         FlagId flag); /* before it is counted */
+    /* In program order, when no wait has been issued for the set before. It is not yet counted. */
+    void (*setting_flag_again)(Core *core, int slot, cv_site site, FlagId flag);
     /* After it is counted. The wait is the latest instruction that its pipe has started. */
     void (*took_signal)(Core *core, int slot, cv_site site, cv_pipe pipe, int64_t counter,
                         const Token *token);
@@ -129,11 +138,9 @@ void machine_list_hooks(Machine *machine);
 #define HOOK_NUMBER(hook) (offsetof(Observer, hook) / sizeof(void (*)(void)))
 _Static_assert(sizeof(Observer) <= MOST_HOOKS * sizeof(void (*)(void)), "a list for each hook");
 
-#define NOTIFY_AMONG(slots, machine, hook, subject, ...)                                           \
-    for (unsigned left_ = (slots); left_; left_ &= left_ - 1)                                      \
+#define NOTIFY(machine, hook, subject, ...)                                                        \
+    for (unsigned left_ = (machine)->hooked[HOOK_NUMBER(hook)]; left_; left_ &= left_ - 1)         \
     (machine)->config.observers[__builtin_ctz(left_)]->hook(subject, __builtin_ctz(left_),         \
                                                             ##__VA_ARGS__)
-#define NOTIFY(machine, hook, ...)                                                                 \
-    NOTIFY_AMONG((machine)->hooked[HOOK_NUMBER(hook)], machine, hook, __VA_ARGS__)
 
 #endif

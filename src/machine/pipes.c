@@ -56,7 +56,7 @@ static __attribute__((noinline)) void join_presuming(Token *into, const Token *o
     into->presumes = memcmp(&into->sure, &into->local, sizeof(Clock)) != 0;
 }
 
-void token_join(Core *core, Token *into, const Token *other) {
+void token_join_fully(Core *core, Token *into, const Token *other) {
     if (into->presumes || other->presumes)
         join_presuming(into, other);
     else
@@ -72,15 +72,6 @@ void token_join(Core *core, Token *into, const Token *other) {
             core_out_of_memory(core);
         into->remote = both;
     }
-}
-
-static inline void make_token(Token *token, const Core *core, cv_pipe pipe) {
-    const Token *known = &core->pipes[pipe].known;
-    memcpy(token, known, offsetof(Token, sure));
-    if (known->presumes) token->sure = known->sure;
-    token_set_lane(token, clock_lane(core->index, (int)pipe), core->pipes[pipe].started);
-    token->from[0] = (Stamp){core->pipes[pipe].taken, (uint16_t)core->group->block,
-                             (uint8_t)core->index, (uint8_t)pipe};
 }
 
 Token pipe_token(const Core *core, cv_pipe pipe) {

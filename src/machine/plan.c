@@ -2,15 +2,6 @@
 
 #include "base/math.h"
 
-enum { RECENT_BITS = 8, LISTED_BITS = 10 };
-
-typedef struct Plans {
-    Plan *recent[1 << RECENT_BITS]; /* by line and buffers, which are quick to hash */
-    Plan *listed[1 << LISTED_BITS]; /* by the whole key, for a line that issues several */
-    Plan *spares, *made;
-    bool is_used;
-} Plans;
-
 #define GOLDEN UINT64_C(0x9E3779B97F4A7C15)
 
 /* ---- Moving ---- */
@@ -22,12 +13,13 @@ static inline void move(Plan *plan, Mover *mover, Place to) {
     mover->in_key->offset_bytes = operand->offset_bytes = to.offset_bytes;
     mover->in_key->tile = to.tile;
     if (operand->tile >= 0) operand->tile = to.tile;
+    plan->roams = true;
+    if (!bytes) return;
     operand->room_bytes -= bytes;
     operand->stream.at += bytes;
-    for (Access *access = plan->accesses.items, *end = access + plan->event.count; access < end;
-         access++)
+    for (Access *access = mover->accesses; access < mover->accesses_end; access++)
         if (access->operand == operand) access->bytes.start += bytes;
-    plan->work.moves++;
+    plan->work.chip_moves += operand->memory != CV_GM;
 }
 
 static inline int64_t distance_bytes(const Operand *from, const Operand *to) {
@@ -49,46 +41,32 @@ static inline const cv_ref *ref_at(const void *fields, size_t offset) {
     return (const cv_ref *)((const char *)fields + offset);
 }
 
-/* A move that would be misaligned or leave the buffer is left to a new plan, which reports it. */
-static inline bool follow_fields(Plan *plan, const void *fields) {
+/* A move that would be misaligned or leave the buffer is left to a new plan, which reports it.
+ * One that does not fit may have been moved, which does no harm: each use says where it is. */
+bool plan_follows(Plan *plan, const void *fields) {
+    bool has_moved = false;
     for (Mover *mover = plan->movers, *end = mover + plan->mover_count; mover < end; mover++) {
         const cv_ref *ref = ref_at(fields, mover->field_offset);
         Place to = {ref->offset_bytes, ref->tile};
         if (to.offset_bytes == mover->place.offset_bytes && to.tile == mover->place.tile) continue;
         const Operand *operand = mover->operand;
-        if (to.offset_bytes < mover->lowest_bytes || to.offset_bytes > mover->highest_bytes ||
+        if (ref->buffer != operand->buffer || to.offset_bytes < mover->lowest_bytes ||
+            to.offset_bytes > mover->highest_bytes ||
             ((operand->address + to.offset_bytes) & (operand->alignment_bytes - 1)) ||
             (to.tile < 0 && operand->tile >= 0))
             return false;
         move(plan, mover, to);
+        has_moved = true;
         if (mover->written)
             mover->written->stale_bytes = max64(
                 mover->written->stale_bytes, operand->address + to.offset_bytes + mover->end_bytes);
     }
-    return memcmp(&plan->key, fields, plan->family->fields_bytes) == 0;
-}
-
-static inline bool same_modes(const void *a, const void *b) {
-    typedef uint64_t Pair __attribute__((vector_size(16), aligned(1), may_alias));
-    _Static_assert(DECODED_MODE_BYTES % sizeof(Pair) == 0, "they are compared in pairs of words");
-    Pair differences = {0};
-#pragma GCC unroll 4
-    for (size_t i = 0; i < DECODED_MODE_BYTES / sizeof(Pair); i++)
-        differences |= ((const Pair *)a)[i] ^ ((const Pair *)b)[i];
-    return !(differences[0] | differences[1]);
-}
-
-/* One that does not fit may have been moved, which does no harm: each use says where it is. */
-static inline __attribute__((always_inline)) bool fits(Plan *plan, const CoreState *state,
-                                                       const Family *family, const void *fields) {
-    if (!plan || plan->family != family || plan->site.line != state->site.line ||
-        plan->site.file != state->site.file || !same_modes(plan->modes, &state->modes) ||
-        !follow_fields(plan, fields))
-        return false;
-    if (plan->judged_moves == plan->work.moves) return true;
-    if (!neighbours_hold(plan)) return false;
-    plan->judged_moves = plan->work.moves;
-    return true;
+    if (plan->judged_moves != plan->work.chip_moves) {
+        if (!neighbours_hold(plan)) return false;
+        plan->judged_moves = plan->work.chip_moves;
+    }
+    plan->roams = has_moved;
+    return memcmp(&plan->key, fields, plan->key_bytes) == 0;
 }
 
 /* ---- Making ---- */
@@ -102,8 +80,11 @@ static void make_mover(Core *core, Plan *plan, Operand *operand, size_t field_of
     Mover mover = {
         {ref->offset_bytes, ref->tile}, ref, field_offset, operand, .first_bytes = INT64_MAX,
         .end_bytes = INT64_MIN};
-    FOR_EACH_ACCESS (access, event_accesses(&plan->event)) {
+    for (Access *access = plan->accesses.items; access < plan->accesses.items + plan->event.count;
+         access++) {
         if (access->operand != operand) continue;
+        if (!mover.accesses) mover.accesses = access;
+        mover.accesses_end = access + 1;
         mover.first_bytes = min64(mover.first_bytes, access->bytes.start - operand->offset_bytes);
         mover.end_bytes =
             max64(mover.end_bytes, footprint_end(&access->bytes) - operand->offset_bytes);
@@ -141,16 +122,21 @@ static void make_movers(Core *core, Plan *plan) {
         for (const Mover *a = plan->movers; a < b; a++) make_neighbours(plan, a, b);
 }
 
-static void choose_observers(Core *core, Plan *plan) {
-    const Machine *machine = core->group->machine;
-    unsigned caring = ~0U;
-    for (unsigned left = machine->hooked[HOOK_NUMBER(cares)]; left; left &= left - 1)
-        if (!machine->config.observers[__builtin_ctz(left)]->cares(core, &plan->event))
-            caring &= ~(left & -left);
-    plan->declared = caring & machine->hooked[HOOK_NUMBER(declared)];
-    plan->starting = caring & machine->hooked[HOOK_NUMBER(starting)];
-    plan->finished = caring & machine->hooked[HOOK_NUMBER(finished)];
-    memset(plan->memos, 0, (size_t)machine->config.observer_count * sizeof(Memo));
+static void choose_hooks(Core *core, Plan *plan) {
+    const MachineConfig *config = &core->group->machine->config;
+    struct ChosenHook *declared = plan->declared, *starting = plan->starting,
+                      *finished = plan->finished;
+    for (int slot = 0; slot < config->observer_count; slot++) {
+        const Observer *observer = config->observers[slot];
+        EventHooks hooks = {observer->declared, observer->starting, observer->finished};
+        if (!hooks.declared && !hooks.starting && !hooks.finished) continue;
+        plan->memos[slot] = (Memo){0};
+        if (observer->choose_hooks) observer->choose_hooks(core, &plan->event, &hooks);
+        if (hooks.declared) *declared++ = (struct ChosenHook){hooks.declared, slot};
+        if (hooks.starting) *starting++ = (struct ChosenHook){hooks.starting, slot};
+        if (hooks.finished) *finished++ = (struct ChosenHook){hooks.finished, slot};
+    }
+    declared->hook = starting->hook = finished->hook = NULL;
 }
 
 static void list_accesses(Core *core, Plan *plan) {
@@ -173,7 +159,9 @@ static bool make_plan(Core *core, Plan *plan, const Family *family, const void *
     work->family = family;
     work->site = plan->site = core->state.site;
     work->step = core->step;
-    work->moves = plan->judged_moves = 0;
+    work->chip_moves = plan->judged_moves = 1;
+    plan->roams = false;
+    plan->key_bytes = family->fields_bytes;
     memcpy(&plan->key, fields, family->fields_bytes);
     memcpy(&work->fields, fields, family->fields_bytes);
     memcpy(plan->modes, &core->state.modes, DECODED_MODE_BYTES);
@@ -184,8 +172,15 @@ static bool make_plan(Core *core, Plan *plan, const Family *family, const void *
     Admission admission = plan->does_nothing ? ADMITTED : admit_work(core, &plan->event);
     if (admission == REFUSED) return false;
     if (admission == ADMITTED && work->reuse == REUSE_ANYWHERE) make_movers(core, plan);
-    choose_observers(core, plan);
-    if (!plan->does_nothing) implicit_plan(core, plan);
+    plan->pipe = &core->pipes[work->pipe];
+    plan->is_timed = core_is_timed(core);
+    plan->is_plain = false;
+    if (!plan->does_nothing) {
+        choose_hooks(core, plan);
+        implicit_plan(core, plan);
+        plan->poll_role = polling_role(core, work, event_accesses(&plan->event));
+        plan->is_plain = plan_is_plain(core, plan);
+    }
     if (work->reuse != REUSE_NEVER && !work->doubtful) plan->family = family;
     return true;
 }
@@ -225,6 +220,7 @@ static Plan *take_plan(Core *core) {
         plan->next_made = plans->made;
         plans->made = plan;
     }
+    plan->next[0] = plan->next[1] = &plans->none;
     plan->holders = 0;
     plan->is_listed = true;
     return plan;
@@ -236,47 +232,38 @@ static void spare(Plans *plans, Plan *plan) {
     plans->spares = plan;
 }
 
-/* Most families' fields begin with two references. Any other bytes there serve as well. */
-static inline Plan **recent_place(Plans *plans, const CoreState *state, const Family *family,
-                                  const void *fields) {
-    uint64_t key = (uint64_t)state->site.line << 32 ^ (uintptr_t)family;
-    uint32_t buffers[2] = {0};
-    for (size_t i = 0; i < 2 && family->fields_bytes >= 2 * sizeof(cv_ref); i++)
-        memcpy(&buffers[i], &ref_at(fields, i * sizeof(cv_ref))->buffer, sizeof buffers[i]);
-    key ^= (uint64_t)buffers[0] << 20 ^ (uint64_t)buffers[1] << 8;
-    return &plans->recent[key * GOLDEN >> (64 - RECENT_BITS)];
+static bool fits(Plan *plan, const Core *core, const Family *family, const void *fields) {
+    return plan_may_fit(plan, &core->state, family) && plan_follows(plan, fields);
 }
 
-static __attribute__((noinline)) Plan *find_or_make(Core *core, const Family *family,
-                                                    const void *fields) {
-    if (!core->plans && !(core->plans = calloc(1, sizeof(Plans)))) core_out_of_memory(core);
+static Plan *take_over(Core *core, Plan *plan) {
+    Plan **next = core->last_plan->next;
+    if (next[0] != plan) next[1] = next[0], next[0] = plan;
+    memcpy(&core->state.modes, plan->modes_after, DECODED_MODE_BYTES);
+    return core->last_plan = plan;
+}
+
+Plan *plan_find_or_make(Core *core, const Family *family, const void *fields) {
     Plans *plans = core->plans;
-    Plan **recent = recent_place(plans, &core->state, family, fields);
+    Plan *plan = core->last_plan->next[1];
+    if (fits(plan, core, family, fields)) return take_over(core, plan);
     Plan **listed = &plans->listed[hash_key(&core->state, family, fields) >> (64 - LISTED_BITS)];
-    Plan *plan = *listed;
-    if (plan != *recent && fits(plan, &core->state, family, fields)) {
-        memcpy(&core->state.modes, plan->modes_after, DECODED_MODE_BYTES);
-        return *recent = plan;
-    }
+    plan = *listed;
+    if (plan && fits(plan, core, family, fields)) return take_over(core, plan);
     if (plan && plan->holders) plan->is_listed = false, plan->family = NULL;
     if (!plan || plan->holders) plan = *listed = take_plan(core);
-    plans->is_used = true;
-    return make_plan(core, plan, family, fields) ? *recent = plan : NULL;
+    return make_plan(core, plan, family, fields) ? take_over(core, plan) : NULL;
 }
 
-Plan *plan_for(Core *core, const Family *family, const void *fields) {
-    Plan *plan = core->plans ? *recent_place(core->plans, &core->state, family, fields) : NULL;
-    if (!fits(plan, &core->state, family, fields)) return find_or_make(core, family, fields);
-    if (plan->changes_modes) memcpy(&core->state.modes, plan->modes_after, DECODED_MODE_BYTES);
-    return plan;
-}
-
-void plans_forget(Core *core) {
+bool plans_reset(Core *core) {
+    if (!core->plans && !(core->plans = calloc(1, sizeof(Plans)))) return false;
     Plans *plans = core->plans;
-    if (!plans || !plans->is_used) return;
-    Plan *made = plans->made;
-    *plans = (Plans){.made = made};
-    for (Plan *plan = made; plan; plan = plan->next_made) spare(plans, plan);
+    core->last_plan = plans->none.next[0] = plans->none.next[1] = &plans->none;
+    if (!plans->made) return true;
+    memset(plans->listed, 0, sizeof plans->listed);
+    plans->spares = NULL;
+    for (Plan *plan = plans->made; plan; plan = plan->next_made) spare(plans, plan);
+    return true;
 }
 
 void plans_free(Core *core) {

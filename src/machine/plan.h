@@ -23,6 +23,7 @@ typedef struct Mover {
     Operand *operand;
     int64_t lowest_bytes, highest_bytes; /* the offsets that keep it inside its buffer */
     int64_t first_bytes, end_bytes;      /* of its accesses, from its offset */
+    Access *accesses, *accesses_end;     /* all of its own lie here, perhaps among others */
     Memory *written;                     /* NULL if it is only read, or in GM */
 } Mover;
 
@@ -33,23 +34,38 @@ typedef struct Neighbours {
     int64_t distance_bytes, above_bytes, below_bytes;
 } Neighbours;
 
+/* Those of one kind that the observers have chosen, in their order. A null hook ends them. */
+typedef struct ChosenHook {
+    EventHook *hook;
+    int slot;
+} ChosenHooks[MOST_OBSERVERS + 1];
+
+/* What an instruction means to a loop that polls GM. */
+typedef enum PollRole { NO_POLL_ROLE, LOADS_DATA, STORES_DATA, MAY_POLL_OR_SIGNAL } PollRole;
+
 typedef struct Plan {
     /* Its key. The family is NULL in a plan that cannot serve again. */
     const Family *family;
     cv_site site;
-    uint8_t modes[DECODED_MODE_BYTES];
+    size_t key_bytes;
+    struct Plan *next[2]; /* those that came after it, the last time and before that */
+    _Alignas(16) uint8_t modes[DECODED_MODE_BYTES];
 
-    bool changes_modes, does_nothing, reaches_gm;
+    bool changes_modes, does_nothing, reaches_gm, is_timed;
+    bool is_plain; /* it can take the quick way through issue.c */
+    bool roams;    /* its operands moved the last time, or have been moved since */
+    PollRole poll_role;
+    Pipe *pipe;
     int mover_count, neighbour_count, use_count;
-    unsigned declared, starting, finished; /* a bit for each observer that has the hook and cares */
-    uint32_t uses[MOST_OPERANDS];          /* see implicit.c */
-    uint64_t judged_moves;                 /* when its neighbours last held */
+    uint32_t uses[MOST_OPERANDS]; /* see implicit.c; the others are 0, which nothing reads */
+    uint64_t judged_moves;        /* when its neighbours last held */
     Event event;
     Mover movers[MOST_OPERANDS];
     Work work;
     Fields key; /* as they were given */
     uint8_t modes_after[DECODED_MODE_BYTES];
     Neighbours neighbours[MOST_OPERANDS * (MOST_OPERANDS - 1) / 2];
+    ChosenHooks declared, starting, finished;
     Memo memos[MOST_OBSERVERS];
 
     VEC(Access) accesses;
@@ -67,9 +83,46 @@ typedef struct Issued {
     Place places[MOST_OPERANDS];
 } Issued;
 
+enum { LISTED_BITS = 10 };
+
+/* A core's plans. */
+typedef struct Plans {
+    Plan *listed[1 << LISTED_BITS]; /* by a hash of their keys */
+    Plan *spares, *made;
+    Plan none; /* it fits nothing, and stands where there is no other */
+} Plans;
+
+static inline bool same_modes(const void *a, const void *b) {
+    typedef uint64_t Pair __attribute__((vector_size(16), aligned(1), may_alias));
+    _Static_assert(DECODED_MODE_BYTES % sizeof(Pair) == 0, "they are compared in pairs of words");
+    Pair differences = {0};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < DECODED_MODE_BYTES / sizeof(Pair); i++)
+        differences |= ((const Pair *)a)[i] ^ ((const Pair *)b)[i];
+    return !(differences[0] | differences[1]);
+}
+
+static inline bool plan_may_fit(const Plan *plan, const CoreState *state, const Family *family) {
+    return plan->family == family && plan->site.line == state->site.line &&
+           plan->site.file == state->site.file && same_modes(plan->modes, &state->modes);
+}
+
+/* Moves its operands to where the fields have them, and gives whether it then holds for those. */
+bool plan_follows(Plan *plan, const void *fields);
+Plan *plan_find_or_make(Core *core, const Family *family, const void *fields);
+
 /* The plan for these fields at the core's latest site, with its operands where they say, and the
  * modes as it leaves them. NULL if the instruction was refused, which has been reported. */
-Plan *plan_for(Core *core, const Family *family, const void *fields);
+static inline __attribute__((always_inline)) Plan *plan_for(Core *core, const Family *family,
+                                                            const void *fields) {
+    Plan *plan = core->last_plan->next[0];
+    if (!plan_may_fit(plan, &core->state, family) ||
+        ((plan->roams || memcmp(&plan->key, fields, plan->key_bytes) != 0) &&
+         !plan_follows(plan, fields)))
+        return plan_find_or_make(core, family, fields);
+    if (plan->changes_modes) memcpy(&core->state.modes, plan->modes_after, DECODED_MODE_BYTES);
+    return core->last_plan = plan;
+}
 
 /* The instruction that the plan now stands for. */
 Issued plan_issued(Plan *plan);
@@ -79,8 +132,8 @@ bool plan_hold(Issued *issued);
 Plan *plan_resume(const Issued *issued);
 void plan_release(Core *core, const Issued *issued);
 
-/* For when the core's buffers go. Its queues must be empty. */
-void plans_forget(Core *core);
+/* For a core that begins, with empty queues. False if there is no memory. */
+bool plans_reset(Core *core);
 void plans_free(Core *core);
 
 #endif

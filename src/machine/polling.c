@@ -97,6 +97,28 @@ static bool is_small(const Work *work, const Access *access, int64_t most_bytes)
     return !access->bytes.rank && access->bytes.run_bytes <= most_bytes && work_has(work, MAY_POLL);
 }
 
+static bool may_poll(const MachineConfig *config, const Work *work, const Access *read) {
+    return is_small(work, read, POLLED_BYTES) &&
+           !config->platform.tensors[read->operand->buffer - 1].constant;
+}
+
+static bool may_signal(const MachineConfig *config, const Work *work, const Access *store) {
+    return config->follows_polls && is_small(work, store, SIGNAL_BYTES);
+}
+
+PollRole polling_role(const Core *core, const Work *work, Accesses accesses) {
+    const MachineConfig *config = &core->group->machine->config;
+    if (work->pipe == CV_PIPE_S) return MAY_POLL_OR_SIGNAL;
+    FOR_EACH_ACCESS (access, accesses) {
+        int32_t buffer = access->operand->buffer;
+        if (buffer > config->platform.tensor_count) continue;
+        if (access->kind == ACCESS_READ)
+            return may_poll(config, work, access) ? MAY_POLL_OR_SIGNAL : LOADS_DATA;
+        return may_signal(config, work, access) ? MAY_POLL_OR_SIGNAL : STORES_DATA;
+    }
+    return NO_POLL_ROLE;
+}
+
 void polling_note(Core *core, const Work *work, Accesses accesses) {
     const MachineConfig *config = &core->group->machine->config;
     FOR_EACH_ACCESS (access, accesses) {
@@ -108,16 +130,14 @@ void polling_note(Core *core, const Work *work, Accesses accesses) {
                        (uintptr_t)access->operand->stream.at ^
                            element_get(access->operand->stream.at, access->operand->dtype, 0)
                                << 20);
-        } else if (access->kind == ACCESS_READ && is_small(work, access, POLLED_BYTES) &&
-                   !config->platform.tensors[buffer - 1].constant) {
+        } else if (access->kind == ACCESS_READ && may_poll(config, work, access)) {
             take_read(core, work, access);
             continue;
         } else {
             core->poller.spin = (Spin){0};
         }
         if (!is_tensor || access->kind == ACCESS_READ) continue;
-        if (config->follows_polls && is_small(work, access, SIGNAL_BYTES))
-            board_post(core, work, access);
+        if (may_signal(config, work, access)) board_post(core, work, access);
         core->poller.stored[work->pipe] = work->number;
     }
 }

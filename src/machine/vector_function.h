@@ -5,12 +5,8 @@
 #include "machine/model.h"
 #include "registers/registers.h"
 
-/* What current_core gives, for calls that cannot afford one more. */
-extern _Thread_local Core *running_core __attribute__((visibility("hidden")));
-
-/* The unit of the vector function that this thread is in, once it has used it; or NULL. */
 static inline RegisterUnit *running_unit(void) {
-    const Core *core = running_core;
+    const Core *core = current_core();
     return core && core->executor.call_ends ? core->executor.registers : NULL;
 }
 

@@ -23,7 +23,12 @@ bool tags_init(Tags *tags, int64_t size, struct Sources *sources) {
 
 void tags_free(Tags *tags) { pages_free(tags->states, mapped_bytes(tags)); }
 
+static void spoil(Tags *tags) {
+    if (tags->spoilings) ++*tags->spoilings;
+}
+
 void tags_forget(Tags *tags) {
+    spoil(tags);
     memset(tags->states, TAGS_UNWRITTEN, (size_t)ceil_div(tags->size, TAG_BLOCK_BYTES));
 }
 
@@ -40,6 +45,7 @@ bool tags_surely_define(const Tags *tags, int64_t base, const Footprint *bytes) 
 }
 
 void tags_open(Tags *tags, int64_t start, int64_t end) {
+    spoil(tags);
     for (int64_t block = start / TAG_BLOCK_BYTES; block * TAG_BLOCK_BYTES < min64(end, tags->size);
          block++) {
         if (tags->states[block] == TAGS_BY_BYTE) continue;
@@ -90,6 +96,7 @@ void tags_notice_stores(Tags *tags, const uint8_t *values, const uint8_t fills[2
 }
 
 void tags_forget_blocks(Tags *tags, int64_t start, int64_t end) {
+    spoil(tags);
     memset(tags->states + start / TAG_BLOCK_BYTES, TAGS_UNWRITTEN,
            (size_t)(end - start) / TAG_BLOCK_BYTES);
 }
@@ -110,6 +117,7 @@ static void copy_piece(Tags *to, int64_t at, const Tags *from, int64_t first, in
 }
 
 void tags_copy(Tags *to, int64_t to_start, const Tags *from, int64_t from_start, int64_t bytes) {
+    spoil(to);
     int64_t first = to_start / TAG_BLOCK_BYTES, last = (to_start + bytes - 1) / TAG_BLOCK_BYTES;
     for (int64_t i = 0; i <= last - first; i++) {
         int64_t block = to == from && to_start > from_start ? last - i : first + i;

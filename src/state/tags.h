@@ -20,6 +20,7 @@ typedef struct Tags {
     Tag *bytes;
     int64_t size;
     struct Sources *sources;
+    uint64_t *spoilings; /* may be NULL; it counts each time that bytes may cease to be defined */
 } Tags;
 
 bool tags_init(Tags *tags, int64_t size, struct Sources *sources);

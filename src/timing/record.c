@@ -244,7 +244,7 @@ static void machine_ends(Machine *machine, int slot) {
 }
 
 const Observer timeline_recorder = {.group_begins = group_begins,
-                                    .cares = cares_for_gm,
+                                    .choose_hooks = only_for_gm,
                                     .starting = starting,
                                     .took = took,
                                     .joins_round = joins_round,

@@ -35,7 +35,7 @@ static Image
     garbage[IMAGE_COUNT]; /* if given, which bytes count as never written; then, as undefined */
 static cv_ref buffers[MEMORY_COUNT];
 static char steps[MOST_STEPS][LINE_BYTES];
-static int step_count, running_step, running_core;
+static int step_count, running_step, running_index;
 
 static const char *image_name(int image) {
     return image == SECOND_UB ? "UB1" : memory_name((cv_memory)image);
@@ -99,7 +99,7 @@ static void take_tags(Image *marks, Tags *tags) {
 
 static void kernel(const void *args) {
     (void)args;
-    if (current_core()->index != running_core) return;
+    if (current_core()->index != running_index) return;
     /* A launch has no way to take an observer, and with one block nothing else reads the list. */
     static const Observer printer = {.declared = print_accesses};
     MachineConfig *config = &current_core()->group->machine->config;
@@ -184,7 +184,7 @@ int main(int argc, char **argv) {
             read_image(&all[strcmp(name, "UB1") ? (int)memory_named(name) : SECOND_UB], rest);
         } else {
             require(!strcmp(command, "run"), command);
-            running_core = rest ? (int)strtol(rest, NULL, 10) : 0;
+            running_index = rest ? (int)strtol(rest, NULL, 10) : 0;
             run(launch, rest ? CV_MIX : strcmp(name, "cube") ? CV_VECTOR : CV_CUBE);
             cv_launch_free(launch);
             launch = cv_launch_new("test");
