@@ -192,7 +192,8 @@ typedef struct Executor {
     struct RegisterUnit *registers;               /* NULL until the core first uses one */
     void (*call_ends)(struct Executor *executor); /* may be NULL */
     Fault *fault;
-    bool failed; /* with that fault */
+    bool failed;  /* with that fault, */
+    bool refused; /* or because `touch` gave false, which has been reported */
 } Executor;
 
 typedef struct Decoder {

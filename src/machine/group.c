@@ -176,7 +176,7 @@ static bool core_begin(Core *core) {
     memset(&core->poller, 0, offsetof(Poller, polls));
     core->state.site = core->last_cross_wait = (cv_site){0};
     core->executor.call_ends = NULL;
-    core->executor.failed = false;
+    core->executor.failed = core->executor.refused = false;
     core->executor.results = (VectorResults){0};
     core->step = core->polled_step = core->scalar_version = 0;
     core->wait.kind = WAIT_NONE;

@@ -99,6 +99,7 @@ static bool needs_effect(Core *core, const Work *work) {
 }
 
 static __attribute__((noinline)) void fail(Core *core, const Work *work) {
+    if (core->executor.refused) return (void)(core->executor.refused = false);
     report_fault(core, work->site, work->pipe, work->step, "");
     core_skip_or_stop(core);
 }
@@ -279,6 +280,7 @@ bool executor_touch(Executor *executor, const Access *access) {
     Core *core = (Core *)executor;
     if (core_declare(core, core->running->site, access)) return true;
     core_skip_or_stop(core);
+    executor->failed = executor->refused = true;
     return false;
 }
 

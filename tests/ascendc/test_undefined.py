@@ -189,6 +189,14 @@ kernel(
     "scalar",
 )
 kernel(
+    "dequantising_scales",
+    TILE + "auto w = ub<int32_t>(2048, 8); Duplicate(w, 3, 8); ALL;\n"
+    "AscendDequant(b, w, a[?], DequantParams{1, 8, 8}); // @scales\n" + STORE,
+    "8",
+    "0",
+    "scales",
+)
+kernel(
     "branch",
     TILE
     + "Duplicate(b, 1.0f, 8); ALL; if (a.GetValue(?) < 0) b.SetValue(0, 2); // @branch\n"

@@ -19,3 +19,11 @@ def test_only_the_ir_joins_the_language_to_its_back_ends(root):
         for path in (root / "src" / folder).glob("*.[ch]"):
             used = set(re.findall(r'#include "(\w+)/', path.read_text()))
             assert used & folders <= {folder}, path
+
+
+def test_only_the_instructions_know_their_families_apart(root):
+    """What differs between families is a part of Family, which a new one cannot leave out."""
+    compared = re.compile(r"[=!]=\s*(&family_|isa_family\b)|&family_\w+\s*[=!]=|family\s*[=!]=\s*&")
+    for path in (root / "src").rglob("*.[ch]"):
+        if path.parent.name != "isa":
+            assert not compared.search(path.read_text()), path

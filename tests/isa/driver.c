@@ -97,6 +97,8 @@ static void take_tags(Image *marks, Tags *tags) {
     memcpy(marks->bytes, tags->bytes, (size_t)marks->size);
 }
 
+#define AGAIN "again " /* before a step that has the line of the one before it */
+
 static void kernel(const void *args) {
     (void)args;
     if (current_core()->index != running_index) return;
@@ -116,8 +118,11 @@ static void kernel(const void *args) {
         memcpy(memory->bytes, images[m].bytes, (size_t)images[m].size);
         memory->stale_bytes = images[m].size;
     }
+    cv_site site = {"step", 0};
     for (running_step = 0; running_step < step_count; running_step++) {
-        step_run(steps[running_step], (cv_site){"step", running_step + 1}, buffers);
+        bool is_again = !strncmp(steps[running_step], AGAIN, strlen(AGAIN));
+        if (!is_again) site.line = running_step + 1;
+        step_run(steps[running_step] + (is_again ? strlen(AGAIN) : 0), site, buffers);
         cv_barrier(CV_PIPE_ALL);
     }
     for (int m = CV_UB; m < IMAGE_COUNT; m++)

@@ -41,6 +41,16 @@ static void exps(void) {
     for (int64_t i = 0; i < count; i++) cv_exp(a, a, cv_count(CHUNK));
 }
 
+static void copies(void) {
+    cv_ref a = chunk(), b = chunk();
+    for (int64_t i = 0; i < count; i++) cv_copy(b, a, 1, 8);
+}
+
+static void exps_and_copies(void) {
+    exps();
+    copies();
+}
+
 static void load(cv_ref to, int64_t row) { cv_copy(to, cv_at(x, row * CHUNK), 1, CHUNK / 8); }
 
 static void loads(void) {
@@ -129,7 +139,8 @@ static const struct {
     ROW(side_by_side, CV_VECTOR), ROW(in_turn, CV_VECTOR),
     ROW(meets, CV_VECTOR),        ROW(waits_twice, CV_VECTOR),
     ROW(polls, CV_VECTOR),        ROW(barriers, CV_VECTOR),
-    ROW(crowds, CV_VECTOR),       ROW(crowds_after_prologue, CV_VECTOR)};
+    ROW(crowds, CV_VECTOR),       ROW(crowds_after_prologue, CV_VECTOR),
+    ROW(copies, CV_VECTOR),       ROW(exps_and_copies, CV_VECTOR)};
 
 static void kernel(const void *chosen) { cases[*(const size_t *)chosen].body(); }
 

@@ -62,6 +62,13 @@ def test_pipes_overlap_unless_a_flag_orders_them(cycles):
     assert cycles("in_turn", 20) - empty == pytest.approx(vector + loads, rel=0.02)
 
 
+def test_an_instructions_cost_does_not_depend_on_the_one_before(cycles):
+    exps, copies, both = (
+        cycles(name, 20) - cycles(name, 10) for name in ("exps", "copies", "exps_and_copies")
+    )
+    assert both == pytest.approx(exps + copies, rel=0.01)
+
+
 def test_a_meeting_orders_the_work_of_two_blocks(cycles):
     work = cycles("exps", 50) - cycles("exps", 0)
     assert cycles("meets", 50, 4) - cycles("meets", 0, 4) == pytest.approx(2 * work, rel=0.01)
