@@ -30,7 +30,7 @@ typedef struct cv_undefined_ {
 
 /* A function may read `bytes` and `bits`, to print them. The other members are private. */
 typedef struct cv_reg {
-    uint8_t bytes[256] __attribute__((aligned(32)));
+    uint8_t bytes[256] __attribute__((aligned(64)));
     uint64_t follows_, carries_;
     cv_undefined_ undefined_;
 } cv_reg;

@@ -18,7 +18,7 @@
 #include <stdlib.h>
 
 enum { LOAD = LOGGED_LOAD, STORE = LOGGED_STORE };
-enum { WINDOW = 64, REMEMBERED = 2048, LONGEST_CHAIN = 32, CLEAN_LOGS = 1024 };
+enum { WINDOW = 64, REMEMBERED = 2048, LONGEST_CHAIN = 32, CLEAN_LOGS = 1024, MOST_HULLS = 32 };
 
 typedef struct Past {
     const char *file;
@@ -38,7 +38,8 @@ typedef struct Recent {
     uint64_t fence[2];          /* by kind: what barriers make its later accesses follow */
     uint64_t follows[WINDOW];   /* of the latest accesses */
     uint64_t clean[CLEAN_LOGS]; /* the hashes of logs that had no race */
-    bool raced;
+    bool raced, has_begun;      /* on this function */
+    const RegisterLog *log;     /* that is being judged */
     Past ring[REMEMBERED];
     int64_t blocks;
     uint32_t last[]; /* by kind and block */
@@ -48,7 +49,7 @@ typedef struct Recent {
 typedef struct {
     uint32_t start, end, first, last, step;
     bool whole; /* one aligned register */
-} Extent;
+} AccessExtent;
 
 /* The latest runs of one kind that touch an access. One of 512 bytes can lie in 17 blocks. */
 typedef struct {
@@ -58,6 +59,10 @@ typedef struct {
 
 static Past *past_of(Recent *recent, uint32_t number) {
     return &recent->ring[(number - recent->first) % REMEMBERED];
+}
+
+static const AccessOrigin *origin_of(const Recent *recent, const RegisterAccess *access) {
+    return &recent->log->origins[access->runs.origin];
 }
 
 static void forget(Recent *recent) {
@@ -78,7 +83,7 @@ static void starting(Core *core, int slot, const Event *event) {
     if (!*own) *own = calloc(1, sizeof(Recent) + 2 * (size_t)blocks * sizeof(uint32_t));
     if (!*own) core_out_of_memory(core);
     ((Recent *)*own)->blocks = blocks;
-    forget(*own);
+    ((Recent *)*own)->has_begun = false;
 }
 
 static void pass_barrier(Recent *recent, int32_t earlier, int32_t later) {
@@ -88,22 +93,23 @@ static void pass_barrier(Recent *recent, int32_t earlier, int32_t later) {
             recent->fence[i % 2] |= recent->behind[i / 2];
 }
 
-__attribute__((noinline)) static void report(Core *core, const RegisterAccess *access,
-                                             const Extent *extent, const Past *past,
+__attribute__((noinline)) static void report(Core *core, const AccessOrigin *origin,
+                                             const RegisterAccess *access,
+                                             const AccessExtent *extent, const Past *past,
                                              int past_kind) {
     cv_site site = {past->file, past->line};
-    cv_site own_site = {access->file, access->line};
+    cv_site own_site = {origin->file, origin->line};
     Finding *finding = core_report(
         core, core->running->step,
         (FindingKey){
-            CODE_RACE, SEVERITY_WARNING, -2 - 2 * past_kind - access->kind, {own_site, site}});
+            CODE_RACE, SEVERITY_WARNING, -2 - 2 * past_kind - access->runs.kind, {own_site, site}});
     if (!finding) return;
-    const Buffer *buffer = core_buffer(&core->state, access->buffer);
+    const Buffer *buffer = core_buffer(&core->state, origin->buffer);
     text_add(&finding->message, "in a vector function, a %s %s can overtake an earlier %s",
-             access->kind ? "store to" : "load from", buffer_label(buffer).chars,
+             access->runs.kind ? "store to" : "load from", buffer_label(buffer).chars,
              past_kind ? "store" : "load");
     finding_add_site(finding, own_site, core_name(core).chars, CV_PIPE_V, "%s bytes %lld..%lld",
-                     access->kind ? "writes" : "reads",
+                     access->runs.kind ? "writes" : "reads",
                      (long long)(extent->start - buffer->address),
                      (long long)(extent->end - buffer->address));
     finding_add_site(finding, site, core_name(core).chars, CV_PIPE_V, "%s bytes %lld..%lld",
@@ -113,7 +119,7 @@ __attribute__((noinline)) static void report(Core *core, const RegisterAccess *a
              "only a barrier or a register orders accesses there, and neither joins these two");
     text_add(&finding->hint,
              "put vf_barrier(VfPipe.%s, VfPipe.%s), asc_mem_bar or cv_reg_barrier between the two",
-             past_kind ? "STORE" : "LOAD", access->kind ? "STORE" : "LOAD");
+             past_kind ? "STORE" : "LOAD", access->runs.kind ? "STORE" : "LOAD");
 }
 
 /* ---- Finding the runs that an access touches ---- */
@@ -125,7 +131,7 @@ static uint32_t bytes_in_block(uint32_t start, uint32_t end) {
 
 /* Follows a block's chain from a run after `floor`. Gives 0 if none touches the extent. */
 static uint32_t latest_touching(Recent *recent, uint32_t number, uint32_t block,
-                                const Extent *extent, uint32_t floor) {
+                                const AccessExtent *extent, uint32_t floor) {
     uint32_t start = (uint32_t)max64(extent->start, block * BLOCK_BYTES);
     uint32_t end = (uint32_t)min64(extent->end, (block + 1) * BLOCK_BYTES);
     const Past *past = past_of(recent, number);
@@ -139,7 +145,8 @@ static uint32_t latest_touching(Recent *recent, uint32_t number, uint32_t block,
     return 0;
 }
 
-static inline void find_touching(Touching *found, Recent *recent, int kind, const Extent *extent) {
+static inline void find_touching(Touching *found, Recent *recent, int kind,
+                                 const AccessExtent *extent) {
     const uint32_t *numbers = &recent->last[kind * recent->blocks];
     uint32_t floor = (uint32_t)max64(recent->first, (int64_t)recent->latest + 1 - REMEMBERED);
     found->count = 0;
@@ -160,15 +167,16 @@ static inline void find_touching(Touching *found, Recent *recent, int kind, cons
 }
 
 /* What a partial run must link to. One with the same bytes hides the run before it. */
-static uint32_t link_for(Recent *recent, const Extent *extent, uint32_t number, int side) {
+static uint32_t link_for(Recent *recent, const AccessExtent *extent, uint32_t number, int side) {
     const Past *past = past_of(recent, number);
     bool same = number > recent->first && number + REMEMBERED > recent->latest &&
                 past->start == extent->start && past->end == extent->end;
     return same ? past->before[side] : number;
 }
 
-static inline void remember(Recent *recent, const RegisterAccess *access, const Extent *extent) {
-    uint32_t *numbers = &recent->last[access->kind * recent->blocks];
+static inline void remember(Recent *recent, const RegisterAccess *access,
+                            const AccessExtent *extent) {
+    uint32_t *numbers = &recent->last[access->runs.kind * recent->blocks];
     uint32_t number = ++recent->latest;
     uint32_t covered = UINT32_MAX;
     uint32_t before[2] = {0, 0};
@@ -188,8 +196,9 @@ static inline void remember(Recent *recent, const RegisterAccess *access, const 
         for (uint32_t block = extent->first; block <= extent->last; block += extent->step)
             numbers[block] = number;
     }
-    *past_of(recent, number) = (Past){access->file,  {access->registers[0], access->registers[1]},
-                                      access->line,  access->number,
+    const AccessOrigin *origin = origin_of(recent, access);
+    *past_of(recent, number) = (Past){origin->file,  {origin->registers[0], origin->registers[1]},
+                                      origin->line,  access->number,
                                       extent->start, extent->end,
                                       covered,       {before[0], before[1]}};
 }
@@ -198,9 +207,9 @@ static inline void remember(Recent *recent, const RegisterAccess *access, const 
 
 static bool overlap(const Past *a, const Past *b) { return a->start < b->end && b->start < a->end; }
 
-static bool share_register(const Past *past, const RegisterAccess *access) {
+static bool share_register(const void *const registers[2], const AccessOrigin *origin) {
     for (int i = 0; i < 4; i++)
-        if (past->registers[i / 2] == access->registers[i % 2]) return true;
+        if (registers[i / 2] == origin->registers[i % 2]) return true;
     return false;
 }
 
@@ -209,8 +218,8 @@ static bool is_unordered(Recent *recent, uint32_t number, const RegisterAccess *
                          uint64_t follows) {
     const Past *past = past_of(recent, number);
     if (access->number - past->access < WINDOW) return !(follows >> past->access % WINDOW & 1);
-    return access->kind == LOAD && !access->needs && number > recent->barrier &&
-           !share_register(past, access);
+    return access->runs.kind == LOAD && !access->needs && number > recent->barrier &&
+           !share_register(past->registers, origin_of(recent, access));
 }
 
 /* The bits of the accesses after one, up to another. */
@@ -236,24 +245,24 @@ static void advance(Recent *recent, uint32_t access) {
     recent->access = access;
 }
 
-static Extent extent_of(const RegisterAccess *access) {
+static AccessExtent extent_of(const RegisterAccess *access) {
     uint32_t start = (uint32_t)access->address;
-    uint32_t end = start + (uint32_t)((access->count - 1) * access->pitch_bytes + access->bytes);
-    return (Extent){start,
-                    end,
-                    start / BLOCK_BYTES,
-                    (end - 1) / BLOCK_BYTES,
-                    access->count > 1 ? (uint32_t)access->pitch_bytes / BLOCK_BYTES : 1,
-                    access->bytes == REGISTER_BYTES && start % BLOCK_BYTES == 0};
+    uint32_t end = (uint32_t)access_end(access);
+    return (AccessExtent){start,
+                          end,
+                          start / BLOCK_BYTES,
+                          (end - 1) / BLOCK_BYTES,
+                          access->runs.count > 1 ? access->runs.pitch_blocks : 1U,
+                          access->runs.bytes == REGISTER_BYTES && start % BLOCK_BYTES == 0};
 }
 
 /* Finds the runs that one conflicts with, and adds what it follows to its access's set. */
-static void place_run(Recent *recent, const RegisterAccess *access, const Extent *extent,
+static void place_run(Recent *recent, const RegisterAccess *access, const AccessExtent *extent,
                       Touching touching[2]) {
     touching[LOAD].count = 0;
-    if (access->kind == STORE) find_touching(&touching[LOAD], recent, LOAD, extent);
+    if (access->runs.kind == STORE) find_touching(&touching[LOAD], recent, LOAD, extent);
     find_touching(&touching[STORE], recent, STORE, extent);
-    uint64_t follows = recent->fence[access->kind] | 1ULL << access->number % WINDOW;
+    uint64_t follows = recent->fence[access->runs.kind] | 1ULL << access->number % WINDOW;
     for (uint64_t left = access->needs & ~follows; left; left &= ~follows) {
         uint32_t bit = (uint32_t)__builtin_ctzll(left);
         follows |=
@@ -262,16 +271,17 @@ static void place_run(Recent *recent, const RegisterAccess *access, const Extent
     for (int kind = 0; kind < 2; kind++) {
         for (int i = 0; i < touching[kind].count; i++) {
             const Past *past = past_of(recent, touching[kind].numbers[i]);
-            if (access->number - past->access < WINDOW && share_register(past, access))
+            if (access->number - past->access < WINDOW &&
+                share_register(past->registers, origin_of(recent, access)))
                 follows |= followed_by(recent, past->access);
         }
     }
     recent->follows[access->number % WINDOW] |= follows;
-    recent->behind[access->kind] |= follows;
+    recent->behind[access->runs.kind] |= follows;
 }
 
 static void judge_run(Core *core, Recent *recent, const RegisterAccess *access) {
-    Extent extent = extent_of(access);
+    AccessExtent extent = extent_of(access);
     Touching touching[2];
     place_run(recent, access, &extent, touching);
     for (int kind = 0; kind < 2; kind++) {
@@ -285,7 +295,7 @@ static void judge_run(Core *core, Recent *recent, const RegisterAccess *access) 
                 !is_unordered(recent, number, access, recent->follows[access->number % WINDOW]))
                 continue;
             recent->raced = true;
-            report(core, access, &extent, past_of(recent, number), kind);
+            report(core, origin_of(recent, access), access, &extent, past_of(recent, number), kind);
         }
     }
     remember(recent, access, &extent);
@@ -298,7 +308,7 @@ static const RegisterAccess *judge_access(Core *core, Recent *recent, const Regi
     advance(recent, first->number);
     const RegisterAccess *next = first + 1;
     for (; next < end && next->number == first->number; next++) {
-        Extent extent = extent_of(next);
+        AccessExtent extent = extent_of(next);
         Touching touching[2];
         place_run(recent, next, &extent, touching);
     }
@@ -306,18 +316,65 @@ static const RegisterAccess *judge_access(Core *core, Recent *recent, const Regi
     return next;
 }
 
+/* ---- Most functions need no such look ---- */
+
+typedef struct Hull {
+    int32_t start, end;
+    uint8_t kinds; /* a bit for each */
+} Hull;
+
+static void find_hulls(Hull *hulls, const RegisterLog *log) {
+    for (int i = 0; i < log->origin_count; i++) hulls[i] = (Hull){INT32_MAX, 0, 0};
+    for (const RegisterAccess *at = log->accesses; at < log->accesses + log->count; at++) {
+        if (at->runs.kind == LOGGED_BARRIER) continue;
+        const Places *places = is_scattered(at) ? places_in(log->place_words, at) : NULL;
+        Hull *hull = &hulls[at->runs.origin];
+        hull->start = (int32_t)min64(hull->start, places ? places->start : at->address);
+        hull->end = (int32_t)max64(hull->end, places ? places->end : access_end(at));
+        hull->kinds |= (uint8_t)(1 << at->runs.kind);
+    }
+}
+
+/* Whether nothing that is stored is loaded too, or stored from another register. */
+static bool keeps_apart(const RegisterLog *log) {
+    Hull hulls[MOST_HULLS];
+    if (log->origin_count > MOST_HULLS) return false;
+    find_hulls(hulls, log);
+    for (int i = 0; i < log->origin_count; i++)
+        for (int j = 0; j < log->origin_count && hulls[i].kinds >> STORE; j++)
+            if (hulls[i].start < hulls[j].end && hulls[j].start < hulls[i].end &&
+                (hulls[j].kinds & 1 << LOAD ||
+                 !share_register(log->origins[i].registers, &log->origins[j])))
+                return false;
+    return true;
+}
+
+static void judge_in_order(Core *core, Recent *recent, const RegisterLog *log) {
+    recent->log = log;
+    for (const RegisterAccess *at = log->accesses, *end = at + log->count; at < end;) {
+        if (at->runs.kind == LOGGED_BARRIER) {
+            pass_barrier(recent, at->runs.pitch_blocks % 4, at->runs.pitch_blocks / 4);
+            at++;
+        } else if (is_scattered(at)) {
+            RegisterAccess runs[MOST_RUNS];
+            int count = places_as_runs(runs, at, places_in(log->place_words, at));
+            if (count) judge_access(core, recent, runs, runs + count);
+            at++;
+        } else {
+            at = judge_access(core, recent, at, end);
+        }
+    }
+}
+
 static void judge_log(Core *core, int slot, const RegisterLog *log) {
     Recent *recent = core->group->observed[slot];
     uint64_t *clean = &recent->clean[log->hash / 2 % CLEAN_LOGS];
     if (log->hash && *clean == log->hash) return;
     recent->raced = false;
-    for (const RegisterAccess *at = log->accesses, *end = at + log->count; at < end;) {
-        if (at->kind == LOGGED_BARRIER) {
-            pass_barrier(recent, at->pitch_bytes % 4, at->pitch_bytes / 4);
-            at++;
-        } else {
-            at = judge_access(core, recent, at, end);
-        }
+    if (!log->hash || !keeps_apart(log)) {
+        if (!recent->has_begun) forget(recent);
+        recent->has_begun = true;
+        judge_in_order(core, recent, log);
     }
     if (log->hash && !recent->raced) *clean = log->hash;
 }

@@ -20,8 +20,8 @@ static RegisterRoutine *routine_for(const RegisterRoutines *routines, const Regi
     case REG_COMPUTE:
     case REG_SCALAR: {
         cv_vector_op op = (cv_vector_op)step->op;
-        bool plain =
-            !vector_op_reads_dst(op) && (step->kind == REG_COMPUTE || step->dtype == CV_FLOAT);
+        bool plain = !vector_op_reads_dst(op) &&
+                     (step->kind == REG_COMPUTE || (step->dtype == CV_FLOAT && op != CV_MOVE));
         return plain ? reg_arithmetic_routine(routines, op, step->dtype) : NULL;
     }
     case REG_CAST:

@@ -4,6 +4,7 @@
 #include "interpret/frame.h"
 
 #include "numeric/real.h"
+#include "registers/quick.h"
 
 typedef struct {
     Frame *frame;
@@ -79,13 +80,11 @@ static inline bool is_kept(const Frame *frame, const RegisterStep *step) {
     return kept->step == step && kept->tile == frame->cells[step->place.tile].whole;
 }
 
-static void keep_transfer(const Frame *frame, const RegisterStep *step, const cv_ref *at) {
-    if (is_kept(frame, step)) return;
+static void keep_transfer(const Frame *frame, const RegisterStep *step) {
     KeptTransfer *kept = &frame->kept[step->kept];
     kept->step = step;
     kept->tile = frame->cells[step->place.tile].whole;
-    reg_keep_transfer(frame->unit, &kept->transfer, at, REGISTER(0), step->kind == REG_STORE,
-                      step->op);
+    kept->transfer = frame->unit->latest;
 }
 
 static inline bool transfer_again(const Frame *frame, const RegisterStep *step) {
@@ -109,7 +108,7 @@ static void run_transfer(const Frame *frame, const Statement *statement, const c
             reg_load(unit, REGISTER(0), &at, (cv_load_mode)step->op);
         else
             reg_store(unit, &at, REGISTER(0), (cv_store_mode)step->op, mask);
-        if (!unit->failed) keep_transfer(frame, step, &at);
+        if (!unit->failed) keep_transfer(frame, step);
         break;
     case REG_LOAD_BLOCKS: reg_load_blocks(unit, REGISTER(0), &at, stride, mask); break;
     case REG_STORE_BLOCKS: reg_store_blocks(unit, &at, REGISTER(0), stride, mask); break;

@@ -3,8 +3,6 @@
 
 #include "machine/internal.h"
 
-#include <stdlib.h>
-
 static void declare(RegisterUnit *unit, cv_site site, const Access *access) {
     if (!core_declare(unit->machine_core, site, access)) core_abandon(unit->machine_core);
 }
@@ -36,11 +34,8 @@ static RegisterUnit *begin_function(Core *core, cv_site site) {
         fault_hint(&core->fault, "put this in a function, and issue that with cv_call");
         core_stop(core, site);
     }
+    if (!core->executor.registers) core->executor.registers = registers_new();
     RegisterUnit *unit = core->executor.registers;
-    if (!unit) { /* the log and the summaries are written before they are read */
-        unit = core->executor.registers = malloc(sizeof *unit);
-        if (unit) memset(unit, 0, offsetof(RegisterUnit, log));
-    }
     if (!unit) core_out_of_memory(core);
     unit->compute = platform->compute;
     unit->routines = &platform->compute->registers;
@@ -49,15 +44,17 @@ static RegisterUnit *begin_function(Core *core, cv_site site) {
     unit->failed = false;
     unit->accesses = 0;
     unit->weight = 0;
-    unit->logged = 0;
-    unit->cuttable = unit->partly_used = 0;
+    registers_forget(unit);
     unit->flushed = false;
     unit->ub = core->state.memories[CV_UB];
     unit->tags = unit->ub->tags;
+    unit->ub_bytes = unit->ub->bytes;
+    unit->block_states = unit->tags ? unit->tags->states : unit->ub_bytes;
+    unit->scratch = core->executor.scratch;
     unit->stage = core_stage(core, core->running, site);
     unit->on_tags = false;
     unit->declare = declare;
-    unit->logs = core->group->machine->config.observer_count;
+    unit->is_observed = core->group->machine->config.observer_count;
     unit->observe = observe;
     unit->machine_core = core;
     core->executor.call_ends = call_ends;

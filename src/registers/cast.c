@@ -2,8 +2,6 @@
  * of packed arrays. */
 #include "registers/unit.h"
 
-#include "numeric/real.h"
-
 static bool check_types(RegisterUnit *unit, cv_dtype to, cv_dtype from) {
     if (!unit_need_dtype(unit, "cast", to, ALL_DTYPES) ||
         !unit_need_dtype(unit, "cast", from, ALL_DTYPES))
@@ -24,39 +22,52 @@ static bool check_modes(RegisterUnit *unit, cv_dtype to, cv_dtype from, cv_round
     return !rule || unit_refuse(unit, CODE_INVALID_ARGUMENT, "cast: %s", rule);
 }
 
-/* Floats within the finite range of the type, and 0 for a NaN. */
-static const uint8_t *clamped(const RegisterUnit *unit, Lanes *dst, const uint8_t *src,
-                              cv_dtype to) {
-    static const float largest[DTYPE_COUNT] = {[CV_HALF] = 65504,
-                                               [CV_BF16] = 0x1.FEp127F,
-                                               [CV_E4M3] = 448,
-                                               [CV_E5M2] = 57344,
-                                               [CV_HIF8] = 32768};
-    const RegisterRoutines *routines = unit->routines;
-    Lanes other;
-    routines->relate[CV_FLOAT](other.bytes, src, src, CV_EQ);
-    routines->arithmetic[CV_UINT32][CV_AND](dst->bytes, src, other.bytes);
-    for (int side = 0; side < 2; side++) {
-        routines->fill(other.bytes,
-                       repeated_lane(float_bits(side ? -largest[to] : largest[to]), 4));
-        routines->arithmetic[CV_FLOAT][side ? CV_MAX : CV_MIN](dst->bytes, dst->bytes, other.bytes);
-    }
-    return dst->bytes;
+static bool check_slot(RegisterUnit *unit, cv_dtype to, cv_dtype from, int64_t slot,
+                       int64_t slots) {
+    return (slot >= 0 && slot < slots) ||
+           unit_refuse(unit, CODE_INVALID_ARGUMENT,
+                       "a cast from %s to %s has layout slots 0 to %lld, not %lld",
+                       dtype_name(from), dtype_name(to), (long long)slots - 1, (long long)slot);
 }
 
-static void convert_lanes(const RegisterUnit *unit, uint8_t *dst, cv_dtype to, const uint8_t *src,
-                          cv_dtype from, int64_t count, cv_round round, cv_overflow overflow) {
-    bool usual = overflow != (dtype_is_integer(to) ? CV_OVERFLOW_WRAP : CV_OVERFLOW_SATURATE);
-    if (usual) {
-        unit->compute->convert(dst, to, src, from, count, round);
+RARE static bool plan_cast(RegisterUnit *unit, KeptCast *cast, cv_dtype to, cv_dtype from,
+                           int64_t slot, cv_round round, cv_overflow overflow) {
+    if (!check_types(unit, to, from) ||
+        !unit_need_choice(unit, "rounding", round, CV_ROUND_HYBRID) ||
+        !unit_need_choice(unit, "overflow", overflow, CV_OVERFLOW_WRAP) ||
+        !check_modes(unit, to, from, round, overflow))
+        return false;
+    bool widens = dtype_bits(to) > dtype_bits(from);
+    cv_dtype narrow = widens ? from : to, wide = widens ? to : from;
+    int64_t slots = dtype_bits(wide) / dtype_bits(narrow);
+    if (!check_slot(unit, to, from, slot, slots)) return false;
+    *cast = (KeptCast){.slot = slot,
+                       .routine = reg_cast_routine(unit->routines, to, from, slot, round, overflow),
+                       .narrow_bytes = lane_bytes(narrow),
+                       .wide_bytes = slots * lane_bytes(narrow),
+                       .lanes = lanes_of(wide),
+                       .is_made = true,
+                       .widens = widens};
+    unit->compute->plan_conversion(&cast->how, to, from, round, overflow);
+    return true;
+}
+
+HOT void convert_lanes(const RegisterUnit *unit, const KeptCast *cast, uint8_t *dst,
+                       const uint8_t *src) {
+    const RegisterRoutines *routines = unit->routines;
+    Lanes packed;
+    if (cast->widens) {
+        routines->pick(packed.bytes, src, cast->narrow_bytes, cast->wide_bytes, cast->slot);
+        conversion_run(&cast->how, dst, packed.bytes, cast->lanes);
         return;
     }
-    if (from == CV_FLOAT && !dtype_is_integer(to) && round != CV_ROUND_HYBRID) {
-        unit->compute->convert(dst, to, clamped(unit, &(Lanes){0}, src, to), from, count, round);
-        return;
-    }
-    for (int64_t i = 0; i < count; i++)
-        element_put(dst, to, i, cast_value(to, from, element_get(src, from, i), round, overflow));
+    conversion_run(&cast->how, packed.bytes, src, cast->lanes);
+    if (cast->how.to == cast->how.from) /* the chip's whole numbers have one zero: -0 + 0 */
+        routines->arithmetic[cast->how.to][CV_ADD](dst, packed.bytes, zero_lanes.bytes);
+    else if (cast->narrow_bytes == cast->wide_bytes)
+        routines->copy(dst, packed.bytes);
+    else
+        routines->spread(dst, packed.bytes, cast->narrow_bytes, cast->wide_bytes, cast->slot);
 }
 
 /* A mask for the wide lanes, from the bits of the narrow ones that lie this far into them. */
@@ -72,52 +83,22 @@ static const cv_mask *mask_of_slot(cv_mask *shifted, const cv_mask *mask, int64_
 
 void reg_cast(RegisterUnit *unit, cv_dtype to, cv_reg *dst, cv_dtype from, const cv_reg *src,
               int64_t slot, cv_round round, cv_overflow overflow, const cv_mask *mask) {
-    if (!check_types(unit, to, from) || !unit_need_given(unit, dst && src) ||
-        !unit_need_choice(unit, "rounding", round, CV_ROUND_HYBRID) ||
-        !unit_need_choice(unit, "overflow", overflow, CV_OVERFLOW_WRAP) ||
-        !check_modes(unit, to, from, round, overflow))
+    KeptCast *cast = &unit->casts[(to * 3 + from + (uint64_t)slot * 5) % KEPT_CASTS];
+    const Conversion *how = &cast->how;
+    bool is_kept = cast->is_made && how->to == to && how->from == from && how->round == round &&
+                   how->overflow == overflow && cast->slot == slot;
+    if ((!is_kept && !plan_cast(unit, cast, to, from, slot, round, overflow)) ||
+        !unit_need_given(unit, dst && src))
         return;
     if (must_follow(unit, src->undefined_.tag, &dst->undefined_))
-        follow_cast(unit, to, dst, from, src, slot & 255, mask);
-    RegisterRoutine *routine =
-        !mask_is_full(mask, 4) ? NULL
-                               : reg_cast_routine(unit->routines, to, from, slot, round, overflow);
-    if (routine) {
-        reg_run_routine(routine, dst, src, src);
-        dst->follows_ |= mask_follows(mask);
-        return;
-    }
-    bool widens = dtype_bits(to) > dtype_bits(from);
-    cv_dtype narrow = widens ? from : to;
-    cv_dtype wide = widens ? to : from;
-    int64_t narrow_bytes = lane_bytes(narrow);
-    int64_t slots = dtype_bits(wide) >> __builtin_ctzll((uint64_t)dtype_bits(narrow));
-    int64_t wide_bytes = slots * narrow_bytes;
-    if (slot < 0 || slot >= slots) {
-        unit_refuse(unit, CODE_INVALID_ARGUMENT,
-                    "a cast from %s to %s has layout slots 0 to %lld, not %lld", dtype_name(from),
-                    dtype_name(to), (long long)slots - 1, (long long)slot);
-        return;
-    }
-    int64_t count = lanes_of(wide);
-
-    Lanes packed;
-    if (dtype_bits(to) == 4) packed = zero_lanes; /* each element is put into half a byte */
+        follow_cast(unit, to, dst, from, src, slot, mask);
+    if (cast->routine)
+        cast->routine(dst->bytes, src->bytes, src->bytes);
+    else
+        convert_lanes(unit, cast, dst->bytes, src->bytes);
     cv_mask shifted;
-    if (widens) {
-        unit->routines->pick(packed.bytes, src->bytes, narrow_bytes, wide_bytes, slot);
-        convert_lanes(unit, dst->bytes, to, packed.bytes, from, count, round, overflow);
-        mask = mask_of_slot(&shifted, mask, slot * narrow_bytes);
-    } else {
-        convert_lanes(unit, packed.bytes, to, src->bytes, from, count, round, overflow);
-        if (to == from) /* the chip's whole numbers have one zero, and -0 + 0 is that */
-            unit->routines->arithmetic[to][CV_ADD](dst->bytes, packed.bytes, zero_lanes.bytes);
-        else if (slots == 1)
-            unit->routines->copy(dst->bytes, packed.bytes);
-        else
-            unit->routines->spread(dst->bytes, packed.bytes, narrow_bytes, wide_bytes, slot);
-    }
-    finish_lanes(unit, dst, mask, wide_bytes, src->follows_, src->carries_);
+    if (cast->widens) mask = mask_of_slot(&shifted, mask, slot * cast->narrow_bytes);
+    finish_lanes(unit, dst, mask, cast->wide_bytes, src->follows_, src->carries_);
 }
 
 void reg_exp_sub_halves(RegisterUnit *unit, cv_reg *dst, const cv_reg *a, const cv_reg *b,

@@ -7,8 +7,9 @@
 /* Past any memory, and small enough to add to an offset. */
 #define FARTHEST_INDEX (1ULL << 40)
 
-static bool begin_indexed(RegisterUnit *unit, Reach *reach, cv_dtype index_dtype,
+static bool begin_indexed(RegisterUnit *unit, UbReach *reach, cv_dtype index_dtype,
                           const cv_reg *index) {
+    make_room_for_places(unit);
     if (!unit_need_given(unit, reach->reg && index) || !reach_begin(unit, reach) ||
         !unit_need_dtype(unit, "an indexed access", reach->ref->dtype, WHOLE_BYTE_DTYPES))
         return false;
@@ -19,8 +20,8 @@ static bool begin_indexed(RegisterUnit *unit, Reach *reach, cv_dtype index_dtype
     return unit_need_dtype(unit, "this index", index_dtype, allowed);
 }
 
-/* Moves each enabled lane. Lanes with consecutive indices make one run. */
-HOT void move_lanes(RegisterUnit *unit, const Reach *reach, uint8_t *lanes, int64_t size,
+/* Checks and logs each run by itself. Lanes with consecutive indices make one run. */
+HOT void move_lanes(RegisterUnit *unit, const UbReach *reach, uint8_t *lanes, int64_t size,
                     cv_dtype index_dtype, const cv_reg *index, const cv_mask *mask) {
     int64_t bytes = max64(size, 2);
     int64_t offsets[REGISTER_BYTES / 2];
@@ -34,7 +35,7 @@ HOT void move_lanes(RegisterUnit *unit, const Reach *reach, uint8_t *lanes, int6
         offsets[lane] = (int64_t)(element < FARTHEST_INDEX ? element : FARTHEST_INDEX) * size;
     }
     int64_t base = reach->ref->offset_bytes;
-    bool warns = unit->logs && base % BLOCK_BYTES && !(base % size);
+    bool warns = unit->is_observed && !unit->on_tags && base % BLOCK_BYTES && !(base % size);
     for (int64_t lane = 0, end; lane < count; lane = end) {
         end = lane + 1;
         if (!mask_has(mask, lane * bytes)) continue;
@@ -50,8 +51,8 @@ HOT void move_lanes(RegisterUnit *unit, const Reach *reach, uint8_t *lanes, int6
     }
 }
 
-static void move_indexed(RegisterUnit *unit, const Reach *reach, uint8_t *lanes,
-                         cv_dtype index_dtype, const cv_reg *index, const cv_mask *mask) {
+RARE static void move_runs(RegisterUnit *unit, const UbReach *reach, uint8_t *lanes,
+                           cv_dtype index_dtype, const cv_reg *index, const cv_mask *mask) {
     switch (dtype_bytes(reach->ref->dtype)) {
     case 1: move_lanes(unit, reach, lanes, 1, index_dtype, index, mask); break;
     case 2: move_lanes(unit, reach, lanes, 2, index_dtype, index, mask); break;
@@ -60,24 +61,91 @@ static void move_indexed(RegisterUnit *unit, const Reach *reach, uint8_t *lanes,
     }
 }
 
+/* Completes places whose least and greatest indices are known. False if they need a closer look:
+ * they leave the buffer, or their base is off a block. */
+static bool settle_places(const RegisterUnit *unit, const UbReach *reach, Places *places,
+                          const uint32_t range[2]) {
+    const AccessOrigin *origin = reach->origin;
+    int64_t base = reach->ref->offset_bytes, end = base + ((int64_t)range[1] + 1) * places->size;
+    if (!places->count || base < 0 || base % BLOCK_BYTES || end > origin->bytes ||
+        origin->address < 0 || origin->address + end > unit->ub->capacity_bytes)
+        return false;
+    places->base = origin->address + (int32_t)base;
+    places->start = places->base + (int32_t)range[0] * places->size;
+    places->end = origin->address + (int32_t)end;
+    return true;
+}
+
+/* Keeps the indices of the enabled lanes. */
+static void drop_disabled(Places *places, uint32_t range[2], const cv_mask *mask, int64_t bytes) {
+    int64_t lanes = places->count;
+    places->count = 0;
+    range[0] = UINT32_MAX, range[1] = 0;
+    for (int64_t lane = 0; lane < lanes; lane++) {
+        if (!mask_has(mask, lane * bytes)) continue;
+        uint32_t index = places->words[places->count++] = places->words[lane];
+        range[0] = index < range[0] ? index : range[0];
+        range[1] = index > range[1] ? index : range[1];
+    }
+}
+
+static void move_enabled(uint8_t *elements, uint8_t *lanes, const Places *places,
+                         const cv_mask *mask, bool write) {
+    size_t size = (size_t)places->size;
+    const uint32_t *index = places->words;
+    for (int64_t at = 0; at < REGISTER_BYTES; at += max64(places->size, 2)) {
+        if (!mask_has(mask, at)) continue;
+        uint8_t *element = elements + *index++ * size;
+        memcpy(write ? element : lanes + at, write ? lanes + at : element, size);
+    }
+}
+
+/* Moves each enabled lane. A gather clears the others, in `lanes`, which are not its index. */
+HOT void move_indexed(RegisterUnit *unit, const UbReach *reach, uint8_t *lanes,
+                      cv_dtype index_dtype, const cv_reg *index, const cv_mask *mask) {
+    const RegisterRoutines *routines = unit->routines;
+    int64_t size = dtype_bytes(reach->ref->dtype), bytes = max64(size, 2);
+    int width = width_of(reach->ref->dtype);
+    bool is_full = mask_is_full(mask, bytes);
+    Places *places = next_places(unit);
+    uint32_t range[2];
+    if (!unit->on_tags) {
+        *places = (Places){.count = REGISTER_BYTES >> max64(width, 1), .size = (int32_t)size};
+        routines->take_indices[width_of(index_dtype)](places->words, range, index->bytes,
+                                                      places->count);
+        if (!is_full) drop_disabled(places, range, mask, bytes);
+    }
+    bool is_one_entry = !unit->on_tags && settle_places(unit, reach, places, range);
+    if (!reach->write && !(is_full && is_one_entry)) routines->fill(lanes, 0);
+    if (!is_one_entry) return move_runs(unit, reach, lanes, index_dtype, index, mask);
+    reach_places(unit, reach);
+    uint8_t *elements = unit->ub_bytes + places->base;
+    if (!is_full)
+        move_enabled(elements, lanes, places, mask, reach->write);
+    else if (reach->write)
+        routines->scatter[width](elements, lanes, places->words);
+    else
+        routines->gather[width](lanes, elements, places->words);
+}
+
 void reg_gather(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_dtype index_dtype,
                 const cv_reg *index, const cv_mask *mask) {
-    Reach reach = {.ref = src, .reg = dst};
+    UbReach reach = {.ref = src, .reg = dst, .form = transfer_form(CALL_GATHER, 0)};
     if (!begin_indexed(unit, &reach, index_dtype, index)) return;
     reach.follows = index->follows_ | mask_follows(mask);
     use_lanes(unit, index->carries_, mask, max64(2, dtype_bytes(src->dtype)));
-    Lanes result = zero_lanes;
-    move_indexed(unit, &reach, result.bytes, index_dtype, index, mask);
+    Lanes result;
+    move_indexed(unit, &reach, dst == index ? result.bytes : dst->bytes, index_dtype, index, mask);
     finish_load(unit, dst, reach.follows, 0);
     if (unit->met_undefined)
         follow_transfer(unit,
                         &(Transferred){DID_GATHER, src, dst, index_dtype, mask, .index = index});
-    unit->routines->copy(dst->bytes, result.bytes);
+    if (dst == index) unit->routines->copy(dst->bytes, result.bytes);
 }
 
 void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dtype index_dtype,
                  const cv_reg *index, const cv_mask *mask) {
-    Reach reach = {.ref = dst, .write = true, .reg = src};
+    UbReach reach = {.ref = dst, .write = true, .reg = src, .form = transfer_form(CALL_SCATTER, 0)};
     if (!begin_indexed(unit, &reach, index_dtype, index)) return;
     reach.follows = src->follows_ | index->follows_ | mask_follows(mask);
     use_lanes(unit, src->carries_ | index->carries_, mask, max64(2, dtype_bytes(dst->dtype)));
@@ -87,25 +155,57 @@ void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dt
                         &(Transferred){DID_SCATTER, dst, src, index_dtype, mask, .index = index});
 }
 
-void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const cv_reg *offsets,
-                       const cv_mask *mask) {
-    Reach reach = {.ref = src, .alignment_bytes = BLOCK_BYTES, .reg = dst};
-    if (!unit_need_given(unit, dst && offsets) || !reach_begin(unit, &reach)) return;
-    reach.follows = offsets->follows_ | mask_follows(mask);
-    use_first_bytes(unit, offsets->carries_, REPEAT_BLOCKS * dtype_bytes(CV_UINT32));
-    Lanes result = zero_lanes;
+/* All eight as one entry; false if they need a closer look. */
+static bool gather_all_blocks(RegisterUnit *unit, const UbReach *reach, uint8_t *lanes,
+                              const cv_reg *offsets) {
+    Places *places = next_places(unit);
+    *places = (Places){.count = REPEAT_BLOCKS, .size = BLOCK_BYTES};
+    uint32_t any = 0, range[2] = {UINT32_MAX, 0};
+    for (size_t i = 0; i < REPEAT_BLOCKS; i++) {
+        uint32_t offset;
+        memcpy(&offset, offsets->bytes + sizeof offset * i, sizeof offset);
+        uint32_t index = places->words[i] = offset / BLOCK_BYTES;
+        any |= offset;
+        range[0] = index < range[0] ? index : range[0];
+        range[1] = index > range[1] ? index : range[1];
+    }
+    if (any % BLOCK_BYTES || !settle_places(unit, reach, places, range)) return false;
+    reach_places(unit, reach);
+    unit->routines->gather_blocks(lanes, unit->ub_bytes + places->base, places->words);
+    return true;
+}
+
+static bool gather_each_block(RegisterUnit *unit, const UbReach *reach, uint8_t *lanes,
+                              const cv_reg *offsets, const cv_mask *mask) {
+    unit->routines->fill(lanes, 0);
     for (int64_t i = 0; i < REPEAT_BLOCKS; i++) {
         if (!mask_has(mask, 4 * i)) continue;
         int64_t offset = (int64_t)element_get(offsets->bytes, CV_UINT32, i);
-        if (offset % BLOCK_BYTES) {
-            unit_refuse(unit, CODE_MISALIGNED,
-                        "block %lld is gathered from byte %lld, which is not a multiple of 32",
-                        (long long)i, (long long)offset);
-            return;
-        }
-        memcpy(result.bytes + i * BLOCK_BYTES, reach_run(unit, &reach, offset, BLOCK_BYTES),
-               BLOCK_BYTES);
+        if (offset % BLOCK_BYTES)
+            return unit_refuse(
+                unit, CODE_MISALIGNED,
+                "block %lld is gathered from byte %lld, which is not a multiple of 32",
+                (long long)i, (long long)offset);
+        memcpy(lanes + i * BLOCK_BYTES, reach_run(unit, reach, offset, BLOCK_BYTES), BLOCK_BYTES);
     }
+    return true;
+}
+
+void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const cv_reg *offsets,
+                       const cv_mask *mask) {
+    UbReach reach = {.ref = src,
+                     .alignment_bytes = BLOCK_BYTES,
+                     .reg = dst,
+                     .form = transfer_form(CALL_GATHER_BLOCKS, 0)};
+    make_room_for_places(unit);
+    if (!unit_need_given(unit, dst && offsets) || !reach_begin(unit, &reach)) return;
+    reach.follows = offsets->follows_ | mask_follows(mask);
+    use_first_bytes(unit, offsets->carries_, REPEAT_BLOCKS * dtype_bytes(CV_UINT32));
+    Lanes result;
+    bool takes_all = !unit->on_tags && !(uint32_t)(~mask_word(mask, 0) & lane_starts(4));
+    if (!(takes_all && gather_all_blocks(unit, &reach, result.bytes, offsets)) &&
+        !gather_each_block(unit, &reach, result.bytes, offsets, mask))
+        return;
     finish_load(unit, dst, reach.follows, 0);
     if (unit->met_undefined)
         follow_transfer(

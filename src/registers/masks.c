@@ -1,8 +1,6 @@
 /* Everything that makes a mask, comparisons too. */
 #include "registers/unit.h"
 
-static uint64_t mask_word(const cv_mask *mask, int i) { return mask ? mask->bits[i] : UINT64_MAX; }
-
 void reg_compare(RegisterUnit *unit, cv_relation relation, cv_dtype dtype, cv_mask *dst,
                  const cv_reg *a, const cv_reg *b, const cv_mask *mask) {
     if (!unit_need_dtype(unit, "compare", dtype,
@@ -51,9 +49,19 @@ void mask_every(RegisterUnit *unit, cv_dtype dtype, cv_mask *dst, int64_t step) 
                     (long long)step);
         return;
     }
-    *dst = (cv_mask){0};
-    for (int64_t bit = 0; bit < REGISTER_BYTES; bit += step * lane_bytes(dtype))
-        dst->bits[bit / 64] |= 1ULL << bit % 64;
+    /* By the width, every third lane and every fourth, from the start of a word. */
+    static const uint64_t thirds[] = {0x9249249249249249, 0x1041041041041041, 0x1001001001001001,
+                                      0x0001000001000001};
+    static const uint64_t fourths[] = {0x1111111111111111, 0x0101010101010101, 0x0001000100010001,
+                                       0x0000000100000001};
+    int width = width_of(dtype);
+    for (int i = 0; i < MASK_WORDS; i++) {
+        int skipped_lanes = (3 - (64 * i >> width) % 3) % 3;
+        dst->bits[i] = step == 1   ? lane_starts(lane_bytes(dtype))
+                       : step == 4 ? fourths[width]
+                                   : thirds[width] << (skipped_lanes << width);
+    }
+    dst->follows_ = dst->undefined_.tag = 0;
 }
 
 void mask_logic(RegisterUnit *unit, cv_vector_op op, cv_mask *dst, const cv_mask *a,
@@ -90,11 +98,11 @@ void mask_select(RegisterUnit *unit, cv_mask *dst, const cv_mask *a, const cv_ma
 void mask_interleave(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_mask *dst0, cv_mask *dst1,
                      const cv_mask *a, const cv_mask *b) {
     if (!unit_need_given(unit, dst0 && dst1 && a && b)) return;
-    cv_reg expanded[2] = {0};
-    const cv_mask *sources[] = {a, b};
+    cv_reg expanded[2];
     for (int i = 0; i < 2; i++) {
         unit->routines->fill(expanded[i].bytes, UINT64_MAX);
-        finish_lanes(unit, &expanded[i], sources[i], 1, 0, 0);
+        finish_lanes(unit, &expanded[i], i ? b : a, 1, 0, 0);
+        expanded[i].undefined_.tag = TAG_DEFINED;
     }
     reg_interleave(unit, inverse, dtype, &expanded[0], &expanded[dst0 != dst1], &expanded[0],
                    &expanded[1]);

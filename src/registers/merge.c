@@ -5,19 +5,21 @@
 
 /* The accesses of one line to one buffer: evenly spaced runs, and then one that can still grow. */
 typedef struct {
-    const RegisterAccess *first;
+    const AccessOrigin *origin;
+    LoggedRuns first;
     int64_t start, bytes;
     Stride runs;
     int64_t open_start, open_end;
-} Series;
+} RunSeries;
 
 enum { MOST_SERIES = 64 };
 
 typedef struct {
     RegisterUnit *unit;
-    Summary *summary;
-    uint64_t open; /* a bit for each series that is in use */
-    Series series[MOST_SERIES];
+    MergedLog *summary;
+    LoggedRuns scattered; /* what the runs of places_visit count as */
+    uint64_t open;        /* a bit for each series that is in use */
+    RunSeries series[MOST_SERIES];
 } Merge;
 
 void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Footprint *bytes,
@@ -34,22 +36,21 @@ void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Foot
 }
 
 static void declare_merged(RegisterUnit *unit, const Merged *merged) {
-    const RegisterAccess *first = &unit->log[merged->first];
-    cv_ref ref = {.launch = unit->state->platform->launch,
-                  .buffer = first->buffer,
+    const AccessOrigin *origin = &unit->origins[merged->origin];
+    cv_ref ref = {.launch = origin->launch,
+                  .buffer = origin->buffer,
                   .dtype = CV_UINT8,
-                  .traits = first->tile < 0 ? 0 : REF_HAS_TILE,
-                  .tile = first->tile};
-    Footprint bytes = merged->bytes;
-    bytes.start -= core_buffer(unit->state, first->buffer)->address;
-    registers_declare(unit, (cv_site){first->file, first->line}, first->kind == LOGGED_STORE,
-                      &bytes, &ref, 1, false);
+                  .traits = origin->traits & REF_HAS_TILE,
+                  .tile = origin->traits & REF_HAS_TILE ? origin->tile : -1};
+    registers_declare(unit, (cv_site){origin->file, origin->line}, merged->writes, &merged->bytes,
+                      &ref, 1, false);
 }
 
-static void declare_runs(Merge *merge, const Series *series) {
-    Merged merged = {.first = (int)(series->first - merge->unit->log)};
-    footprint_init(&merged.bytes, series->start, series->bytes);
-    footprint_repeat(&merged.bytes, series->first->count, series->first->pitch_bytes);
+static void declare_runs(Merge *merge, const RunSeries *series) {
+    Merged merged = {.origin = series->first.origin, .writes = series->first.kind == LOGGED_STORE};
+    footprint_init(&merged.bytes, series->start - series->origin->address, series->bytes);
+    footprint_repeat(&merged.bytes, series->first.count,
+                     (int64_t)series->first.pitch_blocks * BLOCK_BYTES);
     footprint_repeat(&merged.bytes, series->runs.count, series->runs.pitch_bytes);
     if (merge->summary->count < MOST_MERGED) merge->summary->merged[merge->summary->count] = merged;
     merge->summary->count++;
@@ -57,7 +58,7 @@ static void declare_runs(Merge *merge, const Series *series) {
 }
 
 /* Adds the open run to the closed ones, after declaring those if it does not continue them. */
-static void close_run(Merge *merge, Series *series) {
+static void close_run(Merge *merge, RunSeries *series) {
     int64_t bytes = series->open_end - series->open_start;
     int64_t distance = series->open_start - series->start;
     Stride *runs = &series->runs;
@@ -74,88 +75,122 @@ static void close_run(Merge *merge, Series *series) {
 
 static void close_all(Merge *merge) {
     for (; merge->open; merge->open &= merge->open - 1) {
-        Series *series = &merge->series[__builtin_ctzll(merge->open)];
+        RunSeries *series = &merge->series[__builtin_ctzll(merge->open)];
         close_run(merge, series);
         declare_runs(merge, series);
     }
 }
 
-static bool are_alike(const RegisterAccess *a, const RegisterAccess *b) {
-    return a->line == b->line && a->file == b->file && a->buffer == b->buffer &&
-           a->kind == b->kind && a->count == b->count && a->pitch_bytes == b->pitch_bytes;
+static bool belongs(const RunSeries *series, const AccessOrigin *origin, LoggedRuns runs) {
+    const AccessOrigin *first = series->origin;
+    return first->line == origin->line && first->file == origin->file &&
+           first->buffer == origin->buffer && series->first.kind == runs.kind &&
+           series->first.count == runs.count && series->first.pitch_blocks == runs.pitch_blocks;
 }
 
-static Series *series_for(Merge *merge, const RegisterAccess *access) {
-    unsigned slot = (unsigned)access->line * 2 + (unsigned)access->buffer * 16 + access->kind;
+static RunSeries *series_for(Merge *merge, LoggedRuns runs, int64_t start) {
+    const AccessOrigin *origin = &merge->unit->origins[runs.origin];
+    unsigned slot = (unsigned)origin->line * 2 + (unsigned)origin->buffer * 16 + runs.kind;
     for (int tries = 1;; slot += 7, tries++) {
-        Series *series = &merge->series[slot %= MOST_SERIES];
+        RunSeries *series = &merge->series[slot %= MOST_SERIES];
         if (!(merge->open >> slot & 1)) {
             merge->open |= 1ULL << slot;
-            *series = (Series){
-                .first = access, .open_start = access->address, .open_end = access->address};
+            *series = (RunSeries){origin, runs, .open_start = start, .open_end = start};
             return series;
         }
-        if (are_alike(series->first, access)) return series;
+        if (belongs(series, origin, runs)) return series;
         if (tries == MOST_SERIES) close_all(merge);
     }
 }
 
-static void merge_log(RegisterUnit *unit, Summary *summary) {
+static void add_run(Merge *merge, LoggedRuns runs, int64_t start, int64_t bytes) {
+    RunSeries *series = series_for(merge, runs, start);
+    if (start > series->open_end || start + bytes < series->open_start) {
+        close_run(merge, series);
+        series->open_start = series->open_end = start;
+    }
+    series->open_start = min64(series->open_start, start);
+    series->open_end = max64(series->open_end, start + bytes);
+}
+
+static void add_scattered_run(void *context, int64_t start, int64_t bytes) {
+    Merge *merge = context;
+    add_run(merge, merge->scattered, start, bytes);
+}
+
+static void merge_log(RegisterUnit *unit, MergedLog *summary) {
     Merge merge;
     merge.unit = unit;
     merge.summary = summary;
     merge.open = 0;
     for (const RegisterAccess *access = unit->log; access < unit->log + unit->logged; access++) {
-        if (access->kind == LOGGED_BARRIER) continue;
-        Series *series = series_for(&merge, access);
-        int64_t start = access->address;
-        if (start > series->open_end || start + access->bytes < series->open_start) {
-            close_run(&merge, series);
-            series->open_start = series->open_end = start;
+        const AccessOrigin *origin = &unit->origins[access->runs.origin];
+        if (access->runs.count) {
+            add_run(&merge, access->runs, access->address, access->runs.bytes);
+        } else if (is_scattered(access) && access == &unit->log[origin->last_scattered - 1]) {
+            merge.scattered =
+                (LoggedRuns){access->runs.origin, .count = 1, .kind = access->runs.kind};
+            places_visit(unit, origin, add_scattered_run, &merge);
         }
-        series->open_start = min64(series->open_start, start);
-        series->open_end = max64(series->open_end, start + access->bytes);
     }
     close_all(&merge);
 }
 
-static uint64_t mixed(uint64_t a, uint64_t b) {
+/* ---- The hash ---- */
+
+typedef uint64_t __attribute__((may_alias, aligned(4))) Word;
+
+static inline uint64_t mixed(uint64_t a, uint64_t b) {
     __uint128_t product = (__uint128_t)(a ^ 0x9E3779B97F4A7C15) * (b ^ 0xD6E8FEB86659FD93);
     return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* Each term has a salt for its place, and they are summed, so that none waits for the last. */
+#define SALT_STEP 0xA0761D6478BD642F
+
 /* Of all but the tiles' numbers, which only label findings. Never 0. */
 static uint64_t hash_log(const RegisterUnit *unit) {
-    typedef uint64_t __attribute__((may_alias)) Word;
-    _Static_assert(offsetof(RegisterAccess, tile) == 7 * sizeof(Word),
-                   "seven words, with no padding");
-    uint64_t hash = 0;
-    for (const RegisterAccess *access = unit->log; access < unit->log + unit->logged; access++) {
-        const Word *w = (const Word *)access;
-        hash = mixed(hash + mixed(w[0], w[1]) + w[6], mixed(w[2], w[3]) + mixed(w[4], w[5]));
-    }
+    _Static_assert(sizeof(RegisterAccess) == 3 * sizeof(Word), "three words, with no padding");
+    uint64_t hash = 0, salt = 0;
+    for (const AccessOrigin *origin = unit->origins; origin < unit->origins + unit->origin_count;
+         origin++)
+        hash =
+            mixed(hash + mixed((uintptr_t)origin->registers[0], (uintptr_t)origin->registers[1]) +
+                      (uint64_t)origin->address,
+                  mixed((uintptr_t)origin->file,
+                        (uint64_t)origin->line << 32 | (uint32_t)origin->buffer));
+    for (const Word *w = (const Word *)unit->log, *end = w + 3 * (size_t)unit->logged; w < end;
+         w += 3)
+        hash += mixed(w[0] + w[2] * 0xE7037ED1A0B428DB, w[1] + (salt += SALT_STEP));
+    for (const Word *w = (const Word *)unit->place_words, *end = w + unit->place_word_count / 2;
+         w < end; w += 2)
+        hash += mixed(w[0] + salt, w[1] - salt), salt += SALT_STEP;
     return hash | 1;
 }
 
-void registers_flush(RegisterUnit *unit, bool ends_function) {
-    if (!unit->logged) return;
+static void hand_on(RegisterUnit *unit, bool is_whole) {
     cut_loads(unit, UINT64_MAX);
     uint64_t hash = hash_log(unit);
-    unit->observe(
-        unit, &(RegisterLog){unit->log, unit->logged, ends_function && !unit->flushed ? hash : 0});
+    unit->observe(unit,
+                  &(RegisterLog){unit->log, (int)unit->logged, unit->origins,
+                                 (int)unit->origin_count, unit->place_words, is_whole ? hash : 0});
     size_t found = 0;
     while (found < MOST_SUMMARIES && unit->summary_hashes[found] != hash) found++;
     if (found < MOST_SUMMARIES) {
         for (int i = 0; i < unit->summaries[found].count; i++)
             declare_merged(unit, &unit->summaries[found].merged[i]);
-    } else {
-        size_t oldest = unit->summaries_made++ % MOST_SUMMARIES;
-        Summary *summary = &unit->summaries[oldest];
-        unit->summary_hashes[oldest] = 0;
-        summary->count = 0;
-        merge_log(unit, summary);
-        if (summary->count <= MOST_MERGED) unit->summary_hashes[oldest] = hash;
+        return;
     }
-    unit->logged = 0;
-    unit->flushed = true;
+    size_t oldest = unit->summaries_made++ % MOST_SUMMARIES;
+    MergedLog *summary = &unit->summaries[oldest];
+    unit->summary_hashes[oldest] = 0;
+    summary->count = 0;
+    merge_log(unit, summary);
+    if (summary->count <= MOST_MERGED) unit->summary_hashes[oldest] = hash;
+}
+
+void registers_flush(RegisterUnit *unit, bool ends_function) {
+    if (unit->logged && unit->is_observed) hand_on(unit, ends_function && !unit->flushed);
+    unit->flushed |= unit->logged;
+    registers_forget(unit);
 }

@@ -1,5 +1,7 @@
-/* The unit's refusals, and the rare paths of an access to UB. */
+/* The unit's refusals, the origins of accesses to UB, and their rare paths. */
 #include "registers/unit.h"
+
+#include <stdlib.h>
 
 const Lanes zero_lanes;
 
@@ -25,7 +27,26 @@ bool unit_refuse_dtype(RegisterUnit *unit, const char *operation, cv_dtype dtype
     return fault_hint(unit->fault, "cast the values, or reinterpret the bytes");
 }
 
-void reach_refuse(RegisterUnit *unit, const cv_ref *ref, bool write) {
+RegisterUnit *registers_new(void) {
+    RegisterUnit *unit = aligned_alloc(_Alignof(RegisterUnit), sizeof *unit);
+    if (!unit) return NULL;
+    memset(unit, 0, offsetof(RegisterUnit, log));
+    for (size_t i = 0; i < ORIGIN_SLOTS; i++) unit->found[i] = &unit->no_origin;
+    return unit;
+}
+
+void registers_forget(RegisterUnit *unit) {
+    for (AccessOrigin *origin = unit->origins; origin < unit->origins + unit->origin_count;
+         origin++) {
+        origin->registers[0] = NULL;
+        origin->plain_offsets = 0;
+    }
+    unit->log_number++;
+    unit->logged = unit->origin_count = unit->place_word_count = 0;
+    unit->cuttable = unit->partly_used = 0;
+}
+
+static void refuse_ref(RegisterUnit *unit, const cv_ref *ref, bool write) {
     unit->failed = true;
     if (!core_check_ref(unit->state, ref, write ? "dst" : "src", unit->fault)) return;
     const Buffer *buffer = core_buffer(unit->state, ref->buffer);
@@ -34,6 +55,56 @@ void reach_refuse(RegisterUnit *unit, const cv_ref *ref, bool write) {
                     buffer->name, memory_name(buffer->memory));
     else
         unit_refuse(unit, CODE_INVALID_ARGUMENT, "a register's access takes no repeat strides");
+}
+
+AccessOrigin *origin_new(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
+                         const void *second_reg, uint64_t form) {
+    const Buffer *buffer = core_ref_is_sound(unit->state, ref) && !(ref->traits & REF_STRIDED)
+                               ? core_buffer(unit->state, ref->buffer)
+                               : NULL;
+    if (!buffer || buffer->memory != CV_UB) return refuse_ref(unit, ref, write), NULL;
+    AccessOrigin *origin = &unit->no_origin;
+    if (!unit->on_tags) {
+        if (unit->origin_count == MOST_LOGGED) registers_flush(unit, false);
+        origin = unit->found[origin_slot(unit->site, ref, reg)] =
+            &unit->origins[unit->origin_count];
+        origin->file = unit->site.file;
+        origin->line = unit->site.line;
+        origin->registers[0] = reg;
+        origin->registers[1] = second_reg;
+        origin->form = form;
+        memcpy(origin->ref_words, ref, sizeof origin->ref_words);
+        origin->tile = ref->tile;
+        origin->last_scattered = 0;
+        origin->plain_offsets = 0;
+        origin->runs = (LoggedRuns){.origin = (uint16_t)unit->origin_count++};
+    }
+    origin->address = (int32_t)buffer->address;
+    origin->bytes = (int32_t)buffer->bytes;
+    return origin;
+}
+
+/* A byte of ones for each of the first blocks, of eight. */
+static uint64_t states_of(int64_t blocks) { return first_lanes(8 * blocks); }
+
+void origin_keep(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t bytes,
+                 int64_t alignment_bytes, int64_t lane_bytes, RegisterMove *move) {
+    if (unit->on_tags) return;
+    unit->latest = (Repeatable){origin, unit->log_number};
+    if (origin->runs.count) return;
+    int64_t skew_bytes = BLOCK_BYTES - (origin->address % BLOCK_BYTES ? 1 : alignment_bytes);
+    int64_t blocks = unit->tags ? ceil_div(skew_bytes + bytes, BLOCK_BYTES) : 0;
+    int64_t room_bytes = min64(origin->bytes, unit->ub->capacity_bytes - origin->address);
+    origin->plain_offsets =
+        blocks > 16 || origin->address < 0 ? 0 : (uint64_t)max64(0, room_bytes - bytes + 1);
+    origin->misaligning_bits = (uint64_t)alignment_bytes - 1;
+    origin->state_bits[0] = states_of(blocks);
+    origin->state_bits[1] = states_of(blocks - 8);
+    origin->lane_starts = lane_bytes ? lane_starts(lane_bytes) : 0;
+    origin->runs = (LoggedRuns){origin->runs.origin, (uint16_t)bytes, 0, 1, write};
+    origin->move = move;
+    origin->is_even = bytes > BLOCK_BYTES;
+    if (write) unit->ub->stale_bytes = max64(unit->ub->stale_bytes, origin->address + room_bytes);
 }
 
 void reach_wrongly(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t alignment_bytes,
@@ -60,9 +131,9 @@ void reg_barrier(RegisterUnit *unit, cv_accesses earlier, cv_accesses later) {
             unit, CODE_INVALID_ARGUMENT,
             "a barrier in a vector function goes from stores to loads, from loads to stores, "
             "from stores to stores, or from both to both");
-    } else if (unit->logs) {
+    } else {
         make_room_in_log(unit);
-        unit->log[unit->logged++] =
-            (RegisterAccess){.kind = LOGGED_BARRIER, .pitch_bytes = (int32_t)(earlier + 4 * later)};
+        unit->log[unit->logged++] = (RegisterAccess){
+            .runs = {.pitch_blocks = (uint16_t)(earlier + 4 * later), .kind = LOGGED_BARRIER}};
     }
 }

@@ -5,50 +5,30 @@
  *
  *   arithmetic.c  cast.c  reduce.c  shuffle.c  masks.c   between registers
  *   transfer.c  indexed.c                                to and from UB
- *   reach.c  used_lanes.c  merge.c                       check, log and merge those accesses
+ *   reach.c  used_lanes.c  places.c  merge.c             check, log and merge those accesses
+ *   quick.h                                              repeats what has been checked before
  *   undefined.c                                          follows data that was never written
  */
 #ifndef REGISTERS_REGISTERS_H
 #define REGISTERS_REGISTERS_H
 
 #include "isa/isa.h"
+#include "registers/log.h"
 #include "state/sources.h"
 
-enum { LOGGED_LOAD, LOGGED_STORE, LOGGED_BARRIER };
-
-/* One run of bytes of UB, or several whole blocks at a stride; or a barrier. */
-typedef struct RegisterAccess {
-    const char *file;
-    const void *registers[2]; /* that it fills or stores; the same twice if there is one */
-    /* A bit, by its number modulo 64, for each load whose value it needs. A register's `follows_`
-     * carries these from the loads through all that is computed from them. */
-    uint64_t needs;
-    int32_t line, buffer;
-    int32_t address;
-    uint16_t bytes;
-    uint8_t count, kind;
-    int32_t pitch_bytes; /* for a barrier: its earlier cv_accesses, and 4 times its later */
-    uint32_t number;     /* of the load or store that it is a part of, from 1 */
-    int64_t tile;
-} RegisterAccess;
-
-typedef struct RegisterLog {
-    const RegisterAccess *accesses;
-    int count;
-    uint64_t hash; /* equal for equal logs, if it is a whole function's; otherwise 0 */
-} RegisterLog;
-
-enum { MOST_LOGGED = 4096, MOST_MERGED = 24, MOST_SUMMARIES = 32 };
+enum { MOST_LOGGED = 4096, MOST_PLACE_WORDS = 1 << 16, MOST_MERGED = 24, MOST_SUMMARIES = 32 };
+enum { ORIGIN_SLOTS = 256, KEPT_SCALARS = 8, KEPT_CASTS = 32 };
 
 typedef struct Merged {
-    int first; /* its first access in the log */
+    uint16_t origin; /* of its first access */
+    bool writes;
     Footprint bytes;
 } Merged;
 
-typedef struct Summary {
+typedef struct MergedLog {
     int count;
     Merged merged[MOST_MERGED];
-} Summary;
+} MergedLog;
 
 /* One sum counts the operations in its low half, and the slow ones among them in its high half. */
 #define WEIGHT_PLAIN ((uint64_t)1)
@@ -62,23 +42,36 @@ static inline bool op_merges(cv_vector_op op) {
     return op == CV_MOVE || op == CV_ADD || op == CV_MAX || op == CV_MIN;
 }
 
+/* A scalar that a line has used, and a register of it once the line has used it twice. */
+typedef struct KeptScalar {
+    cv_vector_op op;
+    cv_dtype dtype;
+    uint64_t value_bits; /* of the double */
+    bool is_filled;
+    cv_reg reg;
+} KeptScalar;
+
+/* A cast that has been checked. */
+typedef struct KeptCast {
+    Conversion how;
+    int64_t slot;
+    RegisterRoutine *routine; /* NULL if there is no shortcut */
+    int64_t narrow_bytes, wide_bytes, lanes;
+    bool is_made, widens;
+} KeptCast;
+
+/* A reg_load or a reg_store that has succeeded, to be made again elsewhere in its buffer. */
+typedef struct Repeatable {
+    const AccessOrigin *origin;
+    uint64_t log_number; /* it lasts as long as that log */
+} Repeatable;
+
 typedef struct RegisterUnit {
-    const Compute *compute;
     const RegisterRoutines *routines;
-    const CoreState *state;
-    Memory *ub;
-    cv_site site;
-    Fault *fault;
-    bool failed;
-    bool logs;    /* something observes its accesses */
-    bool flushed; /* since the function began */
-    Tags *tags;   /* of UB; NULL if undefined data is not followed */
-    Stage stage;
-    Tag unwritten; /* the source of the latest unwritten bytes that were loaded */
-    bool met_undefined, on_tags;
-    uint32_t accesses;
-    uint64_t weight; /* of the function's operations so far */
-    int logged;
+    uint8_t *ub_bytes;
+    const uint8_t *block_states; /* of UB's tags; if there are none, any bytes */
+    uint64_t weight;             /* of the function's operations so far */
+    uint32_t accesses, logged;
     /* By the bits of used_lanes.c: the loads that nothing has used whole, and those used in part.
      */
     uint64_t cuttable, partly_used;
@@ -86,17 +79,47 @@ typedef struct RegisterUnit {
         uint16_t entry, bytes; /* in the log, and that it reads for a whole register */
     } loads[64];
     uint16_t used_bytes[64]; /* of the register */
+
+    const Compute *compute;
+    const CoreState *state;
+    Memory *ub;
+    cv_site site;
+    Fault *fault;
+    bool failed;
+    bool is_observed; /* something wants its accesses */
+    bool flushed;     /* since the function began */
+    Tags *tags;       /* of UB; NULL if undefined data is not followed */
+    Stage stage;
+    Tag unwritten; /* the source of the latest unwritten bytes that were loaded */
+    bool met_undefined, on_tags;
+    uint8_t *scratch; /* MATMUL_SCRATCH_BYTES */
     /* Shows an access to the machine, which stops the core if it cannot be made. */
     void (*declare)(struct RegisterUnit *unit, cv_site site, const Access *access);
     void (*observe)(struct RegisterUnit *unit, const RegisterLog *log);
     void *machine_core;
+
+    uint64_t log_number; /* from 1 */
+    uint32_t origin_count, place_word_count;
+    Repeatable latest;                 /* the latest reg_load or reg_store */
+    AccessOrigin *found[ORIGIN_SLOTS]; /* each is only a guess, and never NULL */
+    AccessOrigin no_origin;            /* for accesses to the tags, which are not logged */
+    KeptScalar scalars[KEPT_SCALARS];
+    KeptCast casts[KEPT_CASTS];
     size_t summaries_made;
     uint64_t summary_hashes[MOST_SUMMARIES];
+
+    /* These are written before they are read. */
     RegisterAccess log[MOST_LOGGED];
-    Summary summaries[MOST_SUMMARIES];
+    AccessOrigin origins[MOST_LOGGED];
+    uint32_t place_words[MOST_PLACE_WORDS];
+    MergedLog summaries[MOST_SUMMARIES];
 } RegisterUnit;
 
-/* Hands on the logged accesses. */
+/* NULL if there is no memory. `free` takes it. */
+RegisterUnit *registers_new(void);
+/* Starts a new log. */
+void registers_forget(RegisterUnit *unit);
+/* Hands on the logged accesses, and does that. */
 void registers_flush(RegisterUnit *unit, bool ends_function);
 
 /* The routines that do a whole operation with no mask and no options; NULL where there is none. A
@@ -117,7 +140,7 @@ static inline RegisterRoutine *reg_cast_routine(const RegisterRoutines *routines
 
 static inline RegisterRoutine *reg_reduce_routine(const RegisterRoutines *routines, cv_reduce_op op,
                                                   cv_reduce_scope scope, cv_dtype dtype) {
-    return scope == CV_PER_REPEAT && dtype == CV_FLOAT ? routines->reduce_floats[op] : NULL;
+    return routines->reduce[dtype][scope][op];
 }
 
 static inline RegisterRoutine *reg_broadcast_routine(const RegisterRoutines *routines,
@@ -150,6 +173,10 @@ static inline cv_dtype reg_scalar_dtype(cv_vector_op op, cv_dtype dtype) {
 
 /* An operation's scalar as a value of the type. Gives false after a fault. */
 bool reg_take_scalar(RegisterUnit *unit, cv_dtype dtype, double value, uint64_t *bits);
+
+/* After an operation has taken the scalar as those bits, for kept_scalar. */
+void reg_keep_scalar(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, double value,
+                     uint64_t bits);
 
 void reg_compute(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst, const cv_reg *a,
                  const cv_reg *b, const cv_mask *mask, unsigned options);
@@ -204,23 +231,6 @@ int64_t reg_store_bytes(cv_store_mode mode, cv_dtype dtype);
 void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode);
 void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
                const cv_mask *mask);
-/* A reg_load or a reg_store that has succeeded, kept to be made again elsewhere in its buffer with
- * no more checks than the offset needs. It lasts as long as the core's buffers do. */
-typedef struct Repeatable {
-    RegisterAccess entry; /* for the log, at the buffer's start */
-    int64_t last_offset_bytes, misaligning_bits;
-    int mode, element_bytes;
-} Repeatable;
-
-/* Call it straight after the access. */
-void reg_keep_transfer(RegisterUnit *unit, Repeatable *transfer, const cv_ref *ref,
-                       const cv_reg *reg, bool write, int mode);
-/* These take the same register, and do nothing and give false unless the access is a plain one. */
-bool reg_load_again(RegisterUnit *unit, const Repeatable *transfer, cv_reg *dst,
-                    int64_t offset_bytes);
-bool reg_store_again(RegisterUnit *unit, const Repeatable *transfer, int64_t offset_bytes,
-                     const cv_reg *src, const cv_mask *mask);
-
 void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref *src);
 void reg_store_pair(RegisterUnit *unit, const cv_ref *dst, const cv_reg *a, const cv_reg *b);
 void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t stride_blocks,

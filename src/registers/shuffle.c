@@ -9,7 +9,7 @@ void reg_select(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *a
         !unit_need_given(unit, dst && a && b))
         return;
     if (must_follow(unit, a->undefined_.tag | b->undefined_.tag | mask_tag(mask), &dst->undefined_))
-        follow_move(unit, &(Move){MOVE_SELECT, dtype, dst, a, b, .mask = mask});
+        follow_move(unit, &(LaneMove){MOVE_SELECT, dtype, dst, a, b, .mask = mask});
     choose_lanes(unit, dst->bytes, mask, lane_bytes(dtype), a->bytes, b->bytes);
     bool whole = mask_is_full(mask, lane_bytes(dtype));
     if (!whole) use_lanes(unit, a->carries_, mask, lane_bytes(dtype));
@@ -24,12 +24,20 @@ void reg_broadcast(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg
         return;
     int64_t bytes = lane_bytes(dtype);
     if (must_follow(unit, src->undefined_.tag, &dst->undefined_))
-        follow_move(unit, &(Move){MOVE_BROADCAST, dtype, dst, src, .mask = mask, .part = part});
+        follow_move(unit, &(LaneMove){MOVE_BROADCAST, dtype, dst, src, .mask = mask, .part = part});
     uint64_t word;
     memcpy(&word, src->bytes + (part ? REGISTER_BYTES - sizeof word : 0), sizeof word);
     unit->routines->fill(dst->bytes, repeated_lane(part ? word >> (64 - 8 * bytes) : word, bytes));
     if (part) use_all_lanes(unit, src->carries_);
     finish_lanes(unit, dst, mask, bytes, src->follows_, src->carries_);
+}
+
+/* The bytes of a source, or a copy of them if it is one of the destinations. */
+HOT const uint8_t *apart(const RegisterUnit *unit, Lanes *copy, const cv_reg *src,
+                         const cv_reg *dst0, const cv_reg *dst1) {
+    if (src != dst0 && src != dst1) return src->bytes;
+    unit->routines->copy(copy->bytes, src->bytes);
+    return copy->bytes;
 }
 
 void reg_interleave(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_reg *dst0, cv_reg *dst1,
@@ -42,27 +50,18 @@ void reg_interleave(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_reg *ds
         return;
     }
     if (must_follow(unit, a->undefined_.tag | b->undefined_.tag, &dst0->undefined_))
-        follow_move(unit, &(Move){MOVE_INTERLEAVE, dtype, dst0, a, b, .second_dst = dst1,
-                                  .inverse = inverse});
+        follow_move(unit, &(LaneMove){MOVE_INTERLEAVE, dtype, dst0, a, b, .second_dst = dst1,
+                                      .inverse = inverse});
     else
         dst1->undefined_.tag = TAG_DEFINED;
     const RegisterRoutines *routines = unit->routines;
-    int64_t bytes = lane_bytes(dtype);
-    enum { HALF = REGISTER_BYTES / 2 };
-    Lanes results[2];
-    for (int64_t i = 0; i < 2; i++) {
-        if (inverse) {
-            routines->pick(results[i].bytes, a->bytes, bytes, 2 * bytes, i);
-            routines->pick(results[i].bytes + HALF, b->bytes, bytes, 2 * bytes, i);
-        } else {
-            routines->weave(results[i].bytes, a->bytes + i * HALF, b->bytes + i * HALF, bytes);
-        }
-    }
     use_all_lanes(unit, a->carries_ | b->carries_);
     dst0->follows_ = dst1->follows_ = a->follows_ | b->follows_;
     dst0->carries_ = dst1->carries_ = 0;
-    routines->copy(dst0->bytes, results[0].bytes);
-    routines->copy(dst1->bytes, results[1].bytes);
+    Lanes copies[2];
+    (inverse ? routines->unweave : routines->weave)[width_of(dtype)](
+        dst0->bytes, dst1->bytes, apart(unit, &copies[0], a, dst0, dst1),
+        apart(unit, &copies[1], b, dst0, dst1));
 }
 
 void reg_pack(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
@@ -73,26 +72,21 @@ void reg_pack(RegisterUnit *unit, bool inverse, cv_dtype dtype, cv_reg *dst, con
         return;
     int64_t bytes = dtype_bytes(dtype);
     if (must_follow(unit, src->undefined_.tag, &dst->undefined_))
-        follow_move(unit, &(Move){MOVE_PACK, dtype, dst, src, .part = part, inverse});
+        follow_move(unit, &(LaneMove){MOVE_PACK, dtype, dst, src, .part = part, inverse});
     int64_t half = part ? REGISTER_BYTES / 2 : 0;
-    Lanes result = zero_lanes;
+    const RegisterRoutines *routines = unit->routines;
+    Lanes copy;
+    const uint8_t *lanes = apart(unit, &copy, src, dst, dst);
     if (inverse) {
-        Lanes upper = zero_lanes;
-        if (DTYPE(dtype) & SIGNED_DTYPES)
-            unit->routines->relate[dtype](upper.bytes, src->bytes, zero_lanes.bytes, CV_LT);
-        unit->routines->weave(result.bytes, src->bytes + half, upper.bytes + half, bytes);
+        bool is_signed = DTYPE(dtype) & SIGNED_DTYPES;
+        (is_signed ? routines->widen
+                   : routines->loads[CV_LOAD_UNPACK])[width_of(dtype)](dst->bytes, lanes + half);
     } else {
-        unit->routines->pick(result.bytes + half, src->bytes, bytes / 2, bytes, 0);
+        routines->fill(dst->bytes, 0);
+        routines->stores[CV_STORE_PACK][width_of(dtype) - 1](dst->bytes + half, lanes);
     }
-    unit->routines->copy(dst->bytes, result.bytes);
     use_all_lanes(unit, src->carries_);
     finish_lanes(unit, dst, NULL, bytes, src->follows_, 0);
-}
-
-static inline void permute_lanes(uint8_t *dst, const uint8_t *src, const uint8_t *index,
-                                 size_t bytes) {
-    for (size_t at = 0; at < REGISTER_BYTES; at += bytes)
-        memcpy(dst + at, src + index[at] * bytes % REGISTER_BYTES, bytes);
 }
 
 void reg_permute(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
@@ -101,16 +95,21 @@ void reg_permute(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *
         !unit_need_given(unit, dst && src && index))
         return;
     if (must_follow(unit, src->undefined_.tag, &dst->undefined_))
-        follow_move(unit, &(Move){MOVE_PERMUTE, dtype, dst, src, .b = index});
-    Lanes result;
-    switch (dtype_bytes(dtype)) {
-    case 1: permute_lanes(result.bytes, src->bytes, index->bytes, 1); break;
-    case 2: permute_lanes(result.bytes, src->bytes, index->bytes, 2); break;
-    default: permute_lanes(result.bytes, src->bytes, index->bytes, 4);
-    }
-    unit->routines->copy(dst->bytes, result.bytes);
+        follow_move(unit, &(LaneMove){MOVE_PERMUTE, dtype, dst, src, .b = index});
+    unit->routines->permute[width_of(dtype)](dst->bytes, src->bytes, index->bytes);
     use_all_lanes(unit, src->carries_);
     finish_lanes(unit, dst, NULL, 1, src->follows_ | index->follows_, index->carries_);
+}
+
+/* Gives their count. dst may be src. */
+HOT int64_t keep_enabled(uint8_t *dst, const uint8_t *src, const cv_mask *mask, size_t bytes) {
+    int64_t kept = 0;
+    for (int64_t word = 0; word < MASK_WORDS; word++, src += 64)
+        for (uint64_t left = mask_word(mask, word) & lane_starts((int64_t)bytes); left;
+             left &= left - 1)
+            memmove(dst + (size_t)kept++ * bytes, src + __builtin_ctzll(left), bytes);
+    memset(dst + (size_t)kept * bytes, 0, REGISTER_BYTES - (size_t)kept * bytes);
+    return kept;
 }
 
 int64_t reg_squeeze(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
@@ -119,15 +118,11 @@ int64_t reg_squeeze(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_re
         !unit_need_given(unit, dst && src))
         return 0;
     if (must_follow(unit, src->undefined_.tag, &dst->undefined_))
-        follow_move(unit, &(Move){MOVE_SQUEEZE, dtype, dst, src, .mask = mask});
-    uint64_t bits[MASK_WORDS];
-    enabled_bytes(bits, mask, dtype_bytes(dtype));
-    int64_t kept = 0;
-    for (int64_t word = 0; word < MASK_WORDS; word++)
-        for (uint64_t left = bits[word]; left; left &= left - 1)
-            dst->bytes[kept++] = src->bytes[64 * word + __builtin_ctzll(left)];
-    memset(dst->bytes + kept, 0, (size_t)(REGISTER_BYTES - kept));
+        follow_move(unit, &(LaneMove){MOVE_SQUEEZE, dtype, dst, src, .mask = mask});
+    int64_t kept = dtype_bits(dtype) == 8    ? keep_enabled(dst->bytes, src->bytes, mask, 1)
+                   : dtype_bits(dtype) == 16 ? keep_enabled(dst->bytes, src->bytes, mask, 2)
+                                             : keep_enabled(dst->bytes, src->bytes, mask, 4);
     use_lanes(unit, src->carries_, mask, dtype_bytes(dtype));
     finish_lanes(unit, dst, NULL, 1, src->follows_ | mask_follows(mask), 0);
-    return kept / dtype_bytes(dtype);
+    return kept;
 }

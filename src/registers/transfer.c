@@ -3,119 +3,75 @@
 
 enum { HALF_BYTES = REGISTER_BYTES / 2, MASK_BYTES = 32 };
 
-HOT bool begin_load(RegisterUnit *unit, Reach *reach, const cv_ref *src, const void *reg) {
-    *reach = (Reach){.ref = src, .alignment_bytes = BLOCK_BYTES, .may_overrun = true, .reg = reg};
-    return unit_need_given(unit, reg) && reach_begin(unit, reach);
+HOT UbReach load_of(const cv_ref *src, const void *reg, uint64_t form) {
+    return (UbReach){
+        .ref = src, .alignment_bytes = BLOCK_BYTES, .may_overrun = true, .reg = reg, .form = form};
 }
 
-HOT bool begin_store(RegisterUnit *unit, Reach *reach, const cv_ref *dst, const void *reg,
-                     uint64_t follows) {
-    *reach = (Reach){
-        .ref = dst, .alignment_bytes = BLOCK_BYTES, .write = true, .reg = reg, .follows = follows};
-    return unit_need_given(unit, reg) && reach_begin(unit, reach);
+HOT UbReach store_of(const cv_ref *dst, const void *reg, uint64_t follows, uint64_t form) {
+    return (UbReach){.ref = dst,
+                     .alignment_bytes = BLOCK_BYTES,
+                     .write = true,
+                     .reg = reg,
+                     .follows = follows,
+                     .form = form};
 }
 
-/* `widths` is a sum of the sizes of the elements that the mode has. */
-HOT bool need_width(RegisterUnit *unit, const char *mode, cv_dtype dtype, int64_t widths) {
-    return widths == (1 | 2 | 4 | 8) || (lane_bytes(dtype) & widths) ||
-           unit_refuse(unit, CODE_INVALID_ARGUMENT, "there is no %s of %s", mode,
-                       dtype_name(dtype));
+HOT bool begin(RegisterUnit *unit, UbReach *reach) {
+    return unit_need_given(unit, reach->reg) && reach_begin(unit, reach);
 }
 
-static inline uint64_t element_word(const uint8_t *at, int64_t bytes) {
-    uint64_t bits; /* a memory can be read a little past its end */
-    memcpy(&bits, at, sizeof bits);
-    return repeated_lane(bits, bytes);
+HOT bool need_move(RegisterUnit *unit, RegisterMove *move, const char *mode, cv_dtype dtype) {
+    if (!move)
+        unit_refuse(unit, CODE_INVALID_ARGUMENT, "there is no %s of %s", mode, dtype_name(dtype));
+    return move;
 }
 
 /* ---- Loads ---- */
 
 static const struct {
     const char *name;
-    int widths;
     int bytes, elements; /* that it reads, as one or the other */
 } loads[] = {
-    [CV_LOAD_NORMAL] = {"load", 1 | 2 | 4 | 8, REGISTER_BYTES, 0},
-    [CV_LOAD_UNALIGNED] = {"load", 1 | 2 | 4 | 8, REGISTER_BYTES, 0},
-    [CV_LOAD_FIRST] = {"load of one element", 1 | 2 | 4 | 8, 0, 1},
-    [CV_LOAD_BLOCK] = {"load", 1 | 2 | 4 | 8, BLOCK_BYTES, 0},
-    [CV_LOAD_TO_BLOCKS] = {"load of an element for each block", 2 | 4, 0, REPEAT_BLOCKS},
-    [CV_LOAD_UPSAMPLE] = {"upsampling load", 1 | 2, HALF_BYTES, 0},
-    [CV_LOAD_DOWNSAMPLE] = {"downsampling load", 1 | 2, 2 * REGISTER_BYTES, 0},
-    [CV_LOAD_UNPACK] = {"unpacking load", 1 | 2 | 4, HALF_BYTES, 0},
-    [CV_LOAD_UNPACK4] = {"load that unpacks to four times the width", 1, REGISTER_BYTES / 4, 0},
+    [CV_LOAD_NORMAL] = {"load", REGISTER_BYTES, 0},
+    [CV_LOAD_UNALIGNED] = {"load", REGISTER_BYTES, 0},
+    [CV_LOAD_FIRST] = {"load of one element", 0, 1},
+    [CV_LOAD_BLOCK] = {"load", BLOCK_BYTES, 0},
+    [CV_LOAD_TO_BLOCKS] = {"load of an element for each block", 0, REPEAT_BLOCKS},
+    [CV_LOAD_UPSAMPLE] = {"upsampling load", HALF_BYTES, 0},
+    [CV_LOAD_DOWNSAMPLE] = {"downsampling load", 2 * REGISTER_BYTES, 0},
+    [CV_LOAD_UNPACK] = {"unpacking load", HALF_BYTES, 0},
+    [CV_LOAD_UNPACK4] = {"load that unpacks to four times the width", REGISTER_BYTES / 4, 0},
 };
 
 int64_t reg_load_bytes(cv_load_mode mode, cv_dtype dtype) {
     return loads[mode].bytes + loads[mode].elements * lane_bytes(dtype);
 }
 
-static void pick_from_two(const RegisterUnit *unit, uint8_t *dst, const uint8_t *src, int64_t bytes,
-                          int64_t slot) {
-    for (int64_t i = 0; i < 2; i++)
-        unit->routines->pick(dst + i * HALF_BYTES, src + i * REGISTER_BYTES, bytes, 2 * bytes,
-                             slot);
-}
-
-static inline int64_t load_alignment(cv_load_mode mode, cv_dtype dtype) {
-    return mode == CV_LOAD_UNALIGNED ? lane_bytes(dtype)
-                                     : min64(reg_load_bytes(mode, dtype), BLOCK_BYTES);
-}
-
-/* Ends a load that has been logged, of `bytes` in elements of `size`. */
-HOT void take_lanes(RegisterUnit *unit, cv_reg *dst, const uint8_t *from, cv_load_mode mode,
-                    int64_t size, int64_t bytes) {
-    const RegisterRoutines *routines = unit->routines;
-    finish_load(unit, dst, 0, bytes > BLOCK_BYTES ? bytes : 0);
-    switch (mode) {
-    case CV_LOAD_FIRST: routines->fill(dst->bytes, element_word(from, size)); break;
-    case CV_LOAD_BLOCK:
-        unit->compute->copy_blocks(dst->bytes, BLOCK_BYTES, from, 0, REPEAT_BLOCKS);
-        break;
-    case CV_LOAD_TO_BLOCKS:
-        for (int64_t at = 0; at < REGISTER_BYTES; at += BLOCK_BYTES, from += size) {
-            uint64_t word = element_word(from, size);
-            memcpy(dst->bytes + at, (uint64_t[]){word, word, word, word}, BLOCK_BYTES);
-        }
-        break;
-    case CV_LOAD_UPSAMPLE: routines->weave(dst->bytes, from, from, size); break;
-    case CV_LOAD_DOWNSAMPLE: pick_from_two(unit, dst->bytes, from, size, 0); break;
-    case CV_LOAD_UNPACK: routines->spread(dst->bytes, from, size, 2 * size, 0); break;
-    case CV_LOAD_UNPACK4: routines->spread(dst->bytes, from, size, 4 * size, 0); break;
-    default: routines->copy(dst->bytes, from);
-    }
-}
-
-HOT void load_in_mode(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
-    Reach reach;
-    if (!unit_need_choice(unit, "mode of a load", mode, CV_LOAD_UNPACK4) ||
-        !begin_load(unit, &reach, src, dst) ||
-        !need_width(unit, loads[mode].name, src->dtype, loads[mode].widths))
+void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
+    UbReach reach = load_of(src, dst, transfer_form(CALL_LOAD, mode));
+    if (!unit_need_choice(unit, "mode of a load", mode, CV_LOAD_UNPACK4) || !begin(unit, &reach))
         return;
+    RegisterMove *move = unit->routines->loads[mode][width_of(src->dtype)];
+    if (!need_move(unit, move, loads[mode].name, src->dtype)) return;
     int64_t bytes = reg_load_bytes(mode, src->dtype);
-    reach.alignment_bytes = load_alignment(mode, src->dtype);
-    take_lanes(unit, dst, reach_run(unit, &reach, 0, bytes), mode, lane_bytes(src->dtype), bytes);
+    reach.alignment_bytes =
+        mode == CV_LOAD_UNALIGNED ? lane_bytes(src->dtype) : min64(bytes, BLOCK_BYTES);
+    move(dst->bytes, reach_run(unit, &reach, 0, bytes));
+    finish_load(unit, dst, 0, bytes > BLOCK_BYTES ? bytes : 0);
+    origin_keep(unit, reach.origin, false, bytes, reach.alignment_bytes, 0, move);
     if (unit->met_undefined)
         follow_transfer(unit, &(Transferred){DID_LOAD, src, dst, .mode = mode});
 }
 
-/* The usual modes each get code of their own. */
-void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
-    if (mode == CV_LOAD_NORMAL)
-        load_in_mode(unit, dst, src, CV_LOAD_NORMAL);
-    else if (mode == CV_LOAD_FIRST)
-        load_in_mode(unit, dst, src, CV_LOAD_FIRST);
-    else
-        load_in_mode(unit, dst, src, mode);
-}
-
 void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref *src) {
-    Reach reach;
-    if (!unit_need_given(unit, dst1) || !begin_load(unit, &reach, src, dst0)) return;
+    UbReach reach = load_of(src, dst0, 0);
     reach.second_reg = dst1;
+    if (!unit_need_given(unit, dst1) || !begin(unit, &reach)) return;
     const uint8_t *from = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
-    pick_from_two(unit, dst0->bytes, from, lane_bytes(src->dtype), 0);
-    pick_from_two(unit, dst1->bytes, from, lane_bytes(src->dtype), 1);
+    Lanes even;
+    unit->routines->unweave[width_of(src->dtype)](dst0 == dst1 ? even.bytes : dst0->bytes,
+                                                  dst1->bytes, from, from + REGISTER_BYTES);
     finish_load(unit, dst0, reach.follows, 2 * REGISTER_BYTES);
     finish_load(unit, dst1, reach.follows, 2 * REGISTER_BYTES);
     if (unit->met_undefined)
@@ -129,7 +85,7 @@ static bool need_stride(RegisterUnit *unit, int64_t stride_blocks) {
 }
 
 /* All eight blocks at once. */
-static uint8_t *reach_blocks(RegisterUnit *unit, const Reach *reach, int64_t pitch_bytes) {
+HOT uint8_t *reach_blocks(RegisterUnit *unit, const UbReach *reach, int64_t pitch_bytes) {
     if (pitch_bytes <= BLOCK_BYTES)
         return reach_run(unit, reach, 0, pitch_bytes ? REGISTER_BYTES : BLOCK_BYTES);
     return reach_runs(unit, reach, 0, BLOCK_BYTES, REPEAT_BLOCKS, pitch_bytes);
@@ -137,8 +93,8 @@ static uint8_t *reach_blocks(RegisterUnit *unit, const Reach *reach, int64_t pit
 
 void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t stride_blocks,
                      const cv_mask *mask) {
-    Reach reach;
-    if (!need_stride(unit, stride_blocks) || !begin_load(unit, &reach, src, dst)) return;
+    UbReach reach = load_of(src, dst, 0);
+    if (!need_stride(unit, stride_blocks) || !begin(unit, &reach)) return;
     reach.follows = mask_follows(mask);
     int64_t size = lane_bytes(src->dtype);
     int64_t pitch = stride_blocks * BLOCK_BYTES;
@@ -160,8 +116,8 @@ void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t
 }
 
 void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode mode) {
-    Reach reach;
-    if (!begin_load(unit, &reach, src, dst)) return;
+    UbReach reach = load_of(src, dst, transfer_form(CALL_MASK_LOAD, mode));
+    if (!begin(unit, &reach)) return;
     if (mode != CV_LOAD_NORMAL && mode != CV_LOAD_UPSAMPLE && mode != CV_LOAD_DOWNSAMPLE) {
         unit_refuse(unit, CODE_INVALID_ARGUMENT,
                     "a mask is loaded as it is, upsampled or downsampled");
@@ -176,8 +132,9 @@ void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode
                        : mode == CV_LOAD_UPSAMPLE
                            ? 3 * spread_bits((uint32_t)(words[i / 2] >> i % 2 * 32))
                            : even_bits(words[2 * i]) | (uint64_t)even_bits(words[2 * i + 1]) << 32;
-    dst->follows_ = reach.follows | own_bit(unit);
+    dst->follows_ = own_bit(unit);
     dst->undefined_.tag = TAG_DEFINED;
+    if (mode == CV_LOAD_NORMAL) origin_keep(unit, reach.origin, false, bytes, bytes, 0, NULL);
 }
 
 /* ---- Stores ---- */
@@ -191,20 +148,11 @@ int64_t reg_store_bytes(cv_store_mode mode, cv_dtype dtype) {
     return mode == CV_STORE_FIRST ? lane_bytes(dtype) : REGISTER_BYTES >> store_shift(mode);
 }
 
-/* The first place from `at` on, before `end`, whose bit is `wanted`; or `end`. */
-static int64_t next_bit(const uint64_t bits[MASK_WORDS], int64_t at, int64_t end, bool wanted) {
-    for (; at < end; at = (at | 63) + 1) {
-        uint64_t word = (wanted ? bits[at / 64] : ~bits[at / 64]) >> at % 64;
-        if (word) return min64(end, at + __builtin_ctzll(word));
-    }
-    return end;
-}
-
 /* Stores each run of enabled bytes from `first` to `end`, and the byte `first` at the offset. Of
  * every 2^shift bytes of the register, `packed` has one. */
-static void store_enabled(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
-                          const uint8_t *packed, const uint64_t bits[MASK_WORDS], int64_t first,
-                          int64_t end, int shift) {
+HOT void store_enabled(RegisterUnit *unit, const UbReach *reach, int64_t offset_bytes,
+                       const uint8_t *packed, const uint64_t bits[MASK_WORDS], int64_t first,
+                       int64_t end, int shift) {
     for (int64_t at = next_bit(bits, first, end, true); at < end;) {
         int64_t stop = next_bit(bits, at, end, false);
         int64_t bytes = (stop - at) >> shift;
@@ -214,96 +162,93 @@ static void store_enabled(RegisterUnit *unit, const Reach *reach, int64_t offset
     }
 }
 
-RARE static void store_masked(RegisterUnit *unit, Reach reach, const cv_reg *src,
-                              const cv_mask *mask, int shift) {
-    int64_t size = lane_bytes(reach.ref->dtype);
-    use_lanes(unit, src->carries_, mask, size << shift);
-    Lanes packed;
-    if (shift) unit->routines->pick(packed.bytes, src->bytes, size, size << shift, 0);
-    uint64_t bits[MASK_WORDS];
-    enabled_bytes(bits, mask, size << shift);
-    store_enabled(unit, &reach, 0, shift ? packed.bytes : src->bytes, bits, 0, REGISTER_BYTES,
-                  shift);
-}
-
-static inline int64_t store_alignment(cv_store_mode mode, cv_dtype dtype) {
-    return mode == CV_STORE_FIRST ? lane_bytes(dtype) : BLOCK_BYTES;
-}
-
-static inline bool is_masked(cv_store_mode mode, const cv_mask *mask, int64_t size) {
-    return mask && mode != CV_STORE_FIRST && !mask_is_full(mask, size << store_shift(mode));
-}
-
-/* Ends a store that is not masked. */
-HOT void put_lanes(RegisterUnit *unit, uint8_t *to, const cv_reg *src, cv_store_mode mode,
-                   int64_t size) {
-    if (mode == CV_STORE_FIRST) {
-        if (size == 4)
-            memcpy(to, src->bytes, 4); /* the usual size, with no call */
-        else
-            memcpy(to, src->bytes, (size_t)size);
-        if (src->carries_ & unit->cuttable) use_first_bytes(unit, src->carries_, size);
-        return;
+/* Whether the bytes make more than two runs. */
+static bool are_scattered(const uint64_t bits[MASK_WORDS]) {
+    int runs = 0;
+    for (int i = 0; i < MASK_WORDS; i++) {
+        uint64_t starts = bits[i] & ~(bits[i] << 1 | (i ? bits[i - 1] >> 63 : 0));
+        for (int counted = 0; counted < 3; counted++, starts &= starts - 1) runs += starts != 0;
     }
-    use_all_lanes(unit, src->carries_);
-    if (mode == CV_STORE_NORMAL)
-        unit->routines->copy(to, src->bytes);
-    else
-        unit->routines->pick(to, src->bytes, size, size << store_shift(mode), 0);
+    return runs > 2;
 }
 
-HOT void store_in_mode(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
-                       const cv_mask *mask) {
-    Reach reach;
-    if (!unit_need_choice(unit, "mode of a store", mode, CV_STORE_PACK4) ||
-        !begin_store(unit, &reach, dst, src, src ? src->follows_ | mask_follows(mask) : 0))
-        return;
-    int64_t size = lane_bytes(dst->dtype);
-    int shift = store_shift(mode);
-    if (shift &&
-        !need_width(unit, shift == 1 ? "store of every second lane" : "store of every fourth lane",
-                    dst->dtype, shift == 1 ? 1 | 2 | 4 : 1))
-        return;
-    reach.alignment_bytes = store_alignment(mode, dst->dtype);
-    if (is_masked(mode, mask, size))
-        store_masked(unit, reach, src, mask, shift);
-    else
-        put_lanes(unit, reach_run(unit, &reach, 0, reg_store_bytes(mode, dst->dtype)), src, mode,
-                  size);
-    if (src->undefined_.tag && unit->tags)
-        follow_transfer(unit, &(Transferred){DID_STORE, dst, src, mode, .mask = mask});
+/* Stores the bytes as one entry, if nothing about the whole register's place needs a closer look.
+ */
+static bool store_scattered(RegisterUnit *unit, const UbReach *reach, const uint8_t *bytes,
+                            const uint64_t bits[MASK_WORDS]) {
+    const AccessOrigin *origin = reach->origin;
+    int64_t offset_bytes = reach->ref->offset_bytes;
+    if (unit->on_tags || (uint64_t)offset_bytes >= origin->plain_offsets ||
+        offset_bytes % BLOCK_BYTES)
+        return false;
+    int32_t address = origin->address + (int32_t)offset_bytes;
+    Places *places = next_places(unit);
+    *places = (Places){address, address + REGISTER_BYTES, address, .size = 1};
+    for (int64_t i = 0; i < MASK_WORDS; i++) memcpy(places->words + 2 * i, &bits[i], 8);
+    reach_places(unit, reach);
+    unit->routines->blend(unit->ub_bytes + address, bits, bytes, unit->ub_bytes + address);
+    return true;
+}
+
+HOT void store_masked(RegisterUnit *unit, const UbReach *reach, const cv_reg *src,
+                      const cv_mask *mask, int shift, RegisterMove *move) {
+    int64_t wide_bytes = lane_bytes(reach->ref->dtype) << shift;
+    use_lanes(unit, src->carries_, mask, wide_bytes);
+    Lanes packed;
+    if (shift) move(packed.bytes, src->bytes);
+    uint64_t bits[MASK_WORDS];
+    enabled_bytes(bits, mask, wide_bytes);
+    if (shift || !are_scattered(bits) || !store_scattered(unit, reach, src->bytes, bits))
+        store_enabled(unit, reach, 0, shift ? packed.bytes : src->bytes, bits, 0, REGISTER_BYTES,
+                      shift);
 }
 
 void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
                const cv_mask *mask) {
-    if (mode == CV_STORE_NORMAL)
-        store_in_mode(unit, dst, src, CV_STORE_NORMAL, mask);
-    else if (mode == CV_STORE_FIRST)
-        store_in_mode(unit, dst, src, CV_STORE_FIRST, mask);
-    else
-        store_in_mode(unit, dst, src, mode, mask);
+    UbReach reach = store_of(dst, src, src ? src->follows_ | mask_follows(mask) : 0,
+                             transfer_form(CALL_STORE, mode));
+    make_room_for_places(unit);
+    if (!unit_need_choice(unit, "mode of a store", mode, CV_STORE_PACK4) || !begin(unit, &reach))
+        return;
+    int shift = store_shift(mode);
+    RegisterMove *move = unit->routines->stores[mode][width_of(dst->dtype)];
+    if (!need_move(unit, move,
+                   shift == 1 ? "store of every second lane" : "store of every fourth lane",
+                   dst->dtype))
+        return;
+    int64_t bytes = reg_store_bytes(mode, dst->dtype);
+    int64_t wide_bytes = mode == CV_STORE_FIRST ? 0 : lane_bytes(dst->dtype) << shift;
+    reach.alignment_bytes = min64(bytes, BLOCK_BYTES);
+    origin_keep(unit, reach.origin, true, bytes, reach.alignment_bytes, wide_bytes, move);
+    if (wide_bytes && !mask_is_full(mask, wide_bytes)) {
+        store_masked(unit, &reach, src, mask, shift, move);
+    } else {
+        move(reach_run(unit, &reach, 0, bytes), src->bytes);
+        if (wide_bytes)
+            use_all_lanes(unit, src->carries_);
+        else
+            use_first_bytes(unit, src->carries_, bytes);
+    }
+    if (src->undefined_.tag && unit->tags)
+        follow_transfer(unit, &(Transferred){DID_STORE, dst, src, mode, .mask = mask});
 }
 
 void reg_store_pair(RegisterUnit *unit, const cv_ref *dst, const cv_reg *a, const cv_reg *b) {
-    Reach reach;
-    if (!unit_need_given(unit, a && b) ||
-        !begin_store(unit, &reach, dst, a, a->follows_ | b->follows_))
-        return;
+    if (!unit_need_given(unit, a && b)) return;
+    UbReach reach = store_of(dst, a, a->follows_ | b->follows_, 0);
     reach.second_reg = b;
+    if (!begin(unit, &reach)) return;
     use_all_lanes(unit, a->carries_ | b->carries_);
     uint8_t *to = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
-    for (int64_t at = 0; at < REGISTER_BYTES; at += HALF_BYTES)
-        unit->routines->weave(to + 2 * at, a->bytes + at, b->bytes + at, lane_bytes(dst->dtype));
+    unit->routines->weave[width_of(dst->dtype)](to, to + REGISTER_BYTES, a->bytes, b->bytes);
     if ((a->undefined_.tag | b->undefined_.tag) && unit->tags)
         follow_transfer(unit, &(Transferred){DID_STORE_PAIR, dst, a, .second_reg = b});
 }
 
 void reg_store_blocks(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
                       int64_t stride_blocks, const cv_mask *mask) {
-    Reach reach;
-    if (!need_stride(unit, stride_blocks) ||
-        !begin_store(unit, &reach, dst, src, src ? src->follows_ | mask_follows(mask) : 0))
-        return;
+    UbReach reach = store_of(dst, src, src ? src->follows_ | mask_follows(mask) : 0, 0);
+    if (!need_stride(unit, stride_blocks) || !begin(unit, &reach)) return;
     int64_t pitch = stride_blocks * BLOCK_BYTES;
     use_lanes(unit, src->carries_, mask, lane_bytes(dst->dtype));
     if (mask_is_full(mask, lane_bytes(dst->dtype))) {
@@ -321,33 +266,41 @@ void reg_store_blocks(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
                         &(Transferred){DID_STORE_BLOCKS, dst, src, stride_blocks, .mask = mask});
 }
 
-/* The staged bytes go just before the reference, and never into an earlier block. */
-static void store_staged(RegisterUnit *unit, Reach *reach, const uint8_t *values, int64_t bytes,
-                         cv_staged *staged, bool all) {
+/* The staged bytes go just before the reference, and never into an earlier block. They are the last
+ * of `bytes_`. */
+HOT void store_staged(RegisterUnit *unit, UbReach *reach, const uint8_t *values, int64_t bytes,
+                      cv_staged *staged, bool all) {
     int64_t into_block = reach->ref->offset_bytes & (BLOCK_BYTES - 1);
-    int64_t had = (int64_t)(staged->count_ % BLOCK_BYTES);
-    int64_t before = min64(had, into_block);
-    uint8_t joined[BLOCK_BYTES + REGISTER_BYTES];
-    memcpy(joined, staged->bytes_ + had - before, (size_t)before);
-    memcpy(joined + before, values, (size_t)bytes);
-    int64_t waiting = all ? 0 : min64(before + bytes, (into_block + bytes) % BLOCK_BYTES);
+    int64_t before = min64((int64_t)(staged->count_ % BLOCK_BYTES), into_block);
+    int64_t waiting = all ? 0 : min64(before + bytes, (into_block + bytes) & (BLOCK_BYTES - 1));
     int64_t stored = before + bytes - waiting;
     reach->alignment_bytes = lane_bytes(reach->ref->dtype);
     reach->follows |= staged->follows_;
-    reach->second_reg = staged;
-    if (stored) memcpy(reach_run(unit, reach, -before, stored), joined, (size_t)stored);
-    memcpy(staged->bytes_, joined + stored, (size_t)waiting);
+    if (stored >= BLOCK_BYTES && bytes >= BLOCK_BYTES) {
+        uint8_t *to = reach_run(unit, reach, -before, stored);
+        memcpy(to, staged->bytes_ + BLOCK_BYTES - before, (size_t)before);
+        memcpy(to + before, values, (size_t)(stored - before));
+        memcpy(staged->bytes_, values + bytes - BLOCK_BYTES, BLOCK_BYTES);
+    } else {
+        uint8_t joined[BLOCK_BYTES + REGISTER_BYTES];
+        memcpy(joined, staged->bytes_, BLOCK_BYTES);
+        memcpy(joined + BLOCK_BYTES, values, (size_t)bytes);
+        if (stored)
+            memcpy(reach_run(unit, reach, -before, stored), joined + BLOCK_BYTES - before,
+                   (size_t)stored);
+        memcpy(staged->bytes_, joined + bytes, BLOCK_BYTES);
+    }
     staged->count_ = (uint64_t)waiting;
     staged->follows_ = reach->follows | own_bit(unit);
 }
 
 void reg_store_unaligned(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, int64_t elements,
                          cv_staged *staged) {
-    Reach reach;
-    if (!unit_need_given(unit, src && staged) ||
-        !begin_store(unit, &reach, dst, src, src->follows_))
-        return;
-    int64_t lanes = REGISTER_BYTES / lane_bytes(dst->dtype);
+    if (!unit_need_given(unit, src && staged)) return;
+    UbReach reach = store_of(dst, src, src->follows_, 0);
+    reach.second_reg = staged;
+    if (!begin(unit, &reach)) return;
+    int64_t lanes = lanes_of(dst->dtype);
     if (elements < 0 || elements > lanes) {
         unit_refuse(unit, CODE_FIELD_RANGE,
                     "a register has %lld lanes of %s, so it cannot store %lld", (long long)lanes,
@@ -355,19 +308,21 @@ void reg_store_unaligned(RegisterUnit *unit, const cv_ref *dst, const cv_reg *sr
         return;
     }
     int64_t bytes = elements * lane_bytes(dst->dtype);
-    use_first_bytes(unit, src->carries_, bytes);
+    if (bytes == REGISTER_BYTES)
+        use_all_lanes(unit, src->carries_);
+    else
+        use_first_bytes(unit, src->carries_, bytes);
     store_staged(unit, &reach, src->bytes, bytes, staged, false);
 }
 
 void reg_store_rest(RegisterUnit *unit, const cv_ref *end, cv_staged *staged) {
-    Reach reach;
-    if (begin_store(unit, &reach, end, staged, 0))
-        store_staged(unit, &reach, zero_lanes.bytes, 0, staged, true);
+    UbReach reach = store_of(end, staged, 0, 0);
+    if (begin(unit, &reach)) store_staged(unit, &reach, zero_lanes.bytes, 0, staged, true);
 }
 
 void mask_store(RegisterUnit *unit, const cv_ref *dst, const cv_mask *src, cv_store_mode mode) {
-    Reach reach;
-    if (!begin_store(unit, &reach, dst, src, mask_follows(src))) return;
+    UbReach reach = store_of(dst, src, mask_follows(src), transfer_form(CALL_MASK_STORE, mode));
+    if (!begin(unit, &reach)) return;
     if (mode != CV_STORE_NORMAL && mode != CV_STORE_PACK) {
         unit_refuse(unit, CODE_INVALID_ARGUMENT, "a mask is stored as it is, or packed");
         return;
@@ -376,65 +331,5 @@ void mask_store(RegisterUnit *unit, const cv_ref *dst, const cv_mask *src, cv_st
     if (mode == CV_STORE_PACK) mask_pack(unit, false, &stored, src, CV_PART_LOW);
     int64_t bytes = reach.alignment_bytes = mode == CV_STORE_PACK ? MASK_BYTES / 2 : MASK_BYTES;
     memcpy(reach_run(unit, &reach, 0, bytes), stored.bits, (size_t)bytes);
-}
-
-/* ---- The same access again ---- */
-
-void reg_keep_transfer(RegisterUnit *unit, Repeatable *transfer, const cv_ref *ref,
-                       const cv_reg *reg, bool write, int mode) {
-    const Buffer *buffer = core_buffer(unit->state, ref->buffer);
-    int64_t bytes = write ? reg_store_bytes((cv_store_mode)mode, ref->dtype)
-                          : reg_load_bytes((cv_load_mode)mode, ref->dtype);
-    int64_t alignment = write ? store_alignment((cv_store_mode)mode, ref->dtype)
-                              : load_alignment((cv_load_mode)mode, ref->dtype);
-    Reach reach = {.ref = ref, .write = write, .reg = reg};
-    *transfer =
-        (Repeatable){log_entry(unit, &reach, buffer->address, bytes, 1, 0), buffer->bytes - bytes,
-                     alignment - 1, mode, (int)lane_bytes(ref->dtype)};
-    if (write)
-        unit->ub->stale_bytes = max64(unit->ub->stale_bytes, buffer->address + buffer->bytes);
-}
-
-HOT bool is_plain(const RegisterUnit *unit, const Repeatable *transfer, int64_t offset_bytes) {
-    int64_t address = (int64_t)transfer->entry.address + (int32_t)offset_bytes;
-    return offset_bytes >= 0 && offset_bytes <= transfer->last_offset_bytes &&
-           !(offset_bytes & transfer->misaligning_bits) &&
-           is_surely_defined(unit, address, address + transfer->entry.bytes);
-}
-
-HOT uint8_t *reach_again(RegisterUnit *unit, const Repeatable *transfer, int64_t offset_bytes,
-                         uint64_t needs) {
-    int64_t address = transfer->entry.address + offset_bytes;
-    unit->accesses++;
-    if (unit->logs) {
-        RegisterAccess *entry = &unit->log[unit->logged++];
-        *entry = transfer->entry;
-        entry->address = (int32_t)address;
-        entry->needs = needs;
-        entry->number = unit->accesses;
-    }
-    return unit->ub->bytes + address;
-}
-
-bool reg_load_again(RegisterUnit *unit, const Repeatable *transfer, cv_reg *dst,
-                    int64_t offset_bytes) {
-    if (!is_plain(unit, transfer, offset_bytes) || log_is_full(unit)) return false;
-    const uint8_t *from = reach_again(unit, transfer, offset_bytes, 0);
-    if (transfer->mode == CV_LOAD_NORMAL)
-        take_lanes(unit, dst, from, CV_LOAD_NORMAL, 0, REGISTER_BYTES);
-    else
-        take_lanes(unit, dst, from, (cv_load_mode)transfer->mode, transfer->element_bytes,
-                   transfer->entry.bytes);
-    return true;
-}
-
-bool reg_store_again(RegisterUnit *unit, const Repeatable *transfer, int64_t offset_bytes,
-                     const cv_reg *src, const cv_mask *mask) {
-    cv_store_mode mode = (cv_store_mode)transfer->mode;
-    if (!is_plain(unit, transfer, offset_bytes) || log_is_full(unit) ||
-        is_masked(mode, mask, transfer->element_bytes) || src->undefined_.tag)
-        return false;
-    put_lanes(unit, reach_again(unit, transfer, offset_bytes, src->follows_ | mask_follows(mask)),
-              src, mode, transfer->element_bytes);
-    return true;
+    if (mode == CV_STORE_NORMAL) origin_keep(unit, reach.origin, true, bytes, bytes, 0, NULL);
 }

@@ -105,7 +105,7 @@ void follow_reduce(RegisterUnit *unit, cv_reduce_scope scope, cv_dtype dtype, cv
     keep(unit, &dst->undefined_, result.bytes);
 }
 
-void follow_move(RegisterUnit *unit, const Move *move) {
+void follow_move(RegisterUnit *unit, const LaneMove *move) {
     cv_reg a = tags_of(unit, move->a), b = move->b ? tags_of(unit, move->b) : a, results[2];
     cv_mask plain = as_defined(move->mask);
     cv_dtype dtype = move->dtype;
@@ -168,7 +168,7 @@ void follow_logic(RegisterUnit *unit, cv_vector_op op, cv_mask *dst, const cv_ma
 
 /* ---- UB ---- */
 
-void reach_tags(RegisterUnit *unit, const Buffer *buffer, bool write, int64_t address,
+void reach_tags(RegisterUnit *unit, int32_t buffer_number, bool write, int64_t address,
                 int64_t bytes, int64_t count, int64_t pitch_bytes) {
     Census census = {0};
     for (int64_t at = address; count--; at += pitch_bytes) {
@@ -182,6 +182,7 @@ void reach_tags(RegisterUnit *unit, const Buffer *buffer, bool write, int64_t ad
     unit->met_undefined |= census_has_undefined(&census);
     if (!census.end_unwritten) return;
     Follow follow = follow_for(unit);
+    const Buffer *buffer = core_buffer(unit->state, buffer_number);
     unit->unwritten =
         tag_entering(&follow, buffer, HARM_CARRIED, census.first_unwritten - buffer->address,
                      census.end_unwritten - buffer->address);
@@ -191,8 +192,7 @@ void follow_transfer(RegisterUnit *unit, const Transferred *made) {
     make_room_in_log(unit);
     Memory *ub = unit->ub, tags = {unit->tags->bytes, .capacity_bytes = ub->capacity_bytes};
     uint32_t accesses = unit->accesses;
-    bool logs = unit->logs;
-    unit->ub = &tags, unit->logs = unit->met_undefined = false, unit->on_tags = true;
+    unit->ub = &tags, unit->met_undefined = false, unit->on_tags = true;
     cv_reg a = tags_of(unit, made->reg), b = made->second_reg ? tags_of(unit, made->second_reg) : a;
     switch (made->kind) {
     case DID_LOAD: reg_load(unit, &a, made->ref, (cv_load_mode)made->mode); break;
@@ -207,7 +207,7 @@ void follow_transfer(RegisterUnit *unit, const Transferred *made) {
     case DID_STORE_BLOCKS: reg_store_blocks(unit, made->ref, &a, made->mode, made->mask); break;
     default: reg_scatter(unit, made->ref, &a, (cv_dtype)made->mode, made->index, made->mask);
     }
-    unit->ub = ub, unit->logs = logs, unit->on_tags = false, unit->accesses = accesses;
+    unit->ub = ub, unit->on_tags = false, unit->accesses = accesses;
     if (made->kind >= DID_STORE) return;
     keep(unit, &((cv_reg *)made->reg)->undefined_, a.bytes);
     if (made->second_reg) keep(unit, &((cv_reg *)made->second_reg)->undefined_, b.bytes);

@@ -7,7 +7,7 @@
 
 /* A register's worth of bytes. */
 typedef struct Lanes {
-    _Alignas(32) uint8_t bytes[REGISTER_BYTES];
+    _Alignas(64) uint8_t bytes[REGISTER_BYTES];
 } Lanes;
 
 extern const Lanes zero_lanes;
@@ -16,6 +16,7 @@ extern const Lanes zero_lanes;
 
 #define RARE __attribute__((noinline))
 #define HOT static inline __attribute__((always_inline))
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 
 RARE bool unit_refuse(RegisterUnit *unit, Code code, const char *format, ...) PRINTF_LIKE(3, 4);
 RARE bool unit_refuse_dtype(RegisterUnit *unit, const char *operation, cv_dtype dtype,
@@ -43,9 +44,10 @@ static inline bool unit_need_given(RegisterUnit *unit, bool all_given) {
 /* Two 4-bit elements move as one lane. */
 static inline int64_t lane_bytes(cv_dtype dtype) { return (dtype_bits(dtype) + 7) >> 3; }
 
-static inline int64_t lanes_of(cv_dtype dtype) {
-    return REGISTER_BYTES >> __builtin_ctzll((uint64_t)lane_bytes(dtype));
-}
+/* For the tables of routines: 0 to 3. */
+static inline int width_of(cv_dtype dtype) { return __builtin_ctzll((uint64_t)lane_bytes(dtype)); }
+
+static inline int64_t lanes_of(cv_dtype dtype) { return REGISTER_BYTES >> width_of(dtype); }
 
 /* The bits of one word of a mask that stand for lanes of this width. */
 static inline uint64_t lane_starts(int64_t bytes) {
@@ -65,6 +67,10 @@ static inline uint64_t repeated_lane(uint64_t bits, int64_t bytes) {
 static inline bool mask_is_full(const cv_mask *mask, int64_t bytes) {
     return !mask ||
            !(~(mask->bits[0] & mask->bits[1] & mask->bits[2] & mask->bits[3]) & lane_starts(bytes));
+}
+
+static inline uint64_t mask_word(const cv_mask *mask, int64_t i) {
+    return mask ? mask->bits[i] : UINT64_MAX;
 }
 
 static inline bool mask_has(const cv_mask *mask, int64_t bit) {
@@ -87,11 +93,28 @@ static inline void choose_lanes(const RegisterUnit *unit, uint8_t *dst, const cv
     unit->routines->blend(dst, bits, chosen, rest);
 }
 
+static inline uint64_t bits_of_double(double value) {
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+static inline bool is_same_scalar(const KeptScalar *kept, cv_vector_op op, cv_dtype dtype,
+                                  double value) {
+    return kept->value_bits == bits_of_double(value) && kept->op == op && kept->dtype == dtype;
+}
+
 /* ---- Which lanes of a load are used: see used_lanes.c ---- */
 
 void use_first_bytes(RegisterUnit *unit, uint64_t loads, int64_t bytes);
 void use_enabled_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, int64_t bytes);
 void cut_loads(RegisterUnit *unit, uint64_t loads);
+
+HOT void make_cuttable(RegisterUnit *unit, uint32_t access, uint32_t entry, int64_t bytes) {
+    unit->cuttable |= 1ULL << access % 64;
+    unit->loads[access % 64].entry = (uint16_t)entry;
+    unit->loads[access % 64].bytes = (uint16_t)bytes;
+}
 
 HOT void use_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, int64_t bytes) {
     if (mask_is_full(mask, bytes))
@@ -138,7 +161,7 @@ RARE void follow_compare(RegisterUnit *unit, cv_dtype dtype, cv_mask *dst, const
 RARE void follow_logic(RegisterUnit *unit, cv_vector_op op, cv_mask *dst, const cv_mask *a,
                        const cv_mask *b, const cv_mask *mask);
 
-typedef struct Move {
+typedef struct LaneMove {
     enum {
         MOVE_SELECT,
         MOVE_BROADCAST,
@@ -154,8 +177,8 @@ typedef struct Move {
     cv_reg *second_dst;
     cv_part part;
     bool inverse;
-} Move;
-RARE void follow_move(RegisterUnit *unit, const Move *move);
+} LaneMove;
+RARE void follow_move(RegisterUnit *unit, const LaneMove *move);
 
 typedef struct Transferred {
     enum {
@@ -176,7 +199,7 @@ typedef struct Transferred {
     const cv_reg *second_reg, *index;
 } Transferred;
 RARE void follow_transfer(RegisterUnit *unit, const Transferred *made);
-RARE void reach_tags(RegisterUnit *unit, const Buffer *buffer, bool write, int64_t address,
+RARE void reach_tags(RegisterUnit *unit, int32_t buffer_number, bool write, int64_t address,
                      int64_t bytes, int64_t count, int64_t pitch_bytes);
 
 HOT bool is_surely_defined(const RegisterUnit *unit, int64_t address, int64_t end) {
@@ -186,18 +209,42 @@ HOT bool is_surely_defined(const RegisterUnit *unit, int64_t address, int64_t en
 /* ---- Reaching UB ---- */
 
 /* One load or store. */
-typedef struct Reach {
+typedef struct UbReach {
     const cv_ref *ref;
     int64_t alignment_bytes;
     bool write;
     bool may_overrun; /* a load of more lanes than the kernel may want */
     const void *reg, *second_reg;
     uint64_t follows;
-    const Buffer *buffer; /* set by reach_begin */
-} Reach;
+    uint64_t form;        /* see transfer_form */
+    AccessOrigin *origin; /* set by reach_begin */
+} UbReach;
 
-/* The rare paths are given no Reach, so that the usual ones can keep theirs in registers. */
-RARE void reach_refuse(RegisterUnit *unit, const cv_ref *ref, bool write);
+HOT size_t origin_slot(cv_site site, const cv_ref *ref, const void *reg) {
+    return ((uint32_t)site.line * 8U + (uint32_t)ref->buffer + (uint32_t)((uintptr_t)reg >> 5)) %
+           ORIGIN_SLOTS;
+}
+
+HOT bool origin_is(const AccessOrigin *origin, cv_site site, const cv_ref *ref, const void *reg,
+                   uint64_t form) {
+    typedef uint64_t __attribute__((may_alias)) Word;
+    _Static_assert(offsetof(cv_ref, offset_bytes) == sizeof origin->ref_words,
+                   "all that comes before");
+    return !UNLIKELY(origin->line != site.line) && !UNLIKELY(origin->registers[0] != reg) &&
+           !UNLIKELY(origin->ref_words[0] != ((const Word *)ref)[0]) &&
+           !UNLIKELY(origin->ref_words[1] != ((const Word *)ref)[1]) &&
+           !UNLIKELY(origin->tile != ref->tile) && !UNLIKELY(origin->form != form) &&
+           !UNLIKELY(origin->file != site.file);
+}
+
+/* Checks the reference, and gives NULL after a fault. The rare paths are given no UbReach, so that
+ * the usual ones can keep theirs in registers. */
+RARE AccessOrigin *origin_new(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
+                              const void *second_reg, uint64_t form);
+/* Lets quick.h repeat an access of one run, and makes it the unit's latest. `lane_bytes` is what a
+ * bit of a store's mask stands for, or 0. */
+void origin_keep(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t bytes,
+                 int64_t alignment_bytes, int64_t lane_bytes, RegisterMove *move);
 
 /* There must be room for all the runs of one access, of which a lane may make one. */
 static inline bool log_is_full(const RegisterUnit *unit) {
@@ -208,33 +255,28 @@ HOT void make_room_in_log(RegisterUnit *unit) {
     if (log_is_full(unit)) registers_flush(unit, false);
 }
 
-HOT RegisterAccess log_entry(const RegisterUnit *unit, const Reach *reach, int64_t address,
-                             int64_t bytes, int64_t count, int64_t pitch_bytes) {
-    return (RegisterAccess){
-        .file = unit->site.file,
-        .registers = {reach->reg, reach->second_reg ? reach->second_reg : reach->reg},
-        .needs = reach->follows,
-        .line = unit->site.line,
-        .buffer = reach->ref->buffer,
-        .address = (int32_t)address,
-        .bytes = (uint16_t)bytes,
-        .count = (uint8_t)count,
-        .kind = reach->write,
-        .pitch_bytes = (int32_t)pitch_bytes,
-        .number = unit->accesses,
-        .tile = reach->ref->traits & REF_HAS_TILE ? reach->ref->tile : -1};
+HOT bool reach_begin(RegisterUnit *unit, UbReach *reach) {
+    const cv_ref *ref = reach->ref;
+    const void *second_reg = reach->second_reg ? reach->second_reg : reach->reg;
+    make_room_in_log(unit);
+    reach->origin = unit->found[origin_slot(unit->site, ref, reach->reg)];
+    if (!origin_is(reach->origin, unit->site, ref, reach->reg, reach->form) ||
+        reach->origin->registers[1] != second_reg || too_far(ref->offset_bytes))
+        reach->origin = origin_new(unit, ref, reach->write, reach->reg, second_reg, reach->form);
+    if (!reach->origin) return false;
+    unit->accesses++;
+    unit->met_undefined = false;
+    return true;
 }
 
-HOT bool reach_begin(RegisterUnit *unit, Reach *reach) {
-    if (core_ref_is_sound(unit->state, reach->ref) && !(reach->ref->traits & REF_STRIDED)) {
-        unit->accesses++;
-        unit->met_undefined = false;
-        make_room_in_log(unit);
-        reach->buffer = core_buffer(unit->state, reach->ref->buffer);
-        if (reach->buffer->memory == CV_UB) return true;
-    }
-    reach_refuse(unit, reach->ref, reach->write);
-    return false;
+HOT void log_runs(RegisterUnit *unit, const UbReach *reach, int64_t address, int64_t bytes,
+                  int64_t count, int64_t pitch_bytes) {
+    unit->log[unit->logged++] =
+        (RegisterAccess){reach->follows,
+                         (int32_t)address,
+                         unit->accesses,
+                         {reach->origin->runs.origin, (uint16_t)bytes,
+                          (uint16_t)(pitch_bytes / BLOCK_BYTES), (uint8_t)count, reach->write}};
 }
 
 void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Footprint *bytes,
@@ -247,30 +289,59 @@ RARE void reach_loosely(RegisterUnit *unit, const cv_ref *ref, bool write, int64
                         int64_t bytes);
 
 /* Checks a part of it, and gives that part's address. Several runs must each be one block. */
-HOT uint8_t *reach_runs(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes, int64_t bytes,
-                        int64_t count, int64_t pitch_bytes) {
+HOT uint8_t *reach_runs(RegisterUnit *unit, const UbReach *reach, int64_t offset_bytes,
+                        int64_t bytes, int64_t count, int64_t pitch_bytes) {
     const cv_ref *ref = reach->ref;
     Memory *ub = unit->ub;
-    int64_t address = reach->buffer->address + ref->offset_bytes + offset_bytes;
+    int64_t address = reach->origin->address + ref->offset_bytes + offset_bytes;
     int64_t end = address + (count - 1) * pitch_bytes + bytes;
     if (address < 0 || end > ub->capacity_bytes)
         reach_wrongly(unit, ref, reach->write, reach->alignment_bytes, offset_bytes, bytes, count,
                       pitch_bytes);
     if (reach->write && end > ub->stale_bytes) ub->stale_bytes = end;
     if (unit->on_tags || !is_surely_defined(unit, address, end))
-        reach_tags(unit, reach->buffer, reach->write, address, bytes, count, pitch_bytes);
-    if (!unit->logs) return ub->bytes + address;
+        reach_tags(unit, ref->buffer, reach->write, address, bytes, count, pitch_bytes);
+    if (unit->on_tags) return ub->bytes + address;
     /* Lanes past the end of the buffer are the kernel's to mask off. */
-    int64_t room = reach->buffer->bytes - ref->offset_bytes - offset_bytes;
-    if (reach->may_overrun && room > 0) {
+    int64_t room = reach->origin->bytes - ref->offset_bytes - offset_bytes;
+    if (reach->may_overrun && room > 0 && room < end - address) {
         bytes = min64(bytes, room);
         if (pitch_bytes) count = min64(count, ceil_div(room, pitch_bytes));
     }
-    if (ref->offset_bytes & (reach->alignment_bytes - 1))
+    if ((ref->offset_bytes & (reach->alignment_bytes - 1)) && unit->is_observed)
         reach_wrongly(unit, ref, reach->write, reach->alignment_bytes, offset_bytes, bytes, count,
                       pitch_bytes);
-    unit->log[unit->logged++] = log_entry(unit, reach, address, bytes, count, pitch_bytes);
+    log_runs(unit, reach, address, bytes, count, pitch_bytes);
     return ub->bytes + address;
+}
+
+/* ---- Scattered accesses: see places.c ---- */
+
+/* Room for the places of the next access, which must not have begun. */
+HOT void make_room_for_places(RegisterUnit *unit) {
+    if (unit->place_word_count > MOST_PLACE_WORDS - 2 * MOST_RUNS && !unit->on_tags)
+        registers_flush(unit, false);
+}
+
+HOT Places *next_places(RegisterUnit *unit) {
+    return (Places *)(unit->place_words + unit->place_word_count);
+}
+
+/* Logs next_places as one entry. They must lie in the buffer. */
+void reach_places(RegisterUnit *unit, const UbReach *reach);
+
+/* Shows the machine the union of an origin's scattered entries, by its runs in rising order. */
+typedef void RunVisitor(void *context, int64_t start, int64_t bytes);
+void places_visit(RegisterUnit *unit, const AccessOrigin *origin, RunVisitor *visitor,
+                  void *context);
+
+/* The first place from `at` on, before `end`, whose bit is `wanted`; or `end`. */
+static inline int64_t next_bit(const uint64_t *bits, int64_t at, int64_t end, bool wanted) {
+    for (; at < end; at = (at | 63) + 1) {
+        uint64_t word = (wanted ? bits[at / 64] : ~bits[at / 64]) >> at % 64;
+        if (word) return min64(end, at + __builtin_ctzll(word));
+    }
+    return end;
 }
 
 /* The bit of the latest access, for the registers that it orders later ones through. */
@@ -282,14 +353,12 @@ HOT void finish_load(RegisterUnit *unit, cv_reg *dst, uint64_t follows, int64_t 
     dst->follows_ = follows | bit;
     dst->carries_ = even_bytes ? bit : 0;
     dst->undefined_.tag = TAG_DEFINED;
-    if (!even_bytes || !unit->logs) return;
+    if (!even_bytes || unit->on_tags) return;
     if (unit->partly_used & bit) cut_loads(unit, bit);
-    unit->cuttable |= bit;
-    unit->loads[unit->accesses % 64].entry = (uint16_t)(unit->logged - 1);
-    unit->loads[unit->accesses % 64].bytes = (uint16_t)even_bytes;
+    make_cuttable(unit, unit->accesses, unit->logged - 1, even_bytes);
 }
 
-HOT uint8_t *reach_run(RegisterUnit *unit, const Reach *reach, int64_t offset_bytes,
+HOT uint8_t *reach_run(RegisterUnit *unit, const UbReach *reach, int64_t offset_bytes,
                        int64_t bytes) {
     return reach_runs(unit, reach, offset_bytes, bytes, 1, 0);
 }

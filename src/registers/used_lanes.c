@@ -31,8 +31,8 @@ void cut_loads(RegisterUnit *unit, uint64_t loads) {
         RegisterAccess *load = &unit->log[unit->loads[bit].entry];
         int64_t bytes =
             ceil_div((int64_t)unit->used_bytes[bit] * unit->loads[bit].bytes, REGISTER_BYTES);
-        load->bytes = (uint16_t)min64(load->bytes, bytes);
-        if (!bytes) *load = (RegisterAccess){.kind = LOGGED_BARRIER}; /* between nothing */
+        load->runs.bytes = (uint16_t)min64(load->runs.bytes, bytes);
+        if (!bytes) *load = (RegisterAccess){.runs.kind = LOGGED_BARRIER}; /* between nothing */
     }
     unit->partly_used &= ~loads;
     unit->cuttable &= ~loads;

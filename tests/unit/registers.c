@@ -2,7 +2,7 @@
  * both against convert_value, bit for bit. */
 #include "tables.h"
 
-#include "numeric/real.h"
+#include "compute/portable/elements.h"
 
 enum { ARENA = 4 * REGISTER_BYTES + BLOCK_BYTES, BATCH = 4096 };
 
@@ -42,6 +42,7 @@ static uint8_t *reg(int t, int64_t skew, int64_t number) {
 
 static void check_operation(RegisterRoutine *const twins[2], cv_dtype dtype, int op) {
     CHECK(!twins[0] == !twins[1], "op %d of %s", op, dtype_name(dtype));
+    if (dtype_bits(dtype) < 8) dtype = CV_UINT8;
     for (int round = 0; round < 90 && twins[0]; round++) {
         int64_t skew = fill(dtype, round % 10 == 0);
         int64_t second = vector_op_sources((cv_vector_op)op) - 1;
@@ -89,37 +90,94 @@ static void check_bytes(int round) {
     CHECK(SAME() && !memcmp(signs[0], signs[1], sizeof signs[0]), "round %d", round);
 }
 
-static void check_moves(int64_t narrow_bytes, int64_t ratio, int64_t slot) {
+static void check_slots(int64_t narrow_bytes, int64_t ratio, int64_t slot) {
     int64_t skew = fill(CV_UINT64, false);
     int64_t wide_bytes = narrow_bytes * ratio;
     FOR_BOTH(t) {
         routines[t]->pick(reg(t, skew, 1), reg(t, skew, 0), narrow_bytes, wide_bytes, slot);
-        if (wide_bytes <= 8)
-            routines[t]->spread(reg(t, skew, 2), reg(t, skew, 0), narrow_bytes, wide_bytes, slot);
-        routines[t]->weave(reg(t, skew, 3), reg(t, skew, 0), reg(t, skew, 1), narrow_bytes);
+        routines[t]->spread(reg(t, skew, 2), reg(t, skew, 0), narrow_bytes, wide_bytes, slot);
     }
     CHECK(SAME(), "%d of %d bytes, slot %d", (int)narrow_bytes, (int)wide_bytes, (int)slot);
 }
 
-static void check_fold(int round) {
-    int64_t skew = fill(CV_FLOAT, true);
-    for (int64_t i = round % 5 ? between(0, 2) : 200; i > 0; i--)
-        element_put(arenas[0] + skew, CV_FLOAT, between(0, 63),
-                    round % 5 ? sample(CV_FLOAT, false) : random_bits() & 0x80000000);
-    cv_reduce_op op = (cv_reduce_op)(round % 3);
-    float values[64], got[64];
-    memcpy(values, arenas[0] + skew, sizeof values);
-    for (int64_t pairs = 32; pairs; pairs /= 2) tables[0]->fold_pairs(values, pairs, op, false);
-    routines[1]->reduce_floats[op]((uint8_t *)got, arenas[0] + skew, arenas[0] + skew);
-    CHECK(float_bits(got[0]) == float_bits(values[0]), "round %d: %a and %a", round, got[0],
-          values[0]);
-    uint32_t rest[63] = {0};
-    while (op != CV_REDUCE_SUM &&
-           float_bits(canonical(bits_float((uint32_t)element_get(
-               arenas[0] + skew, CV_FLOAT, rest[0])))) != float_bits(values[0]))
-        rest[0]++;
-    for (int i = 1; i < 64; i++)
-        CHECK(float_bits(got[i]) == rest[i - 1], "round %d, lane %d", round, i);
+/* Runs a call of an entry of both tables, on the registers R(0) to R(3). */
+#define R(number) reg(t, skew, number)
+#define CHECK_TWINS(dtype, entry, ...)                                                             \
+    do {                                                                                           \
+        CHECK(!routines[0]->entry == !routines[1]->entry, #entry);                                 \
+        int64_t skew = fill(dtype, false);                                                         \
+        FOR_BOTH(t) if (routines[t]->entry) routines[t]->entry(__VA_ARGS__);                       \
+        CHECK(SAME(), "%s of %s", #entry, dtype_name(dtype));                                      \
+    } while (0)
+
+static void check_indexed(int width) {
+    uint32_t indices[128], taken[2][128] = {0}, ranges[2][2] = {0};
+    for (int i = 0; i < 128; i++)
+        indices[i] = (uint32_t)between(0, (2 * REGISTER_BYTES >> width) - 1);
+    CHECK_TWINS(CV_UINT64, gather[width], R(2), R(0), indices);
+    CHECK_TWINS(CV_UINT64, scatter[width], R(0), R(2), indices);
+    for (int i = 0; i < REPEAT_BLOCKS; i++) indices[i] %= 2 * REPEAT_BLOCKS;
+    CHECK_TWINS(CV_UINT64, gather_blocks, R(2), R(0), indices);
+    CHECK_TWINS(CV_UINT64, take_indices[width], taken[t], ranges[t], R(0), REGISTER_BYTES >> width);
+    CHECK(!memcmp(taken[0], taken[1], sizeof taken[0]) &&
+              !memcmp(ranges[0], ranges[1], sizeof ranges[0]),
+          "indices of width %d", width);
+}
+
+static void check_moves(int width) {
+    for (int mode = 0; mode <= CV_LOAD_UNPACK4; mode++)
+        CHECK_TWINS(CV_UINT8, loads[mode][width], R(2), R(0));
+    for (int mode = 0; mode <= CV_STORE_PACK4; mode++)
+        CHECK_TWINS(CV_UINT8, stores[mode][width], R(2), R(0));
+    CHECK_TWINS(CV_UINT8, widen[width], R(2), R(0));
+    CHECK_TWINS(CV_UINT8, weave[width], R(2), R(3), R(0), R(1));
+    CHECK_TWINS(CV_UINT8, unweave[width], R(2), R(3), R(0), R(1));
+    for (int dst = 0; dst < 3; dst++) CHECK_TWINS(CV_UINT8, permute[width], R(dst), R(0), R(1));
+    CHECK_TWINS(CV_UINT32, carry, R(0), R(3), R(0), R(1), width % 2 ? UINT32_MAX : 0);
+    CHECK_TWINS(CV_UINT32, broadcast_word, R(width % 2), R(0), R(0));
+    check_indexed(width);
+}
+
+/* Ordinary values with a few odd ones among them, or only zeros of either sign. */
+static void check_fold(RegisterRoutine *const twins[2], cv_dtype dtype, int round) {
+    int64_t skew = fill(dtype, true), lanes = REGISTER_BYTES / dtype_bytes(dtype);
+    for (int64_t i = round % 5 ? between(0, 2) : 8 * lanes; i > 0; i--)
+        element_put(arenas[0] + skew, dtype, between(0, lanes - 1),
+                    round % 5 ? sample(dtype, false)
+                              : random_word() & 1ULL << (dtype_bits(dtype) - 1));
+    memcpy(arenas[1], arenas[0], ARENA);
+    FOR_BOTH(t) twins[t](R(round % 2), R(0), R(0));
+    CHECK(SAME(), "a reduction of %s, round %d", dtype_name(dtype), round);
+}
+
+static void check_by_type(cv_dtype dtype) {
+    for (int i = 0; i < 9; i++) {
+        RegisterRoutine *twins[2];
+        FOR_BOTH(t) twins[t] = routines[t]->reduce[dtype][i / 3][i % 3];
+        CHECK(!twins[0] == !twins[1], "reduction %d of %s", i, dtype_name(dtype));
+        for (int round = 0; round < 200 && twins[0]; round++) check_fold(twins, dtype, round);
+    }
+    for (int round = 0; round < 20 && dtype_bits(dtype) >= 8; round++) {
+        CHECK_TWINS(dtype, high_product[dtype], R(2), R(0), R(1));
+        CHECK_TWINS(dtype, number[dtype], R(0), round % 2);
+    }
+}
+
+/* The loops of shifts and quotients are in 32 bits, or in reals. */
+static void check_against_whole_op(cv_dtype dtype, cv_vector_op op) {
+    RegisterRoutine *routine = routines[1]->arithmetic[dtype][op];
+    for (int round = 0; round < 300 && routine && dtype_is_integer(dtype); round++) {
+        int64_t skew = fill(dtype, false);
+        routine(reg(1, skew, 2), reg(1, skew, 0), reg(1, skew, 1));
+        for (int64_t i = 0; i < REGISTER_BYTES / dtype_bytes(dtype); i++) {
+            int64_t x[3];
+            for (int k = 0; k < 3; k++)
+                x[k] = value_to_int(dtype, element_get(reg(1, skew, k), dtype, i));
+            CHECK(x[2] == value_to_int(dtype, whole_op(op, dtype, x[0], x[1], 0)),
+                  "op %d of %s on %lld and %lld", (int)op, dtype_name(dtype), (long long)x[0],
+                  (long long)x[1]);
+        }
+    }
 }
 
 /* A narrow value lies in the low end of its lane of 32 bits. */
@@ -205,6 +263,10 @@ static void check_table(void) {
     if (tables[0] == tables[1]) return;
     for (cv_dtype dtype = 1; dtype_is_valid(dtype); dtype++) {
         check_relations(dtype);
+        check_by_type(dtype);
+        check_against_whole_op(dtype, CV_DIV);
+        check_against_whole_op(dtype, CV_SHIFT_LEFT);
+        check_against_whole_op(dtype, CV_SHIFT_RIGHT);
         for (cv_dtype from = 1; dtype_is_valid(from); from++) check_cast_shortcut(dtype, from);
         for (int op = 0; op < VECTOR_OP_COUNT; op++) {
             RegisterRoutine *twins[2][2];
@@ -218,10 +280,10 @@ static void check_table(void) {
             }
         }
     }
-    for (int round = 0; round < 600; round++) check_bytes(round), check_fold(round);
-    for (int64_t bytes = 1; bytes <= 8; bytes *= 2)
+    for (int round = 0; round < 600; round++) check_bytes(round), check_moves(round % LANE_WIDTHS);
+    for (int64_t bytes = 1; bytes <= 4; bytes *= 2)
         for (int64_t ratio = 2; ratio <= (bytes == 1 ? 4 : 2); ratio *= 2)
-            for (int64_t slot = 0; slot < ratio; slot++) check_moves(bytes, ratio, slot);
+            for (int64_t slot = 0; slot < ratio; slot++) check_slots(bytes, ratio, slot);
     check_logarithm_in_memory();
 }
 

@@ -44,27 +44,9 @@ INLINE void floats_to_fp8(uint8_t *dst, const uint8_t *a, cv_dtype to) {
 ROUTINE(floats_to_e4m3) { floats_to_fp8(dst, a, CV_E4M3); }
 ROUTINE(floats_to_e5m2) { floats_to_fp8(dst, a, CV_E5M2); }
 
-ROUTINE(first_word_to_all) {
-    __m256i word = _mm256_broadcastd_epi32(load_half_block(a));
-    EACH_BLOCK store_block(dst + at, word);
-}
-
 INLINE void store_result(uint8_t *dst, __m128 first_lanes) {
     EACH_BLOCK store_block(dst + at, at ? _mm256_setzero_si256()
                                         : _mm256_zextsi128_si256(_mm_castps_si128(first_lanes)));
-}
-
-/* The sums of four blocks, each a tree of adjacent pairs. */
-INLINE __m128 block_sums(const uint8_t *a) {
-    __m256 quads = _mm256_hadd_ps(_mm256_hadd_ps(load_floats(a), load_floats(a + 32)),
-                                  _mm256_hadd_ps(load_floats(a + 64), load_floats(a + 96)));
-    return _mm_add_ps(_mm256_castps256_ps128(quads), _mm256_extractf128_ps(quads, 1));
-}
-
-ROUTINE(sum_of_floats) {
-    __m128 sums = _mm_hadd_ps(block_sums(a), block_sums(a + REGISTER_BYTES / 2));
-    sums = _mm_hadd_ps(sums, sums);
-    store_result(dst, _mm_set_ss(canonical(_mm_cvtss_f32(_mm_hadd_ps(sums, sums)))));
 }
 
 /* The order does not matter to a maximum or a minimum. */
@@ -98,8 +80,6 @@ void avx2_add_register_shortcuts(RegisterRoutines *table) {
     table->casts[CV_E5M2][CV_FLOAT] = floats_to_e5m2;
     table->casts[CV_FLOAT][CV_HALF] = halves_to_floats;
     table->casts[CV_FLOAT][CV_BF16] = bf16_to_floats;
-    table->broadcast_word = first_word_to_all;
-    table->reduce_floats[CV_REDUCE_SUM] = sum_of_floats;
-    table->reduce_floats[CV_REDUCE_MAX] = max_of_floats;
-    table->reduce_floats[CV_REDUCE_MIN] = min_of_floats;
+    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_MAX] = max_of_floats;
+    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_MIN] = min_of_floats;
 }

@@ -7,9 +7,9 @@ INLINE __m256 load_lanes(const uint8_t *at, cv_dtype dtype) {
     return dtype == CV_HALF ? load_halves(at) : widen_bf16(load_half_block(at));
 }
 
-/* A product of halves is exact in float, so their sum is rounded to odd there. */
+/* A product of 16-bit reals is exact in float, so their sum is rounded to odd there. */
 INLINE __m256 fused(__m256 a, __m256 b, __m256 c, cv_dtype dtype) {
-    if (dtype != CV_HALF) return _mm256_fmadd_ps(a, b, c);
+    if (dtype == CV_FLOAT) return _mm256_fmadd_ps(a, b, c);
     __m256 p = _mm256_mul_ps(a, b);
     __m256 sum = _mm256_add_ps(p, c);
     __m256 part = _mm256_sub_ps(sum, p);
@@ -58,11 +58,6 @@ INLINE void run_exponentials(uint8_t *dst, const uint8_t *a, const uint8_t *b, c
 
 INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
                       cv_dtype dtype, bool flushes) {
-    if (op == CV_NEG) { /* only the sign changes, even of a NaN */
-        uint32_t sign_bits = dtype == CV_HALF ? 0x80008000 : 0x80000000;
-        EACH_LANE(uint32) OUT(uint32, dst)[i] = IN(uint32, a)[i] ^ sign_bits;
-        return;
-    }
     if (op == CV_EXP || op == CV_EXP_SUB) {
         run_exponentials(dst, a, b, op, dtype, flushes);
         return;
@@ -83,6 +78,85 @@ INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vecto
 
 REAL_ROUTINES(DEFINE_REAL)
 FLUSHING_ROUTINES(DEFINE_FLUSHING)
+
+/* Whether each bf16 is zero or between 2^-60 and 2^60, so that no product leaves float's range. */
+INLINE bool are_moderate(const uint8_t *a, const uint8_t *b, const uint8_t *c) {
+    const uint8_t *operands[] = {a, b, c};
+    uint16_t low = UINT16_MAX, high = 0;
+    UNROLLED for (int k = 0; k < 3; k++) {
+        for (size_t i = 0; i < LANES(uint16); i++) {
+            uint16_t size = IN(uint16, operands[k])[i] & INT16_MAX, below = (uint16_t)(size - 1);
+            low = below < low ? below : low;
+            high = size > high ? size : high;
+        }
+    }
+    return low >= (127 - 60) << 7 && high < (127 + 60) << 7;
+}
+
+#define DEFINE_FUSED_BF16(op, type)                                                                \
+    REGISTER_ROUTINE(op##_BF16) {                                                                  \
+        if (!are_moderate(a, b, dst)) return portable_fuse_bf16(dst, a, b, CV_##op);               \
+        run_reals(dst, a, b, CV_##op, CV_BF16, false);                                             \
+    }
+FUSED_OPS(DEFINE_FUSED_BF16, BF16)
+
+/* ---- Sums: each is a tree of adjacent pairs, rounded to the type at each level ---- */
+
+/* Within each half of the vectors: two sums from a, and two from b. */
+INLINE __m256 add_pairs(__m256 a, __m256 b, cv_dtype dtype) {
+    __m256 sums = _mm256_add_ps(_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xDD));
+    return dtype == CV_HALF ? round_to_half(sums) : sums;
+}
+
+INLINE __m256 add_halves(__m256 a, __m256 b, cv_dtype dtype) {
+    __m256 sums =
+        _mm256_add_ps(_mm256_permute2f128_ps(a, b, 0x20), _mm256_permute2f128_ps(a, b, 0x31));
+    return dtype == CV_HALF ? round_to_half(sums) : sums;
+}
+
+/* The sums of 8 vectors, which are a step apart. */
+INLINE __m256 sums_of_eights(const uint8_t *a, int64_t step, cv_dtype dtype) {
+    __m256 x[4];
+    UNROLLED for (int64_t i = 0; i < 4; i++) x[i] = add_pairs(
+        load_lanes(a + 2 * i * step, dtype), load_lanes(a + (2 * i + 1) * step, dtype), dtype);
+    return add_halves(add_pairs(x[0], x[1], dtype), add_pairs(x[2], x[3], dtype), dtype);
+}
+
+INLINE __m256i as_block(__m256 x, cv_dtype dtype) {
+    x = canonical8(x);
+    return dtype == CV_HALF ? _mm256_zextsi128_si256(to_halves(x)) : _mm256_castps_si256(x);
+}
+
+INLINE void sum_pairs(uint8_t *dst, const uint8_t *a, cv_dtype dtype) {
+    int64_t step = 8 * dtype_bytes(dtype);
+    UNROLLED for (int64_t at = 0; at < REGISTER_BYTES / 2; at += step) {
+        __m256 x = add_pairs(load_lanes(a + 2 * at, dtype), load_lanes(a + 2 * at + step, dtype),
+                             CV_FLOAT);
+        store_lanes(dst + at, (__m256)_mm256_permute4x64_pd((__m256d)x, 0xD8), dtype, false);
+    }
+    UNROLLED for (int64_t at = REGISTER_BYTES / 2; at < REGISTER_BYTES; at += BLOCK_BYTES)
+        _mm256_storeu_si256((void *)(dst + at), _mm256_setzero_si256());
+}
+
+INLINE void sum_reals(uint8_t *dst, const uint8_t *a, cv_dtype dtype, cv_reduce_scope scope) {
+    if (scope == CV_PER_PAIR) return sum_pairs(dst, a, dtype);
+    __m256 x = sums_of_eights(a, BLOCK_BYTES, dtype);
+    if (dtype == CV_HALF)
+        x = round_to_half(
+            _mm256_add_ps(x, sums_of_eights(a + BLOCK_BYTES / 2, BLOCK_BYTES, dtype)));
+    if (scope == CV_PER_REPEAT) {
+        x = add_pairs(x, x, dtype);
+        x = add_pairs(x, x, dtype);
+        x = _mm256_blend_ps(_mm256_setzero_ps(), add_halves(x, x, dtype), 1);
+    }
+    __m256i first = as_block(x, dtype);
+    UNROLLED for (int64_t at = 0; at < REGISTER_BYTES; at += BLOCK_BYTES)
+        _mm256_storeu_si256((void *)(dst + at), at ? _mm256_setzero_si256() : first);
+}
+
+REAL_SUMS(DEFINE_REAL_SUM)
+
+/* ---- Masks ---- */
 
 #define EACH_BLOCK UNROLLED for (int64_t i = 0; i < REPEAT_BLOCKS; i++)
 
@@ -107,40 +181,13 @@ static void blend(uint8_t *dst, const uint64_t bits[MASK_WORDS], const uint8_t *
     }
 }
 
-/* The usual widths, a quarter of a register at a time. */
-static void pick(uint8_t *dst, const uint8_t *src, int64_t narrow_bytes, int64_t wide_bytes,
-                 int64_t slot) {
-    if (narrow_bytes != 2 || slot) {
-        pick_lanes(dst, src, narrow_bytes, wide_bytes, slot);
-        return;
-    }
-    __m256i low = _mm256_set1_epi32(0xFFFF);
-    UNROLLED for (int64_t at = 0; at < REGISTER_BYTES; at += 2 * BLOCK_BYTES) {
-        __m256i packed =
-            _mm256_packus_epi32(_mm256_and_si256(load_block(src + at), low),
-                                _mm256_and_si256(load_block(src + at + BLOCK_BYTES), low));
-        _mm256_storeu_si256((void *)(dst + at / 2), _mm256_permute4x64_epi64(packed, 0xD8));
-    }
-}
-
-static void copy(uint8_t *dst, const uint8_t *src) {
-    EACH_BLOCK _mm256_storeu_si256((void *)(dst + i * BLOCK_BYTES),
-                                   load_block(src + i * BLOCK_BYTES));
-}
-
-static void fill(uint8_t *dst, uint64_t word) {
-    EACH_BLOCK _mm256_storeu_si256((void *)(dst + i * BLOCK_BYTES),
-                                   _mm256_set1_epi64x((int64_t)word));
-}
-
 void avx2_add_registers(RegisterRoutines *table) {
     add_register_loops(table);
     REAL_ROUTINES(ENTER_REAL)
     FLUSHING_ROUTINES(ENTER_FLUSHING)
     table->signs = signs;
     table->blend = blend;
-    table->pick = pick;
-    table->copy = copy;
-    table->fill = fill;
+    FUSED_OPS(ENTER_REAL, BF16)
+    REAL_SUMS(ENTER_REAL_SUM)
     avx2_add_register_shortcuts(table);
 }

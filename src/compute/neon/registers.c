@@ -31,11 +31,6 @@ INLINE Floats register_op(cv_vector_op op, cv_dtype dtype, bool flushes, Floats 
 
 INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
                       cv_dtype dtype, bool flushes) {
-    if (op == CV_NEG) { /* only the sign changes, even of a NaN */
-        uint32_t sign_bits = dtype == CV_HALF ? 0x80008000 : 0x80000000;
-        EACH_LANE(uint32) OUT(uint32, dst)[i] = IN(uint32, a)[i] ^ sign_bits;
-        return;
-    }
 #pragma GCC unroll 2
     EACH_VECTOR {
         uint8x16_t x = load_bytes(a + at);
@@ -78,36 +73,24 @@ static void blend(uint8_t *dst, const uint64_t bits[MASK_WORDS], const uint8_t *
     }
 }
 
-static void copy(uint8_t *dst, const uint8_t *src) {
-    UNROLLED EACH_VECTOR store_bytes(dst + at, load_bytes(src + at));
-}
-
 /* ---- Shortcuts ---- */
 
-#define ROUTINE(name)                                                                              \
-    static void name(uint8_t *dst, const uint8_t *a, __attribute__((unused)) const uint8_t *b)
-
-ROUTINE(floats_to_halves) {
+REGISTER_ROUTINE(floats_to_halves) {
     EACH_VECTOR store_floats(dst + at,
                              (Floats)vmovl_u16((uint16x4_t)vcvt_f16_f32(load_floats(a + at))));
 }
 
-ROUTINE(floats_to_bf16) {
+REGISTER_ROUTINE(floats_to_bf16) {
     EACH_VECTOR store_floats(dst + at, (Floats)(round_to_bf16(load_floats(a + at)) >> 16));
 }
 
-ROUTINE(halves_to_floats) {
+REGISTER_ROUTINE(halves_to_floats) {
     EACH_VECTOR store_floats(dst + at,
                              vcvt_f32_f16((float16x4_t)vmovn_u32((Words)load_bytes(a + at))));
 }
 
-ROUTINE(bf16_to_floats) {
+REGISTER_ROUTINE(bf16_to_floats) {
     EACH_VECTOR store_floats(dst + at, quieten((Floats)((Words)load_bytes(a + at) << 16)));
-}
-
-ROUTINE(first_word_to_all) {
-    Words word = vdupq_n_u32(IN(uint32, a)[0]);
-    UNROLLED EACH_VECTOR store_bytes(dst + at, (uint8x16_t)word);
 }
 
 /* A tree of adjacent pairs. An extreme is followed by the first lane that holds it. */
@@ -129,22 +112,21 @@ INLINE void reduce(uint8_t *dst, const uint8_t *a, cv_reduce_op op) {
     UNROLLED EACH_VECTOR store_bytes(dst + at, at ? vdupq_n_u8(0) : (uint8x16_t)result);
 }
 
-ROUTINE(sum_of_floats) { reduce(dst, a, CV_REDUCE_SUM); }
-ROUTINE(max_of_floats) { reduce(dst, a, CV_REDUCE_MAX); }
-ROUTINE(min_of_floats) { reduce(dst, a, CV_REDUCE_MIN); }
+REGISTER_ROUTINE(sum_of_floats) { reduce(dst, a, CV_REDUCE_SUM); }
+REGISTER_ROUTINE(max_of_floats) { reduce(dst, a, CV_REDUCE_MAX); }
+REGISTER_ROUTINE(min_of_floats) { reduce(dst, a, CV_REDUCE_MIN); }
 
 void neon_add_registers(RegisterRoutines *table) {
+    add_register_loops(table);
     REAL_ROUTINES(ENTER_REAL)
     FLUSHING_ROUTINES(ENTER_FLUSHING)
     table->signs = signs;
     table->blend = blend;
-    table->copy = copy;
     table->casts[CV_HALF][CV_FLOAT] = floats_to_halves;
     table->casts[CV_BF16][CV_FLOAT] = floats_to_bf16;
     table->casts[CV_FLOAT][CV_HALF] = halves_to_floats;
     table->casts[CV_FLOAT][CV_BF16] = bf16_to_floats;
-    table->broadcast_word = first_word_to_all;
-    table->reduce_floats[CV_REDUCE_SUM] = sum_of_floats;
-    table->reduce_floats[CV_REDUCE_MAX] = max_of_floats;
-    table->reduce_floats[CV_REDUCE_MIN] = min_of_floats;
+    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_SUM] = sum_of_floats;
+    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_MAX] = max_of_floats;
+    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_MIN] = min_of_floats;
 }

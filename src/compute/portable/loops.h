@@ -1,29 +1,11 @@
 /* Register loops that the compiler vectorises by itself. Each folder of compute/ includes this
- * once, so they are written once and built for each CPU. */
+ * once, so they are written once and built for each CPU. This file has those that work lane by
+ * lane, and includes the moves and the reductions. */
 #ifndef COMPUTE_PORTABLE_LOOPS_H
 #define COMPUTE_PORTABLE_LOOPS_H
 
-#include "compute/portable/elements.h"
-
-#define LANE(type) typedef type##_t __attribute__((may_alias, aligned(1))) Lane_##type;
-LANE(int8)
-LANE(uint8)
-LANE(int16)
-LANE(uint16)
-LANE(int32)
-LANE(uint32)
-LANE(int64) LANE(uint64) typedef float __attribute__((may_alias, aligned(1))) Lane_float;
-
-/* Declares `i`. A lane depends on no other, even if the destination is a source. */
-#ifdef __clang__
-#define INDEPENDENT
-#else
-#define INDEPENDENT _Pragma("GCC ivdep")
-#endif
-#define EACH_LANE(type)                                                                            \
-    INDEPENDENT for (size_t i = 0; i < REGISTER_BYTES / sizeof(Lane_##type); i++)
-#define IN(type, bytes) ((const Lane_##type *)(bytes))
-#define OUT(type, bytes) ((Lane_##type *)(bytes))
+#include "compute/portable/register_folds.h"
+#include "compute/portable/register_moves.h"
 
 /* ---- Integers ---- */
 
@@ -45,17 +27,78 @@ LANE(int64) LANE(uint64) typedef float __attribute__((may_alias, aligned(1))) La
 #define RELATED_TYPES(X)                                                                           \
     X(INT8, int8, uint8) X(UINT8, uint8, uint8) X(INT16, int16, uint16) X(UINT16, uint16, uint16)  \
     X(INT32, int32, uint32) X(UINT32, uint32, uint32) X(INT64, int64, uint64)                      \
-    X(UINT64, uint64, uint64) X(FLOAT, float, uint32)
+    X(UINT64, uint64, uint64) X(FLOAT, float_lane, uint32)
 /* clang-format on */
+
+/* whole_op for lanes of up to 32 bits, where the compiler does not narrow its 64 by itself. A
+ * quotient of such integers is never so near a whole number that a double rounds it there. */
+INLINE uint32_t short_op(cv_vector_op op, cv_dtype dtype, int32_t a, int32_t b) {
+    bool is_signed = DTYPE(dtype) & SIGNED_DTYPES;
+    uint32_t bits = (uint32_t)dtype_bits(dtype), sign = is_signed ? 1U << (bits - 1) : 0;
+    uint32_t x = (uint32_t)a, y = (uint32_t)b;
+    if (op == CV_SHIFT_LEFT)
+        return (((x << (y & 31) & ones_if(y < bits)) & ~sign) | (x & sign)) & ones_if(y <= bits);
+    if (op == CV_SHIFT_RIGHT)
+        return is_signed ? (uint32_t)(a >> (y < 31 ? y : 31)) : x >> (y & 31) & ones_if(y < bits);
+    if (bits == 16) return (uint32_t)(int32_t)((float)a / (float)(b | !b)) | ones_if(!b);
+    bool as_is = !b | (b == (is_signed ? -1 : 1)); /* then the quotient may not fit an int32 */
+    uint32_t divisor = word_if(as_is, 2, y);
+    double quotient = is_signed ? (double)a / (int32_t)divisor : (double)x / divisor;
+    return word_if(as_is, is_signed ? -x : x, (uint32_t)(int32_t)quotient) | ones_if(!b);
+}
+
+INLINE uint64_t lane_op(cv_vector_op op, cv_dtype dtype, int64_t a, int64_t b, int64_t dst) {
+    if (dtype_bits(dtype) <= 32 && (op == CV_DIV || op == CV_SHIFT_LEFT || op == CV_SHIFT_RIGHT))
+        return short_op(op, dtype, (int32_t)a, (int32_t)b);
+    return whole_op(op, dtype, a, b, dst);
+}
 
 #define DEFINE_WHOLE(op, DT, type)                                                                 \
     static void op##_##DT(uint8_t *dst, const uint8_t *a, const uint8_t *b) {                      \
         EACH_LANE(type)                                                                            \
-        OUT(type, dst)                                                                             \
-        [i] = (type##_t)whole_op(CV_##op, CV_##DT, (int64_t)IN(type, a)[i],                        \
-                                 (int64_t)IN(type, b)[i], (int64_t)IN(type, dst)[i]);              \
+        PUT(type##_t, dst, i,                                                                      \
+            lane_op(CV_##op, CV_##DT, (int64_t)IN(type, a)[i], (int64_t)IN(type, b)[i],            \
+                    (int64_t)IN(type, dst)[i]));                                                   \
     }
 WHOLE_ROUTINES(DEFINE_WHOLE)
+
+static void high_product_INT32(uint8_t *dst, const uint8_t *a, const uint8_t *b) {
+    EACH_LANE(int32) PUT(int32_t, dst, i, (int64_t)IN(int32, a)[i] * IN(int32, b)[i] >> 32);
+}
+
+static void high_product_UINT32(uint8_t *dst, const uint8_t *a, const uint8_t *b) {
+    EACH_LANE(uint32) PUT(uint32_t, dst, i, (uint64_t)IN(uint32, a)[i] * IN(uint32, b)[i] >> 32);
+}
+
+static void carry(uint8_t *dst, uint8_t *carries, const uint8_t *a, const uint8_t *b,
+                  uint32_t flip) {
+    EACH_LANE(uint32) {
+        uint32_t x = IN(uint32, a)[i], y = IN(uint32, b)[i] ^ flip;
+        uint32_t sum = x + y + (IN(uint32, carries)[i] & 1);
+        OUT(uint32, dst)[i] = sum;
+        OUT(int32, carries)[i] = (int32_t)((x & y) | ((x | y) & ~sum)) >> 31;
+    }
+}
+
+/* A whole number up to 2048 is the top of its float, with the exponent's bias made a half's. */
+#define WHOLE_HALF(n) (float_bits((float)(n)*0x1p-112F) >> 13)
+#define NUMBERED_TYPES(X)                                                                          \
+    X(INT8, int8, int8_t, )                                                                        \
+    X(INT16, int16, int16_t, )                                                                     \
+    X(INT32, int32, int32_t, )                                                                     \
+    X(INT64, int64, int64_t, ) X(HALF, uint16, int32_t, WHOLE_HALF) X(FLOAT, float_lane, int32_t, )
+#define DEFINE_NUMBERS(DT, type, counter, make)                                                    \
+    static void number_##DT(uint8_t *dst, bool falling) {                                          \
+        counter flip = (counter)(falling ? LANES(type) - 1 : 0);                                   \
+        EACH_LANE(type) PUT(type##_t, dst, i, make((counter)((counter)i ^ flip)));                 \
+    }
+NUMBERED_TYPES(DEFINE_NUMBERS)
+
+/* Only the sign changes, even of a NaN. */
+REGISTER_ROUTINE(NEG_HALF) { EACH_LANE(uint16) OUT(uint16, dst)[i] = IN(uint16, a)[i] ^ 0x8000; }
+REGISTER_ROUTINE(NEG_FLOAT) {
+    EACH_LANE(uint32) OUT(uint32, dst)[i] = IN(uint32, a)[i] ^ 0x80000000;
+}
 
 /* ---- Relations ---- */
 
@@ -104,53 +147,6 @@ static void relate_BF16(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_rel
     relate_reals(dst, a, b, relation, 0x7F80);
 }
 
-/* ---- Moving lanes ---- */
-
-/* Runs `body` for the pair of widths, with `shift` for the slot. */
-#define BY_WIDTHS(body)                                                                            \
-    int shift = (int)(slot * narrow_bytes * 8);                                                    \
-    if (wide_bytes == 2) {                                                                         \
-        body(uint8, uint16);                                                                       \
-    } else if (narrow_bytes == 1) {                                                                \
-        body(uint8, uint32);                                                                       \
-    } else if (narrow_bytes == 2) {                                                                \
-        body(uint16, uint32);                                                                      \
-    } else {                                                                                       \
-        body(uint32, uint64);                                                                      \
-    }
-
-static void pick_lanes(uint8_t *dst, const uint8_t *src, int64_t narrow_bytes, int64_t wide_bytes,
-                       int64_t slot) {
-    if (narrow_bytes == 8) {
-        for (int64_t i = 0; i < 16; i++) OUT(uint64, dst)[i] = IN(uint64, src)[2 * i + slot];
-        return;
-    }
-#define PICK(narrow, wide)                                                                         \
-    EACH_LANE(wide) OUT(narrow, dst)[i] = (narrow##_t)(IN(wide, src)[i] >> shift)
-    BY_WIDTHS(PICK)
-}
-
-static void spread_lanes(uint8_t *dst, const uint8_t *src, int64_t narrow_bytes, int64_t wide_bytes,
-                         int64_t slot) {
-#define SPREAD(narrow, wide)                                                                       \
-    EACH_LANE(wide) OUT(wide, dst)[i] = (wide##_t)((wide##_t)IN(narrow, src)[i] << shift)
-    BY_WIDTHS(SPREAD)
-}
-
-static void weave_lanes(uint8_t *restrict dst, const uint8_t *restrict a, const uint8_t *restrict b,
-                        int64_t lane_bytes) {
-#define WEAVE(type)                                                                                \
-    if (lane_bytes == sizeof(Lane_##type))                                                         \
-        for (size_t i = 0; i < REGISTER_BYTES / 2 / sizeof(Lane_##type); i++) {                    \
-            OUT(type, dst)[2 * i] = IN(type, a)[i];                                                \
-            OUT(type, dst)[2 * i + 1] = IN(type, b)[i];                                            \
-        }
-    WEAVE(uint8)
-    WEAVE(uint16)
-    WEAVE(uint32)
-    WEAVE(uint64)
-}
-
 static inline void add_register_loops(RegisterRoutines *table) {
 #define ENTER_WHOLE(op, DT, type) table->arithmetic[CV_##DT][CV_##op] = op##_##DT;
     WHOLE_ROUTINES(ENTER_WHOLE)
@@ -159,9 +155,15 @@ static inline void add_register_loops(RegisterRoutines *table) {
     RELATED_TYPES(ENTER_RELATION)
     ENTER_RELATION(HALF, )
     ENTER_RELATION(BF16, )
-    table->pick = pick_lanes;
-    table->spread = spread_lanes;
-    table->weave = weave_lanes;
+#define ENTER_NUMBERS(DT, ...) table->number[CV_##DT] = number_##DT;
+    NUMBERED_TYPES(ENTER_NUMBERS)
+    table->arithmetic[CV_HALF][CV_NEG] = NEG_HALF;
+    table->arithmetic[CV_FLOAT][CV_NEG] = NEG_FLOAT;
+    table->high_product[CV_INT32] = high_product_INT32;
+    table->high_product[CV_UINT32] = high_product_UINT32;
+    table->carry = carry;
+    add_register_moves(table);
+    add_register_folds(table);
 }
 
 /* The operations on reals that a5 has, for each folder to define in its own way. */
@@ -171,12 +173,15 @@ static inline void add_register_loops(RegisterRoutines *table) {
 #define FLUSHING_OPS(X, type)                                                                      \
     X(DIV, type) X(EXP, type) X(SQRT, type) X(LN, type) X(LOG2, type) X(LOG10, type)
 #define REGISTER_REAL_OPS(X, type)                                                                 \
-    BF16_OPS(X, type) FLUSHING_OPS(X, type) X(LEAKY_RELU, type) X(ABS, type) X(NEG, type)          \
+    BF16_OPS(X, type) FLUSHING_OPS(X, type) X(LEAKY_RELU, type) X(ABS, type)                       \
     X(RELU, type) X(ABS_SUB, type) FUSED_OPS(X, type)
 #define REAL_ROUTINES(X)                                                                           \
     BF16_OPS(X, BF16) REGISTER_REAL_OPS(X, HALF) REGISTER_REAL_OPS(X, FLOAT) X(EXP_SUB, FLOAT)
 #define FLUSHING_ROUTINES(X) FLUSHING_OPS(X, HALF) FLUSHING_OPS(X, FLOAT) X(EXP_SUB, FLOAT)
 /* clang-format on */
+
+/* Exact for any values, and slow. */
+void portable_fuse_bf16(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op);
 
 /* These need the including file's run_reals(dst, a, b, op, dtype, flushes). */
 #define DEFINE_REAL(op, type)                                                                      \

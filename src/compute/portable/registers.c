@@ -2,7 +2,7 @@
 #include "compute/portable/loops.h"
 
 INLINE float lane_value(const uint8_t *lanes, cv_dtype dtype, size_t i) {
-    if (dtype == CV_FLOAT) return IN(float, lanes)[i];
+    if (dtype == CV_FLOAT) return IN(float_lane, lanes)[i];
     return (dtype == CV_HALF ? half_to_float : bf16_to_float)(IN(uint16, lanes)[i]);
 }
 
@@ -33,11 +33,6 @@ INLINE float flushed(float x, cv_dtype dtype) {
 
 INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
                       cv_dtype dtype, bool flushes) {
-    if (op == CV_NEG) { /* only the sign changes, even of a NaN */
-        uint32_t sign_bits = dtype == CV_HALF ? 0x80008000 : 0x80000000;
-        EACH_LANE(uint32) OUT(uint32, dst)[i] = IN(uint32, a)[i] ^ sign_bits;
-        return;
-    }
     for (size_t i = 0; i < REGISTER_BYTES / (size_t)dtype_bytes(dtype); i++) {
         float x = lane_value(a, dtype, i);
         float y = lane_value(b, dtype, i);
@@ -45,7 +40,7 @@ INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vecto
         x = canonical(register_op(op, dtype, x, y, lane_value(dst, dtype, i)));
         if (flushes) x = flushed(dtype == CV_HALF ? half_to_float(float_to_half(x)) : x, dtype);
         if (dtype == CV_FLOAT)
-            OUT(float, dst)[i] = x;
+            OUT(float_lane, dst)[i] = x;
         else
             OUT(uint16, dst)[i] = dtype == CV_HALF ? float_to_half(x) : float_to_bf16(x);
     }
@@ -54,6 +49,28 @@ INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vecto
 REAL_ROUTINES(DEFINE_REAL)
 FLUSHING_ROUTINES(DEFINE_FLUSHING)
 FUSED_OPS(DEFINE_REAL, BF16)
+
+void portable_fuse_bf16(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op) {
+    (op == CV_MUL_ADD_DST ? MUL_ADD_DST_BF16 : MUL_DST_ADD_BF16)(dst, a, b);
+}
+
+/* A tree of adjacent pairs, rounded to the type at each level. */
+INLINE void sum_reals(uint8_t *dst, const uint8_t *a, cv_dtype dtype, cv_reduce_scope scope) {
+    float values[LANES(uint16)];
+    int64_t count = REGISTER_BYTES / dtype_bytes(dtype);
+    int64_t results = scope == CV_PER_REPEAT  ? 1
+                      : scope == CV_PER_BLOCK ? REPEAT_BLOCKS
+                                              : count / 2;
+    for (int64_t i = 0; i < count; i++) values[i] = lane_value(a, dtype, (size_t)i);
+    while (count > results)
+        portable_fold_pairs(values, count /= 2, CV_REDUCE_SUM, dtype == CV_HALF);
+    fill(dst, 0);
+    for (int64_t i = 0; i < results; i++)
+        element_put(dst, dtype, i,
+                    dtype == CV_HALF ? float_to_half(values[i]) : float_bits(values[i]));
+}
+
+REAL_SUMS(DEFINE_REAL_SUM)
 
 #define EACH_BYTE 0x0101010101010101ULL
 
@@ -72,9 +89,6 @@ static void blend(uint8_t *dst, const uint64_t bits[MASK_WORDS], const uint8_t *
     }
 }
 
-static void copy(uint8_t *dst, const uint8_t *src) { memmove(dst, src, REGISTER_BYTES); }
-static void fill(uint8_t *dst, uint64_t word) { EACH_LANE(uint64) OUT(uint64, dst)[i] = word; }
-
 void portable_add_registers(RegisterRoutines *table) {
     add_register_loops(table);
     REAL_ROUTINES(ENTER_REAL)
@@ -82,6 +96,5 @@ void portable_add_registers(RegisterRoutines *table) {
     FUSED_OPS(ENTER_REAL, BF16)
     table->signs = signs;
     table->blend = blend;
-    table->copy = copy;
-    table->fill = fill;
+    REAL_SUMS(ENTER_REAL_SUM)
 }

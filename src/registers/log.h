@@ -1,0 +1,114 @@
+/* The log of a vector function's accesses to UB.
+ *
+ * A loop makes the same accesses again at other offsets. So what they share is kept once, as their
+ * origin, and an entry has only the rest. An origin is also what has been decoded and checked: an
+ * access that finds its own needs no more checks than its offset does. */
+#ifndef REGISTERS_LOG_H
+#define REGISTERS_LOG_H
+
+#include "compute/compute.h"
+
+/* The calls whose origins must be told apart: those that may be repeated quickly, each in one of
+ * its modes, and those that are scattered. */
+typedef enum TransferCall {
+    CALL_OTHER,
+    CALL_LOAD,
+    CALL_STORE,
+    CALL_MASK_LOAD,
+    CALL_MASK_STORE,
+    CALL_GATHER,
+    CALL_SCATTER,
+    CALL_GATHER_BLOCKS
+} TransferCall;
+
+static inline uint64_t transfer_form(TransferCall call, unsigned mode) {
+    return (uint64_t)call << 32 | mode;
+}
+
+enum { LOGGED_LOAD, LOGGED_STORE, LOGGED_BARRIER };
+
+typedef struct LoggedRuns {
+    uint16_t origin;
+    uint16_t bytes;
+    uint16_t pitch_blocks; /* for a barrier: its earlier cv_accesses, and 4 times its later */
+    uint8_t count;         /* 0 if they are scattered: `address` then says where its Places are */
+    uint8_t kind;
+} LoggedRuns;
+
+/* One run of bytes of UB, several whole blocks at a stride, or scattered runs; or a barrier. */
+typedef struct RegisterAccess {
+    /* A bit, by its number modulo 64, for each load whose value it needs. A register's `follows_`
+     * carries these from the loads through all that is computed from them. */
+    uint64_t needs;
+    int32_t address;
+    uint32_t number; /* of the load or store that it is a part of, from 1 */
+    LoggedRuns runs;
+} RegisterAccess;
+
+/* One line's use of one register with one buffer. */
+typedef struct AccessOrigin {
+    const char *file;
+    const void *registers[2]; /* that it fills or stores; the same twice if there is one */
+    uint64_t form;
+    union {
+        struct {
+            uint32_t launch;
+            int32_t buffer;
+            cv_dtype dtype;
+            uint32_t traits;
+        };
+        uint64_t ref_words[2]; /* the first two of its reference */
+    };
+    int64_t tile;
+    int32_t line;
+    int32_t address, bytes; /* of the buffer */
+    int32_t last_scattered; /* its latest such entry, from 1 */
+
+    /* An access with no mask is plain if its offset is below this, and has none of those bits. */
+    uint64_t plain_offsets, misaligning_bits;
+    uint64_t state_bits[2]; /* of the states of its blocks, which must all be defined */
+    uint64_t lane_starts;   /* the bits that a mask must have to enable all */
+    LoggedRuns runs;
+    RegisterMove *move;
+    bool is_even; /* it spreads its bytes over the whole register, or takes them from there */
+} AccessOrigin;
+
+/* Where a gather, a scatter or a store under an irregular mask went. */
+typedef struct Places {
+    int32_t start, end;  /* the addresses that they lie between */
+    int32_t base;        /* the address of index 0, or of the first bit */
+    int32_t before;      /* the origin's scattered entry before this one, from 1 */
+    int32_t count, size; /* the indices, and the bytes at each; 0 and 1 for a bit for each byte */
+    uint32_t words[];
+} Places;
+
+enum { MOST_RUNS = REGISTER_BYTES / 2 };
+
+/* The runs, as entries of their own in the order of the lanes. Gives their count. */
+int places_as_runs(RegisterAccess runs[MOST_RUNS], const RegisterAccess *access,
+                   const Places *places);
+
+typedef struct RegisterLog {
+    const RegisterAccess *accesses;
+    int count;
+    const AccessOrigin *origins;
+    int origin_count;
+    const uint32_t *place_words;
+    uint64_t hash; /* equal for equal logs, if it is a whole function's; otherwise 0 */
+} RegisterLog;
+
+static inline bool is_scattered(const RegisterAccess *access) {
+    return !access->runs.count && access->runs.kind != LOGGED_BARRIER;
+}
+
+static inline const Places *places_in(const uint32_t *place_words, const RegisterAccess *access) {
+    return (const Places *)(place_words + access->address);
+}
+
+/* Of one that is not scattered. */
+static inline int32_t access_end(const RegisterAccess *access) {
+    return access->address + (access->runs.count - 1) * access->runs.pitch_blocks * BLOCK_BYTES +
+           access->runs.bytes;
+}
+
+#endif

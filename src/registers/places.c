@@ -1,0 +1,119 @@
+/* Scattered accesses. Each is one entry of the log, with its places beside it: a list of indices,
+ * or a bit for each byte. Their runs are found only when something needs them. */
+#include "registers/unit.h"
+
+enum { BITS_WORDS = REGISTER_BYTES / 32, HEAD_WORDS = sizeof(Places) / sizeof(uint32_t) };
+
+static RegisterAccess run_of(const RegisterAccess *access, int64_t address, int64_t bytes) {
+    return (RegisterAccess){access->needs,
+                            (int32_t)address,
+                            access->number,
+                            {access->runs.origin, (uint16_t)bytes, 0, 1, access->runs.kind}};
+}
+
+static int runs_of_bits(RegisterAccess *runs, const RegisterAccess *access, const Places *places) {
+    uint64_t bits[MASK_WORDS];
+    memcpy(bits, places->words, sizeof bits);
+    int count = 0;
+    for (int64_t at = next_bit(bits, 0, REGISTER_BYTES, true); at < REGISTER_BYTES;) {
+        int64_t end = next_bit(bits, at, REGISTER_BYTES, false);
+        runs[count++] = run_of(access, places->base + at, end - at);
+        at = next_bit(bits, end, REGISTER_BYTES, true);
+    }
+    return count;
+}
+
+int places_as_runs(RegisterAccess runs[MOST_RUNS], const RegisterAccess *access,
+                   const Places *places) {
+    if (!places->count) return runs_of_bits(runs, access, places);
+    const uint32_t *indices = places->words;
+    int64_t size = places->size;
+    int count = 0;
+    for (int64_t first = 0, end; first < places->count; first = end) {
+        for (end = first + 1; end < places->count && indices[end] == indices[end - 1] + 1;) end++;
+        runs[count++] = run_of(access, places->base + indices[first] * size, (end - first) * size);
+    }
+    return count;
+}
+
+RARE static void reach_tags_of(RegisterUnit *unit, const AccessOrigin *origin,
+                               const RegisterAccess *access, const Places *places) {
+    RegisterAccess runs[MOST_RUNS];
+    int count = places_as_runs(runs, access, places);
+    for (const RegisterAccess *run = runs; run < runs + count; run++)
+        if (!is_surely_defined(unit, run->address, access_end(run)))
+            reach_tags(unit, origin->buffer, run->runs.kind, run->address, run->runs.bytes, 1, 0);
+}
+
+void reach_places(RegisterUnit *unit, const UbReach *reach) {
+    Places *places = next_places(unit);
+    places->before = reach->origin->last_scattered;
+    log_runs(unit, reach, unit->place_word_count, 0, 0, 0);
+    reach->origin->last_scattered = (int32_t)unit->logged;
+    /* The hash takes four words at a time. */
+    uint32_t words = HEAD_WORDS + (places->count ? (uint32_t)places->count : BITS_WORDS);
+    for (; words % 4; words++) places->words[words - HEAD_WORDS] = 0;
+    unit->place_word_count += words;
+    if (reach->write) unit->ub->stale_bytes = max64(unit->ub->stale_bytes, places->end);
+    if (!is_surely_defined(unit, places->start, places->end))
+        reach_tags_of(unit, reach->origin, &unit->log[unit->logged - 1], places);
+}
+
+/* ---- The union of an origin's places ---- */
+
+#define FOR_EACH_PLACES(places, unit, origin)                                                      \
+    for (const Places *(places) = places_at(unit, (origin)->last_scattered); places;               \
+         (places) = places_at(unit, (places)->before))
+
+static const Places *places_at(const RegisterUnit *unit, int32_t entry_from_one) {
+    return entry_from_one ? places_in(unit->place_words, &unit->log[entry_from_one - 1]) : NULL;
+}
+
+/* A bit for each unit of `size` bytes from `start`. */
+typedef struct Union {
+    int64_t start, size, units;
+    uint64_t *bits;
+} Union;
+
+/* Each lies a whole number of blocks from the others. */
+static void unite_bits(const RegisterUnit *unit, const AccessOrigin *origin, const Union *all) {
+    typedef uint32_t __attribute__((may_alias)) Word;
+    memset(all->bits, 0, (size_t)round_up(all->units, 64) / 8);
+    FOR_EACH_PLACES(places, unit, origin) {
+        Word *words = (Word *)all->bits + (places->base - all->start) / 32;
+        for (int i = 0; i < BITS_WORDS; i++) words[i] |= places->words[i];
+    }
+}
+
+/* Marking a byte is one store, where a bit would wait for its neighbours. */
+static void unite_indices(const RegisterUnit *unit, const AccessOrigin *origin, const Union *all) {
+    int64_t marks_bytes = round_up(all->units, REGISTER_BYTES);
+    uint8_t *marks = (uint8_t *)all->bits + marks_bytes / 8;
+    memset(marks, 0, (size_t)marks_bytes);
+    FOR_EACH_PLACES(places, unit, origin) {
+        int64_t first = (places->base - all->start) / all->size;
+#pragma GCC unroll 8
+        for (int64_t i = 0, count = places->count; i < count; i++)
+            marks[first + places->words[i]] = 0x80;
+    }
+    for (int64_t at = 0; at < marks_bytes; at += REGISTER_BYTES)
+        unit->routines->signs(all->bits + at / 64, marks + at);
+}
+
+void places_visit(RegisterUnit *unit, const AccessOrigin *origin, RunVisitor *visitor,
+                  void *context) {
+    const Places *last = places_at(unit, origin->last_scattered);
+    Union all = {last->start, last->size, .bits = (uint64_t *)unit->scratch};
+    int64_t end = last->end;
+    FOR_EACH_PLACES(places, unit, origin) {
+        all.start = min64(all.start, places->start);
+        end = max64(end, places->end);
+    }
+    all.units = (end - all.start) / all.size;
+    (last->count ? unite_indices : unite_bits)(unit, origin, &all);
+    for (int64_t at = next_bit(all.bits, 0, all.units, true); at < all.units;) {
+        int64_t stop = next_bit(all.bits, at, all.units, false);
+        visitor(context, all.start + at * all.size, (stop - at) * all.size);
+        at = next_bit(all.bits, stop, all.units, true);
+    }
+}

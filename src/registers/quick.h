@@ -1,0 +1,167 @@
+/* The commonest calls in their usual cases, for the caller to inline. Each gives false, and has
+ * done nothing, where the call of registers.h must decide: so none of these refuses anything. */
+#ifndef REGISTERS_QUICK_H
+#define REGISTERS_QUICK_H
+
+#include "registers/unit.h"
+
+/* ---- Between registers ---- */
+
+HOT bool enables_all(const cv_mask *mask, uint64_t starts) {
+    return !(~(mask->bits[0] & mask->bits[1] & mask->bits[2] & mask->bits[3]) & starts);
+}
+
+/* All but running the routine. `third` is dst if that is read, and otherwise a. */
+HOT bool begin_quickly(cv_reg *dst, const cv_reg *a, const cv_reg *b, const cv_reg *third,
+                       const cv_mask *mask, cv_dtype dtype) {
+    uint64_t follows = a->follows_ | b->follows_ | third->follows_;
+    if (UNLIKELY(a->undefined_.tag | b->undefined_.tag | third->undefined_.tag)) return false;
+    if (mask) {
+        if (UNLIKELY(mask->undefined_.tag || !enables_all(mask, lane_starts(lane_bytes(dtype)))))
+            return false;
+        follows |= mask->follows_;
+    }
+    dst->carries_ = a->carries_ | b->carries_ | third->carries_;
+    dst->follows_ = follows;
+    dst->undefined_.tag = TAG_DEFINED;
+    return true;
+}
+
+HOT bool reg_compute_quickly(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+                             const cv_reg *a, const cv_reg *b, const cv_mask *mask) {
+    if (UNLIKELY((unsigned)op >= VECTOR_OP_COUNT || (unsigned)dtype >= DTYPE_COUNT || !dst || !a))
+        return false;
+    RegisterRoutine *routine = reg_arithmetic_routine(unit->routines, op, dtype);
+    if (UNLIKELY(!routine || !b == (vector_op_sources(op) == 2))) return false;
+    if (!b) b = a;
+    if (vector_op_reads_dst(op) ? !begin_quickly(dst, a, b, dst, mask, dtype)
+                                : !begin_quickly(dst, a, b, a, mask, dtype))
+        return false;
+    unit->weight += op_weight(op);
+    routine(dst->bytes, a->bytes, b->bytes);
+    return true;
+}
+
+/* The register that this line has made of the same scalar before, or NULL. */
+HOT const cv_reg *kept_scalar(const RegisterUnit *unit, cv_site site, cv_vector_op op,
+                              cv_dtype dtype, double value) {
+    const KeptScalar *kept = &unit->scalars[(unsigned)site.line % KEPT_SCALARS];
+    return kept->is_filled && is_same_scalar(kept, op, dtype, value) ? &kept->reg : NULL;
+}
+
+HOT bool reg_scalar_quickly(RegisterUnit *unit, cv_site site, cv_vector_op op, cv_dtype dtype,
+                            cv_reg *dst, const cv_reg *a, double value, const cv_mask *mask) {
+    const cv_reg *scalar = kept_scalar(unit, site, op, dtype, value);
+    return scalar && reg_compute_quickly(unit, op, dtype, dst, op == CV_MOVE ? scalar : a,
+                                         op == CV_MOVE ? NULL : scalar, mask);
+}
+
+HOT bool reg_dup_quickly(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, uint64_t bits) {
+    if (UNLIKELY(!dtype_is_valid(dtype) || !dst)) return false;
+    dst->follows_ = dst->carries_ = dst->undefined_.tag = 0;
+    unit->weight += WEIGHT_PLAIN;
+    unit->routines->fill(dst->bytes, repeated_lane(bits, lane_bytes(dtype)));
+    return true;
+}
+
+/* ---- Between registers and UB ---- */
+
+HOT bool is_plain(const RegisterUnit *unit, const AccessOrigin *origin, int64_t offset_bytes) {
+    typedef uint64_t __attribute__((aligned(1), may_alias)) States;
+    if (UNLIKELY((uint64_t)offset_bytes >= origin->plain_offsets ||
+                 ((uint64_t)offset_bytes & origin->misaligning_bits) || log_is_full(unit)))
+        return false;
+    const States *states =
+        (const States *)(unit->block_states + (uint64_t)(origin->address + offset_bytes) / 32);
+    return !UNLIKELY((states[0] & origin->state_bits[0]) | (states[1] & origin->state_bits[1]));
+}
+
+/* Gives the address. */
+HOT uint8_t *log_plain(RegisterUnit *unit, const AccessOrigin *origin, int64_t offset_bytes,
+                       uint64_t needs) {
+    int64_t address = origin->address + offset_bytes;
+    RegisterAccess *entry = &unit->log[unit->logged++];
+    entry->needs = needs;
+    entry->address = (int32_t)address;
+    entry->number = ++unit->accesses;
+    entry->runs = origin->runs;
+    return unit->ub_bytes + address;
+}
+
+/* The origin must be that of a reg_load of this register. */
+HOT bool reg_load_from(RegisterUnit *unit, const AccessOrigin *origin, cv_reg *dst,
+                       int64_t offset_bytes) {
+    uint64_t bit = 1ULL << (unit->accesses + 1) % 64;
+    if (!is_plain(unit, origin, offset_bytes) || UNLIKELY(unit->partly_used & bit)) return false;
+    if (origin->is_even) make_cuttable(unit, unit->accesses + 1, unit->logged, origin->runs.bytes);
+    dst->follows_ = bit;
+    dst->carries_ = origin->is_even ? bit : 0;
+    dst->undefined_.tag = TAG_DEFINED;
+    origin->move(dst->bytes, log_plain(unit, origin, offset_bytes, 0));
+    return true;
+}
+
+HOT bool reg_store_to(RegisterUnit *unit, const AccessOrigin *origin, int64_t offset_bytes,
+                      const cv_reg *src, const cv_mask *mask) {
+    if (!is_plain(unit, origin, offset_bytes) || UNLIKELY(src->undefined_.tag)) return false;
+    uint64_t needs = src->follows_;
+    if (mask && UNLIKELY(!enables_all(mask, origin->lane_starts))) return false;
+    if (mask) needs |= mask->follows_;
+    if (!origin->is_even && (src->carries_ & unit->cuttable)) return false;
+    use_all_lanes(unit, src->carries_);
+    origin->move(log_plain(unit, origin, offset_bytes, needs), src->bytes);
+    return true;
+}
+
+HOT bool reg_load_quickly(RegisterUnit *unit, cv_site site, cv_reg *dst, const cv_ref *src,
+                          cv_load_mode mode) {
+    const AccessOrigin *origin = unit->found[origin_slot(site, src, dst)];
+    return origin_is(origin, site, src, dst, transfer_form(CALL_LOAD, mode)) &&
+           reg_load_from(unit, origin, dst, src->offset_bytes);
+}
+
+HOT bool reg_store_quickly(RegisterUnit *unit, cv_site site, const cv_ref *dst, const cv_reg *src,
+                           cv_store_mode mode, const cv_mask *mask) {
+    const AccessOrigin *origin = unit->found[origin_slot(site, dst, src)];
+    return origin_is(origin, site, dst, src, transfer_form(CALL_STORE, mode)) &&
+           reg_store_to(unit, origin, dst->offset_bytes, src, mask);
+}
+
+HOT bool mask_load_quickly(RegisterUnit *unit, cv_site site, cv_mask *dst, const cv_ref *src,
+                           cv_load_mode mode) {
+    const AccessOrigin *origin = unit->found[origin_slot(site, src, dst)];
+    if (!origin_is(origin, site, src, dst, transfer_form(CALL_MASK_LOAD, mode)) ||
+        !is_plain(unit, origin, src->offset_bytes))
+        return false;
+    memcpy(dst->bits, log_plain(unit, origin, src->offset_bytes, 0), sizeof dst->bits);
+    dst->follows_ = own_bit(unit);
+    dst->undefined_.tag = TAG_DEFINED;
+    return true;
+}
+
+HOT bool mask_store_quickly(RegisterUnit *unit, cv_site site, const cv_ref *dst, const cv_mask *src,
+                            cv_store_mode mode) {
+    const AccessOrigin *origin = unit->found[origin_slot(site, dst, src)];
+    if (!origin_is(origin, site, dst, src, transfer_form(CALL_MASK_STORE, mode)) ||
+        !is_plain(unit, origin, dst->offset_bytes))
+        return false;
+    uint8_t *to = log_plain(unit, origin, dst->offset_bytes, src->follows_);
+    for (size_t i = 0; i < MASK_WORDS; i++) /* as they were stored, or the loads would stall */
+        memcpy(to + 8 * i, &src->bits[i], 8);
+    return true;
+}
+
+/* These take the register of the access that was kept. */
+HOT bool reg_load_again(RegisterUnit *unit, const Repeatable *transfer, cv_reg *dst,
+                        int64_t offset_bytes) {
+    return transfer->log_number == unit->log_number &&
+           reg_load_from(unit, transfer->origin, dst, offset_bytes);
+}
+
+HOT bool reg_store_again(RegisterUnit *unit, const Repeatable *transfer, int64_t offset_bytes,
+                         const cv_reg *src, const cv_mask *mask) {
+    return transfer->log_number == unit->log_number &&
+           reg_store_to(unit, transfer->origin, offset_bytes, src, mask);
+}
+
+#endif
