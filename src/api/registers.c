@@ -15,7 +15,7 @@ static __attribute__((noinline)) RegisterUnit *first_use(cv_site site) {
 #define WITH_UNIT(statement) WEIGHING(WEIGHT_PLAIN, statement)
 #define WEIGHING(its_weight, statement)                                                            \
     do {                                                                                           \
-        RegisterUnit *unit = running_unit();                                                       \
+        RegisterUnit *unit = running_unit;                                                         \
         if (!unit && !(unit = first_use(site))) break;                                             \
         unit->site = site;                                                                         \
         unit->weight += (its_weight);                                                              \
@@ -26,7 +26,7 @@ static __attribute__((noinline)) RegisterUnit *first_use(cv_site site) {
 /* The commonest calls try quick.h first. The rest of each stands apart, so that they save no
  * registers for it. */
 #define QUICKLY(attempt)                                                                           \
-    RegisterUnit *unit = running_unit();                                                           \
+    RegisterUnit *unit = running_unit;                                                             \
     if (!UNLIKELY(!unit || !(attempt))) return
 
 RARE static void any_compute(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,

@@ -1,6 +1,7 @@
 /* One block's cores, each a fiber. They run in turn, each until it must wait, so what a group does
  * depends on nothing but its kernel and its data. */
 #include "machine/internal.h"
+#include "machine/vector_function.h"
 
 #include <cubevec/device.h>
 #include <cubevec/simt.h>
@@ -218,11 +219,13 @@ void core_abandon(Core *core) {
     core_may_pause(core);
     core->group->stopped = true;
     running_core = NULL;
+    running_unit = NULL;
     fiber_exit(core->fiber);
 }
 
 void core_suspend(Core *core) {
     running_core = NULL;
+    running_unit = NULL;
     fiber_yield(core->fiber);
     running_core = core;
 }

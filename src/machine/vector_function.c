@@ -3,6 +3,8 @@
 
 #include "machine/internal.h"
 
+_Thread_local RegisterUnit *running_unit;
+
 static void declare(RegisterUnit *unit, cv_site site, const Access *access) {
     if (!core_declare(unit->machine_core, site, access)) core_abandon(unit->machine_core);
 }
@@ -14,6 +16,7 @@ static void observe(RegisterUnit *unit, const RegisterLog *log) {
 
 static void call_ends(Executor *executor) {
     executor->call_ends = NULL;
+    running_unit = NULL;
     RegisterUnit *unit = executor->registers;
     executor->tally =
         (Tally){(uint32_t)unit->weight, (int64_t)(unit->weight >> 32), unit->accesses};
@@ -65,7 +68,7 @@ RegisterUnit *core_registers(Core *core, cv_site site) {
     RegisterUnit *unit =
         core->executor.call_ends ? core->executor.registers : begin_function(core, site);
     unit->site = site;
-    return unit;
+    return running_unit = unit;
 }
 
 void registers_refuse(RegisterUnit *unit) {

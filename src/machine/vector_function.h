@@ -2,13 +2,11 @@
 #ifndef MACHINE_VECTOR_FUNCTION_H
 #define MACHINE_VECTOR_FUNCTION_H
 
-#include "machine/model.h"
+#include "machine/machine.h"
 #include "registers/registers.h"
 
-static inline RegisterUnit *running_unit(void) {
-    const Core *core = current_core();
-    return core && core->executor.call_ends ? core->executor.registers : NULL;
-}
+/* That of the vector function that this thread is in, once core_registers has given it; or NULL. */
+extern _Thread_local RegisterUnit *running_unit __attribute__((visibility("hidden")));
 
 /* The core's register unit. Outside a vector function, or on a chip without one, the core stops. */
 RegisterUnit *core_registers(Core *core, cv_site site);

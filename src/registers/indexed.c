@@ -136,7 +136,7 @@ void reg_gather(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_dtype ind
     use_lanes(unit, index->carries_, mask, max64(2, dtype_bytes(src->dtype)));
     Lanes result;
     move_indexed(unit, &reach, dst == index ? result.bytes : dst->bytes, index_dtype, index, mask);
-    finish_load(unit, dst, reach.follows, 0);
+    finish_load(unit, &reach, dst, 0);
     if (unit->met_undefined)
         follow_transfer(unit,
                         &(Transferred){DID_GATHER, src, dst, index_dtype, mask, .index = index});
@@ -206,7 +206,7 @@ void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const
     if (!(takes_all && gather_all_blocks(unit, &reach, result.bytes, offsets)) &&
         !gather_each_block(unit, &reach, result.bytes, offsets, mask))
         return;
-    finish_load(unit, dst, reach.follows, 0);
+    finish_load(unit, &reach, dst, 0);
     if (unit->met_undefined)
         follow_transfer(
             unit, &(Transferred){DID_GATHER_BLOCKS, src, dst, .mask = mask, .index = offsets});

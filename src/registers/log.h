@@ -21,9 +21,8 @@ typedef enum TransferCall {
     CALL_GATHER_BLOCKS
 } TransferCall;
 
-static inline uint64_t transfer_form(TransferCall call, unsigned mode) {
-    return (uint64_t)call << 32 | mode;
-}
+/* The mode must be valid. */
+static inline uint32_t transfer_form(TransferCall call, unsigned mode) { return call * 16 + mode; }
 
 enum { LOGGED_LOAD, LOGGED_STORE, LOGGED_BARRIER };
 
@@ -49,7 +48,13 @@ typedef struct RegisterAccess {
 typedef struct AccessOrigin {
     const char *file;
     const void *registers[2]; /* that it fills or stores; the same twice if there is one */
-    uint64_t form;
+    union {
+        struct {
+            int32_t line;
+            uint32_t form;
+        };
+        uint64_t line_and_form;
+    };
     union {
         struct {
             uint32_t launch;
@@ -60,7 +65,6 @@ typedef struct AccessOrigin {
         uint64_t ref_words[2]; /* the first two of its reference */
     };
     int64_t tile;
-    int32_t line;
     int32_t address, bytes; /* of the buffer */
     int32_t last_scattered; /* its latest such entry, from 1 */
 
@@ -70,7 +74,8 @@ typedef struct AccessOrigin {
     uint64_t lane_starts;   /* the bits that a mask must have to enable all */
     LoggedRuns runs;
     RegisterMove *move;
-    bool is_even; /* it spreads its bytes over the whole register, or takes them from there */
+    /* What it spreads evenly over a whole register, or takes from one; otherwise 0. */
+    int32_t even_bytes;
 } AccessOrigin;
 
 /* Where a gather, a scatter or a store under an irregular mask went. */

@@ -123,7 +123,7 @@ static void merge_log(RegisterUnit *unit, MergedLog *summary) {
     merge.unit = unit;
     merge.summary = summary;
     merge.open = 0;
-    for (const RegisterAccess *access = unit->log; access < unit->log + unit->logged; access++) {
+    for (const RegisterAccess *access = unit->log; access < unit->log_end; access++) {
         const AccessOrigin *origin = &unit->origins[access->runs.origin];
         if (access->runs.count) {
             add_run(&merge, access->runs, access->address, access->runs.bytes);
@@ -140,9 +140,13 @@ static void merge_log(RegisterUnit *unit, MergedLog *summary) {
 
 typedef uint64_t __attribute__((may_alias, aligned(4))) Word;
 
-static inline uint64_t mixed(uint64_t a, uint64_t b) {
-    __uint128_t product = (__uint128_t)(a ^ 0x9E3779B97F4A7C15) * (b ^ 0xD6E8FEB86659FD93);
+static inline uint64_t folded_product(uint64_t a, uint64_t b) {
+    __uint128_t product = (__uint128_t)a * b;
     return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
+static inline uint64_t mixed(uint64_t a, uint64_t b) {
+    return folded_product(a ^ 0x9E3779B97F4A7C15, b ^ 0xD6E8FEB86659FD93);
 }
 
 /* Each term has a salt for its place, and they are summed, so that none waits for the last. */
@@ -159,12 +163,13 @@ static uint64_t hash_log(const RegisterUnit *unit) {
                       (uint64_t)origin->address,
                   mixed((uintptr_t)origin->file,
                         (uint64_t)origin->line << 32 | (uint32_t)origin->buffer));
-    for (const Word *w = (const Word *)unit->log, *end = w + 3 * (size_t)unit->logged; w < end;
-         w += 3)
-        hash += mixed(w[0] + w[2] * 0xE7037ED1A0B428DB, w[1] + (salt += SALT_STEP));
-    for (const Word *w = (const Word *)unit->place_words, *end = w + unit->place_word_count / 2;
-         w < end; w += 2)
-        hash += mixed(w[0] + salt, w[1] - salt), salt += SALT_STEP;
+#pragma GCC unroll 4
+    for (const Word *w = (const Word *)unit->log; w < (const Word *)unit->log_end; w += 3)
+        hash += folded_product(w[0] + w[2] * 0xE7037ED1A0B428DB, w[1] + (salt += SALT_STEP));
+    const Word *end = (const Word *)(unit->place_words + unit->place_word_count);
+#pragma GCC unroll 4
+    for (const Word *w = (const Word *)unit->place_words; w < end; w += 2)
+        salt += SALT_STEP, hash += folded_product(w[0] + salt, w[1] ^ salt);
     return hash | 1;
 }
 
@@ -172,7 +177,7 @@ static void hand_on(RegisterUnit *unit, bool is_whole) {
     cut_loads(unit, UINT64_MAX);
     uint64_t hash = hash_log(unit);
     unit->observe(unit,
-                  &(RegisterLog){unit->log, (int)unit->logged, unit->origins,
+                  &(RegisterLog){unit->log, (int)(unit->log_end - unit->log), unit->origins,
                                  (int)unit->origin_count, unit->place_words, is_whole ? hash : 0});
     size_t found = 0;
     while (found < MOST_SUMMARIES && unit->summary_hashes[found] != hash) found++;
@@ -190,7 +195,8 @@ static void hand_on(RegisterUnit *unit, bool is_whole) {
 }
 
 void registers_flush(RegisterUnit *unit, bool ends_function) {
-    if (unit->logged && unit->is_observed) hand_on(unit, ends_function && !unit->flushed);
-    unit->flushed |= unit->logged;
+    bool has_any = unit->log_end > unit->log;
+    if (has_any && unit->is_observed) hand_on(unit, ends_function && !unit->flushed);
+    unit->flushed |= has_any;
     registers_forget(unit);
 }

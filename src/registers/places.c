@@ -49,14 +49,14 @@ void reach_places(RegisterUnit *unit, const UbReach *reach) {
     Places *places = next_places(unit);
     places->before = reach->origin->last_scattered;
     log_runs(unit, reach, unit->place_word_count, 0, 0, 0);
-    reach->origin->last_scattered = (int32_t)unit->logged;
+    reach->origin->last_scattered = (int32_t)(unit->log_end - unit->log);
     /* The hash takes four words at a time. */
     uint32_t words = HEAD_WORDS + (places->count ? (uint32_t)places->count : BITS_WORDS);
     for (; words % 4; words++) places->words[words - HEAD_WORDS] = 0;
     unit->place_word_count += words;
     if (reach->write) unit->ub->stale_bytes = max64(unit->ub->stale_bytes, places->end);
     if (!is_surely_defined(unit, places->start, places->end))
-        reach_tags_of(unit, reach->origin, &unit->log[unit->logged - 1], places);
+        reach_tags_of(unit, reach->origin, unit->log_end - 1, places);
 }
 
 /* ---- The union of an origin's places ---- */

@@ -80,7 +80,7 @@ HOT bool is_plain(const RegisterUnit *unit, const AccessOrigin *origin, int64_t 
 HOT uint8_t *log_plain(RegisterUnit *unit, const AccessOrigin *origin, int64_t offset_bytes,
                        uint64_t needs) {
     int64_t address = origin->address + offset_bytes;
-    RegisterAccess *entry = &unit->log[unit->logged++];
+    RegisterAccess *entry = unit->log_end++;
     entry->needs = needs;
     entry->address = (int32_t)address;
     entry->number = ++unit->accesses;
@@ -93,11 +93,14 @@ HOT bool reg_load_from(RegisterUnit *unit, const AccessOrigin *origin, cv_reg *d
                        int64_t offset_bytes) {
     uint64_t bit = 1ULL << (unit->accesses + 1) % 64;
     if (!is_plain(unit, origin, offset_bytes) || UNLIKELY(unit->partly_used & bit)) return false;
-    if (origin->is_even) make_cuttable(unit, unit->accesses + 1, unit->logged, origin->runs.bytes);
+    RegisterAccess *entry = unit->log_end;
+    const uint8_t *from = log_plain(unit, origin, offset_bytes, 0);
+    uint64_t carries = 0;
+    if (__builtin_expect(origin->even_bytes != 0, true)) make_cuttable(unit, entry), carries = bit;
     dst->follows_ = bit;
-    dst->carries_ = origin->is_even ? bit : 0;
+    dst->carries_ = carries;
     dst->undefined_.tag = TAG_DEFINED;
-    origin->move(dst->bytes, log_plain(unit, origin, offset_bytes, 0));
+    origin->move(dst->bytes, from);
     return true;
 }
 
@@ -107,7 +110,7 @@ HOT bool reg_store_to(RegisterUnit *unit, const AccessOrigin *origin, int64_t of
     uint64_t needs = src->follows_;
     if (mask && UNLIKELY(!enables_all(mask, origin->lane_starts))) return false;
     if (mask) needs |= mask->follows_;
-    if (!origin->is_even && (src->carries_ & unit->cuttable)) return false;
+    if (UNLIKELY(!origin->even_bytes) && (src->carries_ & unit->cuttable)) return false;
     use_all_lanes(unit, src->carries_);
     origin->move(log_plain(unit, origin, offset_bytes, needs), src->bytes);
     return true;
@@ -116,21 +119,24 @@ HOT bool reg_store_to(RegisterUnit *unit, const AccessOrigin *origin, int64_t of
 HOT bool reg_load_quickly(RegisterUnit *unit, cv_site site, cv_reg *dst, const cv_ref *src,
                           cv_load_mode mode) {
     const AccessOrigin *origin = unit->found[origin_slot(site, src, dst)];
-    return origin_is(origin, site, src, dst, transfer_form(CALL_LOAD, mode)) &&
+    return (unsigned)mode <= CV_LOAD_UNPACK4 &&
+           origin_is(origin, site, src, dst, transfer_form(CALL_LOAD, mode)) &&
            reg_load_from(unit, origin, dst, src->offset_bytes);
 }
 
 HOT bool reg_store_quickly(RegisterUnit *unit, cv_site site, const cv_ref *dst, const cv_reg *src,
                            cv_store_mode mode, const cv_mask *mask) {
     const AccessOrigin *origin = unit->found[origin_slot(site, dst, src)];
-    return origin_is(origin, site, dst, src, transfer_form(CALL_STORE, mode)) &&
+    return (unsigned)mode <= CV_STORE_PACK4 &&
+           origin_is(origin, site, dst, src, transfer_form(CALL_STORE, mode)) &&
            reg_store_to(unit, origin, dst->offset_bytes, src, mask);
 }
 
 HOT bool mask_load_quickly(RegisterUnit *unit, cv_site site, cv_mask *dst, const cv_ref *src,
                            cv_load_mode mode) {
     const AccessOrigin *origin = unit->found[origin_slot(site, src, dst)];
-    if (!origin_is(origin, site, src, dst, transfer_form(CALL_MASK_LOAD, mode)) ||
+    if (mode != CV_LOAD_NORMAL ||
+        !origin_is(origin, site, src, dst, transfer_form(CALL_MASK_LOAD, 0)) ||
         !is_plain(unit, origin, src->offset_bytes))
         return false;
     memcpy(dst->bits, log_plain(unit, origin, src->offset_bytes, 0), sizeof dst->bits);
@@ -142,7 +148,8 @@ HOT bool mask_load_quickly(RegisterUnit *unit, cv_site site, cv_mask *dst, const
 HOT bool mask_store_quickly(RegisterUnit *unit, cv_site site, const cv_ref *dst, const cv_mask *src,
                             cv_store_mode mode) {
     const AccessOrigin *origin = unit->found[origin_slot(site, dst, src)];
-    if (!origin_is(origin, site, dst, src, transfer_form(CALL_MASK_STORE, mode)) ||
+    if (mode != CV_STORE_NORMAL ||
+        !origin_is(origin, site, dst, src, transfer_form(CALL_MASK_STORE, 0)) ||
         !is_plain(unit, origin, dst->offset_bytes))
         return false;
     uint8_t *to = log_plain(unit, origin, dst->offset_bytes, src->follows_);

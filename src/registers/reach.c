@@ -32,6 +32,7 @@ RegisterUnit *registers_new(void) {
     if (!unit) return NULL;
     memset(unit, 0, offsetof(RegisterUnit, log));
     for (size_t i = 0; i < ORIGIN_SLOTS; i++) unit->found[i] = &unit->no_origin;
+    unit->log_limit = unit->log + MOST_LOGGED - REGISTER_BYTES;
     return unit;
 }
 
@@ -42,7 +43,8 @@ void registers_forget(RegisterUnit *unit) {
         origin->plain_offsets = 0;
     }
     unit->log_number++;
-    unit->logged = unit->origin_count = unit->place_word_count = 0;
+    unit->log_end = unit->log;
+    unit->origin_count = unit->place_word_count = 0;
     unit->cuttable = unit->partly_used = 0;
 }
 
@@ -58,7 +60,7 @@ static void refuse_ref(RegisterUnit *unit, const cv_ref *ref, bool write) {
 }
 
 AccessOrigin *origin_new(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
-                         const void *second_reg, uint64_t form) {
+                         const void *second_reg, uint32_t form) {
     const Buffer *buffer = core_ref_is_sound(unit->state, ref) && !(ref->traits & REF_STRIDED)
                                ? core_buffer(unit->state, ref->buffer)
                                : NULL;
@@ -103,7 +105,7 @@ void origin_keep(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t b
     origin->lane_starts = lane_bytes ? lane_starts(lane_bytes) : 0;
     origin->runs = (LoggedRuns){origin->runs.origin, (uint16_t)bytes, 0, 1, write};
     origin->move = move;
-    origin->is_even = bytes > BLOCK_BYTES;
+    origin->even_bytes = bytes > BLOCK_BYTES ? (int32_t)bytes : 0;
     if (write) unit->ub->stale_bytes = max64(unit->ub->stale_bytes, origin->address + room_bytes);
 }
 
@@ -133,7 +135,7 @@ void reg_barrier(RegisterUnit *unit, cv_accesses earlier, cv_accesses later) {
             "from stores to stores, or from both to both");
     } else {
         make_room_in_log(unit);
-        unit->log[unit->logged++] = (RegisterAccess){
+        *unit->log_end++ = (RegisterAccess){
             .runs = {.pitch_blocks = (uint16_t)(earlier + 4 * later), .kind = LOGGED_BARRIER}};
     }
 }

@@ -69,15 +69,14 @@ typedef struct Repeatable {
 typedef struct RegisterUnit {
     const RegisterRoutines *routines;
     uint8_t *ub_bytes;
-    const uint8_t *block_states; /* of UB's tags; if there are none, any bytes */
-    uint64_t weight;             /* of the function's operations so far */
-    uint32_t accesses, logged;
+    const uint8_t *block_states;         /* of UB's tags; if there are none, any bytes */
+    uint64_t weight;                     /* of the function's operations so far */
+    RegisterAccess *log_end, *log_limit; /* past the limit, the log is full */
+    uint32_t accesses;
     /* By the bits of used_lanes.c: the loads that nothing has used whole, and those used in part.
      */
     uint64_t cuttable, partly_used;
-    struct {
-        uint16_t entry, bytes; /* in the log, and that it reads for a whole register */
-    } loads[64];
+    RegisterAccess *loads[64];
     uint16_t used_bytes[64]; /* of the register */
 
     const Compute *compute;

@@ -3,12 +3,12 @@
 
 enum { HALF_BYTES = REGISTER_BYTES / 2, MASK_BYTES = 32 };
 
-HOT UbReach load_of(const cv_ref *src, const void *reg, uint64_t form) {
+HOT UbReach load_of(const cv_ref *src, const void *reg, uint32_t form) {
     return (UbReach){
         .ref = src, .alignment_bytes = BLOCK_BYTES, .may_overrun = true, .reg = reg, .form = form};
 }
 
-HOT UbReach store_of(const cv_ref *dst, const void *reg, uint64_t follows, uint64_t form) {
+HOT UbReach store_of(const cv_ref *dst, const void *reg, uint64_t follows, uint32_t form) {
     return (UbReach){.ref = dst,
                      .alignment_bytes = BLOCK_BYTES,
                      .write = true,
@@ -58,7 +58,7 @@ void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode m
     reach.alignment_bytes =
         mode == CV_LOAD_UNALIGNED ? lane_bytes(src->dtype) : min64(bytes, BLOCK_BYTES);
     move(dst->bytes, reach_run(unit, &reach, 0, bytes));
-    finish_load(unit, dst, 0, bytes > BLOCK_BYTES ? bytes : 0);
+    finish_load(unit, &reach, dst, bytes > BLOCK_BYTES ? bytes : 0);
     origin_keep(unit, reach.origin, false, bytes, reach.alignment_bytes, 0, move);
     if (unit->met_undefined)
         follow_transfer(unit, &(Transferred){DID_LOAD, src, dst, .mode = mode});
@@ -72,8 +72,8 @@ void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref 
     Lanes even;
     unit->routines->unweave[width_of(src->dtype)](dst0 == dst1 ? even.bytes : dst0->bytes,
                                                   dst1->bytes, from, from + REGISTER_BYTES);
-    finish_load(unit, dst0, reach.follows, 2 * REGISTER_BYTES);
-    finish_load(unit, dst1, reach.follows, 2 * REGISTER_BYTES);
+    finish_load(unit, &reach, dst0, 2 * REGISTER_BYTES);
+    finish_load(unit, &reach, dst1, 2 * REGISTER_BYTES);
     if (unit->met_undefined)
         follow_transfer(unit, &(Transferred){DID_LOAD_PAIR, src, dst0, .second_reg = dst1});
 }
@@ -109,14 +109,14 @@ void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t
                    BLOCK_BYTES);
         }
     }
-    finish_load(unit, dst, reach.follows, 0);
+    finish_load(unit, &reach, dst, 0);
     if (unit->met_undefined)
         follow_transfer(unit,
                         &(Transferred){DID_LOAD_BLOCKS, src, dst, stride_blocks, .mask = mask});
 }
 
 void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode mode) {
-    UbReach reach = load_of(src, dst, transfer_form(CALL_MASK_LOAD, mode));
+    UbReach reach = load_of(src, dst, transfer_form(CALL_MASK_LOAD, 0));
     if (!begin(unit, &reach)) return;
     if (mode != CV_LOAD_NORMAL && mode != CV_LOAD_UPSAMPLE && mode != CV_LOAD_DOWNSAMPLE) {
         unit_refuse(unit, CODE_INVALID_ARGUMENT,
@@ -321,7 +321,7 @@ void reg_store_rest(RegisterUnit *unit, const cv_ref *end, cv_staged *staged) {
 }
 
 void mask_store(RegisterUnit *unit, const cv_ref *dst, const cv_mask *src, cv_store_mode mode) {
-    UbReach reach = store_of(dst, src, mask_follows(src), transfer_form(CALL_MASK_STORE, mode));
+    UbReach reach = store_of(dst, src, mask_follows(src), transfer_form(CALL_MASK_STORE, 0));
     if (!begin(unit, &reach)) return;
     if (mode != CV_STORE_NORMAL && mode != CV_STORE_PACK) {
         unit_refuse(unit, CODE_INVALID_ARGUMENT, "a mask is stored as it is, or packed");

@@ -110,10 +110,10 @@ void use_first_bytes(RegisterUnit *unit, uint64_t loads, int64_t bytes);
 void use_enabled_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, int64_t bytes);
 void cut_loads(RegisterUnit *unit, uint64_t loads);
 
-HOT void make_cuttable(RegisterUnit *unit, uint32_t access, uint32_t entry, int64_t bytes) {
-    unit->cuttable |= 1ULL << access % 64;
-    unit->loads[access % 64].entry = (uint16_t)entry;
-    unit->loads[access % 64].bytes = (uint16_t)bytes;
+/* The latest access, which has one entry. */
+HOT void make_cuttable(RegisterUnit *unit, RegisterAccess *entry) {
+    unit->cuttable |= 1ULL << entry->number % 64;
+    unit->loads[entry->number % 64] = entry;
 }
 
 HOT void use_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, int64_t bytes) {
@@ -216,7 +216,7 @@ typedef struct UbReach {
     bool may_overrun; /* a load of more lanes than the kernel may want */
     const void *reg, *second_reg;
     uint64_t follows;
-    uint64_t form;        /* see transfer_form */
+    uint32_t form;        /* see transfer_form */
     AccessOrigin *origin; /* set by reach_begin */
 } UbReach;
 
@@ -226,30 +226,28 @@ HOT size_t origin_slot(cv_site site, const cv_ref *ref, const void *reg) {
 }
 
 HOT bool origin_is(const AccessOrigin *origin, cv_site site, const cv_ref *ref, const void *reg,
-                   uint64_t form) {
+                   uint32_t form) {
     typedef uint64_t __attribute__((may_alias)) Word;
     _Static_assert(offsetof(cv_ref, offset_bytes) == sizeof origin->ref_words,
                    "all that comes before");
-    return !UNLIKELY(origin->line != site.line) && !UNLIKELY(origin->registers[0] != reg) &&
+    return !UNLIKELY(origin->line_and_form != ((uint64_t)form << 32 | (uint32_t)site.line)) &&
+           !UNLIKELY(origin->registers[0] != reg) &&
            !UNLIKELY(origin->ref_words[0] != ((const Word *)ref)[0]) &&
            !UNLIKELY(origin->ref_words[1] != ((const Word *)ref)[1]) &&
-           !UNLIKELY(origin->tile != ref->tile) && !UNLIKELY(origin->form != form) &&
-           !UNLIKELY(origin->file != site.file);
+           !UNLIKELY(origin->tile != ref->tile) && !UNLIKELY(origin->file != site.file);
 }
 
 /* Checks the reference, and gives NULL after a fault. The rare paths are given no UbReach, so that
  * the usual ones can keep theirs in registers. */
 RARE AccessOrigin *origin_new(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
-                              const void *second_reg, uint64_t form);
+                              const void *second_reg, uint32_t form);
 /* Lets quick.h repeat an access of one run, and makes it the unit's latest. `lane_bytes` is what a
  * bit of a store's mask stands for, or 0. */
 void origin_keep(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t bytes,
                  int64_t alignment_bytes, int64_t lane_bytes, RegisterMove *move);
 
 /* There must be room for all the runs of one access, of which a lane may make one. */
-static inline bool log_is_full(const RegisterUnit *unit) {
-    return unit->logged > MOST_LOGGED - REGISTER_BYTES;
-}
+static inline bool log_is_full(const RegisterUnit *unit) { return unit->log_end > unit->log_limit; }
 
 HOT void make_room_in_log(RegisterUnit *unit) {
     if (log_is_full(unit)) registers_flush(unit, false);
@@ -271,7 +269,7 @@ HOT bool reach_begin(RegisterUnit *unit, UbReach *reach) {
 
 HOT void log_runs(RegisterUnit *unit, const UbReach *reach, int64_t address, int64_t bytes,
                   int64_t count, int64_t pitch_bytes) {
-    unit->log[unit->logged++] =
+    *unit->log_end++ =
         (RegisterAccess){reach->follows,
                          (int32_t)address,
                          unit->accesses,
@@ -348,14 +346,15 @@ static inline int64_t next_bit(const uint64_t *bits, int64_t at, int64_t end, bo
 static inline uint64_t own_bit(const RegisterUnit *unit) { return 1ULL << unit->accesses % 64; }
 
 /* Ends a load. `even_bytes` is 0, or what its one run spreads evenly over the register. */
-HOT void finish_load(RegisterUnit *unit, cv_reg *dst, uint64_t follows, int64_t even_bytes) {
+HOT void finish_load(RegisterUnit *unit, const UbReach *reach, cv_reg *dst, int64_t even_bytes) {
     uint64_t bit = own_bit(unit);
-    dst->follows_ = follows | bit;
+    dst->follows_ = reach->follows | bit;
     dst->carries_ = even_bytes ? bit : 0;
     dst->undefined_.tag = TAG_DEFINED;
     if (!even_bytes || unit->on_tags) return;
     if (unit->partly_used & bit) cut_loads(unit, bit);
-    make_cuttable(unit, unit->accesses, unit->logged - 1, even_bytes);
+    reach->origin->even_bytes = (int32_t)even_bytes;
+    make_cuttable(unit, unit->log_end - 1);
 }
 
 HOT uint8_t *reach_run(RegisterUnit *unit, const UbReach *reach, int64_t offset_bytes,

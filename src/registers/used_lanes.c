@@ -28,9 +28,9 @@ void use_enabled_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, 
 void cut_loads(RegisterUnit *unit, uint64_t loads) {
     for (uint64_t left = loads & unit->partly_used & unit->cuttable; left; left &= left - 1) {
         int bit = __builtin_ctzll(left);
-        RegisterAccess *load = &unit->log[unit->loads[bit].entry];
-        int64_t bytes =
-            ceil_div((int64_t)unit->used_bytes[bit] * unit->loads[bit].bytes, REGISTER_BYTES);
+        RegisterAccess *load = unit->loads[bit];
+        int64_t even_bytes = unit->origins[load->runs.origin].even_bytes;
+        int64_t bytes = ceil_div(unit->used_bytes[bit] * even_bytes, REGISTER_BYTES);
         load->runs.bytes = (uint16_t)min64(load->runs.bytes, bytes);
         if (!bytes) *load = (RegisterAccess){.runs.kind = LOGGED_BARRIER}; /* between nothing */
     }
