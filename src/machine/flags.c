@@ -37,27 +37,15 @@ static bool skips_flag(const Core *core, FlagId flag) {
             pipes_have(architecture->flag_targets[!side][flag.from], flag.to));
 }
 
-static __attribute__((noinline)) bool judge_flag(Core *core, cv_site site, FlagId flag) {
+static bool begin_flag_step(Core *core, cv_site site, FlagId flag) {
+    begin_step(core, site);
     if (skips_flag(core, flag)) return false;
     if (core_has_flag(core, flag)) return true;
     core_refuse(core, site);
     return false;
 }
 
-static inline bool begin_flag_step(Core *core, cv_site site, FlagId flag) {
-    begin_step(core, site);
-    return (((unsigned)flag.from | (unsigned)flag.to | (uint64_t)flag.id) < FLAG_IDS &&
-            pipes_have(core->flag_targets[flag.from], flag.to)) ||
-           judge_flag(core, site, flag);
-}
-
-/* Whether a flag's step can run now, with nothing to learn first and nobody to tell. */
-static inline bool is_free(const Core *core, cv_pipe pipe) {
-    return !core->queued && core->pipes[pipe].scalar_version == core->scalar_version &&
-           !core_is_timed(core);
-}
-
-static __attribute__((noinline)) void send_set(Core *core, cv_site site, FlagId id) {
+static void set_flag(Core *core, cv_site site, FlagId id) {
     Signal signal = {.site = site, .flag = id};
     if (id.from == id.to) return pipe_send(core, id.from, STEP_BARRIER, &signal);
     Flag *flag = core_flag(core, id);
@@ -67,18 +55,7 @@ static __attribute__((noinline)) void send_set(Core *core, cv_site site, FlagId 
     pipe_send(core, id.from, STEP_SET, &signal);
 }
 
-static inline __attribute__((always_inline)) void set_flag(Core *core, cv_site site, FlagId id) {
-    Flag *flag = core_flag(core, id);
-    if (!is_free(core, id.from) || flag->sets != flag->waits || !flag->tokens.capacity)
-        return send_set(core, site, id);
-    flag->sets++;
-    flag->last_set = site;
-    flag->tokens.head = 0, flag->tokens.count = 1; /* it had none, since no wait is queued */
-    make_token((Token *)flag->tokens.items, core, id.from);
-}
-
-static __attribute__((noinline)) void send_wait(Core *core, cv_site site, FlagId id,
-                                                bool is_kernels) {
+static void wait_flag(Core *core, cv_site site, FlagId id, bool is_kernels) {
     if (id.from == id.to) return;
     Flag *flag = core_flag(core, id);
     flag->waits++;
@@ -96,26 +73,56 @@ static __attribute__((noinline)) void send_wait(Core *core, cv_site site, FlagId
               ring_pop(&flag->tokens, sizeof(Token)));
 }
 
-static inline __attribute__((always_inline)) void wait_flag(Core *core, cv_site site, FlagId id,
+static __attribute__((noinline)) void set_any_flag(Core *core, cv_site site, FlagId id) {
+    if (begin_flag_step(core, site, id)) set_flag(core, site, id);
+}
+
+static __attribute__((noinline)) void wait_any_flag(Core *core, cv_site site, FlagId id,
+                                                    bool is_kernels) {
+    if (begin_flag_step(core, site, id)) wait_flag(core, site, id, is_kernels);
+}
+
+/* ---- The quick way ----
+ * Most flags are set and taken at once: nothing is queued, the pipe has nothing to learn from the
+ * scalar pipe, and the flag holds no token or one. */
+
+static inline Flag *quick_flag(Core *core, FlagId id, cv_pipe pipe) {
+    if (step_needs_attention(core) || core->queued ||
+        ((unsigned)id.from | (unsigned)id.to | (uint64_t)id.id) >= FLAG_IDS ||
+        !(core->quick_flags[id.from] >> id.to & 1) ||
+        core->pipes[pipe].scalar_version != core->scalar_version)
+        return NULL;
+    return core_flag(core, id);
+}
+
+void core_set_flag(Core *core, cv_site site, FlagId id) {
+    Flag *flag = quick_flag(core, id, id.from);
+    if (!flag || flag->tokens.count || !flag->tokens.capacity ||
+        core->pipes[id.from].known.presumes)
+        return set_any_flag(core, site, id);
+    count_step(core, site);
+    flag->sets++;
+    flag->last_set = site;
+    flag->tokens.head = 0, flag->tokens.count = 1;
+    const Pipe *pipe = &core->pipes[id.from];
+    Token *token = memcpy(flag->tokens.items, &pipe->known, offsetof(Token, sure));
+    token->local.at[clock_lane(core->index, (int)id.from)] = pipe->started;
+}
+
+static inline __attribute__((always_inline)) void take_flag(Core *core, cv_site site, FlagId id,
                                                             bool is_kernels) {
-    Flag *flag = core_flag(core, id);
-    if (!is_free(core, id.to) || !flag->tokens.count || id.to == CV_PIPE_S)
-        return send_wait(core, site, id, is_kernels);
+    Flag *flag = quick_flag(core, id, id.to);
+    if (!flag || !flag->tokens.count || id.to == CV_PIPE_S)
+        return wait_any_flag(core, site, id, is_kernels);
+    count_step(core, site);
     flag->waits++, flag->passed++;
     token_join(core, &core->pipes[id.to].known, ring_pop(&flag->tokens, sizeof(Token)));
 }
 
-void core_set_flag(Core *core, cv_site site, FlagId id) {
-    if (begin_flag_step(core, site, id)) set_flag(core, site, id);
-}
+void core_wait_flag(Core *core, cv_site site, FlagId id) { take_flag(core, site, id, true); }
+void core_wait_queue_flag(Core *core, cv_site site, FlagId id) { take_flag(core, site, id, false); }
 
-void core_wait_flag(Core *core, cv_site site, FlagId id) {
-    if (begin_flag_step(core, site, id)) wait_flag(core, site, id, true);
-}
-
-void core_wait_queue_flag(Core *core, cv_site site, FlagId id) {
-    if (begin_flag_step(core, site, id)) wait_flag(core, site, id, false);
-}
+/* ---- The library's flags, and barriers ---- */
 
 void core_set_library_flag(Core *core, cv_site site, FlagId id) {
     core_begin_step(core, site);
@@ -133,13 +140,16 @@ void core_fence(Core *core, cv_site site, cv_pipe from, cv_pipe to) {
 }
 
 void core_barrier(Core *core, cv_site site, cv_pipe pipe) {
-    core_begin_step(core, site);
+    begin_step(core, site);
     Pipes pipes = core->state.platform->architecture->pipes[core->identity.side];
     if (pipe == CV_PIPE_ALL) {
         for (cv_pipe each = 0; (int)each < PIPE_COUNT; each++)
             if (pipes_have(pipes, each)) core_drain(core, site, each);
     } else if (pipes_have(pipes & ~PIPE(S), pipe)) {
-        pipe_send(core, pipe, STEP_BARRIER, &(Signal){.site = site});
+        Pipe *own = &core->pipes[pipe];
+        if (core->queued || own->scalar_version != core->scalar_version || core_is_timed(core))
+            return pipe_send(core, pipe, STEP_BARRIER, &(Signal){.site = site});
+        pass_barrier(core, pipe);
     } else if (!core_skips_pipe(core, pipe)) {
         fault_set(&core->fault, CODE_FLAG_MISUSE, "a %s core has no barrier on %s",
                   side_name(core->identity.side), pipe_name(pipe));

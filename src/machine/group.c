@@ -107,8 +107,11 @@ Group *group_new(Machine *machine, uint8_t *scratch) {
         core->identity = identify(config, 0, i);
         core->state.platform = &config->platform;
         core->state.side = core->identity.side;
-        memcpy(core->flag_targets, config->platform.architecture->flag_targets[core->identity.side],
-               PIPE_COUNT * sizeof(Pipes));
+        if (!config->timeline)
+            memcpy(core->quick_flags,
+                   config->platform.architecture->flag_targets[core->identity.side],
+                   PIPE_COUNT * sizeof(Pipes));
+        core->unattended_steps = config->pauses ? 0 : STEPS_A_LOOK - 1;
         core->counter_count = count_counters(config, core->identity.side);
         for (cv_memory memory = CV_GM + 1; (int)memory < MEMORY_COUNT; memory++)
             if ((memory == CV_UB) == (core->state.side == SIDE_VECTOR))

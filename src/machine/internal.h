@@ -66,13 +66,9 @@ void pipe_queue_work(Core *core, Plan *plan);
 /* What the pipe knows, and that all it has started has finished. */
 Token pipe_token(const Core *core, cv_pipe pipe);
 
-static inline void make_token(Token *token, const Core *core, cv_pipe pipe) {
-    const Token *known = &core->pipes[pipe].known;
-    memcpy(token, known, offsetof(Token, sure));
-    if (known->presumes) token->sure = known->sure;
-    token_set_lane(token, clock_lane(core->index, (int)pipe), core->pipes[pipe].started);
-    token->from[0] = (Stamp){core->pipes[pipe].taken, (uint16_t)core->group->block,
-                             (uint8_t)core->index, (uint8_t)pipe};
+static inline void pass_barrier(Core *core, cv_pipe pipe) {
+    Pipe *own = &core->pipes[pipe];
+    token_set_lane(&own->known, clock_lane(core->index, (int)pipe), own->started);
 }
 
 void token_join_fully(Core *core, Token *into, const Token *other);
@@ -287,15 +283,24 @@ void report_deadlock(Group *group);
 /* Whatever must come first. In pipes.c. */
 void attend_before_step(Core *core, cv_site site);
 
-/* core_begin_step, for the steps that a kernel takes most often. */
-static inline void begin_step(Core *core, cv_site site) {
-    Group *group = core->group;
-    if ((uintptr_t)core->before_step | (uintptr_t)core->running || core->poller.must_rest ||
-        group->paused_for != group->findings.list.count || core_must_halt(core))
-        attend_before_step(core, site);
+/* A core looks whether it must halt every so many steps, and before each function. */
+enum { STEPS_A_LOOK = 32 };
+
+static inline bool step_needs_attention(const Core *core) {
+    return (uintptr_t)core->before_step | (uintptr_t)core->running || core->poller.must_rest ||
+           !(core->step & core->unattended_steps);
+}
+
+static inline void count_step(Core *core, cv_site site) {
     core->state.site = site;
     core->step++;
-    group->moved = true;
+    core->group->moved = true;
+}
+
+/* core_begin_step, for the steps that a kernel takes most often. */
+static inline void begin_step(Core *core, cv_site site) {
+    if (step_needs_attention(core)) attend_before_step(core, site);
+    count_step(core, site);
 }
 
 #endif

@@ -175,6 +175,7 @@ bool decode_work(Core *core, Work *work) {
 static __attribute__((noinline)) void send_to_pipe(Core *core, Plan *plan) {
     Work *work = &plan->work;
     if (plan->does_nothing) return;
+    if (work_has(work, RUNS_CODE)) core_poll(core); /* it may be long */
     notify_irregular(core, &plan->event);
     run_hooks(plan->declared, core, plan);
     if (plan->use_count) implicit_sync(core, plan);
@@ -196,9 +197,10 @@ enum { PLAIN_USES = 3 };
 
 bool plan_is_plain(const Core *core, const Plan *plan) {
     const Work *work = &plan->work;
+    const MachineConfig *config = &core->group->machine->config;
     return work->pipe != CV_PIPE_S && !work->unit_flag && !work->atomic &&
-           plan->poll_role != MAY_POLL_OR_SIGNAL && plan->use_count <= PLAIN_USES &&
-           !core->group->machine->config.skips_arithmetic;
+           !work_has(work, RUNS_CODE) && plan->poll_role != MAY_POLL_OR_SIGNAL &&
+           plan->use_count <= PLAIN_USES && !config->skips_arithmetic && !config->pauses;
 }
 
 static inline bool can_run_at_once(const Core *core, const Plan *plan) {
@@ -231,10 +233,8 @@ static inline __attribute__((always_inline)) void issue(Core *core, const Family
     Plan *plan = plan_for(core, family, fields);
     if (!plan) return;
     plan->work.step = core->step;
-    if (can_run_at_once(core, plan))
-        run_at_once(core, plan);
-    else
-        send_to_pipe(core, plan);
+    if (can_run_at_once(core, plan)) return run_at_once(core, plan);
+    send_to_pipe(core, plan);
     core_may_pause(core);
 }
 

@@ -159,14 +159,15 @@ struct Core {
     void *context;
     VEC(uint8_t) scratch;
     bool finished;
-    bool has_strayed;     /* see Observer.declared_after_stray */
-    int interrupts;       /* the signals that found it running when it should have halted */
-    uint64_t step;        /* counts what the program has issued */
-    uint64_t polled_step; /* see core_poll_loop */
-    Wait wait;            /* of the scalar pipe */
+    bool has_strayed;          /* see Observer.declared_after_stray */
+    int interrupts;            /* the signals that found it running when it should have halted */
+    uint64_t step;             /* counts what the program has issued */
+    uint64_t unattended_steps; /* a mask for `step`: see STEPS_A_LOOK */
+    uint64_t polled_step;      /* see core_poll_loop */
+    Wait wait;                 /* of the scalar pipe */
     uint64_t scalar_version;
-    Pipes flag_targets[FLAG_IDS]; /* by pipe, where its flags can go; none past the last pipe */
-    Pipes queued;                 /* those with a queue that is not empty */
+    Pipes quick_flags[FLAG_IDS]; /* by pipe, where its flags can go without being timed */
+    Pipes queued;                /* those with a queue that is not empty */
     Pipe pipes[PIPE_COUNT];
     Flag flags[PIPE_COUNT][PIPE_COUNT][2 * FLAG_IDS]; /* the kernel's, then the library's */
     Mailbox mail[GROUP_CORES];

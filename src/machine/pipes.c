@@ -74,6 +74,15 @@ void token_join_fully(Core *core, Token *into, const Token *other) {
     }
 }
 
+static inline void make_token(Token *token, const Core *core, cv_pipe pipe) {
+    const Token *known = &core->pipes[pipe].known;
+    memcpy(token, known, offsetof(Token, sure));
+    if (known->presumes) token->sure = known->sure;
+    token_set_lane(token, clock_lane(core->index, (int)pipe), core->pipes[pipe].started);
+    token->from[0] = (Stamp){core->pipes[pipe].taken, (uint16_t)core->group->block,
+                             (uint8_t)core->index, (uint8_t)pipe};
+}
+
 Token pipe_token(const Core *core, cv_pipe pipe) {
     Token token;
     make_token(&token, core, pipe);
@@ -146,11 +155,7 @@ static bool run_signal(Core *core, cv_pipe pipe, StepKind kind, const Signal *si
         make_token(new_token(core, &core_flag(core, signal->flag)->tokens), core, pipe);
         return true;
     }
-    if (kind == STEP_BARRIER) {
-        Pipe *p = &core->pipes[pipe];
-        token_set_lane(&p->known, clock_lane(core->index, (int)pipe), p->started);
-        return true;
-    }
+    if (kind == STEP_BARRIER) return pass_barrier(core, pipe), true;
     Token token = pipe_token(core, pipe);
     if (kind == STEP_CROSS_SET) {
         cross_fire(core, signal, &token);

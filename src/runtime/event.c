@@ -38,12 +38,15 @@ cv_event event_new(Runtime *runtime, cv_site site, cv_pipe from, cv_pipe to, int
     return (cv_event){runtime->event_count};
 }
 
-static RotatingEvent *find(Runtime *runtime, cv_site site, cv_event event) {
-    if (event.index >= 1 && event.index <= runtime->event_count)
-        return &runtime->events[event.index - 1];
+static _Noreturn __attribute__((noinline)) void refuse_event(Runtime *runtime, cv_site site) {
     fault_set(core_fault(runtime->core), CODE_INVALID_ARGUMENT,
               "this core has not made that event");
     core_stop(runtime->core, site);
+}
+
+static inline RotatingEvent *find(Runtime *runtime, cv_site site, cv_event event) {
+    if ((uint32_t)event.index - 1 >= (uint32_t)runtime->event_count) refuse_event(runtime, site);
+    return &runtime->events[event.index - 1];
 }
 
 static FlagId take_turn(const RotatingEvent *event, uint8_t *next) {
