@@ -9,6 +9,7 @@
 #define CUBEVEC_ASCENDC_H
 
 #include <cubevec/device.h>
+#include <cubevec/queues.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -48,6 +49,25 @@ CV_API void cv_scalar_fence_(cv_site site);
 CV_API void cv_clean_and_fence_(cv_site site, bool whole_cache, cv_ref line);
 /* The SyncAll that takes workspaces. No cores means all. */
 CV_API void cv_sync_all_through_(cv_site site, cv_ref global, cv_ref local, int32_t cores);
+
+/* ---- Queues: the steps of queues.h, with what fits in registers in place of a reference ---- */
+
+typedef struct cv_lent_ {
+    uint32_t launch;
+    int32_t buffer;
+    uint32_t traits, bytes;
+} cv_lent_;
+
+CV_INLINE_ cv_ref cv_lent_ref_(cv_lent_ lent, cv_dtype dtype) {
+    cv_ref ref = {lent.launch, lent.buffer, dtype, lent.traits, 0, 0, 0, 0};
+    return ref;
+}
+
+CV_API cv_lent_ cv_queue_alloc_(cv_site site, cv_queue queue);
+CV_API void cv_queue_push_(cv_site site, cv_queue queue, int32_t buffer);
+/* Pops that buffer, or for 0 the oldest. */
+CV_API cv_lent_ cv_queue_pop_(cv_site site, cv_queue queue, int32_t buffer);
+CV_API void cv_queue_free_(cv_site site, cv_queue queue, int32_t buffer);
 
 /* ---- Copies ---- */
 

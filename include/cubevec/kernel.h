@@ -13,6 +13,7 @@
 #define CUBEVEC_KERNEL_H
 
 #include <cubevec/instructions.h>
+#include <cubevec/references.h>
 #include <cubevec/registers.h>
 #include <cubevec/sync.h>
 
@@ -161,14 +162,14 @@ CV_API void cv_set_atomic_dtype_at(cv_site site, cv_dtype dtype);
  * The last required argument of each instruction is its extent. */
 
 /* So many repeats, at most 255, under the core's mask. */
-static inline cv_extent cv_repeats(int64_t repeats) {
+CV_INLINE_ cv_extent cv_repeats(int64_t repeats) {
     cv_extent extent = {repeats, false};
     return extent;
 }
 
 /* So many elements, whatever the mask. Except in a compare, it leaves the mask reset, as on the
  * chip. */
-static inline cv_extent cv_count(int64_t elements) {
+CV_INLINE_ cv_extent cv_count(int64_t elements) {
     cv_extent extent = {elements, true};
     return extent;
 }

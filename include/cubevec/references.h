@@ -17,9 +17,9 @@ enum {
 /* Far past any memory, and small enough that sums of offsets and strides cannot overflow. */
 CV_INLINE_ bool cv_too_far_(int64_t value) { return value < -(1LL << 48) || value > 1LL << 48; }
 
-CV_INLINE_ void cv_move_bytes_(cv_ref *ref, int64_t bytes) {
+CV_INLINE_ void cv_add_offset_(cv_ref *ref, int64_t bytes) {
     int64_t offset = (int64_t)((uint64_t)ref->offset_bytes + (uint64_t)bytes);
-    if (cv_too_far_(bytes) || cv_too_far_(offset))
+    if (cv_too_far_(offset))
         ref->traits |= CV_REF_TOO_FAR_;
     else
         ref->offset_bytes = offset;
@@ -28,10 +28,12 @@ CV_INLINE_ void cv_move_bytes_(cv_ref *ref, int64_t bytes) {
 CV_INLINE_ void cv_move_elements_(cv_ref *ref, int64_t elements, int64_t element_bits) {
     if (cv_too_far_(elements)) {
         ref->traits |= CV_REF_TOO_FAR_;
-        return;
+    } else if (element_bits >= 8) {
+        cv_add_offset_(ref, elements * (element_bits / 8));
+    } else {
+        if (elements % 2) ref->traits |= CV_REF_HALF_BYTE_;
+        cv_add_offset_(ref, elements / 2);
     }
-    if (elements * element_bits % 8) ref->traits |= CV_REF_HALF_BYTE_;
-    cv_move_bytes_(ref, elements * element_bits / 8);
 }
 
 CV_INLINE_ void cv_set_strides_(cv_ref *ref, int64_t block_stride, int64_t repeat_stride) {

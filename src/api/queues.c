@@ -71,30 +71,47 @@ cv_queue cv_new_queue_at(cv_site site, const cv_queue_fields *fields) {
     return runtime ? queue_new(runtime, site, fields) : (cv_queue){0};
 }
 
-cv_ref cv_queue_alloc_at(cv_site site, cv_queue queue) {
+cv_lent_ cv_queue_alloc_(cv_site site, cv_queue queue) {
     Runtime *runtime = calling_runtime(site);
-    return runtime ? queue_alloc(runtime, site, queue) : (cv_ref){0};
+    return runtime ? queue_alloc(runtime, site, queue) : (cv_lent_){0};
+}
+
+void cv_queue_push_(cv_site site, cv_queue queue, int32_t buffer) {
+    Runtime *runtime = calling_runtime(site);
+    if (runtime) queue_push(runtime, site, queue, buffer, NULL);
+}
+
+cv_lent_ cv_queue_pop_(cv_site site, cv_queue queue, int32_t buffer) {
+    Runtime *runtime = calling_runtime(site);
+    return runtime ? queue_pop(runtime, site, queue, buffer) : (cv_lent_){0};
+}
+
+void cv_queue_free_(cv_site site, cv_queue queue, int32_t buffer) {
+    Runtime *runtime = calling_runtime(site);
+    if (runtime) queue_free(runtime, site, queue, buffer);
+}
+
+cv_ref cv_queue_alloc_at(cv_site site, cv_queue queue) {
+    return cv_lent_ref_(cv_queue_alloc_(site, queue), CV_UINT8);
 }
 
 void cv_queue_push_at(cv_site site, cv_queue queue, cv_ref ref) {
-    Runtime *runtime = calling_runtime(site);
-    if (runtime) queue_push(runtime, site, queue, &ref, NULL);
+    cv_queue_push_(site, queue, ref.buffer);
 }
 
 void cv_queue_push_between_at(cv_site site, cv_queue queue, cv_ref ref, cv_position from,
                               cv_position to) {
     Runtime *runtime = calling_runtime(site);
-    if (runtime) queue_push(runtime, site, queue, &ref, (cv_position[]){from, to});
+    if (runtime) queue_push(runtime, site, queue, ref.buffer, (cv_position[]){from, to});
 }
 
 cv_ref cv_queue_pop_at(cv_site site, cv_queue queue, const cv_ref *ref) {
-    Runtime *runtime = calling_runtime(site);
-    return runtime ? queue_pop(runtime, site, queue, ref) : (cv_ref){0};
+    int32_t buffer = !ref ? 0 : ref->buffer ? ref->buffer : -1; /* an empty one is in no queue */
+    return cv_lent_ref_(cv_queue_pop_(site, queue, buffer), CV_UINT8);
 }
 
 void cv_queue_free_at(cv_site site, cv_queue queue, cv_ref ref) {
-    Runtime *runtime = calling_runtime(site);
-    if (runtime) queue_free(runtime, site, queue, &ref);
+    cv_queue_free_(site, queue, ref.buffer);
 }
 
 void cv_queue_release_at(cv_site site, cv_queue queue) {

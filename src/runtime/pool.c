@@ -267,30 +267,30 @@ void queues_close(Runtime *runtime) {
 
 /* ---- Ids ---- */
 
-static uint8_t *ids_of(Runtime *runtime, cv_site site, FlagId flag) {
+static void check_flag(Runtime *runtime, cv_site site, FlagId flag) {
     if ((unsigned)flag.from < PIPE_COUNT && (unsigned)flag.to < PIPE_COUNT && flag.id >= 0 &&
         flag.id < FLAG_IDS)
-        return &runtime->taken_ids[flag.from][flag.to];
+        return;
     core_has_flag(runtime->core, flag);
     core_stop(runtime->core, site);
 }
 
+void flags_are_taken(Runtime *runtime, cv_site site, cv_pipe from, cv_pipe to) {
+    runtime_misuse(runtime, site,
+                   "each buffer that is enqueued or freed holds one: use fewer buffers between "
+                   "these pipes, or call FreeAllEvent on a queue that has finished",
+                   "all %d flags from %s to %s are taken", FLAG_IDS, pipe_name(from),
+                   pipe_name(to));
+}
+
 int64_t flag_take(Runtime *runtime, cv_site site, cv_pipe from, cv_pipe to, bool reserve) {
-    uint8_t *taken = ids_of(runtime, site, (FlagId){from, to, 0});
-    int id = __builtin_ctz(~(unsigned)*taken);
-    if (id == FLAG_IDS)
-        runtime_misuse(runtime, site,
-                       "each buffer that is enqueued or freed holds one: use fewer buffers between "
-                       "these pipes, or call FreeAllEvent on a queue that has finished",
-                       "all %d flags from %s to %s are taken", FLAG_IDS, pipe_name(from),
-                       pipe_name(to));
-    *taken |= (unsigned)reserve << id;
-    return id;
+    check_flag(runtime, site, (FlagId){from, to, 0});
+    return id_take(runtime, site, from, to, reserve);
 }
 
 void flag_release(Runtime *runtime, cv_site site, FlagId flag) {
-    uint8_t *taken = ids_of(runtime, site, flag);
-    *taken &= ~(1U << flag.id);
+    check_flag(runtime, site, flag);
+    id_release(runtime, flag);
 }
 
 static int usable_locks(Runtime *runtime, cv_site site) {

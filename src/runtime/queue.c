@@ -64,24 +64,20 @@ static void lock_pair(Runtime *runtime, Lent *lent, LockUse use) {
     core_unlock_buffer(runtime->core, use, lent->lock);
 }
 
-static bool uses_locks(Runtime *runtime, const Queue *queue) {
-    return queue->memory == CV_UB &&
-           core_state(runtime->core)->platform->architecture->buffer_locks;
-}
-
-static void take_signal(Runtime *runtime, cv_site site, const Queue *queue, Lent *lent) {
+static inline void take_signal(Runtime *runtime, cv_site site, const Queue *queue, Lent *lent) {
     if (!lent->flagged) return;
     lent->flagged = false;
-    if (uses_locks(runtime, queue)) {
+    if (queue->uses_locks) {
         lock_pair(runtime, lent, (LockUse){site, lent->flag.to, CV_LOCK_BLOCKING});
         return;
     }
     core_wait_queue_flag(runtime->core, site, lent->flag);
-    flag_release(runtime, site, lent->flag);
+    id_release(runtime, lent->flag);
 }
 
-static void send_signal(Runtime *runtime, cv_site site, const Queue *queue, Lent *lent,
-                        cv_pipe from, cv_pipe to) {
+static inline __attribute__((always_inline)) void send_signal(Runtime *runtime, cv_site site,
+                                                              const Queue *queue, Lent *lent,
+                                                              cv_pipe from, cv_pipe to) {
     if (queue->silent) return;
     if (from == to) {
         core_barrier(runtime->core, site, from);
@@ -89,10 +85,10 @@ static void send_signal(Runtime *runtime, cv_site site, const Queue *queue, Lent
     }
     take_signal(runtime, site, queue, lent);
     lent->flag = (FlagId){from, to, 0};
-    if (uses_locks(runtime, queue)) {
+    if (queue->uses_locks) {
         lock_pair(runtime, lent, (LockUse){site, from, CV_LOCK_NON_BLOCKING});
     } else {
-        lent->flag.id = flag_take(runtime, site, from, to, true);
+        lent->flag.id = id_take(runtime, site, from, to, true);
         core_set_flag(runtime->core, site, lent->flag);
     }
     lent->flagged = true;
@@ -123,12 +119,17 @@ static Queue *add_queue(Runtime *runtime, cv_site site, Queue made, cv_ref first
         made.serial = ++queues->serials;
         queues->lent_count += made.count;
     }
+    const CoreState *state = core_state(runtime->core);
+    made.uses_locks = made.memory == CV_UB && state->platform->architecture->buffer_locks;
     *queue = made;
+    uint32_t bytes = (uint32_t)core_buffer(state, first.buffer)->bytes;
     for (int32_t i = 0; i < made.count; i++)
-        buffers_of(runtime, queue)[i] = (Lent){.buffer = first.buffer + i,
-                                               .owner = index_of(runtime, queue),
-                                               .site = site,
-                                               .lock = -1};
+        buffers_of(runtime, queue)[i] =
+            (Lent){.buffer = first.buffer + i,
+                   .given = {first.launch, first.buffer + i, first.traits, bytes},
+                   .owner = index_of(runtime, queue),
+                   .site = site,
+                   .lock = -1};
     return queue;
 }
 
@@ -179,7 +180,7 @@ cv_ref queue_new_plain(Runtime *runtime, cv_site site, cv_pool pool, const char 
 
 static void report_left_pushed(Runtime *runtime, const Queue *queue, const Lent *lent) {
     Fault *fault = core_fault(runtime->core);
-    bool harmful = lent->flagged && !uses_locks(runtime, queue);
+    bool harmful = lent->flagged && !queue->uses_locks;
     fault_set(fault, CODE_QUEUE_MISUSE, "%s is enqueued and never dequeued%s",
               buffer_label(buffer_of(runtime, lent)).chars,
               harmful ? ", which leaves a flag set" : "");
@@ -217,22 +218,26 @@ static Queue *find_queue(Runtime *runtime, cv_site site, cv_queue handle) {
                                  : "this queue has no buffers yet");
 }
 
-static Lent *find_lent(Runtime *runtime, cv_site site, const Queue *queue, const cv_ref *ref) {
+static __attribute__((noinline)) Lent *find_foreign(Runtime *runtime, cv_site site,
+                                                    const Queue *queue, int32_t buffer) {
     Queues *queues = runtime->queues;
-    Lent *own = buffers_of(runtime, queue);
-    if (ref->buffer >= own->buffer && ref->buffer < own->buffer + queue->count)
-        return own + (ref->buffer - own->buffer);
     for (Lent *lent = queues->lent; lent < queues->lent + queues->lent_count; lent++)
-        if (lent->buffer == ref->buffer && buffer_of(runtime, lent)->memory == queue->memory)
+        if (lent->buffer == buffer && buffer_of(runtime, lent)->memory == queue->memory)
             return lent;
     runtime_misuse(runtime, site, "pass the tensor that its AllocTensor or DeQue gave",
                    "this tensor is not a buffer of %s", name_of(runtime, queue));
 }
 
-static cv_ref move_to(Runtime *runtime, cv_site site, Lent *lent, LendingStage stage) {
+static inline Lent *find_lent(Runtime *runtime, cv_site site, const Queue *queue, int32_t buffer) {
+    Lent *own = buffers_of(runtime, queue);
+    uint32_t slot = (uint32_t)buffer - (uint32_t)own->buffer;
+    return slot < (uint32_t)queue->count ? own + slot : find_foreign(runtime, site, queue, buffer);
+}
+
+static cv_lent_ move_to(cv_site site, Lent *lent, LendingStage stage) {
     lent->stage = stage;
     lent->site = site;
-    return core_ref_to(core_state(runtime->core), lent->buffer, CV_UINT8);
+    return lent->given;
 }
 
 void queue_out_of_order(Runtime *runtime, cv_site site, const Lent *lent, const char *step) {
@@ -242,7 +247,7 @@ void queue_out_of_order(Runtime *runtime, cv_site site, const Lent *lent, const 
                    lent->site.line);
 }
 
-cv_ref queue_alloc(Runtime *runtime, cv_site site, cv_queue handle) {
+cv_lent_ queue_alloc(Runtime *runtime, cv_site site, cv_queue handle) {
     Queue *queue = find_queue(runtime, site, handle);
     Lent *lent = NULL;
     for (int32_t tried = 0; tried < queue->count; tried++) {
@@ -250,7 +255,7 @@ cv_ref queue_alloc(Runtime *runtime, cv_site site, cv_queue handle) {
         queue->next = queue->next + 1 == queue->count ? 0 : queue->next + 1;
         if (lent->stage != STAGE_FREE) continue;
         take_signal(runtime, site, queue, lent);
-        return move_to(runtime, site, lent, STAGE_ALLOCATED);
+        return move_to(site, lent, STAGE_ALLOCATED);
     }
     lent = &buffers_of(runtime, queue)[queue->next];
     runtime_misuse(runtime, site, "free a tensor first, or give InitBuffer more buffers",
@@ -262,6 +267,10 @@ cv_ref queue_alloc(Runtime *runtime, cv_site site, cv_queue handle) {
 
 static Lent *oldest_pushed(Runtime *runtime, const Queue *queue) {
     Queues *queues = runtime->queues;
+    Lent *last = &queues->lent[queue->last_pushed];
+    if (queue->pushed == 1 && last->stage == STAGE_PUSHED &&
+        last->holder == index_of(runtime, queue))
+        return last;
     Lent *oldest = NULL;
     for (Lent *lent = queues->lent; lent < queues->lent + queues->lent_count; lent++)
         if (lent->stage == STAGE_PUSHED && lent->holder == index_of(runtime, queue) &&
@@ -270,10 +279,10 @@ static Lent *oldest_pushed(Runtime *runtime, const Queue *queue) {
     return oldest;
 }
 
-void queue_push(Runtime *runtime, cv_site site, cv_queue handle, const cv_ref *ref,
+void queue_push(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer,
                 const cv_position *way) {
     Queue *queue = find_queue(runtime, site, handle);
-    Lent *lent = find_lent(runtime, site, queue, ref);
+    Lent *lent = find_lent(runtime, site, queue, buffer);
     if (lent->stage == STAGE_PUSHED || (queue->tscm && lent->stage != STAGE_ALLOCATED) ||
         (lent->stage == STAGE_FREE && !runtime->queues->queues[lent->owner].plain))
         queue_out_of_order(runtime, site, lent, "enqueued");
@@ -286,30 +295,31 @@ void queue_push(Runtime *runtime, cv_site site, cv_queue handle, const cv_ref *r
                     : (Way){queue->memory, queue->producer, queue->consumer};
     send_signal(runtime, site, queue, lent, pipes.producer, pipes.consumer);
     queue->pushed++;
+    queue->last_pushed = (int32_t)(lent - runtime->queues->lent);
     lent->holder = index_of(runtime, queue);
     lent->order = runtime->queues->pushes++;
-    move_to(runtime, site, lent, STAGE_PUSHED);
+    move_to(site, lent, STAGE_PUSHED);
 }
 
-cv_ref queue_pop(Runtime *runtime, cv_site site, cv_queue handle, const cv_ref *ref) {
+cv_lent_ queue_pop(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer) {
     Queue *queue = find_queue(runtime, site, handle);
-    Lent *lent = ref ? find_lent(runtime, site, queue, ref) : oldest_pushed(runtime, queue);
+    Lent *lent = buffer ? find_lent(runtime, site, queue, buffer) : oldest_pushed(runtime, queue);
     if (!lent)
         runtime_misuse(runtime, site, "give each DeQue an EnQue before it, on the same queue",
                        "%s is empty, so there is nothing to dequeue", name_of(runtime, queue));
     if (lent->stage != STAGE_PUSHED) queue_out_of_order(runtime, site, lent, "dequeued");
     take_signal(runtime, site, queue, lent);
     runtime->queues->queues[lent->holder].pushed--;
-    return move_to(runtime, site, lent, STAGE_POPPED);
+    return move_to(site, lent, STAGE_POPPED);
 }
 
-void queue_free(Runtime *runtime, cv_site site, cv_queue handle, const cv_ref *ref) {
+void queue_free(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer) {
     Queue *queue = find_queue(runtime, site, handle);
-    Lent *lent = find_lent(runtime, site, queue, ref);
+    Lent *lent = find_lent(runtime, site, queue, buffer);
     if (lent->stage != STAGE_POPPED && (queue->tscm || lent->stage != STAGE_ALLOCATED))
         queue_out_of_order(runtime, site, lent, "freed");
     send_signal(runtime, site, queue, lent, queue->consumer, queue->producer);
-    move_to(runtime, site, lent, STAGE_FREE);
+    move_to(site, lent, STAGE_FREE);
 }
 
 void queue_release(Runtime *runtime, cv_site site, cv_queue handle) {

@@ -6,6 +6,7 @@
 #include "runtime/matmul.h"
 #include "runtime/runtime.h"
 
+#include <cubevec/ascendc.h>
 #include <cubevec/queues.h>
 
 enum { MOST_POOLS = 64, MOST_QUEUES = 256, MOST_QUEUE_BUFFERS = 512, PIPE_BUFFERS = 64 };
@@ -24,6 +25,7 @@ typedef enum LendingStage { STAGE_FREE, STAGE_ALLOCATED, STAGE_PUSHED, STAGE_POP
 /* One buffer of a queue. */
 typedef struct Lent {
     int32_t buffer; /* its number on the core */
+    cv_lent_ given; /* to the kernel */
     int32_t owner;  /* the queue that it is allocated from */
     int32_t holder; /* the queue that it was last pushed to */
     LendingStage stage;
@@ -39,12 +41,14 @@ typedef struct Queue {
     cv_pool pool;
     cv_memory memory;
     cv_pipe producer, consumer;
-    bool plain;  /* a single buffer with no steps of its own */
-    bool silent; /* its pipes are the other side's, so this core only keeps the books */
+    bool plain;      /* a single buffer with no steps of its own */
+    bool silent;     /* its pipes are the other side's, so this core only keeps the books */
+    bool uses_locks; /* in place of flags */
     bool tscm, shared;
     cv_memory tscm_source;
     int64_t depth, pushed;
     int32_t first, count, next; /* its buffers, and the one to try first */
+    int32_t last_pushed;        /* among all that are lent */
 } Queue;
 
 typedef struct Queues {
@@ -90,6 +94,22 @@ void pipe_close(Runtime *runtime, cv_site site, bool drain);
 /* For when the kernel returns. */
 void queues_close(Runtime *runtime);
 
+_Noreturn void flags_are_taken(Runtime *runtime, cv_site site, cv_pipe from, cv_pipe to);
+
+/* For two pipes that exist, and an id that does. */
+static inline int64_t id_take(Runtime *runtime, cv_site site, cv_pipe from, cv_pipe to,
+                              bool reserve) {
+    uint8_t *taken = &runtime->taken_ids[from][to];
+    int id = __builtin_ctz(~(unsigned)*taken);
+    if (id == FLAG_IDS) flags_are_taken(runtime, site, from, to);
+    *taken |= (unsigned)reserve << id;
+    return id;
+}
+static inline void id_release(Runtime *runtime, FlagId flag) {
+    runtime->taken_ids[flag.from][flag.to] &= ~(1U << flag.id);
+}
+
+/* The same for any that a kernel gives. */
 int64_t flag_take(Runtime *runtime, cv_site site, cv_pipe from, cv_pipe to, bool reserve);
 void flag_release(Runtime *runtime, cv_site site, FlagId flag);
 int64_t lock_take(Runtime *runtime, cv_site site);
@@ -100,12 +120,13 @@ void lock_release(Runtime *runtime, cv_site site, int64_t id);
 cv_queue queue_new(Runtime *runtime, cv_site site, const cv_queue_fields *fields);
 cv_ref queue_new_plain(Runtime *runtime, cv_site site, cv_pool pool, const char *name,
                        cv_position position, int64_t bytes);
-cv_ref queue_alloc(Runtime *runtime, cv_site site, cv_queue handle);
+cv_lent_ queue_alloc(Runtime *runtime, cv_site site, cv_queue handle);
 /* `way` is NULL, or two positions. */
-void queue_push(Runtime *runtime, cv_site site, cv_queue handle, const cv_ref *ref,
+void queue_push(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer,
                 const cv_position *way);
-cv_ref queue_pop(Runtime *runtime, cv_site site, cv_queue handle, const cv_ref *ref);
-void queue_free(Runtime *runtime, cv_site site, cv_queue handle, const cv_ref *ref);
+/* For 0, the oldest. */
+cv_lent_ queue_pop(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer);
+void queue_free(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer);
 void queue_release(Runtime *runtime, cv_site site, cv_queue handle);
 cv_queue_counts queue_count(Runtime *runtime, cv_site site, cv_queue handle);
 /* Takes back its flags and its locks, and makes every buffer free. */

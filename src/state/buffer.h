@@ -75,7 +75,7 @@ BufferLabel buffer_label(const Buffer *buffer);
 static inline bool too_far(int64_t value) { return cv_too_far_(value); }
 
 static inline cv_ref ref_moved_bytes(cv_ref ref, int64_t bytes) {
-    cv_move_bytes_(&ref, bytes);
+    cv_move_elements_(&ref, bytes, 8);
     return ref;
 }
 

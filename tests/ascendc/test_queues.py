@@ -62,6 +62,20 @@ DOUBLING = {
             DataCopy(gm<float>(out)[i], x, 64);
             q.FreeTensor(x);
         }""",
+    "by_references": """
+        TPipe p; cv_queue_fields way = {"q", CV_AT_VECIN, CV_AT_VECOUT, 2, 2, 640};
+        cv_queue q = cv_new_queue_at(CV_HERE, &way); cv_ref x[2];
+        auto tensor = [](cv_ref ref) { return LocalTensor<float>(ref, TPosition::VECIN); };
+        for (int i : {0, 1}) {
+            x[i] = cv_queue_alloc(q); DataCopy(tensor(x[i]), gm<float>(in)[160 * i], 160);
+            cv_queue_push_between_at(CV_HERE, q, x[i], CV_AT_GM, CV_AT_VECIN);
+        }
+        for (int i : {1, 0}) {
+            auto y = tensor(i ? cv_queue_pop_at(CV_HERE, q, &x[1]) : cv_queue_pop(q));
+            Muls(y, y, 2.0f, 160); PipeBarrier<PIPE_ALL>(); cv_queue_push(q, x[i]);
+            DataCopy(gm<float>(out)[160 * i], tensor(cv_queue_pop_at(CV_HERE, q, &x[i])), 160);
+            cv_queue_free(q, x[i]);
+        }""",
     "preloaded": """
         TPipe p; TQue<TPosition::VECIN, 2> a; Out b;
         p.InitBuffer(a, 2, 640); p.InitBuffer(b, 1, 640);

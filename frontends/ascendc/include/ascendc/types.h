@@ -32,7 +32,7 @@ using Unsigned = std::conditional_t<
     bytes == 1, uint8_t,
     std::conditional_t<bytes == 2, uint16_t, std::conditional_t<bytes == 4, uint32_t, uint64_t>>>;
 
-template <class T> uint64_t bits_of(const T &value) {
+template <class T> CUBEVEC_INLINE uint64_t bits_of(const T &value) {
     return __builtin_bit_cast(Unsigned<sizeof(T)>, value);
 }
 template <class T> T from_bits(uint64_t bits) {
@@ -133,7 +133,10 @@ template <class T> constexpr cv_dtype dtype_of = Format<std::remove_cv_t<T>>::va
 template <class T> constexpr int64_t element_bits = 8 * sizeof(T);
 template <cv_dtype f> inline constexpr int64_t element_bits<Nibbles<f>> = 4;
 
-/* The engine knows fields that it has decoded before by their bytes. */
+/* The engine knows fields that it has decoded before by their bytes, padding too. */
+template <class Fields> CUBEVEC_INLINE void clear(Fields &fields) {
+    __builtin_memset(&fields, 0, sizeof fields);
+}
 template <class Fields> CUBEVEC_INLINE void clear_padding([[maybe_unused]] Fields &fields) {
 #if __has_builtin(__builtin_clear_padding)
     __builtin_clear_padding(&fields);
@@ -256,7 +259,7 @@ enum class RoundMode : uint8_t {
 
 namespace cubevec {
 
-constexpr cv_round rounding(AscendC::RoundMode mode) {
+CUBEVEC_INLINE constexpr cv_round rounding(AscendC::RoundMode mode) {
     constexpr cv_round modes[] = {CV_ROUND_EVEN, CV_ROUND_EVEN,  CV_ROUND_FLOOR, CV_ROUND_CEIL,
                                   CV_ROUND_AWAY, CV_ROUND_TRUNC, CV_ROUND_ODD,   CV_ROUND_HYBRID};
     return mode > AscendC::RoundMode::CAST_HYBRID ? CV_ROUND_EVEN : modes[static_cast<int>(mode)];

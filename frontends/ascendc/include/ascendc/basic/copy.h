@@ -131,14 +131,16 @@ void copy_to_nz(cv_site at, cv_ref dst, cv_ref src, const Params &p, int64_t mat
 
 /* A pad value is passed as bits, which keeps a NaN as it is. */
 template <class T> constexpr cv_dtype pad_dtype = dtype_of<Unsigned<sizeof(T)>>;
-template <class T, class Value> double pad_bits(const Value &value) {
+template <class T, class Value> CUBEVEC_INLINE double pad_bits(const Value &value) {
     return static_cast<double>(static_cast<Unsigned<sizeof(T)>>(bits_of(value)));
 }
 
 template <class T, class Params, class Value>
-void load_padded(cv_site at, cv_ref dst, cv_ref src, const Params &p,
-                 const AscendC::DataCopyPadExtParams<Value> &pad, AscendC::PaddingMode mode) {
-    cv_copy_pad_fields fields = {};
+CUBEVEC_UNCHECKED void load_padded(cv_site at, const cv_ref &dst, const cv_ref &src,
+                                   const Params &p, const AscendC::DataCopyPadExtParams<Value> &pad,
+                                   AscendC::PaddingMode mode) {
+    cv_copy_pad_fields fields;
+    clear(fields);
     fields.dst = cubevec::retyped(dst, pad_dtype<T>);
     fields.src = cubevec::retyped(src, pad_dtype<T>);
     fields.bursts = p.blockCount;
@@ -150,12 +152,14 @@ void load_padded(cv_site at, cv_ref dst, cv_ref src, const Params &p,
     fields.pad = pad.isPad;
     fields.pad_value = pad.isPad ? pad_bits<T>(pad.paddingValue) : 0;
     fields.compact = mode == AscendC::PaddingMode::Compact;
-    issue_by<cv_data_copy_pad_>(at, fields);
+    cv_data_copy_pad_(at, &fields);
 }
 
 template <class T, class Params>
-void store_padded(cv_site at, cv_ref dst, cv_ref src, const Params &p, AscendC::PaddingMode mode) {
-    cv_copy_pad_fields fields = {};
+CUBEVEC_UNCHECKED void store_padded(cv_site at, const cv_ref &dst, const cv_ref &src,
+                                    const Params &p, AscendC::PaddingMode mode) {
+    cv_copy_pad_fields fields;
+    clear(fields);
     fields.dst = element_bits<T> < 8 ? cubevec::retyped(dst, CV_UINT8) : dst;
     fields.src = element_bits<T> < 8 ? cubevec::retyped(src, CV_UINT8) : src;
     fields.bursts = p.blockCount;
@@ -163,7 +167,7 @@ void store_padded(cv_site at, cv_ref dst, cv_ref src, const Params &p, AscendC::
     fields.gm_gap_bytes = stride_of(p.blockCount, p.dstStride);
     fields.ub_gap_blocks = stride_of(p.blockCount, p.srcStride);
     fields.compact = mode == AscendC::PaddingMode::Compact;
-    issue(at, fields);
+    cv_issue(at, CV_OP_COPY_PAD, &fields, sizeof fields);
 }
 
 } // namespace cubevec

@@ -84,16 +84,20 @@ template <TPosition src, TPosition dst, int32_t depth, auto mask = 0> class TQue
         return cv_queue_count_at(at, queue_);
     }
 
+    template <class T> CUBEVEC_INLINE static LocalTensor<T> tensor_of(cv_lent_ lent) {
+        return {cv_lent_ref_(lent, cubevec::dtype_of<T>), position, lent.bytes};
+    }
+
   public:
     template <class T> LocalTensor<T> AllocTensor(cubevec::Site at = {}) {
-        return {cv_queue_alloc_at(at, queue_), position};
+        return tensor_of<T>(cv_queue_alloc_(at, queue_));
     }
     template <class T> void AllocTensor(LocalTensor<T> &tensor, cubevec::Site at = {}) {
         tensor = AllocTensor<T>(at);
     }
 
     template <class T> bool EnQue(const LocalTensor<T> &tensor, cubevec::Site at = {}) {
-        cv_queue_push_at(at, queue_, tensor.ref_);
+        cv_queue_push_(at, queue_, tensor.ref_.buffer);
         return true;
     }
     template <TPosition srcUserPos, TPosition dstUserPos, class T>
@@ -104,18 +108,17 @@ template <TPosition src, TPosition dst, int32_t depth, auto mask = 0> class TQue
     }
 
     template <class T> LocalTensor<T> DeQue(cubevec::Site at = {}) {
-        return {cv_queue_pop_at(at, queue_, nullptr), position};
+        return tensor_of<T>(cv_queue_pop_(at, queue_, 0));
     }
     template <TPosition, TPosition, class T> LocalTensor<T> DeQue(cubevec::Site at = {}) {
         return DeQue<T>(at);
     }
     template <class T> void DeQue(LocalTensor<T> &tensor, cubevec::Site at = {}) {
-        tensor = {cv_queue_pop_at(at, queue_, tensor.ref_.buffer ? &tensor.ref_ : nullptr),
-                  position};
+        tensor = tensor_of<T>(cv_queue_pop_(at, queue_, tensor.ref_.buffer));
     }
 
     template <class T> void FreeTensor(const LocalTensor<T> &tensor, cubevec::Site at = {}) {
-        cv_queue_free_at(at, queue_, tensor.ref_);
+        cv_queue_free_(at, queue_, tensor.ref_.buffer);
     }
     void FreeAllEvent(cubevec::Site at = {}) { cv_queue_release_at(at, queue_); }
 

@@ -7,37 +7,60 @@
 
 namespace cubevec {
 
-inline cv_vector_fields operation(cv_vector_op op, const Lanes &lanes, cv_extent extent,
-                                  const double *scalar = nullptr) {
-    return {lanes.dst, lanes.src0, lanes.src1, op,   scalar != nullptr, scalar ? *scalar : 0,
-            extent,    false,      false,      false};
-}
+/* These are the commonest calls, so each fills its fields where the engine will read them. */
+struct Operation {
+    CUBEVEC_INLINE Operation(cv_vector_op op, const Lanes &lanes, cv_extent extent,
+                             const double *scalar = nullptr) {
+        clear(fields);
+        fields.dst = lanes.dst;
+        fields.src0 = lanes.src0;
+        fields.src1 = lanes.src1;
+        fields.op = op;
+        fields.use_scalar = scalar != nullptr;
+        fields.scalar = scalar ? *scalar : 0;
+        fields.extent.n = extent.n;
+        fields.extent.counted = extent.counted;
+    }
+    CUBEVEC_INLINE void issue(cv_site at) const {
+        cv_issue(at, CV_OP_VECTOR, &fields, sizeof fields);
+    }
+    cv_vector_fields fields;
+};
 
-inline void lanewise(Site at, cv_vector_op op, const Lanes &lanes, cv_extent extent,
-                     const double *scalar = nullptr) {
-    issue(at, operation(op, lanes, extent, scalar));
+CUBEVEC_INLINE void lanewise(cv_site at, cv_vector_op op, const Lanes &lanes, cv_extent extent,
+                             const double *scalar = nullptr) {
+    Operation(op, lanes, extent, scalar).issue(at);
 }
 
 template <const auto &config>
-void configured(Site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
-    cv_vector_fields fields = operation(op, lanes, extent);
-    fields.keep_subnormals = keeps_subnormals_(config.algo);
-    issue(at, fields);
+CUBEVEC_INLINE void configured(cv_site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
+    constexpr bool keeps = keeps_subnormals_(config.algo);
+    Operation operation(op, lanes, extent);
+    operation.fields.keep_subnormals = keeps;
+    operation.issue(at);
 }
 
-inline void narrowing(Site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
-    cv_vector_fields fields = operation(op, lanes, extent);
-    fields.narrows = true;
-    issue(at, fields);
+CUBEVEC_INLINE void narrowing(cv_site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
+    Operation operation(op, lanes, extent);
+    operation.fields.narrows = true;
+    operation.issue(at);
 }
 
-inline void rectified(Site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
-    issue_by<cv_vector_then_relu_>(at, operation(op, lanes, extent));
+CUBEVEC_INLINE void rectified(cv_site at, cv_vector_op op, const Lanes &lanes, cv_extent extent) {
+    const Operation operation(op, lanes, extent);
+    cv_vector_then_relu_(at, &operation.fields);
 }
 
-inline void cast_lanes(Site at, const Lanes &lanes, AscendC::RoundMode mode, cv_extent extent) {
-    issue(at,
-          cv_cast_fields{lanes.dst, lanes.src0, rounding(mode), extent, 0, CV_OVERFLOW_DEFAULT});
+CUBEVEC_INLINE void cast_lanes(cv_site at, const Lanes &lanes, AscendC::RoundMode mode,
+                               cv_extent extent) {
+    cv_cast_fields fields;
+    clear(fields);
+    fields.dst = lanes.dst;
+    fields.src = lanes.src0;
+    fields.round = rounding(mode);
+    fields.extent.n = extent.n;
+    fields.extent.counted = extent.counted;
+    cv_issue(at, CV_OP_CAST, &fields, sizeof fields);
 }
 
 } // namespace cubevec
@@ -49,15 +72,17 @@ inline void cast_lanes(Site at, const Lanes &lanes, AscendC::RoundMode mode, cv_
 
 #define CV_BINARY_CALL_(Name, run, op, types, Source, options)                                     \
     template <CV_LIST_ types CV_LIST_ options>                                                     \
-    void Name(const LocalTensor<T> &dst, const LocalTensor<Source> &src0,                          \
-              const LocalTensor<Source> &src1, int64_t count, cubevec::Site at = {}) {             \
+    CUBEVEC_UNCHECKED void Name(const LocalTensor<T> &dst, const LocalTensor<Source> &src0,        \
+                                const LocalTensor<Source> &src1, int64_t count,                    \
+                                cubevec::Site at = {}) {                                           \
         cubevec::run(at, op, {cubevec::ref(dst), cubevec::ref(src0), cubevec::ref(src1)},          \
                      cv_count(count));                                                             \
     }                                                                                              \
     template <CV_LIST_ types, bool isSetMask = true CV_LIST_ options>                              \
-    void Name(const LocalTensor<T> &dst, const LocalTensor<Source> &src0,                          \
-              const LocalTensor<Source> &src1, cubevec::Mask mask, int64_t repeatTime,             \
-              const BinaryRepeatParams &params, cubevec::Site at = {}) {                           \
+    CUBEVEC_UNCHECKED void Name(const LocalTensor<T> &dst, const LocalTensor<Source> &src0,        \
+                                const LocalTensor<Source> &src1, cubevec::Mask mask,               \
+                                int64_t repeatTime, const BinaryRepeatParams &params,              \
+                                cubevec::Site at = {}) {                                           \
         cubevec::run(                                                                              \
             at, op,                                                                                \
             cubevec::strided(cubevec::ref(dst), cubevec::ref(src0), cubevec::ref(src1), params),   \
@@ -66,28 +91,31 @@ inline void cast_lanes(Site at, const Lanes &lanes, AscendC::RoundMode mode, cv_
 
 #define CV_UNARY_CALL_(Name, run, op, options)                                                     \
     template <typename T CV_LIST_ options>                                                         \
-    void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64_t count,                 \
-              cubevec::Site at = {}) {                                                             \
+    CUBEVEC_UNCHECKED void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src,              \
+                                int64_t count, cubevec::Site at = {}) {                            \
         cubevec::run(at, op, {cubevec::ref(dst), cubevec::ref(src), {}}, cv_count(count));         \
     }                                                                                              \
     template <typename T, bool isSetMask = true CV_LIST_ options>                                  \
-    void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src, cubevec::Mask mask,            \
-              int64_t repeatTime, const UnaryRepeatParams &params, cubevec::Site at = {}) {        \
+    CUBEVEC_UNCHECKED void Name(const LocalTensor<T> &dst, const LocalTensor<T> &src,              \
+                                cubevec::Mask mask, int64_t repeatTime,                            \
+                                const UnaryRepeatParams &params, cubevec::Site at = {}) {          \
         cubevec::run(at, op, cubevec::strided(cubevec::ref(dst), cubevec::ref(src), params),       \
                      cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime));                 \
     }
 
 #define CV_SCALAR_CALL_(Name, op, types, Source)                                                   \
     template <CV_LIST_ types, bool isSetMask = true>                                               \
-    void Name(const LocalTensor<T> &dst, const LocalTensor<Source> &src,                           \
-              cubevec::Scalar<Source> scalarValue, int64_t count, cubevec::Site at = {}) {         \
+    CUBEVEC_UNCHECKED void Name(const LocalTensor<T> &dst, const LocalTensor<Source> &src,         \
+                                cubevec::Scalar<Source> scalarValue, int64_t count,                \
+                                cubevec::Site at = {}) {                                           \
         cubevec::lanewise(at, op, {cubevec::ref(dst), cubevec::ref(src), {}},                      \
                           cubevec::counted<isSetMask>(count), &scalarValue.value);                 \
     }                                                                                              \
     template <CV_LIST_ types, bool isSetMask = true>                                               \
-    void Name(const LocalTensor<T> &dst, const LocalTensor<Source> &src,                           \
-              cubevec::Scalar<Source> scalarValue, cubevec::Mask mask, int64_t repeatTime,         \
-              const UnaryRepeatParams &params, cubevec::Site at = {}) {                            \
+    CUBEVEC_UNCHECKED void Name(const LocalTensor<T> &dst, const LocalTensor<Source> &src,         \
+                                cubevec::Scalar<Source> scalarValue, cubevec::Mask mask,           \
+                                int64_t repeatTime, const UnaryRepeatParams &params,               \
+                                cubevec::Site at = {}) {                                           \
         cubevec::lanewise(at, op, cubevec::strided(cubevec::ref(dst), cubevec::ref(src), params),  \
                           cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime),             \
                           &scalarValue.value);                                                     \
@@ -162,27 +190,28 @@ CV_SCALAR_CALL_(Axpy, CV_MUL_ADD_DST, CV_TWO_TYPES_, U)
 /* clang-format on */
 
 template <typename T, bool isSetMask = true>
-void ShiftRight(const LocalTensor<T> &dst, const LocalTensor<T> &src,
-                cubevec::Scalar<T> scalarValue, cubevec::Mask mask, int64_t repeatTime,
-                const UnaryRepeatParams &params, bool roundEn, cubevec::Site at = {}) {
-    cv_vector_fields fields = cubevec::operation(
+CUBEVEC_UNCHECKED void ShiftRight(const LocalTensor<T> &dst, const LocalTensor<T> &src,
+                                  cubevec::Scalar<T> scalarValue, cubevec::Mask mask,
+                                  int64_t repeatTime, const UnaryRepeatParams &params, bool roundEn,
+                                  cubevec::Site at = {}) {
+    cubevec::Operation operation(
         CV_SHIFT_RIGHT, cubevec::strided(cubevec::ref(dst), cubevec::ref(src), params),
         cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime), &scalarValue.value);
-    fields.rounds = roundEn && std::is_signed_v<T>;
-    cubevec::issue(at, fields);
+    operation.fields.rounds = roundEn && std::is_signed_v<T>;
+    operation.issue(at);
 }
 
 template <typename T>
-void Duplicate(const LocalTensor<T> &dst, cubevec::Scalar<T> scalarValue, int64_t count,
-               cubevec::Site at = {}) {
+CUBEVEC_UNCHECKED void Duplicate(const LocalTensor<T> &dst, cubevec::Scalar<T> scalarValue,
+                                 int64_t count, cubevec::Site at = {}) {
     cubevec::lanewise(at, CV_MOVE, {cubevec::ref(dst), {}, {}}, cv_count(count),
                       &scalarValue.value);
 }
 
 template <typename T, bool isSetMask = true>
-void Duplicate(const LocalTensor<T> &dst, cubevec::Scalar<T> scalarValue, cubevec::Mask mask,
-               int64_t repeatTime, int64_t dstBlockStride, int64_t dstRepeatStride,
-               cubevec::Site at = {}) {
+CUBEVEC_UNCHECKED void Duplicate(const LocalTensor<T> &dst, cubevec::Scalar<T> scalarValue,
+                                 cubevec::Mask mask, int64_t repeatTime, int64_t dstBlockStride,
+                                 int64_t dstRepeatStride, cubevec::Site at = {}) {
     cubevec::lanewise(
         at, CV_MOVE,
         {cubevec::with_strides(cubevec::ref(dst), dstBlockStride, dstRepeatStride), {}, {}},
@@ -198,20 +227,21 @@ struct CopyRepeatParams {
 };
 
 template <typename T, bool isSetMask = true>
-void Copy(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64_t count,
-          cubevec::Site at = {}) {
+CUBEVEC_UNCHECKED void Copy(const LocalTensor<T> &dst, const LocalTensor<T> &src, int64_t count,
+                            cubevec::Site at = {}) {
     cubevec::lanewise(at, CV_MOVE, {cubevec::ref(dst), cubevec::ref(src), {}},
                       cubevec::counted<isSetMask>(count));
 }
 
 template <typename T, bool isSetMask = true>
-void Copy(const LocalTensor<T> &dst, const LocalTensor<T> &src, cubevec::Mask mask,
-          int64_t repeatTime, const CopyRepeatParams &p, cubevec::Site at = {}) {
-    cubevec::lanewise(
-        at, CV_MOVE,
-        cubevec::strided(cubevec::ref(dst), cubevec::ref(src),
-                         {p.dstStride, p.srcStride, p.dstRepeatSize, p.srcRepeatSize}),
-        cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime));
+CUBEVEC_UNCHECKED void Copy(const LocalTensor<T> &dst, const LocalTensor<T> &src,
+                            cubevec::Mask mask, int64_t repeatTime, const CopyRepeatParams &p,
+                            cubevec::Site at = {}) {
+    cubevec::lanewise(at, CV_MOVE,
+                      {cubevec::with_strides(dst.ref_, p.dstStride, p.dstRepeatSize),
+                       cubevec::with_strides(src.ref_, p.srcStride, p.srcRepeatSize),
+                       {}},
+                      cubevec::masked(at, isSetMask, mask, sizeof(T), repeatTime));
 }
 
 template <typename T>
@@ -248,15 +278,15 @@ inline void SetDeqScale(cubevec::Scalar<half> scale, cubevec::Site at = {}) {
 }
 
 template <typename T, typename U>
-void Cast(const LocalTensor<T> &dst, const LocalTensor<U> &src, RoundMode roundMode, int64_t count,
-          cubevec::Site at = {}) {
+CUBEVEC_UNCHECKED void Cast(const LocalTensor<T> &dst, const LocalTensor<U> &src,
+                            RoundMode roundMode, int64_t count, cubevec::Site at = {}) {
     cubevec::cast_lanes(at, {cubevec::ref(dst), cubevec::ref(src), {}}, roundMode, cv_count(count));
 }
 
 template <typename T, typename U, bool isSetMask = true>
-void Cast(const LocalTensor<T> &dst, const LocalTensor<U> &src, RoundMode roundMode,
-          cubevec::Mask mask, int64_t repeatTime, const UnaryRepeatParams &params,
-          cubevec::Site at = {}) {
+CUBEVEC_UNCHECKED void Cast(const LocalTensor<T> &dst, const LocalTensor<U> &src,
+                            RoundMode roundMode, cubevec::Mask mask, int64_t repeatTime,
+                            const UnaryRepeatParams &params, cubevec::Site at = {}) {
     cubevec::cast_lanes(
         at, cubevec::strided(cubevec::ref(dst), cubevec::ref(src), params), roundMode,
         cubevec::masked(at, isSetMask, mask, cubevec::wider_bytes<T, U>, repeatTime));

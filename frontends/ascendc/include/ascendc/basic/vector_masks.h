@@ -43,14 +43,17 @@ struct Mask {
     Mask(uint64_t given) : length(static_cast<int64_t>(given)) {}
     template <typename T> Mask(T *given) : words(given) {}
     /* For 32-bit lanes the array may have just one word. */
-    uint64_t high(size_t lane_bytes) const { return words && lane_bytes <= 2 ? words[1] : 0; }
-    uint64_t low() const { return words ? words[0] : static_cast<uint64_t>(length); }
+    CUBEVEC_INLINE uint64_t high(size_t lane_bytes) const {
+        return words && lane_bytes <= 2 ? words[1] : 0;
+    }
+    CUBEVEC_INLINE uint64_t low() const { return words ? words[0] : static_cast<uint64_t>(length); }
     int64_t length = 0;
     const uint64_t *words = nullptr;
 };
 
 /* Loads the mask if asked to. */
-inline cv_extent masked(Site at, bool sets_mask, Mask mask, size_t widest_bytes, int64_t repeats) {
+CUBEVEC_INLINE cv_extent masked(cv_site at, bool sets_mask, Mask mask, size_t widest_bytes,
+                                int64_t repeats) {
     if (sets_mask && mask.words)
         cv_set_mask_words_(at, mask.high(widest_bytes), mask.low());
     else if (sets_mask)
@@ -58,7 +61,7 @@ inline cv_extent masked(Site at, bool sets_mask, Mask mask, size_t widest_bytes,
     return cv_repeats(repeats);
 }
 
-template <bool sets_mask> cv_extent counted(int64_t count) {
+template <bool sets_mask> CUBEVEC_INLINE cv_extent counted(int64_t count) {
     return sets_mask ? cv_count(count) : cv_count_without_mask_(count);
 }
 
@@ -131,13 +134,14 @@ struct Lanes {
     cv_ref dst, src0, src1;
 };
 
-inline Lanes strided(cv_ref dst, cv_ref src, const AscendC::UnaryRepeatParams &p) {
+CUBEVEC_INLINE Lanes strided(cv_ref dst, cv_ref src, const AscendC::UnaryRepeatParams &p) {
     return {cubevec::with_strides(dst, p.dstBlkStride, p.dstRepStride),
             cubevec::with_strides(src, p.srcBlkStride, p.srcRepStride),
             {}};
 }
 
-inline Lanes strided(cv_ref dst, cv_ref src0, cv_ref src1, const AscendC::BinaryRepeatParams &p) {
+CUBEVEC_INLINE Lanes strided(cv_ref dst, cv_ref src0, cv_ref src1,
+                             const AscendC::BinaryRepeatParams &p) {
     return {cubevec::with_strides(dst, p.dstBlkStride, p.dstRepStride),
             cubevec::with_strides(src0, p.src0BlkStride, p.src0RepStride),
             cubevec::with_strides(src1, p.src1BlkStride, p.src1RepStride)};

@@ -17,7 +17,7 @@ template <typename T> struct RightOperand {
 
 template <typename T> struct Calculation {
     using IsExpression_ = void;
-    void assign_to_(const AscendC::LocalTensor<T> &dst) const {
+    CUBEVEC_UNCHECKED void assign_to_(const AscendC::LocalTensor<T> &dst) const {
         lanewise(right.at, op, {ref(dst), ref(left), right.src}, cv_count(dst.GetSize()));
     }
     cv_vector_op op;
