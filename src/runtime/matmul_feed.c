@@ -99,7 +99,7 @@ static Feed plan_feed(Cube *cube, const Product *product, int which, bool alone)
     int64_t step = which ? t->step_n : t->step_m;
     int64_t step_k = which ? t->step_kb : t->step_ka;
     int64_t l0_bytes =
-        core_buffer(core_state(cube->core), cube->memories[CV_L0A + which].buffer)->bytes;
+        core_buffer(core_state(cube->core), cube->memories[which ? CV_L0B : CV_L0A].buffer)->bytes;
     bool l0_twice = (which ? t->l0b_slots : t->l0a_slots) == 2 &&
                     2 * nz_bytes(feed.base, cube->base_k, matrix->at.dtype) <= l0_bytes;
     feed.l0 =
@@ -253,7 +253,8 @@ static Matrix chunk_with(Cube *cube, const Product *product, int which, int64_t 
 cv_ref feed_operand(Cube *cube, const Product *product, int which, int64_t start, int64_t k_start) {
     Feed *feed = &cube->feeds[which];
     bool missing = turn_to(cube, &feed->l0, start * product->k + k_start);
-    cv_ref dst = slot_ref(cube, &feed->l0, CV_L0A + which, product->operands[which].at.dtype);
+    cv_ref dst =
+        slot_ref(cube, &feed->l0, which ? CV_L0B : CV_L0A, product->operands[which].at.dtype);
     if (!missing) return dst;
     int64_t size = min64(feed->base, feed->size - start);
     int64_t k = min64(cube->base_k, product->k - k_start);
