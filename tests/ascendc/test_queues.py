@@ -228,7 +228,7 @@ def program(ascendc, request):
 def test_buffers_pass_from_pipe_to_pipe(program, name):
     x = np.arange(320, dtype=np.float32)
     done = program.run(name, input=x.tobytes())
-    assert done.codes == ["small-shape"] * (name == "preloaded")
+    assert done.codes == ["small-shape"] * (name in ("preloaded", "by_references"))
     np.testing.assert_array_equal(output(done, np.float32, 320), 2 * x)
 
 
