@@ -14,8 +14,6 @@ static void fill_tables(void) {
         .name = "portable",
         .matmul = portable_matmul,
         .fold_pairs = portable_fold_pairs,
-        .compare = portable_compare,
-        .select = portable_select,
         .copy_blocks = portable_copy_blocks,
         .transpose16 = portable_transpose16,
         .transpose8 = portable_transpose8,
@@ -24,6 +22,7 @@ static void fill_tables(void) {
     };
     portable_add_conversions(&portable);
     portable_add_lanewise(&portable);
+    portable_add_arrays(&portable);
     portable_add_registers(&portable.registers);
 #ifdef CUBEVEC_AVX2
     /* Every CPU with AVX2 and FMA also has F16C. */
@@ -33,14 +32,13 @@ static void fill_tables(void) {
         avx2.matmul = avx2_matmul;
         avx2_add_conversions(&avx2);
         avx2.fold_pairs = avx2_fold_pairs;
-        avx2.compare = avx2_compare;
-        avx2.select = avx2_select;
         avx2.copy_blocks = avx2_copy_blocks;
         avx2.transpose16 = avx2_transpose16;
         avx2.transpose8 = avx2_transpose8;
         avx2.digest = avx2_digest;
         avx2.copy_digest = avx2_copy_digest;
         avx2_add_lanewise(&avx2);
+        avx2_add_arrays(&avx2);
         avx2_add_registers(&avx2.registers);
     }
     /* The test also asks whether the system saves the wider registers. */
@@ -52,6 +50,9 @@ static void fill_tables(void) {
         avx512_add_conversions(&avx512);
         avx512_add_elementwise(&avx512);
         avx512_add_estimates(&avx512);
+        avx512_add_lanewise(&avx512);
+        avx512_add_arrays(&avx512);
+        avx512_add_across(&avx512);
     }
 #endif
 #ifdef CUBEVEC_NEON
@@ -60,6 +61,7 @@ static void fill_tables(void) {
     neon.matmul = neon_matmul;
     neon_add_conversions(&neon);
     neon_add_lanewise(&neon);
+    neon_add_arrays(&neon);
     neon_add_across(&neon);
     neon_add_registers(&neon.registers);
 #endif

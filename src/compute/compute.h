@@ -6,6 +6,7 @@
 #ifndef COMPUTE_COMPUTE_H
 #define COMPUTE_COMPUTE_H
 
+#include "compute/arrays.h"
 #include "compute/conversion.h"
 #include "compute/registers.h"
 
@@ -50,13 +51,6 @@ typedef struct Stream {
     int64_t block_pitch_bytes, repeat_pitch_bytes;
 } Stream;
 
-/* Whole repeats, one after another. Each reads all its operands before it writes. An operation
- * with one source does not read b. */
-typedef struct Lanewise {
-    Stream dst, a, b;
-    int64_t repeats;
-} Lanewise;
-
 static inline int vector_op_sources(cv_vector_op op) {
 #define SOURCES(constant, name, sources, scalar) sources,
     static const uint8_t table[] = {CV_VECTOR_OPS_(SOURCES)};
@@ -74,7 +68,9 @@ static inline bool vector_op_is_slow(cv_vector_op op) {
            op == CV_LOG2 || op == CV_LOG10;
 }
 
-typedef void LanewiseRoutine(const Lanewise *job);
+/* Whole repeats, one after another. Each reads all its operands before it writes. An operation
+ * with one source does not read b, and a shift takes the first count of each repeat for all. */
+typedef void LanewiseRoutine(const Stream *dst, const Stream *a, const Stream *b, int64_t repeats);
 
 typedef struct Compute {
     const char *name;
@@ -86,15 +82,9 @@ typedef struct Compute {
     /* Plans one with the default overflow, and runs it. */
     void (*convert)(void *dst, cv_dtype to, const void *src, cv_dtype from, int64_t count,
                     cv_round round);
-    /* values[i] = op(values[2i], values[2i+1]) for i < pairs, rounded to half if asked. The other
-     * values are spoilt. */
-    void (*fold_pairs)(float *values, int64_t pairs, cv_reduce_op op, bool as_half);
-    /* One bit for each of `count` floats, a multiple of 8. Any relation with a NaN is false. */
-    void (*compare)(uint8_t *bits, const float *a, const float *b, int64_t count,
-                    cv_relation relation);
-    /* One repeat of lanes of 2 or 4 bytes. */
-    void (*select)(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint8_t *b,
-                   int64_t lane_bytes);
+    /* dst[i] = op(src[2i], src[2i+1]) of floats, for i < pairs. With as_half they hold halves, and
+     * a sum is rounded to half. dst may be src. */
+    void (*fold_pairs)(float *dst, const void *src, int64_t pairs, cv_reduce_op op, bool as_half);
     /* `count` blocks, each side with its own pitch. */
     void (*copy_blocks)(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
                         int64_t src_pitch_bytes, int64_t count);
@@ -107,6 +97,7 @@ typedef struct Compute {
     uint64_t (*digest)(const uint8_t *bytes, int64_t length, int64_t position);
     /* Copies, and gives the digest of the bytes at the address of `to`. */
     uint64_t (*copy_digest)(uint8_t *to, const uint8_t *bytes, int64_t length);
+    ArrayRoutines arrays;
     RegisterRoutines registers;
 } Compute;
 

@@ -1,5 +1,5 @@
 /* Broadcast: each of eight consecutive elements fills one block. */
-#include "isa/follow.h"
+#include "isa/batch.h"
 
 #define FIELDS cv_brcb_fields
 static const Field fields[] = {OPERAND(dst), OPERAND(src), COUNT(repeats, 8_BITS), END_OF_FIELDS};
@@ -22,16 +22,20 @@ static void footprint(const Work *work, AccessList *list) {
     add_lanes(list, work, &work->operands[DST], ACCESS_WRITE);
 }
 
+/* Each repeat reads its elements before it writes. */
 static void effect(const Work *work, Executor *executor) {
-    (void)executor;
-    Stream dst = work->operands[DST].stream;
-    const Operand *src = &work->operands[SRC];
-    for (int64_t repeat = 0; repeat < work->fields.brcb.repeats; repeat++) {
+    Stream dst = work->operands[DST].stream, src = work->operands[SRC].stream;
+    int64_t repeats = work->fields.brcb.repeats, size = dtype_bytes(work->operands[DST].dtype);
+    const ArrayRoutines *arrays = &executor->compute->arrays;
+    if (dst.repeat_pitch_bytes == REPEAT_BLOCKS * dst.block_pitch_bytes &&
+        find_overlap(work, work->sweep.passes) == LIES_APART)
+        return arrays->broadcast(dst.at, dst.block_pitch_bytes, src.at, repeats * REPEAT_BLOCKS,
+                                 size);
+    for (int64_t repeat = 0; repeat < repeats; repeat++) {
         uint8_t elements[BLOCK_BYTES];
-        memcpy(elements, src->stream.at + repeat * src->stream.repeat_pitch_bytes, BLOCK_BYTES);
-        for (int64_t block = 0; block < REPEAT_BLOCKS; block++)
-            fill_elements(dst.at + repeat * dst.repeat_pitch_bytes + block * dst.block_pitch_bytes,
-                          BLOCK_BYTES, src->dtype, element_get(elements, src->dtype, block));
+        memcpy(elements, src.at + repeat * src.repeat_pitch_bytes, BLOCK_BYTES);
+        arrays->broadcast(dst.at + repeat * dst.repeat_pitch_bytes, dst.block_pitch_bytes, elements,
+                          REPEAT_BLOCKS, size);
     }
 }
 

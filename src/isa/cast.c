@@ -1,8 +1,8 @@
 /* Conversions. The wider type sets the lanes of a repeat, so the narrower one fills fewer blocks.
  */
-#include "isa/follow.h"
+#include "isa/batch.h"
 
-#include "numeric/real.h"
+#include "compute/branchless.h"
 
 #define FIELDS cv_cast_fields
 static const Field fields[] = {
@@ -58,6 +58,14 @@ static bool decode_dtypes(Decoder *decoder) {
     return !is_scaled(decoder->work) || take_scalar(decoder, CV_HALF, scale);
 }
 
+static void choose_conversion(Work *work, const Compute *compute) {
+    const FIELDS *f = &work->fields.cast;
+    Conversion *how = &work->chosen.conversion;
+    compute->plan_conversion(how, work->operands[DST].dtype, work->operands[SRC].dtype,
+                             is_scaled(work) ? CV_ROUND_EVEN : f->round, f->overflow);
+    if (is_scaled(work)) how->scale = half_to_float((uint16_t)work->scalar_bits);
+}
+
 static bool decode(Decoder *decoder) {
     Work *work = decoder->work;
     Operand *o = work->operands;
@@ -66,6 +74,7 @@ static bool decode(Decoder *decoder) {
         !take_strides(decoder, &o[DST], LIMIT_16_BITS, LIMIT_8_BITS) ||
         !take_strides(decoder, &o[SRC], LIMIT_16_BITS, LIMIT_8_BITS))
         return false;
+    choose_conversion(work, decoder->state->platform->compute);
     cv_dtype narrowest = o[widest == o[DST].dtype ? SRC : DST].dtype;
     if (dtype_bits(narrowest) != 4) return true;
     FOR_EACH_PASS (pass, work) {
@@ -83,74 +92,36 @@ static void footprint(const Work *work, AccessList *list) {
     add_lanes(list, work, &work->operands[DST], ACCESS_WRITE);
 }
 
-/* Gives a half. */
-static uint64_t scaled_value(const Work *work, uint64_t bits) {
-    double product =
-        (double)value_to_int(CV_INT32, bits) * half_to_float((uint16_t)work->scalar_bits);
-    value_from_double(CV_HALF, __builtin_isnan(product) ? bits_float(CANONICAL_NAN) : product,
-                      &bits);
-    return cast_value(CV_HALF, CV_FLOAT, float_bits(half_to_float((uint16_t)bits)), CV_ROUND_EVEN,
-                      work->fields.cast.overflow);
+/* The chip's whole numbers have one zero, and -0 + 0 is that. */
+static void convert_lanes(const Conversion *how, uint8_t *dst, const uint8_t *src, int64_t count) {
+    conversion_run(how, dst, src, count);
+    if (how->to == how->from)
+        FOR_LANES (i, count, 64) PUT(float, dst, i, GET(float, dst, i) + 0.0F);
 }
 
-/* The chip's whole numbers have one zero. */
-static void drop_minus_zeros(uint8_t *floats, int64_t count) {
-    for (int64_t i = 0; i < count; i++) {
-        uint32_t bits;
-        memcpy(&bits, floats + 4 * i, 4);
-        bits = bits == float_bits(-0.0F) ? 0 : bits;
-        memcpy(floats + 4 * i, &bits, 4);
+static __attribute__((noinline)) void convert_batches(const Work *work, const Pass *pass,
+                                                      const Compute *compute) {
+    const Operand *o = work->operands;
+    Packed rooms[SRC + 1];
+    FOR_EACH_BATCH (batch, work, pass, compute, find_overlap(work, pass)) {
+        uint8_t *dst = batch_target(&batch, &o[DST], LIES_APART, &rooms[DST]);
+        convert_lanes(&work->chosen.conversion, dst, batch_read(&batch, &o[SRC], &rooms[SRC]),
+                      batch_lanes(&batch));
+        batch_write(&batch, &o[DST], dst);
     }
-}
-
-static void convert_lanes(const Work *work, const Compute *compute, uint8_t *dst,
-                          const uint8_t *src, int64_t count) {
-    const FIELDS *f = &work->fields.cast;
-    cv_dtype to = work->operands[DST].dtype;
-    cv_dtype from = work->operands[SRC].dtype;
-    if (!is_scaled(work) && !f->overflow) {
-        compute->convert(dst, to, src, from, count, f->round);
-        if (to == from) drop_minus_zeros(dst, count);
-        return;
-    }
-    for (int64_t i = 0; i < count; i++) {
-        uint64_t bits = element_get(src, from, i);
-        element_put(dst, to, i,
-                    is_scaled(work) ? scaled_value(work, bits)
-                                    : cast_value(to, from, bits, f->round, f->overflow));
-    }
-}
-
-/* Whether a pass is two packed arrays that lie apart. */
-static bool is_packed(const Work *work, const Pass *pass) {
-    const uint8_t *ends[2];
-    for (int i = DST; i <= SRC; i++) {
-        const Operand *o = &work->operands[i];
-        if (o->stream.block_pitch_bytes != BLOCK_BYTES ||
-            o->stream.repeat_pitch_bytes != work->sweep.lanes * dtype_bits(o->dtype) / 8)
-            return false;
-        ends[i] = o->stream.at + (pass->first + pass->repeats) * o->stream.repeat_pitch_bytes;
-    }
-    return pass->full && (ends[DST] <= work->operands[SRC].stream.at ||
-                          ends[SRC] <= work->operands[DST].stream.at);
 }
 
 static void effect(const Work *work, Executor *executor) {
     const Operand *o = work->operands;
+    int64_t lanes = work->sweep.lanes;
     FOR_EACH_PASS (pass, work) {
-        if (is_packed(work, pass)) {
-            convert_lanes(work, executor->compute, pass_stream(pass, &o[DST]).at,
-                          pass_stream(pass, &o[SRC]).at, pass->repeats * work->sweep.lanes);
-            continue;
-        }
-        uint8_t dense[2][REPEAT_BYTES] = {0};
-        Spans spans[2];
-        for (int i = DST; i <= SRC; i++) find_spans(&spans[i], pass, &o[i]);
-        FOR_EACH_REPEAT (repeat, pass) {
-            read_spans(dense[SRC], &spans[SRC], &o[SRC], repeat);
-            convert_lanes(work, executor->compute, dense[DST], dense[SRC], work->sweep.lanes);
-            write_spans(&o[DST], repeat, &spans[DST], dense[DST]);
-        }
+        Stream dst = pass_stream(pass, &o[DST]), src = pass_stream(pass, &o[SRC]);
+        if (pass->full && is_packed(&o[DST], lanes) && is_packed(&o[SRC], lanes) &&
+            (dst.at + pass->repeats * dst.repeat_pitch_bytes <= src.at ||
+             src.at + pass->repeats * src.repeat_pitch_bytes <= dst.at))
+            convert_lanes(&work->chosen.conversion, dst.at, src.at, pass->repeats * lanes);
+        else
+            convert_batches(work, pass, executor->compute);
     }
 }
 

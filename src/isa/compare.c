@@ -1,6 +1,6 @@
 /* Comparisons into packed bits. They write whole repeats. The mask is read only on the way to the
  * compare register, and where the instruction is emulated. */
-#include "isa/follow.h"
+#include "isa/batch.h"
 
 #define FIELDS cv_compare_fields
 static const Field fields[] = {
@@ -81,49 +81,32 @@ static void footprint(const Work *work, AccessList *list) {
                    work->sweep.passes[0].repeats * work->sweep.lanes / 8);
 }
 
-static void compare_repeat(uint8_t *bits, const Work *work, const Compute *compute, const float *a,
-                           const float *b) {
-    cv_dtype dtype = work->operands[SRC0].dtype;
-    cv_relation relation = work->fields.compare.relation;
-    if (dtype == CV_FLOAT) {
-        compute->compare(bits, a, b, 64, relation);
-    } else if (dtype == CV_HALF) {
-        float wide[2][MOST_LANES];
-        compute->convert(wide[0], CV_FLOAT, a, CV_HALF, MOST_LANES, CV_ROUND_EVEN);
-        compute->convert(wide[1], CV_FLOAT, b, CV_HALF, MOST_LANES, CV_ROUND_EVEN);
-        compute->compare(bits, wide[0], wide[1], MOST_LANES, relation);
-    } else {
-        static const float zeros[MOST_LANES];
-        float differences[MOST_LANES];
-        for (int64_t i = 0; i < work->sweep.lanes; i++)
-            differences[i] = (float)(value_to_int(dtype, element_get(a, dtype, i)) -
-                                     value_to_int(dtype, element_get(b, dtype, i)));
-        compute->compare(bits, differences, zeros, work->sweep.lanes, relation);
-    }
-}
-
-static void compare_pass(const Work *work, const Pass *pass, Executor *executor) {
+static void compare_batch(const Work *work, const Batch *batch, const uint8_t *scalar,
+                          Executor *executor) {
     const Operand *o = work->operands;
-    float a[64] = {0}, b[64] = {0};
-    Spans a_spans, b_spans;
-    find_spans(&a_spans, pass, &o[SRC0]);
-    if (o[SRC1].buffer)
-        find_spans(&b_spans, pass, &o[SRC1]);
-    else
-        fill_elements((uint8_t *)b, REPEAT_BYTES, o[SRC0].dtype, work->scalar_bits);
-    FOR_EACH_REPEAT (repeat, pass) {
-        read_spans(a, &a_spans, &o[SRC0], repeat);
-        if (o[SRC1].buffer) read_spans(b, &b_spans, &o[SRC1], repeat);
-        uint8_t *bits = o[DST].buffer ? o[DST].stream.at + repeat * o[DST].stream.repeat_pitch_bytes
-                                      : executor->results.compared;
-        compare_repeat(bits, work, executor->compute, a, b);
-        for (int64_t i = 0; !pass->full && i < work->sweep.lanes / 8; i++)
-            bits[i] &= (uint8_t)(pass->mask[i / 8] >> i % 8 * 8);
+    Packed rooms[2];
+    TwoSources from = {batch_read(batch, &o[SRC0], &rooms[0]), scalar, 0, batch->repeats};
+    if (o[SRC1].buffer) {
+        from.b = batch_read(batch, &o[SRC1], &rooms[1]);
+        from.b_pitch_bytes = REPEAT_BYTES;
     }
+    uint64_t bits[BATCH_REPEATS * MOST_LANES / 64];
+    batch->compute->arrays.compare((uint8_t *)bits, &from, o[SRC0].dtype,
+                                   work->fields.compare.relation);
+    for (int64_t i = 0; !batch->pass->full && i < batch_lanes(batch) / 64; i++)
+        bits[i] &= batch->pass->mask[i & (batch->lanes / 64 - 1)];
+    memcpy(o[DST].buffer ? batch_start(batch, &o[DST]) : executor->results.compared, bits,
+           (size_t)batch_lanes(batch) / 8);
 }
 
 static void effect(const Work *work, Executor *executor) {
-    FOR_EACH_PASS (pass, work) compare_pass(work, pass, executor);
+    const Operand *o = work->operands;
+    _Alignas(64) uint8_t scalar[REPEAT_BYTES];
+    if (!o[SRC1].buffer) fill_repeat(executor->compute, scalar, o[SRC0].dtype, work->scalar_bits);
+    FOR_EACH_PASS (pass, work)
+        FOR_EACH_BATCH (batch, work, pass, executor->compute,
+                        o[DST].buffer ? find_overlap(work, pass) : LIES_APART)
+            compare_batch(work, &batch, scalar, executor);
 }
 
 /* It must take whole repeats, so a byte of bits is undefined only if all of its lanes are. */

@@ -1,6 +1,8 @@
 /* Lanes from or to anywhere in UB: gather and scatter. What they touch of the indexed operand
  * depends on the offsets, so the effect declares those accesses when the pipe reaches it. */
-#include "isa/follow.h"
+#include "isa/batch.h"
+
+#include "isa/picks.h"
 
 /* The two structs have one layout, so they share a table and are both read as gather's. */
 #define FIELDS cv_gather_fields
@@ -41,121 +43,179 @@ static void footprint(const Work *work, AccessList *list) {
         add_lanes(list, work, &work->operands[DST], ACCESS_WRITE);
 }
 
-static int64_t lane_offset(const Work *work, int64_t repeat, int64_t lane) {
-    uint32_t offset;
-    memcpy(&offset, work->operands[OFFSETS].stream.at + (repeat * work->sweep.lanes + lane) * 4, 4);
-    return work->fields.gather.base_bytes + offset;
+/* ---- The offsets ---- */
+
+/* After what touch_picks spoils, the scratch memory has room for offsets and for values. */
+enum { MOST_LIST_BYTES = 256 << 10 };
+_Static_assert(PICKS_SCRATCH_BYTES + 2 * (MOST_LIST_BYTES + 2 * REPEAT_BYTES) <=
+                   MATMUL_SCRATCH_BYTES,
+               "they fit");
+
+static uint8_t *offset_room(const Executor *executor) {
+    return executor->scratch + PICKS_SCRATCH_BYTES;
 }
 
-static bool touch_indexed(const Work *work, Executor *executor, int64_t offset, int64_t bytes) {
-    return touch_run(executor, &work->operands[indexed(work)],
-                     scatters(work) ? ACCESS_WRITE : ACCESS_READ, offset, bytes);
+static uint8_t *value_room(const Executor *executor) {
+    return offset_room(executor) + MOST_LIST_BYTES + (ptrdiff_t)2 * REPEAT_BYTES;
 }
 
-/* The elements of the indexed operand that the offsets reach. */
-typedef struct Reach {
-    int64_t size, lowest, highest;
-    uint8_t *used; /* by byte offset from `lowest`, in the scratch memory */
-    int64_t used_bytes;
-} Reach;
-
-/* The range of the offsets. False if one is not a whole number of elements. */
-static bool find_range(const Work *work, Executor *executor, Reach *reach) {
-    FOR_EACH_PASS (pass, work)
-        FOR_EACH_REPEAT (repeat, pass) {
-            for (int64_t lane = 0; lane < work->sweep.lanes; lane++) {
-                if (!lane_enabled(pass, lane)) continue;
-                int64_t offset = lane_offset(work, repeat, lane);
-                reach->lowest = min64(reach->lowest, offset);
-                reach->highest = max64(reach->highest, offset);
-                if (!(offset & (reach->size - 1))) continue;
-                executor->failed = true;
-                fault_set(executor->fault, CODE_MISALIGNED,
-                          "%s: lane %lld %s at byte %lld, which is not a multiple of %lld",
-                          work->name, (long long)repeat * work->sweep.lanes + lane,
-                          scatters(work) ? "writes" : "reads", (long long)offset,
-                          (long long)reach->size);
-                return fault_hint(executor->fault, "offsets count bytes, not elements");
-            }
-        }
-    return true;
+/* From the first lane to the last that is enabled. */
+static int64_t listed_lanes(const Work *work) {
+    const Pass *last = &work->sweep.passes[work->sweep.pass_count - 1];
+    return (last->first + last->repeats - 1) * work->sweep.lanes + lanes_to_last(last);
 }
 
-/* Checks the offsets and declares the lowest element. After that, the whole range lies in UB. */
-static bool begin_reach(const Work *work, Executor *executor, Reach *reach) {
+/* Whether some of those are disabled. Then there is only one pass. */
+static bool has_holes(const Work *work) {
+    const Pass *pass = work->sweep.passes;
+    return !pass->full && (pass->repeats > 1 || !mask_is_a_length(pass));
+}
+
+/* Copies a packed list. Each disabled lane takes after the last, so it reaches nothing new, and in
+ * a scatter it stores what will be there in the end. */
+static const uint8_t *fill_holes(uint8_t *to, const uint8_t *from, cv_dtype dtype, const Work *work,
+                                 const Compute *compute) {
+    const Pass *pass = work->sweep.passes;
+    int64_t words = work->sweep.lanes / 64, size = dtype_bytes(dtype);
+    uint64_t bits[UINT8_MAX * MOST_LANES / 64];
+    for (int64_t i = 0; i < pass->repeats * words; i++) bits[i] = pass->mask[i & (words - 1)];
+    _Alignas(64) uint8_t last[REPEAT_BYTES];
+    fill_repeat(compute, last, dtype, element_get(from, dtype, listed_lanes(work) - 1));
+    TwoSources sources = {from, last, 0, pass->repeats * work->sweep.lanes * size / REPEAT_BYTES};
+    compute->arrays.select(to, &sources, (const uint8_t *)bits, BLOCK_BYTES / size, size);
+    return to;
+}
+
+static bool refuse_misaligned(const Work *work, Executor *executor, const Picks *picks) {
+    int64_t lane = 0;
+    while ((has_holes(work) && !lane_enabled(work->sweep.passes, lane % work->sweep.lanes)) ||
+           (picks->base_bytes + pick_at(picks, lane)) % picks->run_bytes == 0)
+        lane++;
+    executor->failed = true;
+    fault_set(executor->fault, CODE_MISALIGNED,
+              "%s: lane %lld %s at byte %lld, which is not a multiple of %lld", work->name,
+              (long long)lane, scatters(work) ? "writes" : "reads",
+              (long long)picks->base_bytes + pick_at(picks, lane), (long long)picks->run_bytes);
+    return fault_hint(executor->fault, "offsets count bytes, not elements");
+}
+
+static AccessKind indexed_kind(const Work *work) {
+    return scatters(work) ? ACCESS_WRITE : ACCESS_READ;
+}
+
+/* False if an offset is not a whole number of elements, or leads out of UB. */
+static bool find_picks(Picks *picks, const Work *work, Executor *executor) {
     const Operand *operand = &work->operands[indexed(work)];
-    *reach = (Reach){
-        .size = dtype_bytes(operand->dtype), .lowest = INT64_MAX, .used = executor->scratch};
-    if (!find_range(work, executor, reach)) return false;
-    bool inside = reach->highest + reach->size <= operand->room_bytes;
-    if (!touch_indexed(work, executor, inside ? reach->lowest : reach->highest, reach->size))
-        return false;
-    reach->used_bytes = reach->highest - reach->lowest + 2 * reach->size;
-    memset(reach->used, 0, (size_t)reach->used_bytes);
-    return true;
+    const uint8_t *offsets = work->operands[OFFSETS].stream.at;
+    if (has_holes(work))
+        offsets = fill_holes(offset_room(executor), offsets, CV_UINT32, work, executor->compute);
+    int64_t count = listed_lanes(work), size = dtype_bytes(operand->dtype);
+    OffsetRange range = executor->compute->arrays.offset_range(offsets, count);
+    int64_t base = work->fields.gather.base_bytes;
+    *picks = (Picks){offsets, count, size, base, range.lowest, range.highest};
+    if (((base + range.lowest) | range.differing) & (size - 1))
+        return refuse_misaligned(work, executor, picks);
+    if (picks_are_in_ub(operand, picks)) return true;
+    bool is_past = base + range.highest + size > operand->room_bytes;
+    touch_run(executor, operand, indexed_kind(work),
+              base + (is_past ? range.highest : range.lowest), size);
+    return false;
 }
 
-/* Declares the other elements that are marked as used. */
-static bool end_reach(const Work *work, Executor *executor, const Reach *reach) {
-    for (int64_t at = reach->lowest + reach->size, end; at <= reach->highest;
-         at = end + reach->size) {
-        for (end = at; reach->used[end - reach->lowest];) end += reach->size;
-        if (end > at && !touch_indexed(work, executor, at, end - at)) return false;
+typedef struct Range {
+    const uint8_t *start, *end;
+} Range;
+
+static bool meet(Range a, Range b) { return a.start < b.end && b.start < a.end; }
+
+static Range picked_range(const Work *work, const Picks *picks) {
+    const uint8_t *base = work->operands[indexed(work)].stream.at + picks->base_bytes;
+    return (Range){base + picks->lowest, base + picks->highest + picks->run_bytes};
+}
+
+static Range offsets_range(const Work *work, const Picks *picks) {
+    const uint8_t *offsets = work->operands[OFFSETS].stream.at;
+    return (Range){offsets, offsets + 4 * picks->count};
+}
+
+/* Of the operand that is not indexed. */
+static Range lanes_range(const Work *work, const Picks *picks) {
+    Stream lanes = work->operands[scatters(work) ? SRC : DST].stream;
+    int64_t before = (picks->count - 1) / work->sweep.lanes;
+    int64_t last_bytes = (picks->count - before * work->sweep.lanes) * picks->run_bytes;
+    int64_t bytes = before * lanes.repeat_pitch_bytes + last_bytes;
+    return (Range){lanes.at,
+                   lanes.at + max64(bytes, before ? bytes - last_bytes - lanes.repeat_pitch_bytes +
+                                                        REPEAT_BYTES
+                                                  : 0)};
+}
+
+/* So that a store over the offsets does not change them. */
+static void keep_offsets(Picks *picks, const Executor *executor) {
+    picks->offsets = memmove(offset_room(executor), picks->offsets, 4 * (size_t)picks->count);
+}
+
+/* ---- The values ---- */
+
+/* An earlier repeat may have stored over this one's offsets. They are held to those that were
+ * checked. */
+static void read_offsets_again(const Work *work, const Batch *batch, const Picks *picks) {
+    const uint8_t *given = batch_start(batch, &work->operands[OFFSETS]);
+    uint8_t *kept = (uint8_t *)picks->offsets + 4 * batch->first * batch->lanes;
+    for (int64_t lane = 0; lane < batch->lanes; lane++) {
+        if (!lane_enabled(batch->pass, lane)) continue;
+        int64_t offset = (int64_t)element_get(given, CV_UINT32, lane);
+        offset = max64(picks->lowest, min64(picks->highest, offset)) - picks->lowest;
+        element_put(kept, CV_UINT32, lane,
+                    (uint64_t)(picks->lowest + (offset & -picks->run_bytes)));
     }
-    return true;
-}
-
-static inline void move_element(uint8_t *to, const uint8_t *from, int64_t size) {
-    if (size == 4)
-        memcpy(to, from, 4);
-    else
-        memcpy(to, from, 2);
 }
 
 static void gather(const Work *work, Executor *executor) {
-    const uint8_t *src = work->operands[SRC].stream.at;
-    Reach reach;
-    if (!begin_reach(work, executor, &reach)) return;
-    FOR_EACH_PASS (pass, work) {
-        Spans spans;
-        find_spans(&spans, pass, &work->operands[DST]);
-        FOR_EACH_REPEAT (repeat, pass) {
-            uint8_t dense[REPEAT_BYTES];
-            for (int64_t lane = 0; lane < work->sweep.lanes; lane++) {
-                if (!lane_enabled(pass, lane)) continue;
-                /* An earlier repeat may have stored over the offsets. */
-                int64_t offset =
-                    max64(reach.lowest, min64(reach.highest, lane_offset(work, repeat, lane)));
-                reach.used[offset - reach.lowest] = true;
-                move_element(dense + lane * reach.size, src + offset, reach.size);
-            }
-            write_spans(&work->operands[DST], repeat, &spans, dense);
+    const Operand *dst = &work->operands[DST];
+    Picks picks;
+    if (!find_picks(&picks, work, executor)) return;
+    Range written = lanes_range(work, &picks);
+    bool over_offsets = meet(written, offsets_range(work, &picks));
+    bool feeds_offsets = over_offsets && (written.start > work->operands[OFFSETS].stream.at ||
+                                          dst->stream.repeat_pitch_bytes > 4 * work->sweep.lanes);
+    bool is_apart = !feeds_offsets && !meet(written, picked_range(work, &picks)) &&
+                    dst->stream.repeat_pitch_bytes >= REPEAT_BYTES;
+    if (over_offsets) keep_offsets(&picks, executor);
+    const uint8_t *base = work->operands[SRC].stream.at + picks.base_bytes;
+    Packed room;
+    FOR_EACH_PASS (pass, work)
+        FOR_EACH_BATCH (batch, work, pass, executor->compute, is_apart ? LIES_APART : LIES_ANYHOW) {
+            int64_t first = batch.first * batch.lanes;
+            uint8_t *to = batch_target(&batch, dst, LIES_APART, &room);
+            if (feeds_offsets) read_offsets_again(work, &batch, &picks);
+            executor->compute->arrays.gather(to, base, picks.offsets + 4 * first,
+                                             min64(batch_lanes(&batch), picks.count - first),
+                                             picks.run_bytes);
+            batch_write(&batch, dst, to);
         }
-    }
-    end_reach(work, executor, &reach);
+    touch_picks(executor, &work->operands[SRC], ACCESS_READ, &picks);
 }
 
-/* The values wait in the scratch memory until their places are declared, so a store over the
- * offsets cannot send a later lane anywhere else. */
+/* All offsets and values are read before the first store. */
 static void scatter(const Work *work, Executor *executor) {
-    const Stream *src = &work->operands[SRC].stream;
-    Reach reach;
-    if (!begin_reach(work, executor, &reach)) return;
-    uint8_t *staged = reach.used + reach.used_bytes;
-    FOR_EACH_PASS (pass, work)
-        FOR_EACH_REPEAT (repeat, pass) {
-            const uint8_t *from = src->at + repeat * src->repeat_pitch_bytes;
-            for (int64_t lane = 0; lane < work->sweep.lanes; lane++) {
-                if (!lane_enabled(pass, lane)) continue;
-                int64_t at = lane_offset(work, repeat, lane) - reach.lowest;
-                reach.used[at] = true;
-                move_element(staged + at, from + lane * reach.size, reach.size);
-            }
-        }
-    if (!end_reach(work, executor, &reach)) return;
-    uint8_t *to = work->operands[DST].stream.at + reach.lowest;
-    for (int64_t at = 0; at <= reach.highest - reach.lowest; at += reach.size)
-        if (reach.used[at]) move_element(to + at, staged + at, reach.size);
+    const Operand *dst = &work->operands[DST], *src = &work->operands[SRC];
+    const Compute *compute = executor->compute;
+    Picks picks;
+    if (!find_picks(&picks, work, executor) || !touch_picks(executor, dst, ACCESS_WRITE, &picks))
+        return;
+    Range written = picked_range(work, &picks);
+    if (meet(written, offsets_range(work, &picks))) keep_offsets(&picks, executor);
+    const uint8_t *values = src->stream.at;
+    if (!is_packed(src, work->sweep.lanes) || meet(written, lanes_range(work, &picks))) {
+        Stream packed = packed_stream(values = value_room(executor));
+        compute->lanewise[src->dtype][CV_MOVE](&packed, &src->stream, &src->stream,
+                                               ceil_div(picks.count, work->sweep.lanes));
+    }
+    if (has_holes(work))
+        values = fill_holes(value_room(executor), values, src->dtype, work, compute);
+    compute->arrays.scatter(dst->stream.at + picks.base_bytes, values, picks.offsets, picks.count,
+                            picks.run_bytes);
 }
 
 static void effect(const Work *work, Executor *executor) {

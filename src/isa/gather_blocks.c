@@ -1,6 +1,8 @@
 /* Whole blocks from anywhere in UB. The effect declares them, since the offsets are data. */
 #include "isa/follow.h"
 
+#include "isa/picks.h"
+
 #define FIELDS cv_gather_blocks_fields
 static const Field fields[] = {
     OPERAND(dst), OPERAND(src), OPERAND(offsets), COUNT(repeats, 8_BITS), END_OF_FIELDS,
@@ -31,30 +33,38 @@ static void footprint(const Work *work, AccessList *list) {
                      repeats, dst->stream.repeat_pitch_bytes);
 }
 
-static bool fetch_block(const Work *work, Executor *executor, int64_t block) {
-    const Operand *src = &work->operands[SRC];
-    int64_t offset = (int64_t)element_get(work->operands[OFFSETS].stream.at, CV_UINT32, block);
-    if (offset % BLOCK_BYTES) {
-        executor->failed = true;
-        fault_set(executor->fault, CODE_MISALIGNED,
-                  "gather_blocks: offset %lld is %lld, which is not a multiple of 32",
-                  (long long)block, (long long)offset);
-        return fault_hint(executor->fault, "offsets count bytes, not blocks");
+/* Reports the first block that cannot be read, after declaring those before it. */
+static void refuse_offsets(const Operand *src, Executor *executor, const Picks *picks) {
+    for (int64_t block = 0; block < picks->count; block++) {
+        int64_t offset = pick_at(picks, block);
+        if (offset % BLOCK_BYTES) {
+            executor->failed = true;
+            fault_set(executor->fault, CODE_MISALIGNED,
+                      "gather_blocks: offset %lld is %lld, which is not a multiple of 32",
+                      (long long)block, (long long)offset);
+            return (void)fault_hint(executor->fault, "offsets count bytes, not blocks");
+        }
+        if (!touch_run(executor, src, ACCESS_READ, offset, BLOCK_BYTES)) return;
     }
-    if (!touch_run(executor, src, ACCESS_READ, offset, BLOCK_BYTES)) return false;
-    memcpy(executor->scratch + block * BLOCK_BYTES, src->stream.at + offset, BLOCK_BYTES);
-    return true;
 }
 
+/* The blocks wait in the scratch memory, since dst may lie over the source or the offsets. */
 static void effect(const Work *work, Executor *executor) {
-    Stream dst = work->operands[DST].stream;
-    int64_t repeats = work->fields.gather_blocks.repeats;
-    for (int64_t block = 0; block < repeats * REPEAT_BLOCKS; block++)
-        if (!fetch_block(work, executor, block)) return;
-    for (int64_t repeat = 0; repeat < repeats; repeat++)
-        executor->compute->copy_blocks(
-            dst.at + repeat * dst.repeat_pitch_bytes, dst.block_pitch_bytes,
-            executor->scratch + repeat * REPEAT_BYTES, BLOCK_BYTES, REPEAT_BLOCKS);
+    const Operand *src = &work->operands[SRC];
+    const Compute *compute = executor->compute;
+    int64_t repeats = work->fields.gather_blocks.repeats, count = repeats * REPEAT_BLOCKS;
+    const uint8_t *offsets = work->operands[OFFSETS].stream.at;
+    OffsetRange range = compute->arrays.offset_range(offsets, count);
+    Picks picks = {offsets, count, BLOCK_BYTES, 0, range.lowest, range.highest};
+    if ((range.lowest | range.differing) % BLOCK_BYTES || !picks_are_in_ub(src, &picks))
+        return refuse_offsets(src, executor, &picks);
+    if (!touch_picks(executor, src, ACCESS_READ, &picks)) return;
+    uint8_t *blocks = executor->scratch;
+    const uint8_t *from = src->stream.at;
+    for (int64_t i = 0; i < count; i++)
+        memcpy(blocks + i * BLOCK_BYTES, from + pick_at(&picks, i), BLOCK_BYTES);
+    Stream packed = {blocks, BLOCK_BYTES, REPEAT_BYTES};
+    compute->lanewise[CV_UINT32][CV_MOVE](&work->operands[DST].stream, &packed, &packed, repeats);
 }
 
 static void follow(Flowing *flowing) { follow_chosen(flowing, OFFSETS); }

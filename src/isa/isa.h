@@ -88,6 +88,15 @@ typedef enum Reuse {
     REUSE_NEVER     /* it has read what a field points to */
 } Reuse;
 
+/* What a family's `decode` has chosen for its effect. */
+typedef union Chosen {
+    struct {
+        LanewiseRoutine *routine; /* if one call of it does all */
+        uint64_t scalar_word;
+    } vector;
+    Conversion conversion;
+} Chosen;
+
 typedef struct Work {
     const struct Family *family;
     const Architecture *architecture;
@@ -110,6 +119,7 @@ typedef struct Work {
     const void *payload; /* the issuer's memory, which the machine copies if the work must wait */
     size_t payload_bytes;
     Sweep sweep;
+    Chosen chosen;
     Operand operands[MOST_OPERANDS]; /* in the order of the family's fields */
     Fields fields;
 } Work;
@@ -141,6 +151,20 @@ typedef struct TileLines {
     bool are_rows;        /* the kernel has given their true length, and not only whole blocks */
     bool rest_is_padding; /* the footprint runs on between them, over bytes that hold nothing */
 } TileLines;
+
+/* Runs of a power of two of bytes, at offsets from an operand that are a whole number of runs
+ * apart. They come in any order, and may come twice. */
+typedef struct Picks {
+    const uint8_t *offsets; /* uint32s, to which base_bytes is added */
+    int64_t count, run_bytes, base_bytes;
+    int64_t lowest, highest; /* of the offsets */
+} Picks;
+
+static inline int64_t pick_at(const Picks *picks, int64_t index) {
+    uint32_t offset;
+    memcpy(&offset, picks->offsets + 4 * index, sizeof offset);
+    return offset;
+}
 
 typedef struct Access {
     Footprint bytes; /* from the start of the operand's buffer */

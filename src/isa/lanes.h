@@ -1,8 +1,8 @@
 /* Repeats, strides and masks: the addressing that the vector instructions share.
  *
  * Lane l of repeat r lies at r * repeat pitch + (l / C0) * block pitch + (l % C0) * size. A mask
- * cuts a repeat into spans of enabled lanes, and the same spans give the footprint and move the
- * data, so the two cannot disagree. Masked work goes through dense temporaries, a repeat at a time.
+ * cuts a repeat into spans of enabled lanes, which give the footprint and move the tags. batch.h
+ * moves the values.
  */
 #ifndef ISA_LANES_H
 #define ISA_LANES_H
@@ -34,6 +34,21 @@ void check_overlap(Decoder *decoder, const Operand *source, bool feeds_back);
 
 static inline bool lane_enabled(const Pass *pass, int64_t lane) {
     return pass->mask[lane / 64] >> lane % 64 & 1;
+}
+
+/* From the first lane of a repeat to the last that is enabled. */
+static inline int64_t lanes_to_last(const Pass *pass) {
+    return pass->mask[1] ? 128 - __builtin_clzll(pass->mask[1])
+                         : 64 - __builtin_clzll(pass->mask[0]);
+}
+
+static inline bool mask_is_a_length(const Pass *pass) {
+    return pass->mask[1] ? pass->mask[0] == UINT64_MAX && !(pass->mask[1] & (pass->mask[1] + 1))
+                         : !(pass->mask[0] & (pass->mask[0] + 1));
+}
+
+static inline void fill_repeat(const Compute *compute, uint8_t *to, cv_dtype dtype, uint64_t bits) {
+    compute->registers.fill(to, repeated_element(dtype, bits));
 }
 
 typedef struct Spans {

@@ -94,79 +94,127 @@ static void footprint(const Work *work, AccessList *list) {
         add_access(list, &o[DST], ACCESS_WRITE, 0, repeats * pitch);
 }
 
-static bool need_descending(const Work *work, Executor *executor, int source, int64_t repeat) {
-    const Operand *src = &work->operands[source];
-    int64_t bytes = run_bytes(work, source);
-    for (int64_t at = PAIR_BYTES; at < bytes; at += PAIR_BYTES) {
-        const uint8_t *pair = src->stream.at + repeat * src->stream.repeat_pitch_bytes + at;
-        if (sort_key(pair, src->dtype) <= sort_key(pair - PAIR_BYTES, src->dtype)) continue;
-        executor->failed = true;
-        fault_set(executor->fault, CODE_INVALID_ARGUMENT,
-                  "merge: %s is not in descending order: in repeat %lld, pair %lld is above the "
-                  "one before it",
-                  src->role, (long long)repeat, (long long)at / PAIR_BYTES);
-        return fault_hint(executor->fault, "sort each run first; lengths count pairs of 8 bytes");
+/* Keys that descend, with one before them that is above all and one after them below all. A key
+ * ends with the complement of its pair's place, so no two are equal. */
+typedef struct Keys {
+    int64_t *at;
+    int64_t count;
+} Keys;
+
+enum { RUNS = SRC3 - SRC0 + 1, RUN_SHIFT = 12 };
+
+static Keys take_keys(int64_t **room, int64_t count) {
+    Keys keys = {*room + 1, count};
+    keys.at[-1] = INT64_MAX;
+    keys.at[count] = INT64_MIN;
+    *room += count + 2;
+    return keys;
+}
+
+static bool refuse_rise(Executor *executor, const Operand *src, int64_t repeat, Keys keys) {
+    int64_t at = 1;
+    while (keys.at[at] < keys.at[at - 1]) at++;
+    executor->failed = true;
+    fault_set(executor->fault, CODE_INVALID_ARGUMENT,
+              "merge: %s is not in descending order: in repeat %lld, pair %lld is above the "
+              "one before it",
+              src->role, (long long)repeat, (long long)at);
+    return fault_hint(executor->fault, "sort each run first; lengths count pairs of 8 bytes");
+}
+
+static const uint8_t *run_at(const Work *work, int run, int64_t repeat) {
+    const Operand *src = &work->operands[SRC0 + run];
+    return src->buffer ? src->stream.at + repeat * src->stream.repeat_pitch_bytes : NULL;
+}
+
+/* False if a run does not descend. */
+static bool read_keys(Keys runs[RUNS], int64_t **room, const Work *work, Executor *executor,
+                      int64_t repeat) {
+    for (int i = 0; i < RUNS; i++) {
+        runs[i] = take_keys(room, run_bytes(work, SRC0 + i) / PAIR_BYTES);
+        if (!executor->compute->arrays.pair_keys(runs[i].at, run_at(work, i, repeat), runs[i].count,
+                                                 (uint32_t)i << RUN_SHIFT,
+                                                 work->operands[DST].dtype))
+            return refuse_rise(executor, &work->operands[SRC0 + i], repeat, runs[i]);
     }
     return true;
 }
 
-/* Gives the bytes that it has written. If it stops early, `taken` gets the pairs from each run. */
-static int64_t merge_repeat(uint8_t *dst, const Work *work, int64_t repeat, uint64_t *taken) {
-    const Operand *o = work->operands;
-    int64_t pitch = o[DST].stream.repeat_pitch_bytes;
-    struct {
-        const uint8_t *at, *end;
-        int32_t key;
-        int place;
-    } runs[SRC3 - SRC0 + 1];
-    int count = 0;
-    for (int i = SRC0; i <= SRC3; i++) {
-        if (!run_bytes(work, i)) continue;
-        const uint8_t *at = o[i].stream.at + repeat * pitch;
-        runs[count].place = i - SRC0;
-        runs[count].at = at;
-        runs[count].end = at + run_bytes(work, i);
-        runs[count++].key = sort_key(at, o[DST].dtype);
+/* Each step waits for the last, so it works from both ends at once, and with no branch. */
+static Keys merge_keys(Keys a, Keys b, int64_t **room) {
+    if (!a.count || !b.count) return a.count ? a : b;
+    Keys both = take_keys(room, a.count + b.count);
+    int64_t *low = both.at + both.count - 1;
+    for (int64_t i = 0, from_a = 0, left_in_a = a.count - 1; i < (both.count + 1) / 2; i++) {
+        int64_t x = a.at[from_a], y = b.at[i - from_a];
+        both.at[i] = max64(x, y);
+        from_a += x > y;
+        x = a.at[left_in_a], y = b.at[both.count - 2 - i - left_in_a];
+        low[-i] = min64(x, y);
+        left_in_a -= x < y;
     }
-    uint8_t *to = dst;
-    for (; count; to += PAIR_BYTES) {
-        int best = 0;
-        for (int i = 1; i < count; i++)
-            if (runs[i].key > runs[best].key) best = i;
-        memcpy(to, runs[best].at, PAIR_BYTES);
-        runs[best].at += PAIR_BYTES;
-        if (taken) taken[runs[best].place]++;
-        if (runs[best].at < runs[best].end)
-            runs[best].key = sort_key(runs[best].at, o[DST].dtype);
-        else if (taken)
-            count = 0;
+    return both;
+}
+
+static uint32_t place_of(int64_t key) { return ~(uint32_t)key; }
+
+/* How many of these are at least the key. */
+static int64_t count_down_to(Keys keys, int64_t key) {
+    int64_t low = 0;
+    for (int64_t high = keys.count; low < high;) {
+        int64_t middle = (low + high) / 2;
+        if (keys.at[middle] >= key)
+            low = middle + 1;
         else
-            for (count--; best < count; best++) runs[best] = runs[best + 1];
+            high = middle;
     }
-    return to - dst;
+    return low;
 }
 
-static void merge_until_exhausted(const Work *work, Executor *executor) {
+/* Gives the pairs up to the first that ends a run, and notes how many each run has given. */
+static int64_t count_until_exhausted(const Keys runs[RUNS], Executor *executor) {
+    int64_t last = INT64_MIN, count = 0;
+    for (int i = 0; i < RUNS; i++)
+        if (runs[i].count) last = max64(last, runs[i].at[runs[i].count - 1]);
+    for (int i = 0; i < RUNS; i++) {
+        int64_t taken = count_down_to(runs[i], last);
+        executor->results.values[CV_RESULT_MERGED0 + i] = (uint64_t)taken;
+        count += taken;
+    }
+    return count;
+}
+
+static bool merge_repeat(const Work *work, Executor *executor, int64_t repeat) {
     const Operand *dst = &work->operands[DST];
-    uint64_t *taken = &executor->results.values[CV_RESULT_MERGED0];
-    memset(taken, 0, (SRC3 - SRC0 + 1) * sizeof *taken);
-    int64_t bytes = merge_repeat(executor->scratch, work, 0, taken);
-    if (touch_run(executor, dst, ACCESS_WRITE, 0, bytes))
-        memcpy(dst->stream.at, executor->scratch, (size_t)bytes);
+    int64_t *room = (int64_t *)executor->scratch;
+    Keys runs[RUNS];
+    if (!read_keys(runs, &room, work, executor, repeat)) return false;
+    Keys first = merge_keys(runs[0], runs[1], &room), second = merge_keys(runs[2], runs[3], &room);
+    Keys all = merge_keys(first, second, &room);
+    if (work->fields.merge.until_exhausted) {
+        all.count = count_until_exhausted(runs, executor);
+        if (!touch_run(executor, dst, ACCESS_WRITE, 0, all.count * PAIR_BYTES)) return false;
+    }
+    const uint8_t *pairs[RUNS];
+    for (int i = 0; i < RUNS; i++) pairs[i] = run_at(work, i, repeat);
+    uint8_t *to = dst->stream.at + repeat * dst->stream.repeat_pitch_bytes;
+    for (int64_t i = 0; i < all.count; i++) {
+        size_t place = place_of(all.at[i]);
+        memcpy(to + i * PAIR_BYTES,
+               pairs[place >> RUN_SHIFT] + place % (1U << RUN_SHIFT) * PAIR_BYTES, PAIR_BYTES);
+    }
+    return true;
 }
 
+/* It writes nothing unless every repeat's runs descend. */
 static void effect(const Work *work, Executor *executor) {
     int64_t repeats = work->fields.merge.repeats;
-    for (int64_t repeat = 0; repeat < repeats; repeat++)
-        for (int i = SRC0; i <= SRC3; i++)
-            if (!need_descending(work, executor, i, repeat)) return;
-    if (work->fields.merge.until_exhausted) {
-        merge_until_exhausted(work, executor);
-        return;
+    for (int64_t repeat = 0; repeat < repeats && repeats > 1; repeat++) {
+        int64_t *room = (int64_t *)executor->scratch;
+        Keys runs[RUNS];
+        if (!read_keys(runs, &room, work, executor, repeat)) return;
     }
-    Stream dst = work->operands[DST].stream;
-    for (int64_t repeat = 0; repeat < repeats; repeat++)
-        merge_repeat(dst.at + repeat * dst.repeat_pitch_bytes, work, repeat, NULL);
+    for (int64_t repeat = 0; repeat < repeats && merge_repeat(work, executor, repeat);) repeat++;
 }
 
 /* A garbage score may move every pair. A garbage index only goes with its score. */

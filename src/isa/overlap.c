@@ -39,11 +39,6 @@ static bool is_read_from(const Work *work, const Footprint *written, Placed src,
     return false;
 }
 
-static bool mask_is_a_length(const Pass *pass) {
-    return pass->mask[1] ? pass->mask[0] == UINT64_MAX && !(pass->mask[1] & (pass->mask[1] + 1))
-                         : !(pass->mask[0] & (pass->mask[0] + 1));
-}
-
 static int64_t repeat_extent_bytes(const Operand *operand) {
     return (REPEAT_BLOCKS - 1) * operand->stream.block_pitch_bytes + BLOCK_BYTES;
 }

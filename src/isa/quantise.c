@@ -135,8 +135,8 @@ const uint8_t *convert_results(const Work *work, const Compute *compute, const R
         from = CV_FLOAT;
     } else if (f->relu) {
         Stream all = {results->values, BLOCK_BYTES, REPEAT_BYTES};
-        compute->lanewise[from][CV_RELU](
-            &(Lanewise){all, all, all, ceil_div(results->count * 4, REPEAT_BYTES)});
+        compute->lanewise[from][CV_RELU](&all, &all, &all,
+                                         ceil_div(results->count * 4, REPEAT_BYTES));
     }
     if (to == from) return results->values;
     cv_round round = to != CV_HIF8                 ? CV_ROUND_EVEN

@@ -1,5 +1,5 @@
 /* An arithmetic progression over the lanes. A disabled lane still counts. */
-#include "isa/follow.h"
+#include "isa/batch.h"
 
 #include "numeric/real.h"
 
@@ -27,30 +27,30 @@ static void footprint(const Work *work, AccessList *list) {
     add_lanes(list, work, &work->operands[DST], ACCESS_WRITE);
 }
 
-static uint64_t term(const FIELDS *f, cv_dtype dtype, int64_t index) {
-    if (dtype_is_integer(dtype))
-        return (uint64_t)(int64_t)f->first + (uint64_t)index * (uint64_t)(int64_t)f->step;
-    double value = f->first + (double)index * f->step;
-    uint64_t bits;
-    value_from_double(dtype, __builtin_isnan(value) ? bits_float(CANONICAL_NAN) : value, &bits);
-    return bits;
+static void ramp_batch(const FIELDS *f, const Batch *batch, cv_dtype dtype, uint8_t *dst) {
+    const Compute *compute = batch->compute;
+    int64_t index = batch->first * batch->lanes, count = batch_lanes(batch);
+    if (dtype_is_integer(dtype)) {
+        uint32_t step = (uint32_t)(int64_t)f->step;
+        return compute->arrays.ramp_integers(dst,
+                                             (uint32_t)(int64_t)f->first + (uint32_t)index * step,
+                                             step, count, dtype_bytes(dtype));
+    }
+    _Alignas(64) uint8_t floats[2 * sizeof(Packed)];
+    bool is_half = dtype == CV_HALF;
+    compute->arrays.ramp_reals(is_half ? floats : dst, f->first, f->step, index, count, is_half);
+    if (is_half) compute->convert(dst, CV_HALF, floats, CV_FLOAT, count, CV_ROUND_EVEN);
 }
 
 static void effect(const Work *work, Executor *executor) {
-    (void)executor;
     const Operand *dst = &work->operands[DST];
-    int64_t lanes = work->sweep.lanes;
-    FOR_EACH_PASS (pass, work) {
-        Spans spans;
-        find_spans(&spans, pass, dst);
-        FOR_EACH_REPEAT (repeat, pass) {
-            uint8_t dense[REPEAT_BYTES];
-            for (int64_t lane = 0; lane < lanes; lane++)
-                element_put(dense, dst->dtype, lane,
-                            term(&work->fields.ramp, dst->dtype, repeat * lanes + lane));
-            write_spans(dst, repeat, &spans, dense);
+    Packed room;
+    FOR_EACH_PASS (pass, work)
+        FOR_EACH_BATCH (batch, work, pass, executor->compute, find_overlap(work, pass)) {
+            uint8_t *to = batch_target(&batch, dst, LIES_APART, &room);
+            ramp_batch(&work->fields.ramp, &batch, dst->dtype, to);
+            batch_write(&batch, dst, to);
         }
-    }
 }
 
 FAMILY(ramp, TAKES_STRIDES, follow_lanes, cost_by_repeats);

@@ -2,7 +2,6 @@
  *
  * The chip folds neighbouring pairs, level by level, and rounds to the element's type at each.
  * Disabled lanes take the neutral value, and a group with no enabled lane writes that or nothing.
- * Several repeats are folded together, so that the upper levels still fill the host's vectors.
  */
 #include "isa/fold.h"
 
@@ -17,8 +16,6 @@ static const Field fields[] = {
     SWITCH(remember),
     END_OF_FIELDS,
 };
-
-enum { BATCH_REPEATS = 16 };
 
 /* The lanes that make one result. */
 static int64_t reduce_group_lanes(const Work *work) {
@@ -83,56 +80,46 @@ static void footprint(const Work *work, AccessList *list) {
     }
 }
 
-/* Lays the extreme at the start of `result` out with its index, the lowest lane that holds it. */
-static void add_index(uint8_t *result, const Work *work, const Pass *pass, const float *values,
-                      float extreme) {
-    uint64_t index = (uint64_t)lane_of(extreme, values, work, pass);
-    cv_dtype dtype = work->operands[DST].dtype;
+/* Lays each extreme out with its index, the lowest lane that holds it. */
+static void add_indices(uint8_t *to, const Work *work, const uint8_t *extremes,
+                        const int32_t *lanes, int64_t repeats) {
+    int64_t size = dtype_bytes(work->operands[DST].dtype);
+    int64_t pitch = result_lanes(work) * size;
     cv_reduce_order order = work->fields.reduce.order;
-    uint64_t value = element_get(result, dtype, 0);
-    element_put(result, dtype, 0, order == CV_VALUE_INDEX ? value : index);
-    element_put(result, dtype, 1,
+    for (int64_t i = 0; i < repeats; i++) {
+        uint32_t value = get_one(extremes, size, i), index = (uint32_t)lanes[i];
+        put_two(to + i * pitch, size, order == CV_VALUE_INDEX ? value : index,
                 order == CV_VALUE_INDEX   ? index
                 : order == CV_INDEX_VALUE ? value
                                           : 0);
+    }
 }
 
 static void reduce_pass(const Work *work, const Pass *pass, const Compute *compute) {
     const FIELDS *f = &work->fields.reduce;
     const Operand *dst = &work->operands[DST];
-    int64_t lanes = work->sweep.lanes;
-    int64_t groups = lanes / reduce_group_lanes(work);
+    int64_t groups = work->sweep.lanes / reduce_group_lanes(work);
+    int64_t pitch = result_lanes(work) * dtype_bytes(dst->dtype);
     Pass results = reduce_result_pass(work, pass);
-    Spans src_spans, dst_spans;
-    find_spans(&src_spans, pass, &work->operands[SRC]);
-    find_spans(&dst_spans, &results, dst);
-
-    uint8_t masked[REPEAT_BYTES];
-    fill_neutral(masked, dst->dtype, f->op);
-
-    float values[BATCH_REPEATS * MOST_LANES], unfolded[BATCH_REPEATS * MOST_LANES];
-    for (int64_t done = 0; done < pass->repeats; done += BATCH_REPEATS) {
-        int64_t first = pass->first + done;
-        int64_t batch = min64(BATCH_REPEATS, pass->repeats - done);
-        for (int64_t i = 0; i < batch; i++)
-            read_values(values + i * lanes, masked, work, compute, &src_spans, first + i);
-        if (f->order != CV_VALUE_ONLY)
-            memcpy(unfolded, values, (size_t)(batch * lanes) * sizeof(float));
-        for (int64_t left = lanes / 2; left >= groups; left /= 2)
-            compute->fold_pairs(values, batch * left, f->op, dst->dtype == CV_HALF);
-        for (int64_t i = 0; i < batch; i++) {
-            uint8_t result[REPEAT_BYTES / 2];
-            const void *out = values + i * groups;
-            if (dst->dtype == CV_HALF) {
-                compute->convert(result, CV_HALF, out, CV_FLOAT, groups, CV_ROUND_EVEN);
-                out = result;
-            }
-            if (f->order != CV_VALUE_ONLY) {
-                out = memmove(result, out, (size_t)dtype_bytes(dst->dtype));
-                add_index(result, work, pass, unfolded + i * lanes, values[i]);
-            }
-            write_spans(dst, first + i, &dst_spans, out);
+    Spans spans;
+    find_spans(&spans, &results, dst);
+    bool is_dense = spans.items->bytes == pitch && dst->stream.repeat_pitch_bytes == pitch;
+    Folder folder;
+    folder_begin(&folder, work, pass, compute, f->op);
+    FOR_EACH_BATCH (batch, work, pass, compute, LIES_APART) {
+        int32_t lanes[BATCH_REPEATS];
+        uint8_t indexed[(BATCH_REPEATS + 1) * PAIR_BYTES];
+        folder_read(&folder, &batch);
+        folder_fold(&folder, &batch, groups);
+        if (f->order != CV_VALUE_ONLY) folder_find(&folder, &batch, lanes);
+        const uint8_t *out = folder_results(&folder, &batch, batch.repeats * groups);
+        if (f->order != CV_VALUE_ONLY) {
+            add_indices(indexed, work, out, lanes, batch.repeats);
+            out = indexed;
         }
+        if (is_dense) memcpy(batch_start(&batch, dst), out, (size_t)(batch.repeats * pitch));
+        for (int64_t i = 0; !is_dense && i < batch.repeats; i++)
+            write_spans(dst, batch.first + i, &spans, out + i * pitch);
     }
 }
 

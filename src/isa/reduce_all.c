@@ -2,6 +2,8 @@
  * and documents the order of their sums and the room that they use, so those are kept. */
 #include "isa/fold.h"
 
+#include "numeric/real.h"
+
 #define FIELDS cv_reduce_all_fields
 static const Field fields[] = {
     OPERAND(dst),
@@ -74,89 +76,75 @@ static void footprint(const Work *work, AccessList *list) {
     add_access(list, &o[DST], ACCESS_WRITE, 0, result_bytes(work));
 }
 
-typedef struct Folder {
-    const Compute *compute;
-    cv_reduce_op op;
-    cv_dtype dtype;
-} Folder;
+/* Each repeat's sum, and in `partials` the same in the source's type, unless that is NULL. */
+static void add_repeats(float *sums, uint8_t *partials, const Work *work, const Compute *compute) {
+    int64_t size = dtype_bytes(work->operands[SRC].dtype);
+    Folder folder;
+    FOR_EACH_PASS (pass, work) {
+        folder_begin(&folder, work, pass, compute, CV_REDUCE_SUM);
+        FOR_EACH_BATCH (batch, work, pass, compute, LIES_APART) {
+            folder_read(&folder, &batch);
+            folder_fold(&folder, &batch, 1);
+            memcpy(sums + batch.first, folder.results, (size_t)batch.repeats * sizeof *sums);
+            if (partials)
+                memcpy(partials + batch.first * size,
+                       folder_results(&folder, &batch, batch.repeats),
+                       (size_t)(batch.repeats * size));
+        }
+    }
+}
 
-/* A balanced tree over a power of two of values, which it spoils. */
-static float fold(const Folder *folder, float *values, int64_t count) {
-    for (int64_t left = count / 2; left; left /= 2)
-        folder->compute->fold_pairs(values, left, folder->op, folder->dtype == CV_HALF);
+/* Each lane's sum. */
+static void add_stacked(float *sums, const Work *work, const Compute *compute) {
+    cv_dtype dtype = work->operands[SRC].dtype;
+    _Alignas(64) uint8_t lanes[REPEAT_BYTES];
+    Stream total = {lanes, BLOCK_BYTES, 0};
+    Folder folder;
+    FOR_EACH_PASS (pass, work) {
+        folder_begin(&folder, work, pass, compute, CV_REDUCE_SUM);
+        FOR_EACH_BATCH (batch, work, pass, compute, LIES_APART) {
+            folder_read(&folder, &batch);
+            bool begins = batch.first == 0;
+            if (begins) memcpy(lanes, folder.lanes, REPEAT_BYTES);
+            Stream rest = packed_stream(folder.lanes + (begins ? REPEAT_BYTES : 0));
+            compute->lanewise[dtype][CV_ADD](&total, &total, &rest, batch.repeats - begins);
+        }
+    }
+    if (dtype == CV_FLOAT)
+        memcpy(sums, lanes, REPEAT_BYTES);
+    else
+        compute->convert(sums, CV_FLOAT, lanes, CV_HALF, MOST_LANES, CV_ROUND_EVEN);
+}
+
+static float add_in_turn(const float *values, int64_t count, bool as_half) {
+    float sum = values[0];
+    for (int64_t i = 1; i < count; i++)
+        sum = as_half ? half_to_float(float_to_half(sum + values[i])) : sum + values[i];
+    return canonical(sum);
+}
+
+/* A balanced tree, filled up with zeros. It spoils the values. */
+static float add_as_tree(float *values, int64_t count, bool as_half, const Compute *compute) {
+    while (count & (count - 1)) values[count++] = 0;
+    while (count /= 2) compute->fold_pairs(values, values, count, CV_REDUCE_SUM, as_half);
     return values[0];
 }
 
-static float fold_two(const Folder *folder, float a, float b) {
-    return fold(folder, (float[]){a, b}, 2);
-}
-
-static uint64_t bits_of(const Folder *folder, float value) {
-    return folder->dtype == CV_HALF ? float_to_half(value) : float_bits(value);
-}
-
-void find_extreme(const Work *work, Executor *executor, cv_reduce_op op, uint8_t *partials) {
-    Folder folder = {executor->compute, op, work->operands[SRC].dtype};
-    float best = 0;
-    int64_t index = -1;
-    FOR_EACH_PASS (pass, work) {
-        Spans spans;
-        uint8_t masked[REPEAT_BYTES];
-        find_spans(&spans, pass, &work->operands[SRC]);
-        fill_neutral(masked, folder.dtype, op);
-        FOR_EACH_REPEAT (repeat, pass) {
-            float values[MOST_LANES] = {0}, spoilt[MOST_LANES];
-            read_values(values, masked, work, folder.compute, &spans, repeat);
-            float extreme = fold(&folder, memcpy(spoilt, values, sizeof values), work->sweep.lanes);
-            int64_t lane = lane_of(extreme, values, work, pass);
-            if (partials) {
-                element_put(partials, folder.dtype, 2 * repeat, bits_of(&folder, extreme));
-                element_put(partials, folder.dtype, 2 * repeat + 1, (uint64_t)lane);
-            }
-            float both = index < 0 ? extreme : fold_two(&folder, best, extreme);
-            if (index < 0 || (both != best && !is_nan(best)))
-                index = repeat * work->sweep.lanes + lane;
-            best = both;
-        }
-    }
-    executor->results.values[CV_RESULT_EXTREME] = bits_of(&folder, best);
-    executor->results.values[CV_RESULT_INDEX] = (uint64_t)index;
-}
-
-/* Each repeat's sum, or if `stacked` each lane's. */
-static void add_up(float *sums, const Work *work, const Folder *folder, bool stacked) {
-    FOR_EACH_PASS (pass, work) {
-        Spans spans;
-        uint8_t masked[REPEAT_BYTES] = {0};
-        find_spans(&spans, pass, &work->operands[SRC]);
-        FOR_EACH_REPEAT (repeat, pass) {
-            float values[MOST_LANES] = {0};
-            read_values(values, masked, work, folder->compute, &spans, repeat);
-            if (!stacked) sums[repeat] = fold(folder, values, work->sweep.lanes);
-            for (int64_t lane = 0; stacked && lane < work->sweep.lanes; lane++)
-                sums[lane] = repeat ? fold_two(folder, sums[lane], values[lane]) : values[lane];
-        }
-    }
-}
-
-static void find_sum(const Work *work, Executor *executor) {
+static void find_sum(const Work *work, Executor *executor, uint8_t *partials) {
     const FIELDS *f = &work->fields.reduce_all;
-    Folder folder = {executor->compute, CV_REDUCE_SUM, work->operands[SRC].dtype};
     bool emulated = work->architecture->emulates_vectors;
+    bool as_half = work->operands[SRC].dtype == CV_HALF;
     int64_t count = all_repeats(work);
-    bool stacked = emulated && f->extent.counted && count <= MOST_STACKED_REPEATS;
     float *sums = (float *)(executor->scratch + MATMUL_SCRATCH_BYTES) - (UINT16_MAX + 1);
-    add_up(sums, work, &folder, stacked);
-    if (stacked) count = work->sweep.lanes;
-    for (int64_t i = 0; work->operands[PARTIALS].buffer && i < count; i++)
-        element_put(executor->scratch, folder.dtype, i, bits_of(&folder, sums[i]));
-    if (f->in_turn && !emulated) {
-        for (int64_t i = 1; i < count; i++) sums[0] = fold_two(&folder, sums[0], sums[i]);
+    if (emulated && f->extent.counted && count <= MOST_STACKED_REPEATS) {
+        add_stacked(sums, work, executor->compute);
+        count = work->sweep.lanes;
     } else {
-        while (count & (count - 1)) sums[count++] = 0;
-        fold(&folder, sums, count);
+        add_repeats(sums, partials, work, executor->compute);
     }
-    executor->results.values[CV_RESULT_SUM] = bits_of(&folder, sums[0]);
+    float sum = f->in_turn && !emulated ? add_in_turn(sums, count, as_half)
+                                        : add_as_tree(sums, count, as_half, executor->compute);
+    executor->results.values[CV_RESULT_SUM] = as_half ? float_to_half(sum) : float_bits(sum);
 }
 
 /* The partial results wait in the scratch memory, because they may lie over the source. */
@@ -166,7 +154,7 @@ static void effect(const Work *work, Executor *executor) {
     const uint64_t *results = executor->results.values;
     uint8_t *partials = o[PARTIALS].buffer ? executor->scratch : NULL;
     if (f->op == CV_REDUCE_SUM)
-        find_sum(work, executor);
+        find_sum(work, executor, partials);
     else
         find_extreme(work, executor, f->op, partials);
     if (partials) memcpy(o[PARTIALS].stream.at, partials, (size_t)partial_bytes(work));

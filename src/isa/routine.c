@@ -1,9 +1,8 @@
-/* The vendor's high-level vector routines, each as one instruction over rows of UB. Those that
- * logistic.c does not compute are computed in float and rounded once. */
+/* The vendor's high-level vector routines, each as one instruction over rows of UB. routine_maths.c
+ * has the values of those that compute. */
 #include "isa/follow.h"
 
-#include "isa/logistic.h"
-#include "numeric/real.h"
+#include "isa/routine_maths.h"
 
 #include <math.h>
 
@@ -22,8 +21,6 @@ static const Field fields[] = {OPERAND(dst),
                                SWITCH(in_float),
                                SWITCH(by_estimate),
                                END_OF_FIELDS};
-
-enum { SCALES = SRC + 1 };
 
 static const char *const names[] = {"copy_rows", "spread", "dequantise", "sigmoid",
                                     "tanh",      "swish",  "gelu"};
@@ -79,67 +76,41 @@ static void footprint(const Work *work, AccessList *list) {
              f->left_elements + f->cols + f->right_elements, f->dst_pitch_elements);
 }
 
-static float real_at(const Operand *operand, int64_t index) {
-    uint64_t bits = element_get(operand->stream.at, operand->dtype, index);
-    switch (operand->dtype) {
-    case CV_INT32: return (float)(int32_t)bits;
-    case CV_HALF: return half_to_float((uint16_t)bits);
-    case CV_BF16: return bf16_to_float((uint16_t)bits);
-    default: return bits_float((uint32_t)bits); /* also the low half of a parameter word */
-    }
-}
-
-static uint64_t rounded(cv_dtype dtype, float x) {
-    return dtype == CV_HALF   ? float_to_half(x)
-           : dtype == CV_BF16 ? float_to_bf16(x)
-                              : float_bits(x);
-}
-
-/* Near 0 the quotient would cancel, and the series is exact to the last bit or two. */
-static float hyperbolic_tangent(float x) {
-    float square = x * x;
-    if (square < 0.01F) return x + x * square * (-1.0F / 3 + square * (2.0F / 15));
-    return __builtin_copysignf(1 - 2 / (real_exp(2 * __builtin_fabsf(x)) + 1), x);
-}
-
-static float result(const Work *work, float x, int64_t col) {
+/* Whether the rows have nothing between them, and no row reads what an earlier one has written. */
+static bool is_one_row(const Work *work) {
     const FIELDS *f = &work->fields.routine;
-    const Operand *scales = &work->operands[SCALES];
-    if (f->routine == CV_ROUTINE_TANH) return hyperbolic_tangent(x);
-    return x * (scales->buffer ? real_at(scales, col) : (float)f->scalar);
+    const Operand *dst = &work->operands[DST], *src = &work->operands[SRC];
+    return f->routine != CV_ROUTINE_SPREAD && !work->operands[SCALES].buffer &&
+           f->dst_pitch_elements == f->cols && f->src_pitch_elements == f->cols &&
+           !f->left_elements && !f->right_elements &&
+           (dst->stream.at <= src->stream.at ||
+            dst->stream.at >= src->stream.at + f->rows * f->cols * dtype_bytes(src->dtype));
 }
 
 static void effect(const Work *work, Executor *executor) {
     const FIELDS *f = &work->fields.routine;
-    const Operand *dst = &work->operands[DST];
-    const Operand *src = &work->operands[SRC];
-    int64_t size = dtype_bytes(dst->dtype);
-    for (int64_t row = 0; row < f->rows; row++) {
+    const Operand *dst = &work->operands[DST], *src = &work->operands[SRC];
+    const Compute *compute = executor->compute;
+    int64_t size = dtype_bytes(dst->dtype), rows = f->rows, cols = f->cols;
+    if (is_one_row(work)) cols *= rows, rows = 1;
+    if (f->routine == CV_ROUTINE_DEQUANTISE) prepare_scales(work, executor, cols);
+    uint64_t padding =
+        f->left_elements + f->right_elements ? repeated_element(dst->dtype, work->scalar_bits) : 0;
+    for (int64_t row = 0; row < rows; row++) {
         uint8_t *to = dst->stream.at + (row * f->dst_pitch_elements + f->left_elements) * size;
-        int64_t first = row * f->src_pitch_elements;
-        switch (f->routine) {
-        case CV_ROUTINE_COPY:
-            memmove(to, src->stream.at + first * size, (size_t)(f->cols * size));
-            break;
-        case CV_ROUTINE_SPREAD:
-            fill_elements(to, f->cols * size, dst->dtype,
-                          element_get(src->stream.at, src->dtype, first));
-            break;
-        case CV_ROUTINE_SIGMOID:
-        case CV_ROUTINE_SWISH:
-        case CV_ROUTINE_GELU:
-            logistic_row(work, executor->compute, to, src->stream.at + first * size);
-            break;
-        default:
-            for (int64_t col = 0; col < f->cols; col++) {
-                float value = canonical(result(work, real_at(src, first + col), col));
-                element_put(to, dst->dtype, col, rounded(dst->dtype, value));
-            }
-        }
-        for (int64_t col = -f->left_elements; col < 0; col++)
-            element_put(to + col * size, dst->dtype, 0, work->scalar_bits);
-        for (int64_t col = f->cols; col < f->cols + f->right_elements; col++)
-            element_put(to, dst->dtype, col, work->scalar_bits);
+        const uint8_t *from =
+            src->stream.at + row * f->src_pitch_elements * dtype_bytes(src->dtype);
+        if (f->routine == CV_ROUTINE_COPY)
+            move_bytes(compute, to, from, cols * size);
+        else if (f->routine == CV_ROUTINE_SPREAD)
+            compute->arrays.fill(to, cols * size,
+                                 repeated_element(src->dtype, element_get(from, src->dtype, 0)));
+        else
+            compute_row(work, executor, to, from, cols);
+        if (f->left_elements)
+            compute->arrays.fill(to - f->left_elements * size, f->left_elements * size, padding);
+        if (f->right_elements)
+            compute->arrays.fill(to + cols * size, f->right_elements * size, padding);
     }
 }
 

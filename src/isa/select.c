@@ -1,5 +1,5 @@
 /* Each lane from one of two sources, as a packed bit says. */
-#include "isa/follow.h"
+#include "isa/batch.h"
 
 #define FIELDS cv_select_fields
 static const Field fields[] = {
@@ -82,26 +82,32 @@ static void footprint(const Work *work, AccessList *list) {
     add_lanes(list, work, &o[DST], ACCESS_WRITE);
 }
 
+static void select_batch(const Work *work, const Batch *batch, Stream bits, const uint8_t *scalar) {
+    const Operand *o = work->operands;
+    Packed rooms[SRC1 + 1];
+    TwoSources from = {batch_read(batch, &o[SRC0], &rooms[SRC0]), scalar, 0, batch->repeats};
+    if (last_with_lanes(work) == SRC1) {
+        from.b = batch_read(batch, &o[SRC1], &rooms[SRC1]);
+        from.b_pitch_bytes = REPEAT_BYTES;
+    }
+    uint8_t *dst = batch_target(batch, &o[DST], LIES_IN_PLACE, &rooms[DST]);
+    batch->compute->arrays.select(dst, &from, bits.at + batch->first * bits.repeat_pitch_bytes,
+                                  bits.repeat_pitch_bytes, dtype_bytes(o[DST].dtype));
+    batch_write(batch, &o[DST], dst);
+}
+
 static void effect(const Work *work, Executor *executor) {
     const Operand *o = work->operands;
-    uint8_t dense[3][REPEAT_BYTES] = {0};
-    int last = last_with_lanes(work);
     Stream bits = o[BITS].buffer ? o[BITS].stream : (Stream){.at = executor->results.compared};
-    const uint8_t *scalar = o[SRC1].buffer ? o[SRC1].stream.at : executor->results.compared;
-    if (last == SRC0)
-        fill_elements(dense[SRC1], REPEAT_BYTES, o[DST].dtype,
-                      work->fields.select.use_scalar ? work->scalar_bits
-                                                     : element_get(scalar, o[DST].dtype, 0));
-    FOR_EACH_PASS (pass, work) {
-        Spans spans[3];
-        for (int i = DST; i <= last; i++) find_spans(&spans[i], pass, &o[i]);
-        FOR_EACH_REPEAT (repeat, pass) {
-            for (int i = SRC0; i <= last; i++) read_spans(dense[i], &spans[i], &o[i], repeat);
-            executor->compute->select(dense[DST], bits.at + repeat * bits.repeat_pitch_bytes,
-                                      dense[SRC0], dense[SRC1], dtype_bytes(o[DST].dtype));
-            write_spans(&o[DST], repeat, &spans[DST], dense[DST]);
-        }
-    }
+    const uint8_t *first = o[SRC1].buffer ? o[SRC1].stream.at : executor->results.compared;
+    _Alignas(64) uint8_t scalar[REPEAT_BYTES];
+    if (last_with_lanes(work) == SRC0)
+        fill_repeat(executor->compute, scalar, o[DST].dtype,
+                    work->fields.select.use_scalar ? work->scalar_bits
+                                                   : element_get(first, o[DST].dtype, 0));
+    FOR_EACH_PASS (pass, work)
+        FOR_EACH_BATCH (batch, work, pass, executor->compute, find_overlap(work, pass))
+            select_batch(work, &batch, bits, scalar);
 }
 
 /* The real bits choose among the tags. A lane whose own bit is garbage is garbage too. */

@@ -7,7 +7,6 @@ static const Field fields[] = {
 };
 
 enum { INDICES = 2 };
-enum { GROUP = REPEAT_BYTES / PAIR_BYTES };
 
 static bool decode(Decoder *decoder) {
     Operand *o = decoder->work->operands;
@@ -16,8 +15,8 @@ static bool decode(Decoder *decoder) {
            need_dtype(decoder, &o[INDICES], DTYPE(CV_UINT32) | DTYPE(CV_INT32)) &&
            take_whole_repeats(decoder, decoder->work->fields.sort32.repeats, o[DST].dtype) &&
            take_dense(decoder, &o[DST], REPEAT_BYTES) &&
-           take_dense(decoder, &o[SRC], GROUP * dtype_bytes(o[SRC].dtype)) &&
-           take_dense(decoder, &o[INDICES], GROUP * dtype_bytes(o[INDICES].dtype));
+           take_dense(decoder, &o[SRC], SORTED_PAIRS * dtype_bytes(o[SRC].dtype)) &&
+           take_dense(decoder, &o[INDICES], SORTED_PAIRS * dtype_bytes(o[INDICES].dtype));
 }
 
 static void footprint(const Work *work, AccessList *list) {
@@ -30,24 +29,13 @@ static void footprint(const Work *work, AccessList *list) {
 }
 
 static void effect(const Work *work, Executor *executor) {
-    (void)executor;
     const Operand *o = work->operands;
-    int64_t size = dtype_bytes(o[SRC].dtype);
-    for (int64_t repeat = 0; repeat < work->fields.sort32.repeats; repeat++) {
-        const uint8_t *values = o[SRC].stream.at + repeat * o[SRC].stream.repeat_pitch_bytes;
-        const uint8_t *indices =
-            o[INDICES].stream.at + repeat * o[INDICES].stream.repeat_pitch_bytes;
-        int32_t keys[GROUP];
-        for (int64_t i = 0; i < GROUP; i++) keys[i] = sort_key(values + i * size, o[SRC].dtype);
-        uint8_t pairs[GROUP][PAIR_BYTES] = {0};
-        for (int64_t i = 0; i < GROUP; i++) {
-            int place = 0; /* after the greater values, and the equal ones before it */
-            for (int64_t j = 0; j < GROUP; j++) place += keys[j] > keys[i] - (j < i);
-            memcpy(pairs[place], values + i * size, (size_t)size);
-            memcpy(pairs[place] + PAIR_INDEX_OFFSET, indices + i * 4, 4);
-        }
-        memcpy(o[DST].stream.at + repeat * REPEAT_BYTES, pairs, REPEAT_BYTES);
-    }
+    Stream values = o[SRC].stream, indices = o[INDICES].stream;
+    for (int64_t repeat = 0; repeat < work->fields.sort32.repeats; repeat++)
+        executor->compute->arrays.sort_pairs(o[DST].stream.at + repeat * REPEAT_BYTES,
+                                             values.at + repeat * values.repeat_pitch_bytes,
+                                             indices.at + repeat * indices.repeat_pitch_bytes,
+                                             o[SRC].dtype);
 }
 
 /* A garbage score may move every pair. A garbage index only goes with its score. */

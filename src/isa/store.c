@@ -30,7 +30,7 @@ void store_bytes(const Work *work, Executor *executor, int64_t offset_bytes, con
 }
 
 void fill_elements(uint8_t *to, int64_t bytes, cv_dtype dtype, uint64_t bits) {
-    for (int64_t width = dtype_bits(dtype); width < 64; width *= 2) bits |= bits << width;
+    bits = repeated_element(dtype, bits);
     int64_t at = 0;
     for (; at + 8 <= bytes; at += 8) memcpy(to + at, &bits, 8);
     if (at < bytes) memcpy(to + at, &bits, (size_t)(bytes - at));

@@ -82,37 +82,80 @@ static Part part_of(const Work *work, int side) {
     return part;
 }
 
+/* How many blocks, from this one on, lie in one operand at an even pitch that does not fall. */
+static int even_blocks(const TransposeFields *f, int side, int first, int64_t *pitch_bytes) {
+    const int32_t *offsets = f->offset_bytes[side];
+    int end = first + 1;
+    *pitch_bytes = end < TRANSPOSE_BLOCKS ? (int64_t)offsets[end] - offsets[first] : 0;
+    while (end < TRANSPOSE_BLOCKS && f->operand[side][end] == f->operand[side][first] &&
+           (int64_t)offsets[end] - offsets[end - 1] == *pitch_bytes && *pitch_bytes >= 0)
+        end++;
+    return end - first;
+}
+
 static void footprint(const Work *work, AccessList *list) {
     const TransposeFields *f = &work->fields.transposing;
     for (int side = SRC; side >= DST && f->given.repeats; side--) {
         Part part = part_of(work, side);
-        for (int i = 0; i < TRANSPOSE_BLOCKS; i++)
-            footprint_repeat(add_access(list, &work->operands[f->operand[side][i]],
-                                        side == DST ? ACCESS_WRITE : ACCESS_READ,
-                                        f->offset_bytes[side][i] + part.offset_bytes, part.bytes),
-                             f->given.repeats, part.pitch_bytes);
+        for (int i = 0, count; i < TRANSPOSE_BLOCKS; i += count) {
+            int64_t pitch;
+            count = even_blocks(f, side, i, &pitch);
+            Footprint *blocks =
+                add_access(list, &work->operands[f->operand[side][i]],
+                           side == DST ? ACCESS_WRITE : ACCESS_READ,
+                           f->offset_bytes[side][i] + part.offset_bytes, part.bytes);
+            footprint_repeat(blocks, count, pitch);
+            footprint_repeat(blocks, f->given.repeats, part.pitch_bytes);
+        }
     }
 }
 
-static uint8_t *block_at(const Work *work, int side, int64_t index, Part part, int64_t repeat) {
+/* Where one side's parts of its blocks are in the first repeat. */
+typedef struct Blocks {
+    uint8_t *at[TRANSPOSE_BLOCKS];
+    int64_t pitch_bytes;
+    bool are_adjacent;
+} Blocks;
+
+static void find_blocks(Blocks *blocks, const Work *work, int side) {
     const TransposeFields *f = &work->fields.transposing;
-    return work->operands[f->operand[side][index]].stream.at +
-           (f->offset_bytes[side][index] + part.offset_bytes + repeat * part.pitch_bytes);
+    Part part = part_of(work, side);
+    blocks->pitch_bytes = part.pitch_bytes;
+    blocks->are_adjacent = true;
+    for (int64_t i = 0; i < TRANSPOSE_BLOCKS; i++) {
+        blocks->at[i] = work->operands[f->operand[side][i]].stream.at +
+                        (f->offset_bytes[side][i] + part.offset_bytes);
+        blocks->are_adjacent &= blocks->at[i] - blocks->at[0] == i * BLOCK_BYTES;
+    }
 }
 
 static void effect(const Work *work, Executor *executor) {
-    (void)executor;
+    const Compute *compute = executor->compute;
     int64_t size = dtype_bytes(work->operands[DST].dtype);
-    Part from = part_of(work, SRC), to = part_of(work, DST);
+    void (*turn)(uint8_t *, const uint8_t *) = size == 4   ? compute->arrays.transpose32
+                                               : size == 2 ? compute->transpose16
+                                                           : compute->transpose8;
+    Blocks from, to;
+    find_blocks(&from, work, SRC);
+    find_blocks(&to, work, DST);
+    /* The routine for bytes takes twice the rows, and what it makes of those is dropped. */
+    _Alignas(64) uint8_t rows[2 * FRACTAL_BYTES], columns[FRACTAL_BYTES];
+    if (size == 1) memset(rows + FRACTAL_BYTES, 0, FRACTAL_BYTES);
     for (int64_t repeat = 0; repeat < work->fields.transpose.repeats; repeat++) {
-        uint8_t columns[TRANSPOSE_BLOCKS * BLOCK_BYTES];
-        for (int64_t i = 0; i < TRANSPOSE_BLOCKS; i++) {
-            const uint8_t *block = block_at(work, SRC, i, from, repeat);
-            for (int64_t j = 0; j < from.bytes / size; j++)
-                memcpy(columns + (j * TRANSPOSE_BLOCKS + i) * size, block + j * size, (size_t)size);
-        }
-        for (int64_t i = 0; i < TRANSPOSE_BLOCKS; i++)
-            memcpy(block_at(work, DST, i, to, repeat), columns + i * to.bytes, (size_t)to.bytes);
+        int64_t from_bytes = repeat * from.pitch_bytes, to_bytes = repeat * to.pitch_bytes;
+        bool is_direct = from.are_adjacent && size > 1;
+        for (int64_t i = 0; i < TRANSPOSE_BLOCKS && !is_direct; i++)
+            memcpy(rows + i * BLOCK_BYTES, from.at[i] + from_bytes, BLOCK_BYTES);
+        turn(columns, is_direct ? from.at[0] + from_bytes : rows);
+        if (size == 1)
+            for (int64_t i = 0; i < TRANSPOSE_BLOCKS; i++)
+                memcpy(to.at[i] + to_bytes, columns + i * BLOCK_BYTES, HALF_BLOCK_BYTES);
+        else if (to.are_adjacent)
+            compute->copy_blocks(to.at[0] + to_bytes, BLOCK_BYTES, columns, BLOCK_BYTES,
+                                 TRANSPOSE_BLOCKS);
+        else
+            for (int64_t i = 0; i < TRANSPOSE_BLOCKS; i++)
+                memcpy(to.at[i] + to_bytes, columns + i * BLOCK_BYTES, BLOCK_BYTES);
     }
 }
 

@@ -117,9 +117,12 @@ static bool decode(Decoder *decoder) {
     for (int i = SRC0; i <= SRC1; i++)
         if (o[i].buffer && o[i].dtype == o[DST].dtype)
             check_overlap(decoder, &o[i], i == SRC1 && feeds_back(work));
-    if (!f->use_scalar) return true;
-    return take_scalar(decoder, source_dtype(work), f->scalar) &&
-           ((f->op != CV_SHIFT_LEFT && f->op != CV_SHIFT_RIGHT) || decode_shift(decoder));
+    bool shifts = f->op == CV_SHIFT_LEFT || f->op == CV_SHIFT_RIGHT;
+    if (f->use_scalar && (!take_scalar(decoder, source_dtype(work), f->scalar) ||
+                          (shifts && !decode_shift(decoder))))
+        return false;
+    choose_vector_routine(work, decoder->state->platform->compute);
+    return true;
 }
 
 static void footprint(const Work *work, AccessList *list) {

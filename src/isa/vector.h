@@ -26,6 +26,8 @@ static inline bool may_flush(cv_vector_op op) {
            op == CV_RECIPROCAL;
 }
 
+/* Ends the decoding. */
+void choose_vector_routine(Work *work, const Compute *compute);
 void vector_effect(const Work *work, Executor *executor);
 
 extern const Family family_counted_move;

@@ -1,17 +1,10 @@
 /* The values of the element-wise instruction. Whole repeats of one operation go straight to the
- * compute table, and anything else through dense temporaries, a repeat at a time. A scalar source
- * is a block of copies that every lane reads again. */
+ * compute table, and anything else in batches. A scalar source is a repeat of copies that is read
+ * again and again. */
 #include "isa/vector.h"
 
-#include "numeric/real.h"
-
-/* One repeat of each operand, packed. */
-typedef union Repeat {
-    uint8_t bytes[REPEAT_BYTES];
-    int16_t int16s[MOST_LANES];
-    int32_t int32s[MOST_LANES / 2];
-    float floats[MOST_LANES / 2];
-} Repeat;
+#include "compute/branchless.h"
+#include "isa/batch.h"
 
 /* ---- Operations of more than one step ---- */
 
@@ -20,131 +13,154 @@ static bool runs_in_registers(const Work *work) {
 }
 
 /* There is no estimate among the registers' operations, so the inverses are divisions. */
-static void run_in_registers(const Work *work, const Compute *compute, uint8_t *dst,
-                             const uint8_t *a, const uint8_t *b) {
+static void run_in_registers(const Work *work, const Batch *batch, uint8_t *dst, const uint8_t *a,
+                             const uint8_t *b) {
     const cv_vector_fields *f = &work->fields.vector;
+    const RegisterRoutines *table = &batch->compute->registers;
     cv_dtype dtype = work->operands[DST].dtype;
-    RegisterRoutine *const *routines = f->keep_subnormals ? compute->registers.arithmetic[dtype]
-                                                          : compute->registers.flushing[dtype];
-    if (f->op != CV_RECIPROCAL && f->op != CV_RSQRT) return routines[f->op](dst, a, b);
-    uint8_t ones[REPEAT_BYTES];
-    fill_elements(ones, REPEAT_BYTES, dtype, dtype == CV_HALF ? float_to_half(1) : float_bits(1));
-    if (f->op == CV_RSQRT) routines[CV_SQRT](dst, a, a);
-    routines[CV_DIV](dst, ones, f->op == CV_RSQRT ? dst : a);
+    RegisterRoutine *const *routines =
+        (f->keep_subnormals ? table->arithmetic : table->flushing)[dtype];
+    int64_t bytes = batch->repeats * REPEAT_BYTES;
+    RegisterRoutine *first =
+        f->op == CV_RECIPROCAL ? NULL : routines[f->op == CV_RSQRT ? CV_SQRT : f->op];
+    for (int64_t at = 0; first && at < bytes; at += REPEAT_BYTES) first(dst + at, a + at, b + at);
+    if (f->op != CV_RECIPROCAL && f->op != CV_RSQRT) return;
+    _Alignas(64) uint8_t ones[REPEAT_BYTES];
+    fill_repeat(batch->compute, ones, dtype, dtype == CV_HALF ? float_to_half(1) : float_bits(1));
+    for (int64_t at = 0; at < bytes; at += REPEAT_BYTES)
+        routines[CV_DIV](dst + at, ones, (first ? dst : a) + at);
 }
 
-static void saturating_relu(Repeat *dst, const Repeat *a, const Repeat *b, bool subtracts) {
-    for (int lane = 0; lane < MOST_LANES; lane++) {
-        int32_t sum = a->int16s[lane] + (subtracts ? -b->int16s[lane] : b->int16s[lane]);
-        dst->int16s[lane] = (int16_t)(sum < 0 ? 0 : sum > INT16_MAX ? INT16_MAX : sum);
+/* The sum wraps just if its sign is not what the operands' signs demand. */
+static void saturating_relu(uint8_t *restrict dst, const uint8_t *restrict a,
+                            const uint8_t *restrict b, int64_t lanes, bool subtracts) {
+    int16_t flip = subtracts ? -1 : 0;
+    FOR_LANES (i, lanes, MOST_LANES) {
+        int16_t x = GET(int16_t, a, i), y = (int16_t)(GET(int16_t, b, i) ^ flip);
+        int16_t sum = (int16_t)(x + y - flip), wraps = (int16_t)((sum ^ x) & (sum ^ y));
+        int16_t limit = (int16_t)(x >> 15 ^ INT16_MAX), result = (int16_t)(wraps < 0 ? limit : sum);
+        PUT(int16_t, dst, i, result > 0 ? result : 0);
     }
 }
 
-static void zero_nans(Repeat *x) {
-    for (int lane = 0; lane < MOST_LANES / 2; lane++)
-        x->floats[lane] = is_nan(x->floats[lane]) ? 0 : x->floats[lane];
+static void zero_nans(uint8_t *floats, int64_t lanes) {
+    FOR_LANES (i, lanes, 64) {
+        float x = GET(float, floats, i);
+        PUT(float, floats, i, is_nan(x) ? 0 : x);
+    }
 }
 
 /* Adds the last bit that the shift dropped. */
-static void round_shifted(const Work *work, Repeat *restrict dst, const Repeat *restrict src) {
+static void round_shifted(const Work *work, uint8_t *restrict dst, const uint8_t *restrict src,
+                          int64_t lanes) {
     if (!work->scalar_bits) return;
     int last = (int)work->scalar_bits - 1;
-    if (dtype_bytes(work->operands[DST].dtype) == sizeof(int16_t))
-        for (int lane = 0; lane < MOST_LANES; lane++)
-            dst->int16s[lane] = (int16_t)(dst->int16s[lane] + (src->int16s[lane] >> last & 1));
-    else
-        for (int lane = 0; lane < MOST_LANES / 2; lane++)
-            dst->int32s[lane] += src->int32s[lane] >> last & 1;
+    if (dtype_bytes(work->operands[DST].dtype) == sizeof(int16_t)) {
+        uint16_t bit = (uint16_t)(1U << last);
+        FOR_LANES (i, lanes, MOST_LANES)
+            PUT(uint16_t, dst, i, GET(uint16_t, dst, i) + ((GET(uint16_t, src, i) & bit) != 0));
+    } else {
+        FOR_LANES (i, lanes, 64)
+            PUT(uint32_t, dst, i, GET(uint32_t, dst, i) + (GET(uint32_t, src, i) >> last & 1));
+    }
 }
 
-static void compute_repeat(const Work *work, const Compute *compute, Repeat dense[3],
-                           Stream scalar) {
+/* ---- Batches ---- */
+
+/* All in the type that it computes in. */
+static void compute_batch(const Work *work, const Batch *batch, uint8_t *dst, Stream a, Stream b) {
     const cv_vector_fields *f = &work->fields.vector;
     cv_dtype dtype = lane_dtype(work);
     /* One instruction, unlike the steps in registers that stand for it, saturates the sum and
      * loses a NaN. */
     bool is_fused = f->narrows && !work->architecture->emulates_vectors;
-    if (runs_in_registers(work))
-        return run_in_registers(work, compute, dense[DST].bytes, dense[SRC0].bytes,
-                                dense[SRC1].bytes);
+    if (runs_in_registers(work)) return run_in_registers(work, batch, dst, a.at, b.at);
     if (is_fused && dtype == CV_INT16)
-        return saturating_relu(&dense[DST], &dense[SRC0], &dense[SRC1], f->op == CV_SUB_RELU);
-    Stream streams[3];
-    for (int i = DST; i <= SRC1; i++)
-        streams[i] = work->operands[i].buffer ? (Stream){dense[i].bytes, BLOCK_BYTES, 0} : scalar;
-    compute->lanewise[dtype][f->op](&(Lanewise){streams[DST], streams[SRC0], streams[SRC1], 1});
-    if (is_fused && dtype == CV_FLOAT) zero_nans(&dense[DST]);
-    if (f->rounds) round_shifted(work, &dense[DST], &dense[SRC0]);
+        return saturating_relu(dst, a.at, b.at, batch_lanes(batch), f->op == CV_SUB_RELU);
+    Stream to = packed_stream(dst);
+    batch->compute->lanewise[dtype][f->op](&to, &a, &b, batch->repeats);
+    if (is_fused && dtype == CV_FLOAT) zero_nans(dst, batch_lanes(batch));
+    if (f->rounds) round_shifted(work, dst, a.at, batch_lanes(batch));
 }
 
-/* ---- Passes ---- */
+static Stream read_source(const Work *work, const Batch *batch, const Operand *source,
+                          Packed *room) {
+    if (source->dtype == lane_dtype(work)) return packed_stream(batch_read(batch, source, room));
+    Packed narrow;
+    batch->compute->convert(room, CV_FLOAT, batch_read(batch, source, &narrow), CV_HALF,
+                            batch_lanes(batch), CV_ROUND_EVEN);
+    return packed_stream(room->bytes);
+}
 
-static void run_through_temporaries(const Work *work, const Pass *pass, const Compute *compute,
-                                    Stream scalar) {
+static void run_batch(const Work *work, const Batch *batch, Stream scalar) {
+    const cv_vector_fields *f = &work->fields.vector;
     const Operand *o = work->operands;
-    cv_dtype dtype = lane_dtype(work);
-    bool narrows = dtype != o[DST].dtype;
-    Repeat dense[3] = {0};
-    uint8_t narrow[REPEAT_BYTES / 2] = {0};
-    Spans spans[3];
-    for (int i = DST; i <= SRC1; i++)
-        if (o[i].buffer) find_spans(&spans[i], pass, &o[i]);
-    FOR_EACH_REPEAT (repeat, pass) {
-        for (int i = vector_op_reads_dst(work->fields.vector.op) ? DST : SRC0; i <= SRC1; i++) {
-            if (!o[i].buffer) continue;
-            bool widens = o[i].dtype != dtype;
-            read_spans(widens ? narrow : dense[i].bytes, &spans[i], &o[i], repeat);
-            if (widens) compute->convert(&dense[i], CV_FLOAT, narrow, CV_HALF, 64, CV_ROUND_EVEN);
-        }
-        compute_repeat(work, compute, dense, scalar);
-        if (narrows)
-            compute->convert(narrow, o[DST].dtype, &dense[DST], dtype, work->sweep.lanes,
-                             CV_ROUND_EVEN);
-        write_spans(&o[DST], repeat, &spans[DST], narrows ? narrow : dense[DST].bytes);
-    }
+    Packed rooms[SRC1 + 1], wide;
+    Stream a = o[SRC0].buffer ? read_source(work, batch, &o[SRC0], &rooms[SRC0]) : scalar;
+    Stream b = o[SRC1].buffer  ? read_source(work, batch, &o[SRC1], &rooms[SRC1])
+               : f->use_scalar ? scalar
+                               : a;
+    uint8_t *dst = batch_target(batch, &o[DST], f->rounds ? LIES_APART : LIES_IN_PLACE, rooms);
+    const uint8_t *old = vector_op_reads_dst(f->op) ? batch_read(batch, &o[DST], rooms) : dst;
+    if (old != dst) memcpy(dst, old, (size_t)batch->repeats * REPEAT_BYTES);
+    compute_batch(work, batch, f->narrows ? wide.bytes : dst, a, b);
+    if (f->narrows)
+        batch->compute->convert(dst, o[DST].dtype, wide.bytes, lane_dtype(work), batch_lanes(batch),
+                                CV_ROUND_EVEN);
+    batch_write(batch, &o[DST], dst);
 }
 
-/* Whether each repeat of each operand can stand for a register: it is packed, and a source is dst
- * or lies apart from it. */
-static bool lies_as_registers(const Work *work) {
-    const Stream *dst = &work->operands[DST].stream;
-    for (const Operand *o = work->operands; o <= &work->operands[SRC1]; o++)
-        if (o->buffer && (o->stream.block_pitch_bytes != BLOCK_BYTES ||
-                          o->stream.repeat_pitch_bytes != dst->repeat_pitch_bytes ||
-                          (o->stream.at != dst->at && o->stream.at < dst->at + REPEAT_BYTES &&
-                           dst->at < o->stream.at + REPEAT_BYTES)))
-            return false;
-    return true;
+static bool is_one_step(const Work *work) {
+    return source_dtype(work) == work->operands[DST].dtype && !work->fields.vector.rounds &&
+           !runs_in_registers(work);
 }
 
-static void run_pass_in_registers(const Work *work, const Pass *pass, const Compute *compute) {
-    const Operand *o = work->operands;
-    const uint8_t *b = o[o[SRC1].buffer ? SRC1 : SRC0].stream.at;
-    FOR_EACH_REPEAT (repeat, pass) {
-        int64_t at = repeat * o[DST].stream.repeat_pitch_bytes;
-        run_in_registers(work, compute, o[DST].stream.at + at, o[SRC0].stream.at + at, b + at);
-    }
-}
-
-void vector_effect(const Work *work, Executor *executor) {
+static __attribute__((noinline)) void run_passes(const Work *work, const Compute *compute) {
     const cv_vector_fields *f = &work->fields.vector;
     const Operand *o = work->operands;
     cv_dtype dtype = o[DST].dtype;
-    bool converts = source_dtype(work) != dtype, in_registers = runs_in_registers(work);
-    uint8_t block[BLOCK_BYTES];
-    Stream scalar = {block, 0, 0};
+    _Alignas(64) uint8_t copies[REPEAT_BYTES];
+    Stream scalar = {copies, BLOCK_BYTES, 0};
     if (f->use_scalar)
-        fill_elements(block, BLOCK_BYTES, dtype,
-                      converts ? convert_value(dtype, CV_HALF, work->scalar_bits, CV_ROUND_EVEN)
-                               : work->scalar_bits);
+        fill_repeat(compute, copies, dtype,
+                    source_dtype(work) == dtype
+                        ? work->scalar_bits
+                        : float_bits(half_to_float((uint16_t)work->scalar_bits)));
     FOR_EACH_PASS (pass, work) {
-        if (!pass->full || converts || f->rounds || (in_registers && !lies_as_registers(work)))
-            run_through_temporaries(work, pass, executor->compute, scalar);
-        else if (in_registers)
-            run_pass_in_registers(work, pass, executor->compute);
-        else
-            executor->compute->lanewise[dtype][f->op](&(Lanewise){
-                pass_stream(pass, &o[DST]), o[SRC0].buffer ? pass_stream(pass, &o[SRC0]) : scalar,
-                o[SRC1].buffer ? pass_stream(pass, &o[SRC1]) : scalar, pass->repeats});
+        if (pass->full && is_one_step(work)) {
+            Stream dst = pass_stream(pass, &o[DST]);
+            Stream a = o[SRC0].buffer ? pass_stream(pass, &o[SRC0]) : scalar;
+            Stream b = o[SRC1].buffer ? pass_stream(pass, &o[SRC1]) : scalar;
+            compute->lanewise[dtype][f->op](&dst, &a, &b, pass->repeats);
+            continue;
+        }
+        FOR_EACH_BATCH (batch, work, pass, compute, find_overlap(work, pass))
+            run_batch(work, &batch, scalar);
     }
+}
+
+static __attribute__((noinline)) void run_with_scalar(const Work *work, const Compute *compute) {
+    const Operand *o = work->operands;
+    _Alignas(64) uint8_t copies[REPEAT_BYTES];
+    Stream scalar = {copies, BLOCK_BYTES, 0};
+    compute->registers.fill(copies, work->chosen.vector.scalar_word);
+    work->chosen.vector.routine(&o[DST].stream, o[SRC0].buffer ? &o[SRC0].stream : &scalar, &scalar,
+                                work->sweep.passes->repeats);
+}
+
+void choose_vector_routine(Work *work, const Compute *compute) {
+    cv_dtype dtype = work->operands[DST].dtype;
+    bool is_direct = work->sweep.pass_count == 1 && work->sweep.passes->full && is_one_step(work);
+    work->chosen.vector.routine =
+        is_direct ? compute->lanewise[dtype][work->fields.vector.op] : NULL;
+    if (work->fields.vector.use_scalar)
+        work->chosen.vector.scalar_word = repeated_element(dtype, work->scalar_bits);
+}
+
+void vector_effect(const Work *work, Executor *executor) {
+    const Operand *o = work->operands;
+    if (!work->chosen.vector.routine) return run_passes(work, executor->compute);
+    if (work->fields.vector.use_scalar) return run_with_scalar(work, executor->compute);
+    work->chosen.vector.routine(&o[DST].stream, &o[SRC0].stream, &o[SRC1].stream,
+                                work->sweep.passes->repeats);
 }

@@ -48,6 +48,12 @@ bool dtype_size(cv_dtype dtype, int64_t elements, int64_t *bytes);
 uint64_t element_get(const void *array, cv_dtype dtype, int64_t index);
 void element_put(void *array, cv_dtype dtype, int64_t index, uint64_t bits);
 
+/* Copies of one element, side by side. */
+static inline uint64_t repeated_element(cv_dtype dtype, uint64_t bits) {
+    for (int64_t width = dtype_bits(dtype); width < 64; width *= 2) bits |= bits << width;
+    return bits;
+}
+
 /* As the chip's cast. Within one real format it gives a whole number. A NaN keeps its sign and the
  * top of its payload, and becomes quiet. */
 uint64_t cast_value(cv_dtype to, cv_dtype from, uint64_t bits, cv_round round,

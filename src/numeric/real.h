@@ -71,6 +71,13 @@ float real_log(float x, double factor); /* factor * ln x */
 #define LOG_SERIES                                                                                 \
     { 1.0 / 13, 1.0 / 11, 1.0 / 9, 1.0 / 7, 1.0 / 5, 1.0 / 3, 1 }
 
+/* The bits of the first float above sqrt(1/2). */
+#define LOG_LEAST_FRACTION_BITS 0x3F3504F4
+/* With f = m - 1, ln m is f + s (z (these as a polynomial in z) - f). In fused floats, with e ln 2
+ * added in two parts, that rounds to the same half as real_log does, for every half. */
+#define HALF_LOG_SERIES                                                                            \
+    { 2.0F / 7, 2.0F / 5, 2.0F / 3 }
+
 /* The steps of real_exp, which its vector versions repeat: x = n ln 2 + r, e^r by a polynomial,
  * and 2^n applied in two halves so that results may be subnormal. The coefficients, from r^7 down
  * to r^2, are a minimax fit: with Taylor's the error passes 1 ULP. */

@@ -31,7 +31,7 @@ static void combine_repeats(const Compute *compute, cv_dtype dtype, cv_atomic op
         [CV_ATOMIC_ADD] = CV_ADD, [CV_ATOMIC_MAX] = CV_MAX, [CV_ATOMIC_MIN] = CV_MIN};
     Stream dst = {target, BLOCK_BYTES, REPEAT_BYTES};
     Stream src = {(uint8_t *)values, BLOCK_BYTES, REPEAT_BYTES};
-    compute->lanewise[dtype][ops[op]](&(Lanewise){dst, dst, src, repeats});
+    compute->lanewise[dtype][ops[op]](&dst, &dst, &src, repeats);
 }
 
 /* At most one repeat, in a type that the vector unit has: bf16 as float, and int8 as int16. */

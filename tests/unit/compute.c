@@ -40,17 +40,19 @@ static void check_lanewise(cv_dtype dtype, int op) {
     CHECK(!tables[0]->lanewise[dtype][op] == !tables[1]->lanewise[dtype][op], "op %d", op);
     for (int round = 0; round < 60 && tables[0]->lanewise[dtype][op]; round++) {
         fill(0, SMALL, dtype, false);
-        Lanewise job = {.repeats = between(0, 3)};
-        Stream *streams[] = {&job.dst, &job.a, &job.b};
+        int64_t repeats = between(0, 3);
+        Stream streams[3];
         int64_t starts[3];
         for (int i = 0; i < 3; i++) {
             starts[i] = between(0, 40) * BLOCK_BYTES + (round % 4 ? 0 : between(0, 31));
-            streams[i]->block_pitch_bytes = (round % 2 ? 1 : between(0, 3)) * BLOCK_BYTES;
-            streams[i]->repeat_pitch_bytes = (round % 3 ? 8 : between(0, 24)) * BLOCK_BYTES;
+            streams[i].block_pitch_bytes = (round % 2 ? 1 : between(0, 3)) * BLOCK_BYTES;
+            streams[i].repeat_pitch_bytes = (round % 3 ? 8 : between(0, 24)) * BLOCK_BYTES;
         }
+        if ((op == CV_SHIFT_LEFT || op == CV_SHIFT_RIGHT) && round < 40)
+            FOR_BOTH(t) element_put(arenas[t] + starts[2], dtype, 0, (uint64_t)round);
         FOR_BOTH(t) {
-            for (int i = 0; i < 3; i++) streams[i]->at = arenas[t] + starts[i];
-            tables[t]->lanewise[dtype][op](&job);
+            for (int i = 0; i < 3; i++) streams[i].at = arenas[t] + starts[i];
+            tables[t]->lanewise[dtype][op](&streams[0], &streams[1], &streams[2], repeats);
         }
         CHECK(SAME(SMALL), "op %d of %s, round %d", op, dtype_name(dtype), round);
     }
@@ -62,9 +64,26 @@ static void check_densely(cv_vector_op op) {
         memcpy(arenas[1], arenas[0], PART);
         FOR_BOTH(t) {
             Stream all = {arenas[t], BLOCK_BYTES, REPEAT_BYTES};
-            tables[t]->lanewise[CV_FLOAT][op](&(Lanewise){all, all, all, PART / REPEAT_BYTES});
+            tables[t]->lanewise[CV_FLOAT][op](&all, &all, &all, PART / REPEAT_BYTES);
         }
         CHECK(SAME(PART), "op %d below %#llx", op, (unsigned long long)bits);
+    }
+}
+
+/* Every half, beside others that change from lane to lane. */
+static void check_every_half(cv_vector_op op) {
+    for (uint64_t bits = 0; bits <= UINT16_MAX && tables[0]->lanewise[CV_HALF][op];) {
+        for (int i = 0; i < PART / 2; i++, bits++) {
+            element_put(arenas[0], CV_HALF, i, bits);
+            element_put(arenas[0] + PART, CV_HALF, i, random_bits());
+        }
+        memcpy(arenas[1], arenas[0], 2 * PART);
+        FOR_BOTH(t) {
+            Stream a = {arenas[t], BLOCK_BYTES, REPEAT_BYTES}, b = a;
+            b.at += PART;
+            tables[t]->lanewise[CV_HALF][op](&b, &a, &b, PART / REPEAT_BYTES);
+        }
+        CHECK(SAME(2 * PART), "op %d below %#llx", op, (unsigned long long)bits);
     }
 }
 
@@ -85,24 +104,17 @@ static void check_across(int round) {
     bool as_half = round % 2;
     fill(0, SMALL, CV_FLOAT, false);
     FOR_BOTH(t) {
-        const float *values = (void *)arenas[t];
-        tables[t]->compare(arenas[t] + 2048 + skew, values, values + 256, count / 8 * 8,
-                           (cv_relation)(round % (CV_NE + 1)));
-        tables[t]->select(arenas[t] + 2304 + skew, arenas[t] + count, arenas[t] + 256 + skew,
-                          arenas[t] + 513, as_half ? 2 : 4);
         tables[t]->transpose16(arenas[t] + 3072 + skew, arenas[t] + count);
         tables[t]->transpose8(arenas[t] + SMALL + skew, arenas[t] + count);
         tables[t]->copy_blocks(arenas[t] + SMALL + 1024 + skew, round % 3 * BLOCK_BYTES,
-                               arenas[t] + count, round % 4 * BLOCK_BYTES, round % 11);
+                               arenas[t] + count, round % 4 * BLOCK_BYTES, round % 23);
     }
-    CHECK(SAME(2 * SMALL), "compare, select, a transposition or copy_blocks, round %d", round);
+    CHECK(SAME(2 * SMALL), "a transposition or copy_blocks, round %d", round);
     FOR_BOTH(t) {
         float *values = (void *)arenas[t];
         for (int i = 0; i < 400 && as_half; i++)
             values[i] = half_to_float(float_to_half(values[i]));
-        tables[t]->fold_pairs(values, count, (cv_reduce_op)(round % 3), as_half);
-        memset(values + count, 0,
-               (size_t)count * 4); /* what it leaves of its input is unspecified */
+        tables[t]->fold_pairs(values, values, count, (cv_reduce_op)(round % 3), as_half);
     }
     CHECK(SAME(SMALL), "fold_pairs, round %d", round);
 }
@@ -199,7 +211,9 @@ static void check_table(void) {
     }
     for (int round = 0; round < 600; round++) check_across(round);
     check_deepest_matmul();
+    for (int op = 0; op < VECTOR_OP_COUNT; op++) check_every_half(op);
     check_densely(CV_EXP);
+    check_densely(CV_LN);
     check_densely(CV_RECIPROCAL);
     check_densely(CV_RSQRT);
 }

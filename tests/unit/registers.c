@@ -201,7 +201,7 @@ static void check_logarithm_in_memory(void) {
             FOR_BOTH(t) element_put(arenas[t], CV_FLOAT, i, bits);
         FOR_BOTH(t) {
             Stream all = {arenas[t], BLOCK_BYTES, REPEAT_BYTES};
-            tables[t]->lanewise[CV_FLOAT][CV_LN](&(Lanewise){all, all, all, 1});
+            tables[t]->lanewise[CV_FLOAT][CV_LN](&all, &all, &all, 1);
         }
         CHECK(SAME(), "below %#llx", (unsigned long long)bits);
     }

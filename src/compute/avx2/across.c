@@ -1,71 +1,33 @@
-/* The routines whose results cross lanes: folds, bit masks, transposition and the digest. */
+/* The routines whose results cross lanes: folds, transposition and the digest. */
 #include "compute/avx2/vectors.h"
 
 #include "base/math.h"
 
-INLINE void fold(float *values, int64_t pairs, cv_reduce_op op, bool as_half) {
+INLINE void fold(float *dst, const uint8_t *src, int64_t pairs, cv_reduce_op op, bool as_half) {
     for (int64_t i = 0; i < pairs; i += 8) {
-        __m256 low = load_floats(values + 2 * i);
-        __m256 high = load_floats(values + 2 * i + 8);
+        __m256 low = load_floats(src + 8 * i);
+        __m256 high = load_floats(src + 8 * i + BLOCK_BYTES);
         __m256 a = _mm256_shuffle_ps(low, high, 0x88);
         __m256 b = _mm256_shuffle_ps(low, high, 0xDD);
         __m256 x = op == CV_REDUCE_SUM   ? _mm256_add_ps(a, b)
                    : op == CV_REDUCE_MAX ? max8(a, b)
                                          : min8(a, b);
-        x = canonical8(as_half ? round_to_half(x) : x);
+        x = canonical8(as_half && op == CV_REDUCE_SUM ? round_to_half(x) : x);
         /* The shuffles work within 128-bit halves, which leaves the middle pairs swapped. */
-        _mm256_storeu_pd((void *)(values + i), _mm256_permute4x64_pd(_mm256_castps_pd(x), 0xD8));
+        _mm256_storeu_pd((void *)(dst + i), _mm256_permute4x64_pd(_mm256_castps_pd(x), 0xD8));
     }
 }
 
-void avx2_fold_pairs(float *values, int64_t pairs, cv_reduce_op op, bool as_half) {
+void avx2_fold_pairs(float *dst, const void *src, int64_t pairs, cv_reduce_op op, bool as_half) {
     int64_t done = pairs / 8 * 8;
     if (op == CV_REDUCE_SUM)
-        fold(values, done, CV_REDUCE_SUM, as_half);
+        fold(dst, src, done, CV_REDUCE_SUM, as_half);
     else if (op == CV_REDUCE_MAX)
-        fold(values, done, CV_REDUCE_MAX, as_half);
+        fold(dst, src, done, CV_REDUCE_MAX, as_half);
     else
-        fold(values, done, CV_REDUCE_MIN, as_half);
-    portable_fold_rest(values, done, pairs, op, as_half);
-}
-
-INLINE __m256 related(__m256 a, __m256 b, cv_relation relation) {
-    switch (relation) {
-    case CV_LT: return _mm256_cmp_ps(a, b, _CMP_LT_OQ);
-    case CV_LE: return _mm256_cmp_ps(a, b, _CMP_LE_OQ);
-    case CV_GT: return _mm256_cmp_ps(a, b, _CMP_GT_OQ);
-    case CV_GE: return _mm256_cmp_ps(a, b, _CMP_GE_OQ);
-    case CV_EQ: return _mm256_cmp_ps(a, b, _CMP_EQ_OQ);
-    default: return _mm256_cmp_ps(a, b, _CMP_NEQ_OQ);
-    }
-}
-
-void avx2_compare(uint8_t *bits, const float *a, const float *b, int64_t count,
-                  cv_relation relation) {
-    for (int64_t i = 0; i < count; i += 8)
-        bits[i / 8] =
-            (uint8_t)_mm256_movemask_ps(related(load_floats(a + i), load_floats(b + i), relation));
-}
-
-/* All ones in each lane of a block whose bit is set. */
-INLINE __m256i expand_bits(const uint8_t *bits, int64_t block, int64_t lane_bytes) {
-    if (lane_bytes == 4) {
-        __m256i each = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
-        return _mm256_cmpeq_epi32(_mm256_and_si256(_mm256_set1_epi32(bits[block]), each), each);
-    }
-    __m256i each = _mm256_setr_epi16(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192,
-                                     16384, INT16_MIN);
-    int16_t word;
-    memcpy(&word, bits + 2 * block, sizeof word);
-    return _mm256_cmpeq_epi16(_mm256_and_si256(_mm256_set1_epi16(word), each), each);
-}
-
-void avx2_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint8_t *b,
-                 int64_t lane_bytes) {
-    for (int64_t block = 0, at = 0; block < REPEAT_BLOCKS; block++, at += BLOCK_BYTES)
-        _mm256_storeu_si256((void *)(dst + at),
-                            _mm256_blendv_epi8(load_block(b + at), load_block(a + at),
-                                               expand_bits(bits, block, lane_bytes)));
+        fold(dst, src, done, CV_REDUCE_MIN, as_half);
+    if (done < pairs)
+        portable_fold_pairs(dst + done, (const uint8_t *)src + 8 * done, pairs - done, op, as_half);
 }
 
 void avx2_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,

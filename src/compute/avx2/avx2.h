@@ -6,14 +6,11 @@
 
 void avx2_matmul(const Matmul *job);
 void avx2_add_lanewise(Compute *table);
+void avx2_add_arrays(Compute *table);
 void avx2_add_registers(RegisterRoutines *table);
 void avx2_add_register_shortcuts(RegisterRoutines *table);
 void avx2_add_conversions(Compute *table);
-void avx2_fold_pairs(float *values, int64_t pairs, cv_reduce_op op, bool as_half);
-void avx2_compare(uint8_t *bits, const float *a, const float *b, int64_t count,
-                  cv_relation relation);
-void avx2_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint8_t *b,
-                 int64_t lane_bytes);
+void avx2_fold_pairs(float *dst, const void *src, int64_t pairs, cv_reduce_op op, bool as_half);
 void avx2_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
                       int64_t src_pitch_bytes, int64_t count);
 void avx2_transpose16(uint8_t *dst, const uint8_t *src);

@@ -2,45 +2,74 @@
 #include "compute/avx2/elements.h"
 #include "compute/avx2/estimates.h"
 
-INLINE __m128i half_op(cv_vector_op op, const uint8_t *a, const uint8_t *b, const uint8_t *dst) {
-    return to_halves(
-        canonical8(real_op8(op, load_halves(a), load_halves(b), load_halves(dst), true)));
+/* real_log as a half needs it: see HALF_LOG_SERIES. */
+INLINE __m256 log_for_half(__m256 x) {
+    static const float series[] = HALF_LOG_SERIES;
+    __m256i bits = _mm256_castps_si256(x);
+    __m256i whole =
+        _mm256_srai_epi32(_mm256_sub_epi32(bits, _mm256_set1_epi32(LOG_LEAST_FRACTION_BITS)), 23);
+    __m256 m = _mm256_castsi256_ps(_mm256_sub_epi32(bits, _mm256_slli_epi32(whole, 23)));
+    __m256 e = _mm256_cvtepi32_ps(whole), f = m - 1, s = f / (m + 1), z = s * s;
+    __m256 sum = _mm256_fmadd_ps(_mm256_set1_ps(series[0]), z, _mm256_set1_ps(series[1]));
+    sum = _mm256_fmadd_ps(sum, z, _mm256_set1_ps(series[2]));
+    __m256 y = _mm256_fmadd_ps(s, _mm256_fmsub_ps(sum, z, f), f);
+    y = _mm256_fmadd_ps(e, _mm256_set1_ps(EXP_LN2_LOW), y);
+    y = _mm256_fmadd_ps(e, _mm256_set1_ps(EXP_LN2_HIGH), y);
+    y = _mm256_blendv_ps(y, x, _mm256_cmp_ps(x, _mm256_set1_ps(INFINITY), _CMP_EQ_OQ));
+    __m256 zero = _mm256_setzero_ps();
+    y = _mm256_blendv_ps(y, _mm256_set1_ps(-INFINITY), _mm256_cmp_ps(x, zero, _CMP_EQ_OQ));
+    return _mm256_or_ps(y, _mm256_cmp_ps(x, zero, _CMP_NGE_UQ));
 }
 
-INLINE __m256i block_op(cv_vector_op op, cv_dtype dtype, const uint8_t *a, const uint8_t *b,
-                        const uint8_t *dst) {
-    if (op == CV_MOVE) return load_block(a);
-    if (dtype == CV_HALF)
-        return _mm256_set_m128i(half_op(op, a + 16, b + 16, dst + 16), half_op(op, a, b, dst));
-    return _mm256_castps_si256(
-        canonical8(real_op8(op, load_floats(a), load_floats(b), load_floats(dst), false)));
+/* Of four blocks of floats, or two of halves, from this block on. A NaN is not yet canonical. */
+INLINE void compute_four(__m256 x[4], Stream dst, Stream a, Stream b, int64_t first,
+                         cv_vector_op op, cv_dtype dtype) {
+    bool half = dtype == CV_HALF;
+#define LOAD(stream)                                                                               \
+    (half ? load_halves((stream).at + (first + i / 2) * (stream).block_pitch_bytes + i % 2 * 16)   \
+          : load_floats((stream).at + (first + i) * (stream).block_pitch_bytes))
+    UNROLLED for (int64_t i = 0; i < 4; i++) {
+        x[i] = op == CV_MOVE || op == CV_EXP ? LOAD(a)
+               : op == CV_LN                 ? log_for_half(LOAD(a))
+                                             : real_op8(op, LOAD(a), LOAD(b), LOAD(dst), half);
+    }
+    if (op == CV_EXP) exp_vectors(x, 4);
 }
 
-INLINE void exp_blocks(__m256i results[4], const uint8_t *a, int64_t pitch_bytes) {
-    __m256 x[4];
-    UNROLLED for (int64_t i = 0; i < 4; i++) x[i] = load_floats(a + i * pitch_bytes);
-    exp_vectors(x, 4);
-    UNROLLED for (int64_t i = 0; i < 4; i++) results[i] = _mm256_castps_si256(canonical8(x[i]));
+/* A NaN is rare, so one test serves several vectors. */
+INLINE void make_canonical(__m256 *x, int count) {
+    __m256 any = _mm256_cmp_ps(x[0], x[1], _CMP_UNORD_Q);
+    UNROLLED for (int i = 2; i < count; i += 2) {
+        any = _mm256_or_ps(any, _mm256_cmp_ps(x[i], x[i + 1], _CMP_UNORD_Q));
+    }
+    if (__builtin_expect(_mm256_testz_ps(any, any), true)) return;
+    UNROLLED for (int i = 0; i < count; i++) x[i] = canonical8(x[i]);
 }
 
-INLINE void run(const Lanewise *job, cv_vector_op op, cv_dtype dtype) {
-    Stream dst = job->dst;
-    Stream a = job->a;
-    Stream b = vector_op_sources(op) == 2 ? job->b : a;
-    for (int64_t left = job->repeats; left > 0; left--) {
-        __m256i results[REPEAT_BLOCKS];
-        if (op == CV_EXP && dtype == CV_FLOAT) {
-            exp_blocks(results, a.at, a.block_pitch_bytes);
-            exp_blocks(results + 4, a.at + 4 * a.block_pitch_bytes, a.block_pitch_bytes);
-        } else if (op == CV_RECIPROCAL || op == CV_RSQRT) {
-            estimate_repeat(results, a, op, dtype);
-        } else {
-            UNROLLED for (int64_t i = 0; i < REPEAT_BLOCKS; i++) {
-                results[i] =
-                    block_op(op, dtype, a.at + i * a.block_pitch_bytes,
-                             b.at + i * b.block_pitch_bytes, dst.at + i * dst.block_pitch_bytes);
-            }
+INLINE void compute_repeat(__m256i *results, Stream dst, Stream a, Stream b, cv_vector_op op,
+                           cv_dtype dtype) {
+    __m256 x[REPEAT_BLOCKS];
+    if (op == CV_RECIPROCAL || op == CV_RSQRT) {
+        estimate_repeat(results, a, op, dtype);
+    } else if (dtype == CV_HALF) {
+        UNROLLED for (int64_t i = 0; i < REPEAT_BLOCKS; i += 2) {
+            compute_four(x, dst, a, b, i, op, dtype);
+            make_canonical(x, 4);
+            results[i] = _mm256_set_m128i(to_halves(x[1]), to_halves(x[0]));
+            results[i + 1] = _mm256_set_m128i(to_halves(x[3]), to_halves(x[2]));
         }
+    } else {
+        compute_four(x, dst, a, b, 0, op, dtype);
+        compute_four(x + 4, dst, a, b, 4, op, dtype);
+        if (op != CV_MOVE) make_canonical(x, REPEAT_BLOCKS);
+        UNROLLED for (int64_t i = 0; i < REPEAT_BLOCKS; i++) results[i] = _mm256_castps_si256(x[i]);
+    }
+}
+
+INLINE void run(Stream dst, Stream a, Stream b, int64_t repeats, cv_vector_op op, cv_dtype dtype) {
+    for (; repeats > 0; repeats--) {
+        __m256i results[REPEAT_BLOCKS];
+        compute_repeat(results, dst, a, b, op, dtype);
         UNROLLED for (int64_t i = 0; i < REPEAT_BLOCKS; i++) {
             _mm256_storeu_si256((void *)(dst.at + i * dst.block_pitch_bytes), results[i]);
         }
@@ -50,21 +79,34 @@ INLINE void run(const Lanewise *job, cv_vector_op op, cv_dtype dtype) {
     }
 }
 
+/* The commonest operations have a form with no addresses to work out. The other is a function of
+ * its own, so that this one saves no registers. */
+#define DEFINE_QUICK(op, type)                                                                     \
+    static __attribute__((noinline)) void strided_##op(const Stream *dst, const Stream *a,         \
+                                                       const Stream *b, int64_t repeats) {         \
+        run(*dst, *a, *b, repeats, CV_##op, CV_##type);                                            \
+    }                                                                                              \
+    static void op##_##type(const Stream *dst, const Stream *a, const Stream *b,                   \
+                            int64_t repeats) {                                                     \
+        if (!are_dense(*dst, *a, *b)) return strided_##op(dst, a, b, repeats);                     \
+        run(*dst, *a, *b, repeats, CV_##op, CV_##type);                                            \
+    }
+
 /* clang-format off */
-#define OPS(X, type)                                                                               \
-    X(ADD, type) X(SUB, type) X(MUL, type) X(DIV, type) X(MAX, type) X(MIN, type)                  \
-    X(ADD_RELU, type) X(SUB_RELU, type) X(MUL_ADD_DST, type) X(MUL_DST_ADD, type)                  \
+#define QUICK_OPS(X, type) X(ADD, type) X(SUB, type) X(MUL, type) X(MAX, type) X(MIN, type)
+#define OTHER_OPS(X, type)                                                                         \
+    X(DIV, type) X(ADD_RELU, type) X(SUB_RELU, type) X(MUL_ADD_DST, type) X(MUL_DST_ADD, type)     \
     X(LEAKY_RELU, type) X(EXP, type) X(SQRT, type) X(RSQRT, type) X(RECIPROCAL, type)              \
-    X(ABS, type) X(RELU, type) X(LN, type)
-#define ROUTINES(X) OPS(X, HALF) OPS(X, FLOAT) X(MOVE, FLOAT)
+    X(ABS, type) X(RELU, type)
+#define ROUTINES(X)                                                                                \
+    QUICK_OPS(X, HALF) OTHER_OPS(X, HALF) X(LN, HALF) OTHER_OPS(X, FLOAT) X(MOVE, FLOAT)
 /* clang-format on */
 
-#define DEFINE(op, type)                                                                           \
-    static void op##_##type(const Lanewise *job) { run(job, CV_##op, CV_##type); }
-ROUTINES(DEFINE)
+QUICK_OPS(DEFINE_QUICK, FLOAT)
+ROUTINES(DEFINE_LANEWISE)
 
 void avx2_add_lanewise(Compute *table) {
-#define ENTER(op, type) table->lanewise[CV_##type][CV_##op] = op##_##type;
-    ROUTINES(ENTER)
+    QUICK_OPS(ENTER_LANEWISE, FLOAT)
+    ROUTINES(ENTER_LANEWISE)
     for (int dtype = 1; dtype < DTYPE_COUNT; dtype++) table->lanewise[dtype][CV_MOVE] = MOVE_FLOAT;
 }

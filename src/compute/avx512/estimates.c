@@ -53,9 +53,9 @@ INLINE void estimate_pair(__m256i results[2], const uint8_t *at, int64_t pitch_b
     results[1] = _mm512_extracti64x4_epi64(x, 1);
 }
 
-INLINE void run(const Lanewise *job, cv_vector_op op, cv_dtype dtype) {
-    Stream dst = job->dst, a = job->a;
-    for (int64_t left = job->repeats; left > 0; left--) {
+INLINE void run(Stream dst, Stream a, Stream b, int64_t repeats, cv_vector_op op, cv_dtype dtype) {
+    (void)b;
+    for (int64_t left = repeats; left > 0; left--) {
         __m256i results[REPEAT_BLOCKS];
         UNROLLED for (int64_t i = 0; i < REPEAT_BLOCKS; i += 2) {
             estimate_pair(results + i, a.at + i * a.block_pitch_bytes, a.block_pitch_bytes, op,
@@ -70,11 +70,6 @@ INLINE void run(const Lanewise *job, cv_vector_op op, cv_dtype dtype) {
 }
 
 #define ROUTINES(X) X(RECIPROCAL, HALF) X(RECIPROCAL, FLOAT) X(RSQRT, HALF) X(RSQRT, FLOAT)
-#define DEFINE(op, type)                                                                           \
-    static void op##_##type(const Lanewise *job) { run(job, CV_##op, CV_##type); }
-ROUTINES(DEFINE)
+ROUTINES(DEFINE_LANEWISE)
 
-void avx512_add_estimates(Compute *table) {
-#define ENTER(op, type) table->lanewise[CV_##type][CV_##op] = op##_##type;
-    ROUTINES(ENTER)
-}
+void avx512_add_estimates(Compute *table) { ROUTINES(ENTER_LANEWISE) }

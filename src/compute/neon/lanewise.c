@@ -18,11 +18,8 @@ INLINE uint8_t *place(Stream stream, int64_t block, int64_t side) {
     return stream.at + block * stream.block_pitch_bytes + side * VECTOR_BYTES;
 }
 
-INLINE void run(const Lanewise *job, cv_vector_op op, cv_dtype dtype) {
-    Stream dst = job->dst;
-    Stream a = job->a;
-    Stream b = vector_op_sources(op) == 2 ? job->b : a;
-    for (int64_t left = job->repeats; left > 0; left--) {
+INLINE void run(Stream dst, Stream a, Stream b, int64_t repeats, cv_vector_op op, cv_dtype dtype) {
+    for (int64_t left = repeats; left > 0; left--) {
         uint8x16_t results[REPEAT_BLOCKS][2];
 #define BLOCK(i)                                                                                   \
     UNROLLED for (int64_t side = 0; side < 2; side++) results[i][side] =                           \
@@ -46,12 +43,9 @@ INLINE void run(const Lanewise *job, cv_vector_op op, cv_dtype dtype) {
 
 #define ROUTINES(X) LANEWISE_REAL_OPS(X, HALF) LANEWISE_REAL_OPS(X, FLOAT) X(MOVE, FLOAT)
 
-#define DEFINE(op, type)                                                                           \
-    static void op##_##type(const Lanewise *job) { run(job, CV_##op, CV_##type); }
-ROUTINES(DEFINE)
+ROUTINES(DEFINE_LANEWISE)
 
 void neon_add_lanewise(Compute *table) {
-#define ENTER(op, type) table->lanewise[CV_##type][CV_##op] = op##_##type;
-    ROUTINES(ENTER)
+    ROUTINES(ENTER_LANEWISE)
     for (int dtype = 1; dtype < DTYPE_COUNT; dtype++) table->lanewise[dtype][CV_MOVE] = MOVE_FLOAT;
 }

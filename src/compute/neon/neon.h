@@ -7,6 +7,7 @@
 void neon_matmul(const Matmul *job);
 void neon_add_conversions(Compute *table);
 void neon_add_lanewise(Compute *table);
+void neon_add_arrays(Compute *table);
 void neon_add_across(Compute *table);
 void neon_add_registers(RegisterRoutines *table);
 

@@ -1,41 +1,14 @@
-/* The routines whose results cross lanes: folds, bit masks, transposition and the digest. */
-#include "compute/portable/portable.h"
+/* The routines whose results cross lanes: folds, transposition and the digest. */
+#include "compute/branchless.h"
 
-#include "numeric/real.h"
-
-void portable_fold_pairs(float *values, int64_t pairs, cv_reduce_op op, bool as_half) {
+void portable_fold_pairs(float *dst, const void *src, int64_t pairs, cv_reduce_op op,
+                         bool as_half) {
     for (int64_t i = 0; i < pairs; i++) {
-        float a = values[2 * i];
-        float b = values[2 * i + 1];
+        float a = GET(float, src, 2 * i), b = GET(float, src, 2 * i + 1);
         float x = op == CV_REDUCE_SUM   ? a + b
                   : op == CV_REDUCE_MAX ? real_max(a, b)
                                         : real_min(a, b);
-        values[i] = canonical(as_half ? half_to_float(float_to_half(x)) : x);
-    }
-}
-
-static bool related(float a, float b, cv_relation relation) {
-    switch (relation) {
-    case CV_LT: return a < b;
-    case CV_LE: return a <= b;
-    case CV_GT: return a > b;
-    case CV_GE: return a >= b;
-    case CV_EQ: return a == b;
-    default: return a < b || a > b;
-    }
-}
-
-void portable_compare(uint8_t *bits, const float *a, const float *b, int64_t count,
-                      cv_relation relation) {
-    memset(bits, 0, (size_t)count / 8);
-    for (int64_t i = 0; i < count; i++) bits[i / 8] |= related(a[i], b[i], relation) << i % 8;
-}
-
-void portable_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint8_t *b,
-                     int64_t lane_bytes) {
-    for (int64_t lane = 0, at = 0; at < REPEAT_BYTES; lane++, at += lane_bytes) {
-        const uint8_t *chosen = (bits[lane / 8] >> lane % 8 & 1 ? a : b) + at;
-        for (int64_t i = 0; i < lane_bytes; i++) dst[at + i] = chosen[i];
+        dst[i] = canonical(as_half ? half_to_float(float_to_half(x)) : x);
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef COMPUTE_PORTABLE_CASTS_H
 #define COMPUTE_PORTABLE_CASTS_H
 
-#include "compute/portable/arrays.h"
+#include "compute/branchless.h"
 #include "compute/portable/elements.h"
 
 /* ---- Rounding ---- */

@@ -50,6 +50,16 @@ INLINE float real_op(cv_vector_op op, float a, float b, float dst, bool half) {
     X(ADD_RELU, type) X(SUB_RELU, type) X(MUL_ADD_DST, type) X(MUL_DST_ADD, type)                  \
     X(LEAKY_RELU, type) X(EXP, type) X(LN, type) X(SQRT, type) X(RSQRT, type)                      \
     X(RECIPROCAL, type) X(ABS, type) X(RELU, type)
+/* And those on integers. */
+#define LANEWISE_SIGNED_OPS(X, type)                                                               \
+    X(ADD, type) X(SUB, type) X(MUL, type) X(MAX, type) X(MIN, type)
+#define LANEWISE_LOGIC_OPS(X, type) X(AND, type) X(OR, type) X(NOT, type)
+#define LANEWISE_SHIFTS(X, type) X(SHIFT_LEFT, type) X(SHIFT_RIGHT, type)
+#define LANEWISE_WHOLE_ROUTINES(X)                                                                 \
+    LANEWISE_SIGNED_OPS(X, INT16) LANEWISE_SIGNED_OPS(X, INT32) X(ADD_RELU, INT16)                 \
+    X(SUB_RELU, INT16) X(RELU, INT32) LANEWISE_LOGIC_OPS(X, INT16) LANEWISE_LOGIC_OPS(X, UINT16)   \
+    LANEWISE_SHIFTS(X, INT16) LANEWISE_SHIFTS(X, UINT16) LANEWISE_SHIFTS(X, INT32)                 \
+    LANEWISE_SHIFTS(X, UINT32)
 /* clang-format on */
 
 /* A division by zero gives all ones. */

@@ -10,22 +10,25 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* These need the including file's run(dst, a, b, repeats, op, dtype), and its `table`. */
+#define DEFINE_LANEWISE(op, type)                                                                  \
+    static void op##_##type(const Stream *dst, const Stream *a, const Stream *b,                   \
+                            int64_t repeats) {                                                     \
+        run(*dst, *a, vector_op_sources(CV_##op) == 2 ? *b : *a, repeats, CV_##op, CV_##type);     \
+    }
+#define ENTER_LANEWISE(op, type) table->lanewise[CV_##type][CV_##op] = op##_##type;
+
+INLINE bool are_dense(Stream dst, Stream a, Stream b) {
+    return dst.block_pitch_bytes == BLOCK_BYTES && a.block_pitch_bytes == BLOCK_BYTES &&
+           b.block_pitch_bytes == BLOCK_BYTES;
+}
+
 void portable_add_registers(RegisterRoutines *table);
 void portable_matmul(const Matmul *job);
 void portable_add_lanewise(Compute *table);
+void portable_add_arrays(Compute *table);
 void portable_add_conversions(Compute *table);
-void portable_fold_pairs(float *values, int64_t pairs, cv_reduce_op op, bool as_half);
-/* The pairs that a faster routine has left, after it has folded the first `done`. */
-static inline void portable_fold_rest(float *values, int64_t done, int64_t pairs, cv_reduce_op op,
-                                      bool as_half) {
-    if (done == pairs) return;
-    portable_fold_pairs(values + 2 * done, pairs - done, op, as_half);
-    memmove(values + done, values + 2 * done, (size_t)(pairs - done) * sizeof *values);
-}
-void portable_compare(uint8_t *bits, const float *a, const float *b, int64_t count,
-                      cv_relation relation);
-void portable_select(uint8_t *dst, const uint8_t *bits, const uint8_t *a, const uint8_t *b,
-                     int64_t lane_bytes);
+void portable_fold_pairs(float *dst, const void *src, int64_t pairs, cv_reduce_op op, bool as_half);
 void portable_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
                           int64_t src_pitch_bytes, int64_t count);
 void portable_transpose16(uint8_t *dst, const uint8_t *src);

@@ -2,7 +2,7 @@
 #ifndef COMPUTE_PORTABLE_REGISTER_LANES_H
 #define COMPUTE_PORTABLE_REGISTER_LANES_H
 
-#include "compute/portable/arrays.h"
+#include "compute/branchless.h"
 #include "compute/portable/elements.h"
 
 typedef float float_lane_t;

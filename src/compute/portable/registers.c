@@ -63,7 +63,7 @@ INLINE void sum_reals(uint8_t *dst, const uint8_t *a, cv_dtype dtype, cv_reduce_
                                               : count / 2;
     for (int64_t i = 0; i < count; i++) values[i] = lane_value(a, dtype, (size_t)i);
     while (count > results)
-        portable_fold_pairs(values, count /= 2, CV_REDUCE_SUM, dtype == CV_HALF);
+        portable_fold_pairs(values, values, count /= 2, CV_REDUCE_SUM, dtype == CV_HALF);
     fill(dst, 0);
     for (int64_t i = 0; i < results; i++)
         element_put(dst, dtype, i,

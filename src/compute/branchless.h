@@ -1,7 +1,7 @@
 /* For loops over arrays that the compiler vectorises: elements at any address, and choices with no
  * branch. */
-#ifndef COMPUTE_PORTABLE_ARRAYS_H
-#define COMPUTE_PORTABLE_ARRAYS_H
+#ifndef COMPUTE_BRANCHLESS_H
+#define COMPUTE_BRANCHLESS_H
 
 #include "compute/portable/portable.h"
 #include "numeric/real.h"
@@ -26,6 +26,15 @@ DEFINE_ANY(float)
 #define FOR_LANES(i, count, unit)                                                                  \
     for (int64_t first_ = 0; first_ < (count); first_ += (unit))                                   \
         for (int64_t lane_ = 0, i = first_; lane_ < (unit); lane_++, (i)++)
+
+/* Before a loop whose lanes depend on no other, even if the destination is a source. */
+#ifdef __clang__
+#define IN_ANY_ORDER
+#else
+#define IN_ANY_ORDER _Pragma("GCC ivdep")
+#endif
+
+typedef uint32_t __attribute__((vector_size(BLOCK_BYTES), may_alias, aligned(1))) BlockOfWords;
 
 INLINE uint32_t ones_if(bool condition) { return -(uint32_t)condition; }
 
