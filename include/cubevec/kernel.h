@@ -65,7 +65,7 @@ static inline cv_ref cv_at_inline_(cv_ref ref, int64_t elements) {
     } moved = {ref};
     uint64_t dtype = (uint32_t)moved.words[0][1];
     if (__builtin_expect(dtype >= sizeof widths || (uint64_t)elements >= 1 << 24, 0) ||
-        __builtin_expect((uint64_t)elements * widths[dtype] % 8, 0)) {
+        __builtin_expect((uint64_t)elements * widths[dtype] % 8 != 0, 0)) {
         moved.ref = cv_at(moved.ref, elements);
     } else {
         cv_words_ offset_and_tile = {(uint64_t)elements * widths[dtype] / 8, 0};

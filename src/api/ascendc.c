@@ -8,7 +8,7 @@
 #define ON_CORE(statement)                                                                         \
     do {                                                                                           \
         Core *core = calling_core(site);                                                           \
-        if (core) statement;                                                                       \
+        if (core) (statement);                                                                     \
     } while (0)
 
 /* ---- The core ---- */

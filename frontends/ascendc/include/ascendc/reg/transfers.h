@@ -50,8 +50,7 @@ enum class StoreDist { CUBEVEC_STORE_DISTS(CUBEVEC_NAME) };
 
 template <class Mode> struct Dist_ {
     Mode mode;
-    size_t element_bytes;
-    int registers;
+    int element_bytes, registers;
 };
 
 #define CUBEVEC_ROW(name, ...) {__VA_ARGS__},
