@@ -180,9 +180,9 @@ template <class T> class Tensor {
     CUBEVEC_INLINE int64_t size() const { return bytes_ * 8 / element_bits<T>; }
     CUBEVEC_INLINE void advance(uint64_t elements) {
         cv_move_elements_(&ref_, static_cast<int64_t>(elements), element_bits<T>);
-        bytes_ = elements < static_cast<uint64_t>(size())
-                     ? bytes_ - static_cast<int64_t>(elements) * element_bits<T> / 8
-                     : 0;
+        const uint64_t passed = element_bits<T> < 8 ? elements / 2 : elements * sizeof(T);
+        const int64_t rest = elements >> 48 ? 0 : bytes_ - static_cast<int64_t>(passed);
+        bytes_ = rest < static_cast<int64_t>(sizeof(T)) ? 0 : rest;
     }
 };
 
