@@ -66,6 +66,9 @@ if(avx2_sources AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
   set_source_files_properties(src/api/registers.c PROPERTIES COMPILE_OPTIONS
                               "-mtls-dialect=gnu2;-fno-tree-slp-vectorize")
 endif()
+# A loop over a register or a mask has a few laps, and GCC's -O2 would spend half its time counting.
+file(GLOB short_loops CONFIGURE_DEPENDS src/registers/*.c src/api/registers.c src/compute/*/register*.c)
+set_property(SOURCE ${short_loops} APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fpeel-loops>)
 list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
 file(GLOB engine_sources CONFIGURE_DEPENDS ${layers})
 

@@ -29,17 +29,29 @@ static __attribute__((noinline)) RegisterUnit *first_use(cv_site site) {
     RegisterUnit *unit = running_unit;                                                             \
     if (!UNLIKELY(!unit || !(attempt))) return
 
-RARE static void any_compute(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+RARE static void any_compute(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
                              const cv_reg *src0, const cv_reg *src1, const cv_mask *mask,
                              unsigned options) {
-    WEIGHING(op_weight(op), reg_compute(unit, op, dtype, dst, src0, src1, mask, options));
+    unit->weight += op_weight(op);
+    reg_compute(unit, op, dtype, dst, src0, src1, mask, options);
+    if (unit->failed) registers_refuse(unit);
+}
+
+RARE static void first_compute(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+                               const cv_reg *src0, const cv_reg *src1, const cv_mask *mask,
+                               unsigned options) {
+    RegisterUnit *unit = first_use(site);
+    if (unit) any_compute(unit, op, dtype, dst, src0, src1, mask, options);
 }
 
 void cv_reg_compute_at(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
                        const cv_reg *src0, const cv_reg *src1, const cv_mask *mask,
                        unsigned options) {
-    QUICKLY(!options && reg_compute_quickly(unit, op, dtype, dst, src0, src1, mask));
-    any_compute(site, op, dtype, dst, src0, src1, mask, options);
+    RegisterUnit *unit = running_unit;
+    if (UNLIKELY(!unit)) return first_compute(site, op, dtype, dst, src0, src1, mask, options);
+    unit->site = site;
+    if (UNLIKELY(options || !reg_compute_quickly(unit, op, dtype, dst, src0, src1, mask)))
+        any_compute(unit, op, dtype, dst, src0, src1, mask, options);
 }
 
 static void compute_with(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,

@@ -70,6 +70,10 @@ HOT void run_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_r
     const RegisterRoutines *routines = unit->routines;
     RegisterRoutine *routine =
         options ? routines->arithmetic[dtype][op] : reg_arithmetic_routine(routines, op, dtype);
+    if (!options)
+        *operation_slot(unit, op, dtype) = (KeptOperation){
+            operation_key(op, dtype),   routine,  op_weight(op), lane_starts(lane_bytes(dtype)),
+            vector_op_sources(op) == 2, reads_dst};
     const cv_reg *third = vector_op_reads_dst(op) ? dst : a;
     uint64_t follows = a->follows_ | b->follows_ | third->follows_;
     uint64_t carries = a->carries_ | b->carries_ | third->carries_;

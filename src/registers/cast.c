@@ -48,6 +48,13 @@ RARE static bool plan_cast(RegisterUnit *unit, KeptCast *cast, cv_dtype to, cv_d
                        .lanes = lanes_of(wide),
                        .is_made = true,
                        .widens = widens};
+    if (!slot && slots > 1) {
+        int width = width_of(narrow);
+        const RegisterRoutines *routines = unit->routines;
+        cast->first_slot =
+            widens ? routines->stores[slots == 2 ? CV_STORE_PACK : CV_STORE_PACK4][width]
+                   : routines->loads[slots == 2 ? CV_LOAD_UNPACK : CV_LOAD_UNPACK4][width];
+    }
     unit->compute->plan_conversion(&cast->how, to, from, round, overflow);
     return true;
 }
@@ -55,17 +62,25 @@ RARE static bool plan_cast(RegisterUnit *unit, KeptCast *cast, cv_dtype to, cv_d
 HOT void convert_lanes(const RegisterUnit *unit, const KeptCast *cast, uint8_t *dst,
                        const uint8_t *src) {
     const RegisterRoutines *routines = unit->routines;
+    const Conversion *how = &cast->how;
     Lanes packed;
     if (cast->widens) {
-        routines->pick(packed.bytes, src, cast->narrow_bytes, cast->wide_bytes, cast->slot);
-        conversion_run(&cast->how, dst, packed.bytes, cast->lanes);
-        return;
+        if (cast->first_slot)
+            cast->first_slot(packed.bytes, src);
+        else
+            routines->pick(packed.bytes, src, cast->narrow_bytes, cast->wide_bytes, cast->slot);
+        return conversion_run(how, dst, packed.bytes, cast->lanes);
     }
-    conversion_run(&cast->how, packed.bytes, src, cast->lanes);
-    if (cast->how.to == cast->how.from) /* the chip's whole numbers have one zero: -0 + 0 */
-        routines->arithmetic[cast->how.to][CV_ADD](dst, packed.bytes, zero_lanes.bytes);
-    else if (cast->narrow_bytes == cast->wide_bytes)
+    bool is_as_wide = cast->narrow_bytes == cast->wide_bytes;
+    if (is_as_wide && dst != src && how->to != how->from)
+        return conversion_run(how, dst, src, cast->lanes);
+    conversion_run(how, packed.bytes, src, cast->lanes);
+    if (how->to == how->from) /* the chip's whole numbers have one zero, and -0 + 0 is that */
+        routines->arithmetic[how->to][CV_ADD](dst, packed.bytes, zero_lanes.bytes);
+    else if (is_as_wide)
         routines->copy(dst, packed.bytes);
+    else if (cast->first_slot)
+        cast->first_slot(dst, packed.bytes);
     else
         routines->spread(dst, packed.bytes, cast->narrow_bytes, cast->wide_bytes, cast->slot);
 }

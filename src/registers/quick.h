@@ -11,35 +11,28 @@ HOT bool enables_all(const cv_mask *mask, uint64_t starts) {
     return !(~(mask->bits[0] & mask->bits[1] & mask->bits[2] & mask->bits[3]) & starts);
 }
 
-/* All but running the routine. `third` is dst if that is read, and otherwise a. */
-HOT bool begin_quickly(cv_reg *dst, const cv_reg *a, const cv_reg *b, const cv_reg *third,
-                       const cv_mask *mask, cv_dtype dtype) {
-    uint64_t follows = a->follows_ | b->follows_ | third->follows_;
+/* `third` is dst if that is read, and otherwise a. */
+HOT bool run_kept(RegisterUnit *unit, const KeptOperation *kept, cv_reg *dst, const cv_reg *a,
+                  const cv_reg *b, const cv_reg *third, const cv_mask *mask) {
     if (UNLIKELY(a->undefined_.tag | b->undefined_.tag | third->undefined_.tag)) return false;
-    if (mask) {
-        if (UNLIKELY(mask->undefined_.tag || !enables_all(mask, lane_starts(lane_bytes(dtype)))))
-            return false;
-        follows |= mask->follows_;
-    }
+    if (mask && UNLIKELY(mask->undefined_.tag || !enables_all(mask, kept->lane_starts)))
+        return false;
+    dst->follows_ = a->follows_ | b->follows_ | third->follows_ | mask_follows(mask);
     dst->carries_ = a->carries_ | b->carries_ | third->carries_;
-    dst->follows_ = follows;
     dst->undefined_.tag = TAG_DEFINED;
+    unit->weight += kept->weight;
+    kept->routine(dst->bytes, a->bytes, b->bytes);
     return true;
 }
 
 HOT bool reg_compute_quickly(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
                              const cv_reg *a, const cv_reg *b, const cv_mask *mask) {
-    if (UNLIKELY((unsigned)op >= VECTOR_OP_COUNT || (unsigned)dtype >= DTYPE_COUNT || !dst || !a))
+    const KeptOperation *kept = operation_slot(unit, op, dtype);
+    if (UNLIKELY(kept->key != operation_key(op, dtype)) || UNLIKELY(!dst) || UNLIKELY(!a))
         return false;
-    RegisterRoutine *routine = reg_arithmetic_routine(unit->routines, op, dtype);
-    if (UNLIKELY(!routine || !b == (vector_op_sources(op) == 2))) return false;
-    if (!b) b = a;
-    if (vector_op_reads_dst(op) ? !begin_quickly(dst, a, b, dst, mask, dtype)
-                                : !begin_quickly(dst, a, b, a, mask, dtype))
-        return false;
-    unit->weight += op_weight(op);
-    routine(dst->bytes, a->bytes, b->bytes);
-    return true;
+    if (!b) return !UNLIKELY(kept->is_binary) && run_kept(unit, kept, dst, a, a, a, mask);
+    if (UNLIKELY(kept->reads_dst)) return run_kept(unit, kept, dst, a, b, dst, mask);
+    return !UNLIKELY(!kept->is_binary) && run_kept(unit, kept, dst, a, b, a, mask);
 }
 
 /* The register that this line has made of the same scalar before, or NULL. */

@@ -32,6 +32,7 @@ RegisterUnit *registers_new(void) {
     if (!unit) return NULL;
     memset(unit, 0, offsetof(RegisterUnit, log));
     for (size_t i = 0; i < ORIGIN_SLOTS; i++) unit->found[i] = &unit->no_origin;
+    unit->operations[0].key = UINT64_MAX; /* the only slot that a key of zero would find */
     unit->log_limit = unit->log + MOST_LOGGED - REGISTER_BYTES;
     return unit;
 }
@@ -89,11 +90,8 @@ AccessOrigin *origin_new(RegisterUnit *unit, const cv_ref *ref, bool write, cons
 /* A byte of ones for each of the first blocks, of eight. */
 static uint64_t states_of(int64_t blocks) { return first_lanes(8 * blocks); }
 
-void origin_keep(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t bytes,
+void origin_plan(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t bytes,
                  int64_t alignment_bytes, int64_t lane_bytes, RegisterMove *move) {
-    if (unit->on_tags) return;
-    unit->latest = (Repeatable){origin, unit->log_number};
-    if (origin->runs.count) return;
     int64_t skew_bytes = BLOCK_BYTES - (origin->address % BLOCK_BYTES ? 1 : alignment_bytes);
     int64_t blocks = unit->tags ? ceil_div(skew_bytes + bytes, BLOCK_BYTES) : 0;
     int64_t room_bytes = min64(origin->bytes, unit->ub->capacity_bytes - origin->address);

@@ -17,7 +17,7 @@
 #include "state/sources.h"
 
 enum { MOST_LOGGED = 4096, MOST_PLACE_WORDS = 1 << 16, MOST_MERGED = 24, MOST_SUMMARIES = 32 };
-enum { ORIGIN_SLOTS = 256, KEPT_SCALARS = 8, KEPT_CASTS = 32 };
+enum { ORIGIN_SLOTS = 256, KEPT_OPERATIONS = 64, KEPT_SCALARS = 8, KEPT_CASTS = 32 };
 
 typedef struct Merged {
     uint16_t origin; /* of its first access */
@@ -42,6 +42,14 @@ static inline bool op_merges(cv_vector_op op) {
     return op == CV_MOVE || op == CV_ADD || op == CV_MAX || op == CV_MIN;
 }
 
+/* An operation with no options that has been checked. */
+typedef struct KeptOperation {
+    uint64_t key; /* see operation_key */
+    RegisterRoutine *routine;
+    uint64_t weight, lane_starts;
+    bool is_binary, reads_dst;
+} __attribute__((aligned(64))) KeptOperation;
+
 /* A scalar that a line has used, and a register of it once the line has used it twice. */
 typedef struct KeptScalar {
     cv_vector_op op;
@@ -56,6 +64,7 @@ typedef struct KeptCast {
     Conversion how;
     int64_t slot;
     RegisterRoutine *routine; /* NULL if there is no shortcut */
+    RegisterMove *first_slot; /* picks or spreads that one, if it is meant */
     int64_t narrow_bytes, wide_bytes, lanes;
     bool is_made, widens;
 } KeptCast;
@@ -102,6 +111,7 @@ typedef struct RegisterUnit {
     Repeatable latest;                 /* the latest reg_load or reg_store */
     AccessOrigin *found[ORIGIN_SLOTS]; /* each is only a guess, and never NULL */
     AccessOrigin no_origin;            /* for accesses to the tags, which are not logged */
+    KeptOperation operations[KEPT_OPERATIONS];
     KeptScalar scalars[KEPT_SCALARS];
     KeptCast casts[KEPT_CASTS];
     size_t summaries_made;

@@ -190,8 +190,8 @@ static bool store_scattered(RegisterUnit *unit, const UbReach *reach, const uint
     return true;
 }
 
-HOT void store_masked(RegisterUnit *unit, const UbReach *reach, const cv_reg *src,
-                      const cv_mask *mask, int shift, RegisterMove *move) {
+RARE static void store_masked(RegisterUnit *unit, const UbReach *reach, const cv_reg *src,
+                              const cv_mask *mask, int shift, RegisterMove *move) {
     int64_t wide_bytes = lane_bytes(reach->ref->dtype) << shift;
     use_lanes(unit, src->carries_, mask, wide_bytes);
     Lanes packed;
@@ -220,15 +220,21 @@ void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_stor
     int64_t wide_bytes = mode == CV_STORE_FIRST ? 0 : lane_bytes(dst->dtype) << shift;
     reach.alignment_bytes = min64(bytes, BLOCK_BYTES);
     origin_keep(unit, reach.origin, true, bytes, reach.alignment_bytes, wide_bytes, move);
-    if (wide_bytes && !mask_is_full(mask, wide_bytes)) {
-        store_masked(unit, &reach, src, mask, shift, move);
-    } else {
+    int64_t used_bytes = !wide_bytes ? bytes
+                         : mask      ? leading_bytes(mask, wide_bytes)
+                                     : REGISTER_BYTES;
+    if (used_bytes < 0) {
+        UbReach copy = reach;
+        store_masked(unit, &copy, src, mask, shift, move);
+    } else if (used_bytes == REGISTER_BYTES || !wide_bytes) {
         move(reach_run(unit, &reach, 0, bytes), src->bytes);
-        if (wide_bytes)
-            use_all_lanes(unit, src->carries_);
-        else
-            use_first_bytes(unit, src->carries_, bytes);
+    } else if (used_bytes) {
+        Lanes packed;
+        if (shift) move(packed.bytes, src->bytes);
+        memcpy(reach_run(unit, &reach, 0, used_bytes >> shift), shift ? packed.bytes : src->bytes,
+               (size_t)used_bytes >> shift);
     }
+    if (used_bytes >= 0) use_leading_bytes(unit, src->carries_, used_bytes);
     if (src->undefined_.tag && unit->tags)
         follow_transfer(unit, &(Transferred){DID_STORE, dst, src, mode, .mask = mask});
 }
@@ -308,10 +314,7 @@ void reg_store_unaligned(RegisterUnit *unit, const cv_ref *dst, const cv_reg *sr
         return;
     }
     int64_t bytes = elements * lane_bytes(dst->dtype);
-    if (bytes == REGISTER_BYTES)
-        use_all_lanes(unit, src->carries_);
-    else
-        use_first_bytes(unit, src->carries_, bytes);
+    use_leading_bytes(unit, src->carries_, bytes);
     store_staged(unit, &reach, src->bytes, bytes, staged, false);
 }
 

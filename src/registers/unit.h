@@ -42,7 +42,11 @@ static inline bool unit_need_given(RegisterUnit *unit, bool all_given) {
 /* ---- Lanes and masks ---- */
 
 /* Two 4-bit elements move as one lane. */
-static inline int64_t lane_bytes(cv_dtype dtype) { return (dtype_bits(dtype) + 7) >> 3; }
+static inline int64_t lane_bytes(cv_dtype dtype) {
+#define LANE_BYTES(constant, name, bits) ((bits) + 7) / 8,
+    static const uint8_t table[] = {1, CV_DTYPES_(LANE_BYTES)};
+    return table[dtype];
+}
 
 /* For the tables of routines: 0 to 3. */
 static inline int width_of(cv_dtype dtype) { return __builtin_ctzll((uint64_t)lane_bytes(dtype)); }
@@ -79,6 +83,22 @@ static inline bool mask_has(const cv_mask *mask, int64_t bit) {
 
 static inline uint64_t mask_follows(const cv_mask *mask) { return mask ? mask->follows_ : 0; }
 
+/* The bytes of the enabled lanes if those are the first ones, as in a tail; otherwise -1. */
+HOT int64_t leading_bytes(const cv_mask *mask, int64_t bytes) {
+    uint64_t starts = lane_starts(bytes), later = 0;
+    int64_t leading = REGISTER_BYTES;
+    for (int64_t i = 0; i < MASK_WORDS; i++) {
+        uint64_t missing = ~mask->bits[i] & starts;
+        if (leading < REGISTER_BYTES) {
+            later |= mask->bits[i] & starts;
+        } else if (missing) {
+            leading = 64 * i + __builtin_ctzll(missing);
+            later = (mask->bits[i] & starts) >> leading % 64;
+        }
+    }
+    return later ? -1 : leading;
+}
+
 /* A bit for every byte of each enabled lane. */
 static inline void enabled_bytes(uint64_t bits[MASK_WORDS], const cv_mask *mask, int64_t bytes) {
     for (int i = 0; i < MASK_WORDS; i++)
@@ -91,6 +111,14 @@ static inline void choose_lanes(const RegisterUnit *unit, uint8_t *dst, const cv
     uint64_t bits[MASK_WORDS];
     enabled_bytes(bits, mask, bytes);
     unit->routines->blend(dst, bits, chosen, rest);
+}
+
+static inline uint64_t operation_key(cv_vector_op op, cv_dtype dtype) {
+    return (uint64_t)dtype << 32 | op;
+}
+
+static inline KeptOperation *operation_slot(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype) {
+    return &unit->operations[(op + dtype * 8U) % KEPT_OPERATIONS];
 }
 
 static inline uint64_t bits_of_double(double value) {
@@ -114,6 +142,13 @@ void cut_loads(RegisterUnit *unit, uint64_t loads);
 HOT void make_cuttable(RegisterUnit *unit, RegisterAccess *entry) {
     unit->cuttable |= 1ULL << entry->number % 64;
     unit->loads[entry->number % 64] = entry;
+}
+
+HOT void use_leading_bytes(RegisterUnit *unit, uint64_t loads, int64_t bytes) {
+    if (bytes == REGISTER_BYTES)
+        use_all_lanes(unit, loads);
+    else if (loads & unit->cuttable)
+        use_first_bytes(unit, loads, bytes);
 }
 
 HOT void use_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, int64_t bytes) {
@@ -241,10 +276,19 @@ HOT bool origin_is(const AccessOrigin *origin, cv_site site, const cv_ref *ref, 
  * the usual ones can keep theirs in registers. */
 RARE AccessOrigin *origin_new(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
                               const void *second_reg, uint32_t form);
-/* Lets quick.h repeat an access of one run, and makes it the unit's latest. `lane_bytes` is what a
+/* Lets quick.h repeat an access of one run. `lane_bytes` is what a
  * bit of a store's mask stands for, or 0. */
-void origin_keep(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t bytes,
-                 int64_t alignment_bytes, int64_t lane_bytes, RegisterMove *move);
+RARE void origin_plan(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t bytes,
+                      int64_t alignment_bytes, int64_t lane_bytes, RegisterMove *move);
+
+/* The same unless that has been done. It also makes the access the unit's latest. */
+HOT void origin_keep(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t bytes,
+                     int64_t alignment_bytes, int64_t lane_bytes, RegisterMove *move) {
+    if (unit->on_tags) return;
+    unit->latest = (Repeatable){origin, unit->log_number};
+    if (!origin->runs.count)
+        origin_plan(unit, origin, write, bytes, alignment_bytes, lane_bytes, move);
+}
 
 /* There must be room for all the runs of one access, of which a lane may make one. */
 static inline bool log_is_full(const RegisterUnit *unit) { return unit->log_end > unit->log_limit; }
