@@ -48,7 +48,7 @@ static void fill_tables(void) {
         avx512.name = "avx512";
         avx512.matmul = avx512_matmul;
         avx512_add_conversions(&avx512);
-        avx512_add_elementwise(&avx512);
+        avx512_add_registers(&avx512.registers);
         avx512_add_estimates(&avx512);
         avx512_add_lanewise(&avx512);
         avx512_add_arrays(&avx512);

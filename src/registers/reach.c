@@ -5,6 +5,8 @@
 
 const Lanes zero_lanes;
 
+void move_run(void *dst, const void *src, int64_t bytes) { memmove(dst, src, (size_t)bytes); }
+
 bool unit_refuse(RegisterUnit *unit, Code code, const char *format, ...) {
     unit->failed = true;
     fault_set(unit->fault, code, "%s", "");

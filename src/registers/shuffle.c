@@ -108,7 +108,7 @@ HOT int64_t keep_enabled(uint8_t *dst, const uint8_t *src, const cv_mask *mask, 
         for (uint64_t left = mask_word(mask, word) & lane_starts((int64_t)bytes); left;
              left &= left - 1)
             memmove(dst + (size_t)kept++ * bytes, src + __builtin_ctzll(left), bytes);
-    memset(dst + (size_t)kept * bytes, 0, REGISTER_BYTES - (size_t)kept * bytes);
+    move_run(dst + (size_t)kept * bytes, zero_lanes.bytes, REGISTER_BYTES - kept * (int64_t)bytes);
     return kept;
 }
 

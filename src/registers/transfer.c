@@ -126,7 +126,7 @@ void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode
     int64_t bytes = loads[mode].bytes / 8;
     reach.alignment_bytes = min64(bytes, BLOCK_BYTES);
     uint64_t words[2 * MASK_WORDS];
-    memcpy(words, reach_run(unit, &reach, 0, bytes), (size_t)bytes);
+    move_run(words, reach_run(unit, &reach, 0, bytes), bytes);
     for (int64_t i = 0; i < MASK_WORDS; i++)
         dst->bits[i] = mode == CV_LOAD_NORMAL ? words[i]
                        : mode == CV_LOAD_UPSAMPLE
@@ -156,8 +156,8 @@ HOT void store_enabled(RegisterUnit *unit, const UbReach *reach, int64_t offset_
     for (int64_t at = next_bit(bits, first, end, true); at < end;) {
         int64_t stop = next_bit(bits, at, end, false);
         int64_t bytes = (stop - at) >> shift;
-        memcpy(reach_run(unit, reach, offset_bytes + ((at - first) >> shift), bytes),
-               packed + (at >> shift), (size_t)bytes);
+        move_run(reach_run(unit, reach, offset_bytes + ((at - first) >> shift), bytes),
+                 packed + (at >> shift), bytes);
         at = next_bit(bits, stop, end, true);
     }
 }
@@ -231,8 +231,8 @@ void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_stor
     } else if (used_bytes) {
         Lanes packed;
         if (shift) move(packed.bytes, src->bytes);
-        memcpy(reach_run(unit, &reach, 0, used_bytes >> shift), shift ? packed.bytes : src->bytes,
-               (size_t)used_bytes >> shift);
+        move_run(reach_run(unit, &reach, 0, used_bytes >> shift), shift ? packed.bytes : src->bytes,
+                 used_bytes >> shift);
     }
     if (used_bytes >= 0) use_leading_bytes(unit, src->carries_, used_bytes);
     if (src->undefined_.tag && unit->tags)
@@ -284,16 +284,16 @@ HOT void store_staged(RegisterUnit *unit, UbReach *reach, const uint8_t *values,
     reach->follows |= staged->follows_;
     if (stored >= BLOCK_BYTES && bytes >= BLOCK_BYTES) {
         uint8_t *to = reach_run(unit, reach, -before, stored);
-        memcpy(to, staged->bytes_ + BLOCK_BYTES - before, (size_t)before);
-        memcpy(to + before, values, (size_t)(stored - before));
+        move_run(to, staged->bytes_ + BLOCK_BYTES - before, before);
+        move_run(to + before, values, stored - before);
         memcpy(staged->bytes_, values + bytes - BLOCK_BYTES, BLOCK_BYTES);
     } else {
         uint8_t joined[BLOCK_BYTES + REGISTER_BYTES];
         memcpy(joined, staged->bytes_, BLOCK_BYTES);
-        memcpy(joined + BLOCK_BYTES, values, (size_t)bytes);
+        move_run(joined + BLOCK_BYTES, values, bytes);
         if (stored)
-            memcpy(reach_run(unit, reach, -before, stored), joined + BLOCK_BYTES - before,
-                   (size_t)stored);
+            move_run(reach_run(unit, reach, -before, stored), joined + BLOCK_BYTES - before,
+                     stored);
         memcpy(staged->bytes_, joined + bytes, BLOCK_BYTES);
     }
     staged->count_ = (uint64_t)waiting;
@@ -333,6 +333,6 @@ void mask_store(RegisterUnit *unit, const cv_ref *dst, const cv_mask *src, cv_st
     cv_mask stored = *src;
     if (mode == CV_STORE_PACK) mask_pack(unit, false, &stored, src, CV_PART_LOW);
     int64_t bytes = reach.alignment_bytes = mode == CV_STORE_PACK ? MASK_BYTES / 2 : MASK_BYTES;
-    memcpy(reach_run(unit, &reach, 0, bytes), stored.bits, (size_t)bytes);
+    move_run(reach_run(unit, &reach, 0, bytes), stored.bits, bytes);
     if (mode == CV_STORE_NORMAL) origin_keep(unit, reach.origin, true, bytes, bytes, 0, NULL);
 }

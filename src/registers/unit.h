@@ -41,6 +41,10 @@ static inline bool unit_need_given(RegisterUnit *unit, bool all_given) {
 
 /* ---- Lanes and masks ---- */
 
+/* memmove. Where GCC can see that a length is short, it copies by an instruction that is slow to
+ * start. */
+void move_run(void *dst, const void *src, int64_t bytes);
+
 /* Two 4-bit elements move as one lane. */
 static inline int64_t lane_bytes(cv_dtype dtype) {
 #define LANE_BYTES(constant, name, bits) ((bits) + 7) / 8,

@@ -11,6 +11,7 @@
 #include <immintrin.h>
 
 #define SIMDE_X86_AVX512F_ENABLE_NATIVE_ALIASES
+#define SIMDE_X86_AVX512BW_ENABLE_NATIVE_ALIASES
 #include <simde/x86/avx512.h>
 
 /* SIMDe 0.7 lacks these. */

@@ -2,25 +2,6 @@
 #include "compute/avx2/elements.h"
 #include "compute/avx2/estimates.h"
 
-/* real_log as a half needs it: see HALF_LOG_SERIES. */
-INLINE __m256 log_for_half(__m256 x) {
-    static const float series[] = HALF_LOG_SERIES;
-    __m256i bits = _mm256_castps_si256(x);
-    __m256i whole =
-        _mm256_srai_epi32(_mm256_sub_epi32(bits, _mm256_set1_epi32(LOG_LEAST_FRACTION_BITS)), 23);
-    __m256 m = _mm256_castsi256_ps(_mm256_sub_epi32(bits, _mm256_slli_epi32(whole, 23)));
-    __m256 e = _mm256_cvtepi32_ps(whole), f = m - 1, s = f / (m + 1), z = s * s;
-    __m256 sum = _mm256_fmadd_ps(_mm256_set1_ps(series[0]), z, _mm256_set1_ps(series[1]));
-    sum = _mm256_fmadd_ps(sum, z, _mm256_set1_ps(series[2]));
-    __m256 y = _mm256_fmadd_ps(s, _mm256_fmsub_ps(sum, z, f), f);
-    y = _mm256_fmadd_ps(e, _mm256_set1_ps(EXP_LN2_LOW), y);
-    y = _mm256_fmadd_ps(e, _mm256_set1_ps(EXP_LN2_HIGH), y);
-    y = _mm256_blendv_ps(y, x, _mm256_cmp_ps(x, _mm256_set1_ps(INFINITY), _CMP_EQ_OQ));
-    __m256 zero = _mm256_setzero_ps();
-    y = _mm256_blendv_ps(y, _mm256_set1_ps(-INFINITY), _mm256_cmp_ps(x, zero, _CMP_EQ_OQ));
-    return _mm256_or_ps(y, _mm256_cmp_ps(x, zero, _CMP_NGE_UQ));
-}
-
 /* Of four blocks of floats, or two of halves, from this block on. A NaN is not yet canonical. */
 INLINE void compute_four(__m256 x[4], Stream dst, Stream a, Stream b, int64_t first,
                          cv_vector_op op, cv_dtype dtype) {

@@ -31,19 +31,6 @@ ROUTINE(bf16_to_floats) {
         quieten(_mm256_castsi256_ps(_mm256_slli_epi32(load_block(a + at), 16))));
 }
 
-INLINE void floats_to_fp8(uint8_t *dst, const uint8_t *a, cv_dtype to) {
-    for (int64_t at = 0; at < REGISTER_BYTES; at += BLOCK_BYTES) {
-        float values[8];
-        uint32_t codes[8];
-        _mm256_storeu_ps(values, load_floats(a + at));
-        for (int i = 0; i < 8; i++) codes[i] = float_to_fp8(values[i], to);
-        store_block(dst + at, load_block(codes));
-    }
-}
-
-ROUTINE(floats_to_e4m3) { floats_to_fp8(dst, a, CV_E4M3); }
-ROUTINE(floats_to_e5m2) { floats_to_fp8(dst, a, CV_E5M2); }
-
 INLINE void store_result(uint8_t *dst, __m128 first_lanes) {
     EACH_BLOCK store_block(dst + at, at ? _mm256_setzero_si256()
                                         : _mm256_zextsi128_si256(_mm_castps_si128(first_lanes)));
@@ -76,8 +63,6 @@ ROUTINE(min_of_floats) { extreme_of_floats(dst, a, min8); }
 void avx2_add_register_shortcuts(RegisterRoutines *table) {
     table->casts[CV_HALF][CV_FLOAT] = floats_to_halves;
     table->casts[CV_BF16][CV_FLOAT] = floats_to_bf16;
-    table->casts[CV_E4M3][CV_FLOAT] = floats_to_e4m3;
-    table->casts[CV_E5M2][CV_FLOAT] = floats_to_e5m2;
     table->casts[CV_FLOAT][CV_HALF] = halves_to_floats;
     table->casts[CV_FLOAT][CV_BF16] = bf16_to_floats;
     table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_MAX] = max_of_floats;

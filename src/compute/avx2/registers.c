@@ -56,12 +56,25 @@ INLINE void run_exponentials(uint8_t *dst, const uint8_t *a, const uint8_t *b, c
     }
 }
 
+/* The quick logarithm is within a few floats of the exact one, so both round to the same half
+ * unless they are near a tie. */
+INLINE __m256 log_of_halves(__m256 x, cv_vector_op op) {
+    if (op == CV_LN) return log_for_half(x);
+    double factor = op == CV_LOG2 ? M_LOG2E : M_LOG10E;
+    __m256 y = _mm256_mul_ps(log_for_half(x), _mm256_set1_ps((float)factor));
+    __m256i from_tie = _mm256_add_epi32(_mm256_castps_si256(y), _mm256_set1_epi32(0x1000 + 4));
+    __m256i is_near = _mm256_cmpeq_epi32(_mm256_and_si256(from_tie, _mm256_set1_epi32(0x1FF8)),
+                                         _mm256_setzero_si256());
+    return _mm256_testz_si256(is_near, is_near) ? y : log8(x, factor);
+}
+
 INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
                       cv_dtype dtype, bool flushes) {
     if (op == CV_EXP || op == CV_EXP_SUB) {
         run_exponentials(dst, a, b, op, dtype, flushes);
         return;
     }
+    bool is_log = op == CV_LN || op == CV_LOG2 || op == CV_LOG10;
 #pragma GCC unroll 8
     for (int64_t at = 0; at < REGISTER_BYTES; at += 8 * dtype_bytes(dtype)) {
         __m256 x = load_lanes(a + at, dtype);
@@ -69,9 +82,10 @@ INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vecto
         __m256 old = load_lanes(dst + at, dtype);
         if (flushes) x = flushed(x, dtype), y = flushed(y, dtype);
         store_lanes(dst + at,
-                    op == CV_MUL_ADD_DST   ? fused(x, y, old, dtype)
-                    : op == CV_MUL_DST_ADD ? fused(x, old, y, dtype)
-                                           : real_op8(op, x, y, old, false),
+                    is_log && dtype == CV_HALF ? log_of_halves(x, op)
+                    : op == CV_MUL_ADD_DST     ? fused(x, y, old, dtype)
+                    : op == CV_MUL_DST_ADD     ? fused(x, old, y, dtype)
+                                               : real_op8(op, x, y, old, false),
                     dtype, flushes);
     }
 }

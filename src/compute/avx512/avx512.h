@@ -6,7 +6,7 @@
 
 void avx512_matmul(const Matmul *job);
 void avx512_add_conversions(Compute *table);
-void avx512_add_elementwise(Compute *table);
+void avx512_add_registers(RegisterRoutines *table);
 void avx512_add_estimates(Compute *table);
 void avx512_add_lanewise(Compute *table);
 void avx512_add_arrays(Compute *table);

@@ -100,6 +100,15 @@ REGISTER_ROUTINE(NEG_FLOAT) {
     EACH_LANE(uint32) OUT(uint32, dst)[i] = IN(uint32, a)[i] ^ 0x80000000;
 }
 
+/* ---- Casts ---- */
+
+REGISTER_ROUTINE(floats_to_e4m3) {
+    EACH_LANE(uint32) OUT(uint32, dst)[i] = float_to_fp8(IN(float_lane, a)[i], CV_E4M3);
+}
+REGISTER_ROUTINE(floats_to_e5m2) {
+    EACH_LANE(uint32) OUT(uint32, dst)[i] = float_to_fp8(IN(float_lane, a)[i], CV_E5M2);
+}
+
 /* ---- Relations ---- */
 
 #define RELATE(type, bits, relation, sign)                                                         \
@@ -162,6 +171,8 @@ static inline void add_register_loops(RegisterRoutines *table) {
     table->high_product[CV_INT32] = high_product_INT32;
     table->high_product[CV_UINT32] = high_product_UINT32;
     table->carry = carry;
+    table->casts[CV_E4M3][CV_FLOAT] = floats_to_e4m3;
+    table->casts[CV_E5M2][CV_FLOAT] = floats_to_e5m2;
     add_register_moves(table);
     add_register_folds(table);
 }
