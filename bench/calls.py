@@ -10,6 +10,7 @@ import statistics
 import sys
 from pathlib import Path
 
+import register_calls
 import torch
 import vector_calls
 from paired import show
@@ -34,7 +35,7 @@ def ratio(row: Row) -> float:
 
 def show_row(row: Row) -> None:
     name, _, rival = row[0].partition("\t")
-    print(f"  {name:<48}{ratio(row):>7.2f}{row[1] * 1e9:>9.0f} /{row[2] * 1e9:>7.0f} ns  {rival}")
+    print(f"  {name:<56}{ratio(row):>7.2f}{row[1] * 1e9:>9.0f} /{row[2] * 1e9:>7.0f} ns  {rival}")
 
 
 def show_mean(what: str, rows: list[Row]) -> None:
@@ -47,7 +48,10 @@ def report(build: Path, pattern: str | None = None) -> None:
     print(f"Calls on one thread of {cpu_name()}, against PyTorch {torch.__version__}.")
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
-    halves = {"memory-vector calls": list(vector_calls.rows(build, pattern or ""))}
+    halves = {
+        "memory-vector calls": list(vector_calls.rows(build, pattern or "")),
+        "register calls": list(register_calls.rows(build, pattern or "")),
+    }
     torch.set_num_threads(threads)
     rows = [row for half in halves.values() for row in half]
     if not rows:

@@ -10,6 +10,7 @@ exists, as the instruction does. Views are made beforehand, by the setup.
 import ctypes
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -393,8 +394,15 @@ def compress() -> Iterator[Case]:
         name, lanes = f"compress {pattern} {dtype}", lanes_of(dtype)
         fields: dict[str, Any] = {"dst": full(dtype), "src": full(dtype), "pattern": pattern}
         if pattern == "by_bits":
-            fields |= {"bits": BITS_OPERAND, "repeats": 1, "counted": True, "lanes": N}
-            yield make("compress", name, "torch.masked_select(src, flags)", FLAGS, **fields)
+            by_bits = partial(
+                make, "compress", statement="torch.masked_select(src, flags)", setup=FLAGS, **fields
+            )
+            yield by_bits(name=name, bits=BITS_OPERAND, repeats=1, counted=True, lanes=N)
+            if dtype in ("half", "float"):
+                bits = Operand("uint8", N // lanes * 32, "bits")
+                yield by_bits(
+                    name=f"{name}, in repeats", bits=bits, repeats=N // lanes, bits_stride_blocks=1
+                )
         else:
             setup = f"src = src[{PATTERNS.get(pattern)}]; dst = dst[:len(src)]"
             statement = "dst.copy_(src)" if pattern in PATTERNS else None
@@ -407,16 +415,26 @@ def indexed(family: str) -> Iterator[Case]:
         "scatter": "dst.scatter_(0, index, src)",
     }[family]
     for dtype in BITS:
-        yield make(
+        case = make(
             family,
             f"{family} {dtype}",
             statement,
-            "index = offsets.long() // dst.element_size()",
+            "index = (offsets.long() // dst.element_size())",
             dst=full(dtype),
             src=full(dtype),
             offsets=full("int32", "offsets"),
             extent=COUNT,
         )
+        yield case
+        if dtype in ("half", "float"):
+            lanes, side = lanes_of(dtype), "dst" if family == "gather" else "src"
+            fields = case.instruction.fields | {"extent": (N // lanes, False)}
+            yield replace(
+                case,
+                name=f"{case.name}, masked",
+                instruction=Instruction(family, fields, (1 << lanes * 3 // 4) - 1),
+                setup=f"{case.setup}[:{N * 3 // 4}]; {side} = {side}[:len(index)]",
+            )
 
 
 def gather_blocks() -> Iterator[Case]:
