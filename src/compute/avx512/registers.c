@@ -70,11 +70,30 @@ INLINE Floats joined(Floats first, Floats second, cv_dtype dtype) {
     return (Floats)(round_to_bf16(first) >> 16 | (round_to_bf16(second) & 0xFFFF0000));
 }
 
+/* If every e^x is a normal number, 2^n only adds to its exponent. False if one may not be. */
+INLINE bool run_normal_exp(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op) {
+    Floats x[VECTORS];
+    __m512i most = _mm512_setzero_si512();
+    EACH_VECTOR {
+        x[i] = load_vector(a, i);
+        if (op == CV_EXP_SUB) x[i] -= load_vector(b, i);
+        most = _mm512_max_epi32(most, (__m512i)size_of(x[i]));
+    }
+    if (__builtin_expect(less((Floats)most, splat(86)) != UINT16_MAX, false)) return false;
+    EACH_VECTOR {
+        Floats shifted, power = exp_fraction(x[i], &shifted);
+        store_vector(dst, i, (Floats)((Words)power + ((Words)shifted << 23)));
+    }
+    return true;
+}
+
 INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
                       cv_dtype dtype, bool flushes) {
 #define SIDE(side)                                                                                 \
     register_op(op, dtype, flushes, widened(a, i, dtype, side), widened(b, i, dtype, side),        \
                 widened(dst, i, dtype, side))
+    if (dtype == CV_FLOAT && (op == CV_EXP || op == CV_EXP_SUB) && run_normal_exp(dst, a, b, op))
+        return;
     Floats results[VECTORS];
     EACH_VECTOR {
         results[i] = dtype == CV_FLOAT ? register_op(op, dtype, flushes, load_vector(a, i),

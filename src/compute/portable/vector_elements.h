@@ -24,17 +24,22 @@ INLINE Words round_to_bf16(Floats x) {
                          (Floats)(bits + 0x7FFF + (bits >> 16 & 1)));
 }
 
-/* real_exp, step for step. Masked scores compute e^0 and drop it: an underflow can be slow. */
-INLINE Floats exp_lanes(Floats x) {
+/* e^x / 2^n, and n with EXP_ROUNDER added. */
+INLINE Floats exp_fraction(Floats x, Floats *shifted) {
     static const float series[] = EXP_SERIES;
-    Mask vanishes = less(x, splat(EXP_LOWEST));
-    x = choose(less(splat(EXP_HIGHEST), x), splat(EXP_HIGHEST), choose(vanishes, splat(0), x));
-    Floats shifted = fused(x, splat(EXP_LOG2_E), splat(EXP_ROUNDER));
-    Floats n = shifted - EXP_ROUNDER;
+    *shifted = fused(x, splat(EXP_LOG2_E), splat(EXP_ROUNDER));
+    Floats n = *shifted - EXP_ROUNDER;
     Floats r = fused(n, splat(-EXP_LN2_LOW), fused(n, splat(-EXP_LN2_HIGH), x));
     Floats tail = splat(series[0]);
     _Pragma("GCC unroll 5") for (int i = 1; i < 6; i++) tail = fused(tail, r, splat(series[i]));
-    Floats power = fused(tail, r * r, r) + 1;
+    return fused(tail, r * r, r) + 1;
+}
+
+/* real_exp, step for step. Masked scores compute e^0 and drop it: an underflow can be slow. */
+INLINE Floats exp_lanes(Floats x) {
+    Mask vanishes = less(x, splat(EXP_LOWEST));
+    x = choose(less(splat(EXP_HIGHEST), x), splat(EXP_HIGHEST), choose(vanishes, splat(0), x));
+    Floats shifted, power = exp_fraction(x, &shifted);
     /* The low bits of `shifted` are n. Each half of it takes an exponent's bias. */
     Words both = (Words)shifted - (float_bits(EXP_ROUNDER) - 2 * 127);
     Words first = both >> 1;
