@@ -47,6 +47,7 @@ static void fill_tables(void) {
         avx512 = avx2;
         avx512.name = "avx512";
         avx512.matmul = avx512_matmul;
+        avx512.copy_digest = avx512_copy_digest;
         avx512_add_conversions(&avx512);
         avx512_add_registers(&avx512.registers);
         avx512_add_estimates(&avx512);

@@ -28,9 +28,16 @@ static void fold_pairs(float *dst, const void *src, int64_t pairs, cv_reduce_op 
         avx2_fold_pairs(dst + done, (const uint8_t *)src + 8 * done, pairs - done, op, as_half);
 }
 
+/* From here on the C library's string instruction fetches from memory a fifth sooner than a loop.
+ */
+enum { STRING_BLOCKS = 256 };
+
 static void copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
                         int64_t src_pitch_bytes, int64_t count) {
-    if (dst_pitch_bytes == BLOCK_BYTES && src_pitch_bytes == BLOCK_BYTES)
+    bool is_dense = dst_pitch_bytes == BLOCK_BYTES && src_pitch_bytes == BLOCK_BYTES;
+    if (is_dense && count >= STRING_BLOCKS)
+        return (void)memmove(dst, src, (size_t)count * BLOCK_BYTES);
+    if (is_dense)
         for (; count >= REPEAT_BLOCKS; count -= REPEAT_BLOCKS) {
             UNROLLED for (int at = 0; at < REPEAT_BYTES; at += VECTOR_BYTES) {
                 _mm512_storeu_ps(dst + at, _mm512_loadu_ps(src + at));
