@@ -61,9 +61,9 @@ endif()
 file(GLOB scalar_sources src/isa/*.c src/registers/*.c src/machine/*.c src/check/*.c
                          src/interpret/run_function.c)
 set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-# Each register call reads a thread's variable, and __tls_get_addr would take a third of its time.
+# Each of these calls reads a thread's variable, and __tls_get_addr would take a third of its time.
 if(avx2_sources AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  set_source_files_properties(src/api/registers.c PROPERTIES COMPILE_OPTIONS
+  set_source_files_properties(src/api/registers.c src/api/kernel.c src/api/simt.c PROPERTIES COMPILE_OPTIONS
                               "-mtls-dialect=gnu2;-fno-tree-slp-vectorize")
 endif()
 # A loop over a register or a mask has a few laps, and GCC's -O2 would spend half its time counting.

@@ -345,6 +345,10 @@ CV_API int64_t cv_read_int_at(cv_site site, cv_ref ref);
 CV_API float cv_read_float_at(cv_site site, cv_ref ref);
 CV_API void cv_write_int_at(cv_site site, cv_ref ref, int64_t value);
 CV_API void cv_write_float_at(cv_site site, cv_ref ref, float value);
+/* For the Ascend C headers: the element `index` after a reference, as an unsigned type. */
+CV_API uint64_t cv_load_element_(cv_site site, const cv_ref *first, uint64_t index, cv_dtype dtype);
+CV_API void cv_store_element_(cv_site site, const cv_ref *first, uint64_t index, uint64_t bits,
+                              cv_dtype dtype);
 
 /* They reach GM through the core's own cache, in lines of 64 bytes. Cleaning writes a line back and
  * forgets it. An access to cv_uncached(ref) passes the cache by. */

@@ -1,6 +1,7 @@
 /* kernel.h: each function finds the calling core and hands on to the machine or the runtime. */
 #include "api/launch.h"
 
+#include "machine/scalar_quick.h"
 #include "numeric/real.h"
 #include "runtime/queues.h"
 
@@ -142,24 +143,58 @@ void cv_set_mask_count_at(cv_site site, int64_t elements) {
     if (!core_set_mask_count(core_state(core), elements, core_fault(core))) core_refuse(core, site);
 }
 
-static uint64_t scalar_access(cv_site site, cv_ref ref, bool real, bool write, uint64_t bits) {
+static inline uint64_t scalar_access(cv_site site, const cv_ref *ref, ScalarMode mode,
+                                     uint64_t bits) {
     Core *core = calling_core(site);
-    if (!core) return 0;
-    core_draft(core, site)->scalar = (ScalarFields){ref, real, write, .bits = bits};
-    return core_issue(core, &family_scalar);
+    return core ? core_scalar(core, site, ref, mode, bits) : 0;
 }
 
 int64_t cv_read_int_at(cv_site site, cv_ref ref) {
-    return (int64_t)scalar_access(site, ref, false, false, 0);
+    return (int64_t)scalar_access(site, &ref, SCALAR_READS, 0);
 }
 float cv_read_float_at(cv_site site, cv_ref ref) {
-    return bits_float((uint32_t)scalar_access(site, ref, true, false, 0));
+    return bits_float((uint32_t)scalar_access(site, &ref, SCALAR_READS | SCALAR_IS_REAL, 0));
 }
 void cv_write_int_at(cv_site site, cv_ref ref, int64_t value) {
-    scalar_access(site, ref, false, true, (uint64_t)value);
+    scalar_access(site, &ref, SCALAR_WRITES, (uint64_t)value);
 }
 void cv_write_float_at(cv_site site, cv_ref ref, float value) {
-    scalar_access(site, ref, true, true, float_bits(value));
+    scalar_access(site, &ref, SCALAR_WRITES | SCALAR_IS_REAL, float_bits(value));
+}
+
+static cv_ref element_at(const cv_ref *first, uint64_t index, cv_dtype dtype) {
+    cv_ref ref = *first;
+    ref.dtype = dtype;
+    return ref_moved(ref, (int64_t)index);
+}
+
+static __attribute__((noinline)) uint64_t load_slowly(cv_site site, const cv_ref *first,
+                                                      uint64_t index, cv_dtype dtype) {
+    cv_ref ref = element_at(first, index, dtype);
+    return scalar_access(site, &ref, SCALAR_READS, 0);
+}
+
+static __attribute__((noinline)) void store_slowly(cv_site site, const cv_ref *first,
+                                                   uint64_t index, uint64_t bits, cv_dtype dtype) {
+    cv_ref ref = element_at(first, index, dtype);
+    scalar_access(site, &ref, SCALAR_WRITES, bits);
+}
+
+uint64_t cv_load_element_(cv_site site, const cv_ref *first, uint64_t index, cv_dtype dtype) {
+    Core *core = current_core();
+    uint64_t bits;
+    if (core && index <= UINT32_MAX &&
+        scalar_quickly(core, site, first, (uint32_t)index, dtype, SCALAR_READS, &bits))
+        return bits;
+    return load_slowly(site, first, index, dtype);
+}
+
+void cv_store_element_(cv_site site, const cv_ref *first, uint64_t index, uint64_t bits,
+                       cv_dtype dtype) {
+    Core *core = current_core();
+    if (!core || index > UINT32_MAX ||
+        !scalar_quickly(core, site, first, (uint32_t)index, dtype, SCALAR_WRITES, &bits))
+        store_slowly(site, first, index, bits, dtype);
 }
 
 void cv_clean_line_at(cv_site site, cv_ref ref) {

@@ -2,42 +2,55 @@
 #include "api/launch.h"
 
 #include "api/host_access.h"
+#include "machine/scalar_quick.h"
 #include "simt/simt.h"
 
-/* Most accesses are to local variables, just above this frame, where only a stack can be. The host
- * too may call a device function. Inlining keeps the frame and the return address the hook's. */
-static inline __attribute__((always_inline)) Runtime *runtime_to_tell(const void *address,
-                                                                      size_t bytes, bool write) {
-    if ((uintptr_t)address - (uintptr_t)__builtin_frame_address(0) < FIBER_CLEARANCE_BYTES)
-        return NULL;
+/* Most accesses are to local variables, just above the hook's frame, where only a stack can be. */
+static inline __attribute__((always_inline)) bool is_local(const void *address) {
+    return (uintptr_t)address - (uintptr_t)__builtin_frame_address(0) < FIBER_CLEARANCE_BYTES;
+}
+
+/* The host too may call a device function. */
+static __attribute__((noinline)) void
+tell_slowly(const void *address, size_t bytes, const cv_site *site, bool write, const void *call) {
     Core *core = current_core();
-    if (!core) host_will_access(address, bytes, write, __builtin_return_address(0));
-    return core ? runtime_of(core) : NULL;
+    if (!core) return host_will_access(address, bytes, write, call);
+    if (bytes && site && runtime_of(core))
+        scalar_will_access(runtime_of(core), *site, (uintptr_t)address, bytes, write,
+                           (uintptr_t)call);
+}
+
+/* Inlining keeps the return address the hook's. */
+static inline __attribute__((always_inline)) void will_access(const void *address, size_t bytes,
+                                                              const cv_site *site, bool write) {
+    if (is_local(address)) return;
+    Core *core = current_core();
+    if (core && bytes && site) {
+        const Runtime *runtime = core->context;
+        if (runtime && runtime->threads)
+            return (write ? shadow_write : shadow_read)(runtime->threads, (uintptr_t)address, bytes,
+                                                        site);
+        if (scalar_expect_quickly(core, site, (uintptr_t)address, bytes,
+                                  (uintptr_t)__builtin_return_address(0), write))
+            return;
+    }
+    tell_slowly(address, bytes, site, write, __builtin_return_address(0));
 }
 
 void cv_will_read(const void *address, size_t bytes, const cv_site *site) {
-    Runtime *runtime = runtime_to_tell(address, bytes, false);
-    if (!runtime || !bytes || !site) return;
-    if (runtime->threads)
-        shadow_read(runtime->threads, (uintptr_t)address, bytes, site);
-    else
-        scalar_will_access(runtime, *site, (uintptr_t)address, bytes, false);
+    will_access(address, bytes, site, false);
 }
 
 void cv_will_poll(const void *address, size_t bytes, const cv_site *site) {
-    cv_will_read(address, bytes, site);
-    Runtime *runtime = runtime_to_tell(address, bytes, false);
+    will_access(address, bytes, site, false);
+    Core *core = is_local(address) ? NULL : current_core();
+    Runtime *runtime = core ? runtime_of(core) : NULL;
     if (runtime && bytes && site && !runtime->threads)
         scalar_will_poll(runtime, *site, (uintptr_t)address, bytes);
 }
 
 void cv_will_write(const void *address, size_t bytes, const cv_site *site) {
-    Runtime *runtime = runtime_to_tell(address, bytes, true);
-    if (!runtime || !bytes || !site) return;
-    if (runtime->threads)
-        shadow_write(runtime->threads, (uintptr_t)address, bytes, site);
-    else
-        scalar_will_access(runtime, *site, (uintptr_t)address, bytes, true);
+    will_access(address, bytes, site, true);
 }
 
 uint64_t cv_atomic_update_at(cv_site site, cv_update update, cv_dtype dtype, void *address,

@@ -26,13 +26,11 @@ struct Node {
     uint32_t number, highest_number;
     uint32_t serial, priority;
     Band own, band; /* of its record, and of all below it */
-    bool is_renewed;
-    Node *next_renewed;
-    Record record;
+    RecordHolder holder;
 };
 
 static Node *node_of(const Record *record) {
-    return (Node *)((char *)record - offsetof(Node, record));
+    return (Node *)((char *)record - offsetof(Node, holder.record));
 }
 
 Footprint record_bytes(const Record *record) {
@@ -175,7 +173,7 @@ Record *history_add_as(History *history, HistoryNodes *nodes, const Record *reco
     Node *node = take_node(nodes);
     if (!node) return NULL;
     node->below[0] = node->below[1] = NULL;
-    node->is_renewed = false;
+    node->holder.is_renewed = false;
     node->start = record->bytes.start;
     node->first_extent_bytes = record->bytes.extent_bytes;
     node->end = record_end(record);
@@ -184,20 +182,13 @@ Record *history_add_as(History *history, HistoryNodes *nodes, const Record *reco
     node->serial = (uint32_t)++nodes->serial;
     uint64_t mixed = node->serial * 0x9E3779B97F4A7C15;
     node->priority = (uint32_t)((mixed ^ mixed >> 29) * 0xD6E8FEB86659FD93 >> 32);
-    node->record = *record;
+    node->holder.record = *record;
     history->root = insert(history->root, node);
-    return &node->record;
+    return &node->holder.record;
 }
 
 Record *history_add(History *history, HistoryNodes *nodes, const Record *record) {
     return history_add_as(history, nodes, record, record_last_number(record));
-}
-
-void history_remove(History *history, HistoryNodes *nodes, Record *record) {
-    Node *node = node_of(record);
-    history->root = without(history->root, node);
-    node->below[0] = nodes->freed;
-    nodes->freed = node;
 }
 
 void history_grew(History *history, const Record *record) {
@@ -213,19 +204,19 @@ void history_grew(History *history, const Record *record) {
     }
 }
 
-void history_renewed(History *history, const Record *record) {
-    Node *node = node_of(record);
-    if (node->is_renewed) return;
-    node->is_renewed = true;
-    node->next_renewed = history->renewed;
-    history->renewed = node;
-}
-
 static void catch_up(History *history) {
     for (; history->renewed; history->renewed = history->renewed->next_renewed) {
         history->renewed->is_renewed = false;
         history_grew(history, &history->renewed->record);
     }
+}
+
+void history_remove(History *history, HistoryNodes *nodes, Record *record) {
+    catch_up(history);
+    Node *node = node_of(record);
+    history->root = without(history->root, node);
+    node->below[0] = nodes->freed;
+    nodes->freed = node;
 }
 
 typedef struct {
@@ -252,7 +243,7 @@ static bool visit(Node *node, const Search *search) {
         if (node->below[0] && !visit(node->below[0], search)) return false;
         if (node->start >= search->end) break;
         if (node->end > search->start && node->number > search->known &&
-            !search->visitor(&node->record, search->context))
+            !search->visitor(&node->holder.record, search->context))
             return false;
     }
     return true;
@@ -270,8 +261,9 @@ static Record *find(Node *node, const Footprint *bytes, Visitor *wanted, void *c
     while (node) {
         int order = compare_key(bytes->start, bytes->extent_bytes, node);
         if (order == 0) {
-            if (footprint_same_shape(bytes, &node->record.bytes) && wanted(&node->record, context))
-                return &node->record;
+            if (footprint_same_shape(bytes, &node->holder.record.bytes) &&
+                wanted(&node->holder.record, context))
+                return &node->holder.record;
             Record *earlier = find(node->below[0], bytes, wanted, context);
             if (earlier) return earlier;
         }

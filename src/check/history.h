@@ -12,6 +12,7 @@
 typedef struct Record {
     Footprint bytes; /* of the first access */
     int64_t count, pitch_bytes;
+    int64_t quiet_count;           /* a series may grow to so many and replace no other record */
     uint32_t number, number_pitch; /* on its pipe */
     cv_site site;
     int64_t tile;
@@ -66,10 +67,17 @@ typedef struct HistoryNodes {
 void history_nodes_reset(HistoryNodes *nodes);
 void history_nodes_free(HistoryNodes *nodes);
 
+/* The part of a node that holds its record. */
+typedef struct RecordHolder {
+    struct RecordHolder *next_renewed;
+    bool is_renewed;
+    Record record;
+} RecordHolder;
+
 /* All zeros is an empty one. */
 typedef struct History {
     Node *root;
-    Node *renewed; /* those whose numbers the nodes above them do not know yet */
+    RecordHolder *renewed; /* those whose growth the nodes above them do not know yet */
 } History;
 
 /* A record keeps its address until it is removed. NULL if there is no memory. */
@@ -81,9 +89,18 @@ void history_remove(History *history, HistoryNodes *nodes, Record *record);
 /* Call it after making a record's series longer or its number higher. */
 void history_grew(History *history, const Record *record);
 
-/* The same for a single access whose number is higher. The cost is put off until a search, so no
- * record of this history may be removed. */
-void history_renewed(History *history, const Record *record);
+static inline RecordHolder *holder_of(Record *record) {
+    return (RecordHolder *)((char *)record - offsetof(RecordHolder, record));
+}
+
+/* The same, with the cost put off until a search. */
+static inline void history_renewed(History *history, Record *record) {
+    RecordHolder *holder = holder_of(record);
+    if (holder->is_renewed) return;
+    holder->is_renewed = true;
+    holder->next_renewed = history->renewed;
+    history->renewed = holder;
+}
 
 /* In order of address, each record that may touch the bytes, or any if they are NULL, and has an
  * instruction after `known`, until the visitor gives false. */

@@ -259,6 +259,18 @@ static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks
         hooks->starting = write_again;
 }
 
+/* Only the latest of a batch's stores stay among the runs. */
+static void took_scalars(Core *core, int slot, const ScalarBatch *batch) {
+    Writes *writes = core->group->observed[slot];
+    tiles_overwrite_by_scalars(&writes->tiles, core, batch);
+    const ScalarTurn *first = scalar_turns(batch), *end = first + batch->count, *turn = end;
+    for (int kept = 0; kept < MOST_RUNS && turn > first;)
+        kept += (int)((--turn)->permit->caring >> slot & 1);
+    for (; turn < end; turn++)
+        if (turn->permit->caring >> slot & 1)
+            note_run(writes, run_of(core, scalar_event(batch, *turn), &turn->permit->access));
+}
+
 static bool group_begins(Group *group, int slot) {
     if (!group->observed[slot]) group->observed[slot] = malloc(sizeof(Writes));
     if (group->observed[slot]) memset(group->observed[slot], 0, offsetof(Writes, tiles.items));
@@ -268,4 +280,5 @@ static bool group_begins(Group *group, int slot) {
 const Observer check_layout = {.group_begins = group_begins,
                                .choose_hooks = choose_hooks,
                                .starting = starting,
+                               .took_scalars = took_scalars,
                                .free_group = free};

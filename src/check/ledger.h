@@ -26,6 +26,7 @@ typedef struct LedgerBlock {
     Records records;         /* of this phase */
     ScatteredList scattered; /* of every phase */
     VEC(PastRecords) pasts;
+    size_t first_use; /* for ledger_sift.c */
 } LedgerBlock;
 
 /* Records from this phase on, that some pipe may not be ordered after. */

@@ -10,19 +10,19 @@
 
 enum { TAKEN = TAKEN_BY_LEDGER | TAKEN_UNSEEN };
 
-/* The span of this phase's accesses of one kind to one tensor. */
+/* The span of one block's accesses of one kind to one tensor, in this phase. */
 typedef struct TensorUse {
-    int32_t buffer;
-    AccessKind kind;
     int64_t start, end;
+    int32_t block, buffer;
+    AccessKind kind;
     bool is_scattered;
-    bool is_exposed; /* it is near a use that conflicts, and one of the two is scattered */
+    bool
+        is_exposed; /* it is near another block's that conflicts, and one of the two is scattered */
 } TensorUse;
 
 typedef struct Sieve {
     Ledger *ledger;
-    VEC(TensorUse) uses;
-    size_t latest_use;
+    VEC(TensorUse) uses;        /* in block order */
     ByteSet seen[ACCESS_KINDS]; /* by the blocks so far */
     ByteSet contested;
 } Sieve;
@@ -34,11 +34,10 @@ static bool has_news(const Scattered *scattered) {
 /* ---- Which tensors need a look ---- */
 
 static TensorUse *find_use(Sieve *sieve, const Record *record) {
-    for (size_t i = 0, at = sieve->latest_use; i < sieve->uses.count; i++, at++) {
-        if (at == sieve->uses.count) at = 0;
-        TensorUse *use = &sieve->uses.items[at];
-        if (use->buffer == record->buffer && use->kind == record->kind)
-            return sieve->latest_use = at, use;
+    for (size_t i = sieve->ledger->blocks[record->block].first_use;
+         i < sieve->uses.count && sieve->uses.items[i].block == record->block; i++) {
+        TensorUse *use = &sieve->uses.items[i];
+        if (use->buffer == record->buffer && use->kind == record->kind) return use;
     }
     return NULL;
 }
@@ -54,7 +53,20 @@ static void note_use(Sieve *sieve, const Record *record, int64_t start, int64_t 
     }
     use = VEC_PUSH(&sieve->uses);
     if (ledger_need(sieve->ledger, use))
-        *use = (TensorUse){record->buffer, record->kind, start, end, is_scattered, false};
+        *use = (TensorUse){start,        end,          record->block, record->buffer,
+                           record->kind, is_scattered, false};
+}
+
+static void note_uses(Sieve *sieve, LedgerBlock *block) {
+    block->first_use = sieve->uses.count;
+    for (size_t i = 0; i < block->records.count; i++) {
+        const Record *record = &block->records.items[i];
+        note_use(sieve, record, record->bytes.start, record_end(record), false);
+    }
+    for (size_t i = 0; i < block->scattered.count; i++) {
+        const Scattered *each = block->scattered.items[i];
+        if (has_news(each)) note_use(sieve, &each->model, each->start, each->end, true);
+    }
 }
 
 static bool is_exposed(Sieve *sieve, const Record *record) {
@@ -62,28 +74,59 @@ static bool is_exposed(Sieve *sieve, const Record *record) {
     return use && use->is_exposed;
 }
 
+/* How far some uses reach: the farthest, and the farthest of any other block than that one's. */
+typedef struct Reach {
+    int64_t farthest, of_others;
+    int32_t block;
+} Reach;
+
+static void extend(Reach *reach, int64_t edge, int32_t block) {
+    if (block != reach->block)
+        reach->of_others = max64(reach->of_others, min64(edge, reach->farthest));
+    if (edge > reach->farthest) reach->farthest = edge, reach->block = block;
+}
+
+static int by_start(const void *left, const void *right) {
+    const TensorUse *a = *(TensorUse *const *)left, *b = *(TensorUse *const *)right;
+    return (a->start > b->start) - (a->start < b->start);
+}
+
+/* In order of their starts, a use meets an earlier one if that ends above its start, and a later
+ * one if that starts below its end. The second is the first in a mirror. */
+static bool expose_from_one_side(TensorUse *const *sorted, size_t count, bool is_mirrored) {
+    Reach reaches[ACCESS_KINDS][2]; /* of all, and of the scattered ones */
+    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
+        reaches[kind][0] = reaches[kind][1] = (Reach){INT64_MIN, INT64_MIN, -1};
+    bool any = false;
+    for (size_t i = 0; i < count; i++) {
+        TensorUse *use = sorted[is_mirrored ? count - 1 - i : i];
+        int64_t near = is_mirrored ? -use->end : use->start,
+                far = is_mirrored ? -use->start : use->end;
+        for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
+            const Reach *reach = &reaches[kind][!use->is_scattered];
+            if ((reach->block == use->block ? reach->of_others : reach->farthest) > near &&
+                kinds_conflict(kind, use->kind))
+                any = use->is_exposed = true;
+        }
+        for (int j = 0; j <= use->is_scattered; j++)
+            extend(&reaches[use->kind][j], far, use->block);
+    }
+    return any;
+}
+
 /* Gives whether any is. */
 static bool find_exposed(Sieve *sieve) {
     Ledger *ledger = sieve->ledger;
-    for (int64_t number = 0; number <= ledger->machine->last_block; number++) {
-        const LedgerBlock *block = &ledger->blocks[number];
-        for (size_t i = 0; i < block->records.count; i++) {
-            const Record *record = &block->records.items[i];
-            note_use(sieve, record, record->bytes.start, record_end(record), false);
-        }
-        for (size_t i = 0; i < block->scattered.count; i++) {
-            Scattered *each = block->scattered.items[i];
-            if (has_news(each)) note_use(sieve, &each->model, each->start, each->end, true);
-        }
-    }
-    bool any = false;
-    for (size_t i = 0; i < sieve->uses.count; i++) {
-        TensorUse *a = &sieve->uses.items[i];
-        for (TensorUse *b = sieve->uses.items;
-             a->is_scattered && b < sieve->uses.items + sieve->uses.count; b++)
-            if (kinds_conflict(a->kind, b->kind) && a->start < b->end && b->start < a->end)
-                any = a->is_exposed = b->is_exposed = true;
-    }
+    for (int64_t number = 0; number <= ledger->machine->last_block; number++)
+        note_uses(sieve, &ledger->blocks[number]);
+    size_t count = sieve->uses.count;
+    TensorUse **sorted = count ? malloc(count * sizeof(TensorUse *)) : NULL;
+    if (!sorted) return ledger_need(ledger, !count), false;
+    for (size_t i = 0; i < count; i++) sorted[i] = &sieve->uses.items[i];
+    qsort((void *)sorted, count, sizeof(TensorUse *), by_start);
+    bool any =
+        expose_from_one_side(sorted, count, false) && expose_from_one_side(sorted, count, true);
+    free((void *)sorted);
     return any;
 }
 

@@ -35,8 +35,7 @@ static void free_group(void *observed) {
 }
 
 /* What may differ between two accesses of one pipe to the same bytes. */
-static inline void stamp_record(Record *record, const Core *core, const Event *event,
-                                const Operand *operand) {
+static inline void stamp_record(Record *record, const Event *event, const Operand *operand) {
     const Work *work = event->work;
     record->number = work->number;
     record->site = event->site;
@@ -48,8 +47,6 @@ static inline void stamp_record(Record *record, const Core *core, const Event *e
     record->fills = work_has(work, CLEARS_PADDING);
     record->has_unit_flag = work->unit_flag;
     record->by_tensor = work->by_tensor;
-    record->digest = core->executor.digest;
-    record->remote = core->pipes[work->pipe].known.remote;
 }
 
 bool race_make_record(Record *record, const Core *core, const Event *event, const Access *access) {
@@ -59,32 +56,30 @@ bool race_make_record(Record *record, const Core *core, const Event *event, cons
     record->second_ub = access->operand->second_ub;
     record->bytes.start += (intptr_t)buffer_host(buffer, record->second_ub);
     record->count = 1;
-    record->pitch_bytes = 0;
+    record->pitch_bytes = record->quiet_count = 0;
     record->number_pitch = 0;
     record->block = (int32_t)core->group->block;
     record->overwritten = record->was_scattered = false;
     record->core = (uint8_t)core->index;
     record->pipe = (uint8_t)event->work->pipe;
     record->kind = (uint8_t)access->kind;
-    stamp_record(record, core, event, access->operand);
+    record->digest = core->executor.digest;
+    record->remote = buffer->memory == CV_GM ? core->pipes[event->work->pipe].known.remote : NULL;
+    stamp_record(record, event, access->operand);
     return true;
 }
 
-/* Of these lanes, those whose latest numbers the clock does not cover. */
-static inline uint32_t unordered_lanes(const uint32_t *latest, const Clock *known, uint32_t lanes) {
-    uint32_t found = 0;
-    for (; lanes; lanes &= lanes - 1) {
-        int lane = __builtin_ctz(lanes);
-        found |= (uint32_t)(known->at[lane] < latest[lane]) << lane;
-    }
-    return found;
+/* ---- Checking ---- */
+
+static bool is_in_order(const Core *core, cv_pipe pipe) {
+    return pipes_have(core->group->machine->config.policy.in_order | PIPE(S), pipe);
 }
 
 static void starting(Core *core, int slot, const Event *event) {
     RaceWatch *watch = core->group->observed[slot];
     cv_pipe pipe = event->work->pipe;
-    int own = clock_lane(core->index, (int)pipe);
-    bool in_order = pipes_have(core->group->machine->config.policy.in_order | PIPE(S), pipe);
+    uint32_t own = 1U << clock_lane(core->index, (int)pipe);
+    uint32_t others = is_in_order(core, pipe) ? ~own : ~0U;
     if (core->pipes[pipe].known.presumes) race_confirm_implicit(core, watch, event);
     const Clock *known = token_sure(&core->pipes[pipe].known);
     cv_memory memory = (cv_memory)MEMORY_COUNT;
@@ -93,10 +88,10 @@ static void starting(Core *core, int slot, const Event *event) {
          access++) {
         if (access->operand->memory != memory) {
             memory = access->operand->memory;
-            lanes = unordered_lanes(watch->touched[memory], known,
-                                    watch->active[memory] & ~((uint32_t)in_order << own));
+            lanes = unordered_lanes(watch->touched[memory], known, watch->active[memory] & others);
+            if (!lanes) watch->ordered[memory] |= own & ~others;
         }
-        uint32_t rivals = access->kind == ACCESS_READ
+        uint32_t rivals = lanes && access->kind == ACCESS_READ
                               ? unordered_lanes(watch->changed[memory], known, lanes)
                               : lanes;
         if (rivals) race_check_access(core, watch, event, access, rivals);
@@ -105,9 +100,10 @@ static void starting(Core *core, int slot, const Event *event) {
 
 /* ---- Lines whose accesses are scattered ---- */
 
-/* In GM, series of up to about 20 accesses count as scattered. On chip, where a kernel comes back
- * to the same tiles, only new footprints count. */
-enum { SCORE_LIMIT = 512, SCORE_OF_SINGLE = 8, SCORE_OF_NEW_TILE = 2, MOST_CHAINED = 64 };
+/* In GM, series of up to about 20 accesses count as scattered, or 70 scalar ones. On chip, where a
+ * kernel comes back to the same tiles, only new footprints and scalar accesses count. */
+enum { SCORE_LIMIT = 512, SCORE_OF_SINGLE = 8, SCORE_OF_NEW_TILE = 2, SCORE_OF_SCALAR = 32 };
+enum { MOST_CHAINED = 64 };
 
 static LineScore *line_of(RaceWatch *watch, const Record *access) {
     uint32_t key = (uint32_t)access->site.line + 1021U * (uint32_t)access->buffer +
@@ -159,60 +155,173 @@ static Scattered *scattered_for(Core *core, int slot, Trail *trail, LineScore *l
 
 /* ---- Noting ---- */
 
-static __attribute__((noinline)) void add_access_to(Trail *trail, Core *core, int slot,
-                                                    const Event *event, const Access *access) {
+static int score_of(const Record *kept, bool is_global, bool is_new) {
+    if (kept->count > 1) return -1;
+    return kept->pipe == CV_PIPE_S ? SCORE_OF_SCALAR
+           : is_global             ? SCORE_OF_SINGLE
+           : is_new                ? SCORE_OF_NEW_TILE
+                                   : 0;
+}
+
+Kept race_add_access(Core *core, int slot, const Event *event, const Access *access) {
     RaceWatch *watch = core->group->observed[slot];
     Record record;
-    if (!race_make_record(&record, core, event, access)) return;
-    cv_memory memory = access->operand->memory;
-    watch->active[memory] |= 1U << record_lane(&record);
-    if (memory != CV_GM) record.remote = NULL;
+    if (!race_make_record(&record, core, event, access)) return (Kept){0};
+    bool is_global = access->operand->memory == CV_GM;
+    Trail *trail = &watch->trails[is_global][record_lane(&record)][record.kind];
+    watch->active[access->operand->memory] |= 1U << record_lane(&record);
     LineScore *line = line_of(watch, &record);
     Scattered *scattered = line->score >= SCORE_LIMIT && scattered_suits(&record.bytes)
                                ? scattered_for(core, slot, trail, line, &record)
                                : NULL;
     if (scattered) {
         if (!scattered_add(scattered, &record)) core_out_of_memory(core);
-        return;
+        return (Kept){.scattered = scattered};
     }
     uint64_t nodes = watch->nodes.serial;
-    Record *kept =
-        (memory == CV_GM ? trail_add_global : trail_add_local)(trail, &watch->nodes, &record);
+    Record *kept = (is_global ? trail_add_global : trail_add_local)(trail, &watch->nodes, &record);
     if (!kept) core_out_of_memory(core);
-    if (line->score >= SCORE_LIMIT) return;
-    if (memory != CV_GM)
-        line->score += watch->nodes.serial != nodes ? SCORE_OF_NEW_TILE : 0;
-    else
-        line->score += kept->count == 1 ? SCORE_OF_SINGLE : -(line->score > 0);
+    if (line->score < SCORE_LIMIT)
+        line->score =
+            (int)max64(line->score + score_of(kept, is_global, watch->nodes.serial != nodes), 0);
+    return (Kept){.record = kept};
+}
+
+static inline void note_numbers(RaceWatch *watch, cv_memory memory, int lane, uint32_t number,
+                                bool changes) {
+    watch->touched[memory][lane] = number;
+    if (changes) watch->changed[memory][lane] = number;
+    watch->ordered[memory] &= 1U << lane;
+}
+
+/* Gives its record, if it has one of its own on the chip. */
+static Record *note_access(Core *core, int slot, const Event *event, const Access *access) {
+    RaceWatch *watch = core->group->observed[slot];
+    const Work *work = event->work;
+    const Operand *operand = access->operand;
+    int lane = clock_lane(core->index, (int)work->pipe);
+    uint32_t *first = race_first_step(watch, lane, event->site);
+    if (!*first) *first = (uint32_t)work->step;
+    note_numbers(watch, operand->memory, lane, work->number, access->kind != ACCESS_READ);
+    if (operand->memory == CV_GM) return race_add_access(core, slot, event, access), NULL;
+    /* Most accesses on the chip are one run, which the pipe has made before. */
+    Trail *trail = &watch->trails[false][lane][access->kind];
+    int64_t start =
+        (intptr_t)memory_of(core, operand)->bytes + operand->address + access->bytes.start;
+    Record *older = *trail_found(trail, start);
+    if (!older || older->bytes.start != start ||
+        older->bytes.run_bytes != access->bytes.run_bytes || older->bytes.rank | access->bytes.rank)
+        return race_add_access(core, slot, event, access).record;
+    stamp_record(older, event, operand);
+    history_renewed(&trail->history, older);
+    return older;
 }
 
 static void finished(Core *core, int slot, const Event *event) {
     RaceWatch *watch = core->group->observed[slot];
     if (watch->suspects.count && !event->midway) race_judge_suspects(core, watch);
-    int lane = clock_lane(core->index, (int)event->work->pipe);
-    uint32_t *first = race_first_step(watch, lane, event->site);
-    if (!*first && event->count) *first = (uint32_t)event->work->step;
-    for (const Access *access = event->accesses, *end = access + event->count; access < end;
-         access++) {
-        const Operand *operand = access->operand;
-        Trail *trail = &watch->trails[operand->memory == CV_GM][lane][access->kind];
-        watch->touched[operand->memory][lane] = event->work->number;
-        if (access->kind != ACCESS_READ)
-            watch->changed[operand->memory][lane] = event->work->number;
-        /* Most accesses on the chip are one run, which the pipe has made before. */
-        const Memory *memory = memory_of(core, operand);
-        int64_t start =
-            (memory ? (intptr_t)memory->bytes : 0) + operand->address + access->bytes.start;
-        Record *older = *trail_found(trail, start);
-        if (older && older->bytes.start == start &&
-            older->bytes.run_bytes == access->bytes.run_bytes &&
-            !(older->bytes.rank | access->bytes.rank)) {
-            stamp_record(older, core, event, operand);
-            history_renewed(&trail->history, older);
-        } else {
-            add_access_to(trail, core, slot, event, access);
-        }
+    for (int i = 0; i < event->count; i++) note_access(core, slot, event, &event->accesses[i]);
+}
+
+/* ---- Instructions that come again ---- */
+
+enum { MEMO_ACCESSES = 4 };
+
+typedef struct __attribute__((may_alias)) Again {
+    Record *records[MEMO_ACCESSES]; /* of its accesses on the chip, as they were the last time */
+    int32_t starts[MEMO_ACCESSES];  /* of those, within their buffers */
+    uint32_t lane_bit;              /* 0 until it has run */
+    uint8_t lane;
+} Again;
+_Static_assert(sizeof(Again) <= sizeof(Memo), "it is kept in one");
+
+static void starting_in_ub(Core *core, int slot, const Event *event) {
+    const RaceWatch *watch = core->group->observed[slot];
+    if (!(watch->ordered[CV_UB] & ((const Again *)&event->memos[slot])->lane_bit))
+        starting(core, slot, event);
+}
+
+static __attribute__((noinline)) void finished_anew(Core *core, int slot, const Event *event) {
+    RaceWatch *watch = core->group->observed[slot];
+    Again *again = (Again *)&event->memos[slot];
+    if (watch->suspects.count) race_judge_suspects(core, watch);
+    again->lane = (uint8_t)clock_lane(core->index, (int)event->work->pipe);
+    again->lane_bit = 1U << again->lane;
+    for (int i = 0; i < event->count; i++) {
+        again->records[i] = note_access(core, slot, event, &event->accesses[i]);
+        again->starts[i] = again->records[i] ? (int32_t)event->accesses[i].bytes.start : INT32_MIN;
     }
+}
+
+/* False if it has moved. Renewing it twice does no harm. */
+static inline __attribute__((always_inline)) bool renew(RaceWatch *watch, const Again *again,
+                                                        const Event *event, int i) {
+    const Access *access = &event->accesses[i];
+    Record *record = again->records[i];
+    if (access->bytes.start != again->starts[i]) return false;
+    stamp_record(record, event, access->operand);
+    if (!holder_of(record)->is_renewed)
+        history_renewed(&watch->trails[false][again->lane][access->kind].history, record);
+    return true;
+}
+
+/* Its last access is a write. */
+static void finished_in_ub(Core *core, int slot, const Event *event) {
+    RaceWatch *watch = core->group->observed[slot];
+    const Again *again = (Again *)&event->memos[slot];
+    if (!again->lane_bit || watch->suspects.count) return finished_anew(core, slot, event);
+    for (int i = 0, count = event->count; i < count; i++)
+        if (!renew(watch, again, event, i)) return finished_anew(core, slot, event);
+    note_numbers(watch, CV_UB, again->lane, event->work->number, true);
+}
+
+/* It reads one footprint and writes another, one of them in GM. */
+static inline __attribute__((always_inline)) void finished_copy(Core *core, int slot,
+                                                                const Event *event, int far) {
+    RaceWatch *watch = core->group->observed[slot];
+    const Again *again = (Again *)&event->memos[slot];
+    if (!again->lane_bit || watch->suspects.count || !renew(watch, again, event, !far))
+        return finished_anew(core, slot, event);
+    const Work *work = event->work;
+    const Access *access = &event->accesses[far];
+    note_numbers(watch, event->accesses[!far].operand->memory, again->lane, work->number, !far);
+    const Buffer *tensor = core_buffer(&core->state, access->operand->buffer);
+    if (tensor->constant) return;
+    note_numbers(watch, CV_GM, again->lane, work->number, far);
+    Trail *trail = &watch->trails[true][again->lane][access->kind];
+    Record *series =
+        access->bytes.rank
+            ? NULL
+            : trail_series_at(trail, event->site, access->operand->buffer,
+                              (intptr_t)tensor->host + access->bytes.start, access->bytes.run_bytes,
+                              work->number, core->pipes[work->pipe].known.remote);
+    if (series)
+        trail_lengthen(trail, series, 1, core->executor.digest);
+    else
+        race_add_access(core, slot, event, access);
+}
+
+static void finished_load(Core *core, int slot, const Event *event) {
+    finished_copy(core, slot, event, 0);
+}
+static void finished_store(Core *core, int slot, const Event *event) {
+    finished_copy(core, slot, event, 1);
+}
+
+static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {
+    (void)core;
+    const Access *first = event->accesses;
+    if (!event->count || event->count > MEMO_ACCESSES ||
+        first[event->count - 1].kind == ACCESS_READ ||
+        work_has(event->work, RUNS_CODE | REACHES_BY_DATA))
+        return;
+    bool is_in_ub = true;
+    for (int i = 0; i < event->count; i++) is_in_ub &= first[i].operand->memory == CV_UB;
+    if (is_in_ub)
+        hooks->starting = starting_in_ub, hooks->finished = finished_in_ub;
+    else if (event->count == 2 && first->kind == ACCESS_READ &&
+             (first[0].operand->memory == CV_GM) != (first[1].operand->memory == CV_GM))
+        hooks->finished = first->operand->memory == CV_GM ? finished_load : finished_store;
 }
 
 /* ---- Handing GM accesses on to race_groups.c, and to the check between streams ---- */
@@ -285,8 +394,11 @@ const Observer check_races = {
     .compares_groups = true,
     .machine_begins = machine_begins,
     .group_begins = group_begins,
+    .choose_hooks = choose_hooks,
     .starting = starting,
     .finished = finished,
+    .permits = race_permits,
+    .took_scalars = race_took_scalars,
     .group_rests = group_rests,
     .phase_ends = phase_ends,
     .machine_ends = machine_ends,

@@ -2,6 +2,7 @@
  *
  *   race.c           notes each access in its pipe's trail, and hands those to GM on
  *   race_pipes.c     finds the races within a group;  race_groups.c  between groups, over ledger.h
+ *   race_scalars.c   does both for scalar accesses that come in batches
  *   race_implicit.c  confirms the compiler's flags
  *   race_report.c and race_presets.c  have the words
  */
@@ -10,7 +11,7 @@
 
 #include "check/ledger.h"
 #include "check/trail.h"
-#include "machine/observer.h"
+#include "machine/scalar.h"
 
 static inline bool is_race_error(const Finding *finding) {
     return finding->key.code == CODE_RACE && finding->key.severity == SEVERITY_ERROR;
@@ -57,7 +58,8 @@ typedef struct RaceWatch {
     uint32_t active[MEMORY_COUNT];     /* the lanes that have touched each memory */
     /* The number of each lane's latest access to a memory, and of the latest that was no read. */
     uint32_t touched[MEMORY_COUNT][GROUP_LANES], changed[MEMORY_COUNT][GROUP_LANES];
-    LineScore lines[SCORED_LINES]; /* by a hash of the line, its pipe and its buffer */
+    uint32_t ordered[MEMORY_COUNT]; /* lanes that are known to come after all of those */
+    LineScore lines[SCORED_LINES];  /* by a hash of the line, its pipe and its buffer */
     VEC(Suspect) suspects;
     VEC(uint8_t) saved;
     /* The step at which a pipe first ran each line, or 0. Lines may collide: only hints read
@@ -69,6 +71,16 @@ static inline uint32_t *race_first_step(RaceWatch *watch, int lane, cv_site site
     return &watch->first_steps[lane][(unsigned)site.line % LINE_PLACES];
 }
 
+/* Of these lanes, those whose latest numbers the clock does not cover. */
+static inline uint32_t unordered_lanes(const uint32_t *latest, const Clock *known, uint32_t lanes) {
+    uint32_t found = 0;
+    for (; lanes; lanes &= lanes - 1) {
+        int lane = __builtin_ctz(lanes);
+        found |= (uint32_t)(known->at[lane] < latest[lane]) << lane;
+    }
+    return found;
+}
+
 /* False for an access that nothing can race with. */
 bool race_make_record(Record *record, const Core *core, const Event *event, const Access *access);
 
@@ -78,6 +90,18 @@ void race_check_access(Core *core, RaceWatch *watch, const Event *event, const A
                        uint32_t lanes);
 /* After it, if there are any. */
 void race_judge_suspects(Core *core, RaceWatch *watch);
+
+/* Where an access is now kept. Both are NULL if nothing can race with it. */
+typedef struct Kept {
+    Record *record;
+    Scattered *scattered;
+} Kept;
+
+/* After an instruction's effect. */
+Kept race_add_access(Core *core, int slot, const Event *event, const Access *access);
+
+bool race_permits(Core *core, int slot, Permit *permit);
+void race_took_scalars(Core *core, int slot, const ScalarBatch *batch);
 
 /* Before an instruction whose pipe presumes something is checked. */
 void race_confirm_implicit(Core *core, RaceWatch *watch, const Event *event);

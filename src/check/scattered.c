@@ -10,11 +10,10 @@ enum {
     TWIN_REACH = 8,     /* links, in the search for an older touch with the same bytes */
 };
 
-#define MOST_TOUCHES ((size_t)UINT32_MAX / 2)
 #define GOLDEN 0x9E3779B97F4A7C15
 
 bool scattered_suits(const Footprint *bytes) {
-    return bytes->extent_bytes < 1 << EXTENT_BITS &&
+    return bytes->extent_bytes > 0 && bytes->extent_bytes < 1 << EXTENT_BITS &&
            bytes->extent_bytes <= MOST_GAP_RATIO * footprint_bytes(bytes);
 }
 
@@ -119,6 +118,32 @@ static void thin_range(Thinning *thinning, size_t first, size_t end) {
     thinning->kept = kept;
 }
 
+/* The same for narrow touches that lie close, and that all knew the same. `seen` then has, for each
+ * offset from `start`, the low byte of the place of a touch that is kept there. */
+static void thin_range_by_offsets(Thinning *thinning, size_t first, size_t end) {
+    const Scattered *scattered = thinning->scattered;
+    Touch *touches = scattered->touches.items, *kept = touches + thinning->kept;
+    uint8_t *seen = (uint8_t *)thinning->seen;
+    uint64_t lowest = scattered_place(scattered, scattered->start, 0);
+    for (const Touch *touch = touches + end; touch != touches + first;) {
+        uint64_t place = (--touch)->place - lowest;
+        uint8_t *extent = &seen[place >> OFFSET_SHIFT];
+        if (*extent == (uint8_t)place) continue;
+        *extent = (uint8_t)place;
+        *--kept = *touch;
+        if (scattered->has_digests)
+            scattered->digests.items[kept - touches] = scattered->digests.items[touch - touches];
+    }
+    thinning->kept = (size_t)(kept - touches);
+}
+
+static bool suits_offsets(const Scattered *scattered) {
+    const Era *eras = scattered->eras.items;
+    for (size_t i = 1; i < scattered->eras.count; i++)
+        if (eras[i].remote != eras->remote) return false;
+    return !scattered->compared && scattered->widest_bytes << TAKER_BITS <= UINT8_MAX;
+}
+
 static void move_down(Scattered *scattered, size_t gap) {
     size_t count = scattered->touches.count -= gap;
     memmove(scattered->touches.items, scattered->touches.items + gap, count * sizeof(Touch));
@@ -141,19 +166,22 @@ static void move_down(Scattered *scattered, size_t gap) {
 static void thin(Scattered *scattered) {
     size_t count = scattered->touches.count, compared = scattered->compared, end = count;
     int bits = bits_to_hold(count + count / 2);
-    Thinning thinning = {scattered, calloc((size_t)1 << bits, sizeof(uint32_t)), bits, count,
-                         count};
+    bool by_offsets = suits_offsets(scattered);
+    size_t seen_bytes =
+        by_offsets ? (size_t)(scattered->end - scattered->start) : sizeof(uint32_t) << bits;
+    Thinning thinning = {scattered, calloc(seen_bytes, 1), bits, count, count};
+    void (*range)(Thinning *, size_t, size_t) = by_offsets ? thin_range_by_offsets : thin_range;
     if (!thinning.seen) return;
     for (Era *era = scattered->eras.items + scattered->eras.count; era > scattered->eras.items;) {
         size_t first = (--era)->first;
         if (end > compared && end < count && era[1].remote != era->remote)
             thinning.fence = thinning.kept;
         if (first <= compared && compared < end) {
-            thin_range(&thinning, compared, end);
+            range(&thinning, compared, end);
             scattered->compared = thinning.fence = thinning.kept;
             end = compared;
         }
-        thin_range(&thinning, first, end);
+        range(&thinning, first, end);
         era->first = (uint32_t)thinning.kept;
         end = first;
     }

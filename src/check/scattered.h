@@ -22,6 +22,7 @@ enum { TAKER_BITS = 3, EXTENT_BITS = 21, OFFSET_SHIFT = TAKER_BITS + EXTENT_BITS
 
 /* All of so many are made records once one is, so that those at even steps count as one series. */
 enum { FEW_TOUCHES = 4096 };
+enum { MOST_TOUCHES = 1 << 30 };
 
 typedef struct Touch {
     uint64_t place; /* from the top: its offset from `origin`, its extent in bytes, its takers */

@@ -2,7 +2,7 @@
 #ifndef CHECK_TILES_H
 #define CHECK_TILES_H
 
-#include "machine/observer.h"
+#include "machine/scalar.h"
 
 enum { MOST_TILES = 32 };
 
@@ -66,6 +66,27 @@ static inline void tiles_overwrite(Tiles *tiles, const Core *core, const Access 
         if (footprints_overlap(&tile->bytes, &bytes))
             *tile = tiles->items[--tiles->count], tiles->changes++;
     }
+}
+
+static inline bool tiles_are_near(const Tiles *tiles, const Core *core, const Permit *permit) {
+    if (permit->access.kind == ACCESS_READ) return false;
+    const Memory *memory = memory_of(core, permit->access.operand);
+    for (const Tile *tile = tiles->items; tile < tiles->items + tiles->count; tile++)
+        if (tile->memory == memory && tile->bytes.start < permit->address + permit->end_byte &&
+            permit->address + permit->first_byte < footprint_end(&tile->bytes))
+            return true;
+    return false;
+}
+
+/* The same as tiles_overwrite, for each store of a batch. */
+static inline void tiles_overwrite_by_scalars(Tiles *tiles, const Core *core,
+                                              const ScalarBatch *batch) {
+    const Permit *near = batch->permits;
+    while (near && !tiles_are_near(tiles, core, near)) near = near->next_granted;
+    const ScalarTurn *turns = near ? scalar_turns(batch) : NULL;
+    for (int i = 0; turns && tiles->count && i < batch->count; i++)
+        if (turns[i].permit->access.kind != ACCESS_READ)
+            tiles_overwrite(tiles, core, scalar_event(batch, turns[i])->accesses);
 }
 
 #endif

@@ -25,17 +25,28 @@ Record *trail_add_local(Trail *trail, HistoryNodes *nodes, const Record *access)
 
 typedef struct {
     const Trail *trail;
-    const Record *newer;
+    Record *newer;
 } Succession;
 
 /* An access that other groups have yet to see can stand for an older one only if both knew the
  * same of them. */
-static bool is_replaced(Record *older, void *context) {
-    const Succession *s = context;
-    return older != s->newer && older->count <= s->newer->count &&
+static bool may_be_replaced(const Record *older, const Succession *s) {
+    return older != s->newer &&
            (older->count == 1 || older->pitch_bytes == s->newer->pitch_bytes) &&
            older->number <= s->newer->number &&
            (older->remote == s->newer->remote || record_last_number(older) <= s->trail->shared);
+}
+
+static bool is_replaced(Record *older, void *context) {
+    const Succession *s = context;
+    return older->count <= s->newer->count && may_be_replaced(older, s);
+}
+
+static bool limit_quiet_count(Record *older, void *context) {
+    const Succession *s = context;
+    if (may_be_replaced(older, s))
+        s->newer->quiet_count = min64(s->newer->quiet_count, older->count - 1);
+    return false;
 }
 
 static void forget(Trail *trail, const Record *record) {
@@ -109,10 +120,13 @@ Record *trail_add_global(Trail *trail, HistoryNodes *nodes, const Record *access
         Record *older = history_find(&trail->history, &series->bytes, is_replaced,
                                      &(Succession){trail, series});
         if (older) remove_record(trail, nodes, older);
+        series->quiet_count = INT64_MAX;
+        history_find(&trail->history, &series->bytes, limit_quiet_count,
+                     &(Succession){trail, series});
         return series;
     }
-    Record *older =
-        history_find(&trail->history, &access->bytes, is_replaced, &(Succession){trail, access});
+    Record *older = history_find(&trail->history, &access->bytes, is_replaced,
+                                 &(Succession){trail, (Record *)access});
     if (older) forget(trail, older);
     recent[1] = recent[0];
     recent[0] = replace_or_add(trail, nodes, older, access);
@@ -199,8 +213,8 @@ static bool add_again(Condensing *all, const Record *record) {
     Trail *trail = &all->trails[record_lane(record)][record->kind];
     all->lanes |= 1U << record_lane(record);
     if (record->count == 1) return trail_add_global(trail, &all->nodes, record);
-    Record *older =
-        history_find(&trail->history, &record->bytes, is_replaced, &(Succession){trail, record});
+    Record *older = history_find(&trail->history, &record->bytes, is_replaced,
+                                 &(Succession){trail, (Record *)record});
     if (older) remove_record(trail, &all->nodes, older);
     return history_add(&trail->history, &all->nodes, record);
 }

@@ -33,6 +33,32 @@ static inline Record **trail_found(Trail *trail, int64_t start) {
 Record *trail_add_local(Trail *trail, HistoryNodes *nodes, const Record *access);
 Record *trail_add_global(Trail *trail, HistoryNodes *nodes, const Record *access);
 
+/* The series that an access of one run would only lengthen, or NULL if trail_add_global must
+ * decide. */
+static inline Record *trail_series_at(const Trail *trail, cv_site site, int32_t buffer,
+                                      int64_t start, int64_t bytes, uint32_t number,
+                                      const Remote *remote) {
+    for (int i = 0; i < OPEN_SERIES; i++) {
+        Record *last = trail->recent[i][0];
+        if (!last || last->site.line != site.line || last->buffer != buffer ||
+            last->site.file != site.file)
+            continue;
+        bool goes_on = last->count < last->quiet_count &&
+                       start == last->bytes.start + last->count * last->pitch_bytes &&
+                       number == last->number + (uint32_t)last->count * last->number_pitch &&
+                       last->bytes.run_bytes == bytes && !last->bytes.rank &&
+                       last->number > trail->shared && last->remote == remote;
+        return goes_on ? last : NULL;
+    }
+    return NULL;
+}
+
+static inline void trail_lengthen(Trail *trail, Record *series, int64_t count, uint64_t digest) {
+    series->count += count;
+    series->digest += digest;
+    history_renewed(&trail->history, series);
+}
+
 /* Before a search of the history: gives it the scattered accesses that the search would find. False
  * if there is no memory. */
 bool trail_recall(Trail *trail, HistoryNodes *nodes, bool is_global, const Footprint *bytes,

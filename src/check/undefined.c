@@ -40,12 +40,10 @@ static void note_tensor(Core *core, int slot, const Access *access, cv_site site
     bool good = tensor_reach(launch, core->state.platform, access->operand->buffer, access->kind,
                              bytes, site);
     if (access->kind != ACCESS_READ) {
-        uint64_t place =
-            (uint64_t)(bytes->start +
-                       (intptr_t)core_buffer(&core->state, access->operand->buffer)->host);
-        place = (place ^ (uint64_t)footprint_bytes(bytes) << 40) * 0x9E3779B97F4A7C15;
         GroupTags *group = core->group->observed[slot];
-        group->stores += place ^ place >> 29;
+        group->stores +=
+            hash_of_store(core_buffer(&core->state, access->operand->buffer)->host + bytes->start,
+                          footprint_bytes(bytes));
         if (!launch->replay)
             tally_store(&group->tally, tensor_of(core, slot, access->operand), bytes);
     } else if (launch->replay && launch->replay->overreads && !core->running) {
@@ -406,6 +404,8 @@ const Observer check_undefined = {
     .choose_hooks = choose_hooks,
     .starting = starting,
     .finished = finished,
+    .permits = undefined_permits,
+    .took_scalars = undefined_took_scalars,
     .reaching = reaching,
     .changing_variable = changing_variable,
     .group_rests = group_rests,

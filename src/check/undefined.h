@@ -4,6 +4,7 @@
  *   undefined.c              sees whether an instruction meets any, and keeps the memories' tags
  *   undefined_instruction.c  follows one that does, with its family's `follow` (isa/follow.h)
  *   undefined_results.c      finishes the tags of what it wrote
+ *   undefined_scalars.c      scalar accesses that come in batches
  *   undefined_escapes.c      garbage that goes where no tag follows it
  *   undefined_tensors.c      what a launch does to each tensor in GM
  *   undefined_replay.c       runs the launch again, where tags cannot tell whether garbage matters
@@ -17,8 +18,6 @@
 
 #include "machine/observer.h"
 #include "state/journal.h"
-
-typedef enum PageState { PAGE_UNSAVED, PAGE_BEING_SAVED, PAGE_SAVED } PageState;
 
 /* What one launch does to a tensor. */
 typedef struct TensorTags {

@@ -62,6 +62,17 @@ static inline Follow follow_for(const Core *core, int slot, const Event *event) 
                     .unwritten = 1 + HARM_CARRIED};
 }
 
+/* For LaunchTags.stores. */
+static inline uint64_t hash_of_store(const uint8_t *start, int64_t bytes) {
+    uint64_t place = ((uintptr_t)start ^ (uint64_t)bytes << 40) * 0x9E3779B97F4A7C15;
+    return place ^ place >> 29;
+}
+
+/* ---- undefined_scalars.c ---- */
+
+bool undefined_permits(Core *core, int slot, Permit *permit);
+void undefined_took_scalars(Core *core, int slot, const ScalarBatch *batch);
+
 /* ---- undefined_instruction.c. In GM they need the lock. False means no memory. ---- */
 
 void define_writes(const Core *core, int slot, const Event *event);

@@ -72,6 +72,20 @@ static inline bool vector_op_is_slow(cv_vector_op op) {
  * with one source does not read b, and a shift takes the first count of each repeat for all. */
 typedef void LanewiseRoutine(const Stream *dst, const Stream *a, const Stream *b, int64_t repeats);
 
+/* The digest is the sum of each 32-bit word times an odd key that depends on the word's index. */
+#define DIGEST_STEP 0x9E3779B1U
+#define DIGEST_SHIFT 15
+
+static inline uint64_t digest_key(int64_t position) {
+    uint32_t key = (uint32_t)((uint64_t)position / 4) * DIGEST_STEP;
+    return (key ^ key >> DIGEST_SHIFT) | 1;
+}
+
+/* The digest of a value whose bytes lie within one word. */
+static inline uint64_t digest_in_word(uint64_t value, int64_t position) {
+    return (value << (position & 3) * 8) * digest_key(position);
+}
+
 typedef struct Compute {
     const char *name;
     void (*matmul)(const Matmul *job);

@@ -33,12 +33,11 @@ static void run_access(const Frame *frame, const Statement *statement) {
     Cell *cell = &frame->cells[statement->r[0]];
     bool real = dtype_is_real(at.dtype);
     bool stores = statement->kind == DO_STORE;
-    core_draft(frame->core, statement->site)->scalar = (ScalarFields){
-        at, real, stores, .bits = real ? float_bits((float)cell->real) : (uint64_t)cell->whole};
-    uint64_t bits = core_issue(frame->core, &family_scalar);
-    if (stores &&
-        at.buffer <= core_state(frame->core)->platform->tensor_count) /* as `emit` writes it */
-        core_clean_cache(frame->core, statement->site, &at);
+    bool cleans = stores && at.buffer <= frame->platform->tensor_count; /* as `emit` writes it */
+    ScalarMode mode = (stores ? SCALAR_WRITES : SCALAR_READS) | (real ? SCALAR_IS_REAL : 0) |
+                      (cleans ? SCALAR_CLEANS : 0);
+    uint64_t bits = core_scalar(frame->core, statement->site, &at, mode,
+                                real ? float_bits((float)cell->real) : (uint64_t)cell->whole);
     if (!stores) *cell = real ? (Cell){.real = bits_float((uint32_t)bits)} : (Cell){(int64_t)bits};
 }
 

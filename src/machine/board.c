@@ -139,9 +139,7 @@ static Board *own_board(Core *core) {
     return machine->board;
 }
 
-void board_post(Core *core, const Work *work, const Access *access) {
-    outboxes_post(own_board(core)->outboxes, core, work, access);
-}
+Outboxes *board_outboxes(Core *core) { return own_board(core)->outboxes; }
 
 /* ---- Reads ---- */
 

@@ -5,8 +5,8 @@
 #include "machine/internal.h"
 #include "machine/outbox.h"
 
-/* Before its effect. */
-void board_post(Core *core, const Work *work, const Access *access);
+/* The way onto it. */
+Outboxes *board_outboxes(Core *core);
 /* False if there is nothing that a read of these bytes of a tensor could fail to know. */
 bool board_may_hold(const Core *core, int32_t buffer, int64_t start, int64_t bytes);
 

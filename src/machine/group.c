@@ -3,6 +3,8 @@
 #include "machine/internal.h"
 #include "machine/vector_function.h"
 
+#include "machine/scalar.h"
+
 #include <cubevec/device.h>
 #include <cubevec/simt.h>
 
@@ -145,6 +147,7 @@ void group_free(Group *group) {
         locks_free(core);
         free(core->units);
         plans_free(core);
+        scalars_free(core);
         for (int memory = 0; memory < MEMORY_COUNT; memory++)
             memory_free(&group->memories[i][memory]);
         VEC_FREE(&core->state.buffers);
@@ -192,6 +195,7 @@ static bool core_begin(Core *core) {
     reset_signals(core, empty_ring);
     locks_reset(core);
     units_reset(core);
+    scalars_forget(core);
     core_state_reset(&core->state);
     if (!plans_reset(core)) return false;
     for (int memory = 0; memory < MEMORY_COUNT; memory++)
@@ -219,6 +223,7 @@ bool group_begin(Group *group, int64_t block) {
 }
 
 void core_abandon(Core *core) {
+    core_end_batch(core);
     core_may_pause(core);
     core->group->stopped = true;
     running_core = NULL;

@@ -71,22 +71,38 @@ static uint32_t conflicting_in(const Core *core, int32_t number, cv_pipe pipe, A
     return latest;
 }
 
+static bool scalar_must_wait(const Core *core, int32_t buffer, cv_pipe pipe, AccessKind kind) {
+    uint32_t known = core->pipes[CV_PIPE_S].known.local.at[clock_lane(core->index, (int)pipe)];
+    return known < core->pipes[pipe].issued && known < conflicting_in(core, buffer, pipe, kind);
+}
+
+bool implicit_scalar_waits(Core *core, int32_t buffer, AccessKind kind) {
+    make_uses(core);
+    for (cv_pipe pipe = CV_PIPE_S + 1; (int)pipe < PIPE_COUNT; pipe++)
+        if (scalar_must_wait(core, buffer, pipe, kind)) return true;
+    return false;
+}
+
+void implicit_sync_scalar(Core *core, cv_site site, int32_t buffer, AccessKind kind) {
+    for (cv_pipe pipe = CV_PIPE_S + 1; (int)pipe < PIPE_COUNT; pipe++) {
+        if (!scalar_must_wait(core, buffer, pipe, kind)) continue;
+        Token token = presumed(core_await_pipe(core, site, pipe));
+        pipe_join(core, (Taken){TOOK_DRAIN, CV_PIPE_S, site, core->step, .is_idle = true}, &token);
+    }
+}
+
+void implicit_note_scalar(Core *core, int32_t buffer, bool writes, uint32_t number) {
+    uint32_t *last = &use_of(core, buffer)->last[writes][CV_PIPE_S];
+    if (number > *last) *last = number;
+}
+
 void implicit_sync(Core *core, const Plan *plan) {
     const Work *work = &plan->work;
     make_uses(core);
     Pipe *scalar = &core->pipes[CV_PIPE_S];
-    if (work->pipe == CV_PIPE_S) {
-        const Access *access = plan->event.accesses;
-        for (cv_pipe pipe = CV_PIPE_S + 1; (int)pipe < PIPE_COUNT; pipe++) {
-            if (conflicting_in(core, access->operand->buffer, pipe, access->kind) <=
-                scalar->known.local.at[clock_lane(core->index, (int)pipe)])
-                continue;
-            Token token = presumed(core_await_pipe(core, work->site, pipe));
-            pipe_join(core, (Taken){TOOK_DRAIN, CV_PIPE_S, work->site, core->step, .is_idle = true},
-                      &token);
-        }
-        return;
-    }
+    if (work->pipe == CV_PIPE_S)
+        return implicit_sync_scalar(core, work->site, work->operands->buffer,
+                                    plan->event.accesses->kind);
     Pipe *own = &core->pipes[work->pipe];
     for (int i = 0; i < MOST_OPERANDS && own->scalar_edge < scalar->issued; i++) {
         int32_t buffer = work->operands[i].buffer;

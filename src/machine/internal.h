@@ -132,6 +132,10 @@ bool executor_touch(Executor *executor, const Access *access);
 /* Notes in a new plan which uses of buffers it makes. */
 void implicit_plan(Core *core, Plan *plan);
 /* Inserts the flags that the instruction needs. Call it only if the plan has uses. */
+/* For scalar accesses with no plan. The first must come before the others. */
+bool implicit_scalar_waits(Core *core, int32_t buffer, AccessKind kind);
+void implicit_sync_scalar(Core *core, cv_site site, int32_t buffer, AccessKind kind);
+void implicit_note_scalar(Core *core, int32_t buffer, bool writes, uint32_t number);
 void implicit_sync(Core *core, const Plan *plan);
 
 /* The first `count` of them, or more. */
@@ -201,6 +205,7 @@ static inline void polling_note_data(Core *core, const Work *work, PollRole role
 
 /* Before an instruction's effect. It may point an operand in GM at the core's `seen`. */
 void polling_note(Core *core, const Work *work, Accesses accesses);
+void polling_note_scalars(Core *core, const ScalarBatch *batch);
 void polling_rest(Core *core);
 /* At the end of a phase: whether some core polls, and may yet get what it waits for. */
 bool polling_goes_on(Machine *machine);

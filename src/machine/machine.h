@@ -8,11 +8,12 @@
  *   pipes.c      the queues, and waiting
  *   issue.c      an instruction from its decoding to its effect
  *   plan.c       keeps it decoded, for the next time that its line comes
+ *   scalar.c     scalar loads and stores, in batches
  *   implicit.c   the synchronisation that a compiler would insert
  *   flags.c      flags and barriers within a core;  cross.c  between cores
  *   mail.c       letters between the cores of a group
  *   locks.c      buffer locks;  units.c  the unit flags between Mmad and Fixpipe
- *   polling.c    loops that poll GM
+ *   polling.c    loops that poll GM, over board.c and outbox.c
  *   watchdog.c   the time limit;  interrupt.c  stops a compiled loop with a signal
  *   deadlock.c   says why nothing can move;  faults.c  turns faults into findings
  */
@@ -130,6 +131,19 @@ Fields *core_draft(Core *core, cv_site site);
 uint64_t core_issue(Core *core, const Family *family);
 /* The same for fields that are filled already. */
 void core_issue_fields(Core *core, cv_site site, const Family *family, const void *fields);
+
+typedef enum ScalarMode {
+    SCALAR_READS = 0,
+    SCALAR_WRITES = 1,
+    SCALAR_IS_REAL = 2, /* the value is a float's bits; otherwise an int64_t, which a store wraps */
+    SCALAR_CLEANS = 4,  /* a store to GM, whose line is then cleaned */
+} ScalarMode;
+
+/* Loads or stores one element, with those modes together. Gives what a load has read. */
+uint64_t core_scalar(Core *core, cv_site site, const cv_ref *ref, ScalarMode mode, uint64_t bits);
+/* Before a change that is no step, but that the scalar accesses so far must not see. */
+void core_end_batch(Core *core);
+
 /* Holds the core until these pipes have nothing queued. It orders nothing. */
 void core_await_pipes(Core *core, cv_site site, Pipes pipes);
 bool core_in_call(const Core *core);
@@ -160,7 +174,7 @@ uint64_t core_will_reach(Core *core, cv_site site, const ThreadAccess *access);
 void core_will_change_variable(Core *core, uint8_t *start, size_t bytes);
 bool core_is_replaying(const Core *core);
 /* Of its latest step. */
-cv_site core_last_site(const Core *core);
+cv_site core_last_site(Core *core);
 
 /* Waits until pipe V has written it. */
 uint64_t core_vector_result(Core *core, cv_site site, cv_result which);

@@ -182,7 +182,8 @@ struct Core {
     Fields draft;
     struct Plans *plans;
     struct Plan *last_plan;
-    BufferLock *locks; /* these two are NULL until the core first uses one */
+    struct Scalars *scalars; /* NULL until the core first makes a scalar access */
+    BufferLock *locks;       /* these two are NULL until the core first uses one */
     Units *units;
     Counter counters[MOST_COUNTERS];
     AccessList listed_accesses; /* while a plan is made */

@@ -79,6 +79,8 @@ typedef struct Taken {
 } Taken;
 
 struct RegisterLog;
+typedef struct Permit Permit;
+typedef struct ScalarBatch ScalarBatch;
 
 struct Observer {
     bool compares_groups; /* it needs digests, and what pipes know of other groups */
@@ -99,6 +101,12 @@ struct Observer {
     void (*declared_with_aliases)(Core *core, int slot, const Event *event);
     void (*starting)(Core *core, int slot, const Event *event); /* its pipe has reached it */
     void (*finished)(Core *core, int slot, const Event *event); /* the executor has its digest */
+
+    /* For scalar accesses that come in batches, in place of `starting` and `finished`; see
+     * scalar.h. The first may narrow a permit, or refuse it. Without the second there are none.
+     * `declared` gets only the first access of each. */
+    bool (*permits)(Core *core, int slot, Permit *permit);
+    void (*took_scalars)(Core *core, int slot, const ScalarBatch *batch);
 
     /* Threads declare their accesses only at a barrier. This comes before the first of each kind to
      * 64 bytes, and before any other to those of them whose bits it has set in `again`. */

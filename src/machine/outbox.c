@@ -167,8 +167,6 @@ void outboxes_empty(Outboxes *all, Core *core) {
     unlock(all, core);
 }
 
-static unsigned line_place(cv_site site) { return (unsigned)site.line % COUNTED_LINES; }
-
 static void forget_first_sheet(Outboxes *all, Outbox *outbox) {
     uint64_t signals = 0, posted = outbox->first->posted;
     for (int line = 0; line < COUNTED_LINES; line++)
@@ -216,23 +214,22 @@ static void begin_sheet(Outboxes *all, Outbox *outbox, Core *core) {
     unlock(all, core);
 }
 
-static Claim *claims_of(Outboxes *all, Core *core, int32_t number) {
-    Claim *claims = all->claims[number - 1], *none = NULL;
+Claim *outboxes_claims(Outboxes *all, Core *core, int32_t buffer) {
+    Claim *claims = all->claims[buffer - 1], *none = NULL;
     if (claims) return claims;
-    const Buffer *tensor = core_buffer(&core->state, number);
+    const Buffer *tensor = core_buffer(&core->state, buffer);
     claims =
         calloc((size_t)(tensor->bytes + tensor->spare_bytes) / CLAIM_BYTES + 1, sizeof *claims);
     if (!claims) core_out_of_memory(core);
-    if (!atomic_compare_exchange_strong(&all->claims[number - 1], &none, claims)) free(claims);
-    return all->claims[number - 1];
+    if (!atomic_compare_exchange_strong(&all->claims[buffer - 1], &none, claims)) free(claims);
+    return all->claims[buffer - 1];
 }
 
 /* Gives whether another core has one too. */
 static bool stake_claim(Outbox *outbox, Claim *claim, uint16_t own, cv_site site) {
-    uint16_t found = *claim;
-    if (found == own || found == CLAIMED_BY_MANY) return found == CLAIMED_BY_MANY;
+    if (*claim == CLAIMED_BY_MANY) return true;
+    if (outbox_claim_alone(outbox, claim, own, site)) return own == CLAIMED_BY_MANY;
     outbox->claims[line_place(site)]++;
-    if (!found && atomic_compare_exchange_strong(claim, &found, own)) return own == CLAIMED_BY_MANY;
     *claim = CLAIMED_BY_MANY;
     return true;
 }
@@ -281,7 +278,7 @@ void outboxes_post(Outboxes *all, Core *core, const Work *work, const Access *ac
     size_t bytes = (size_t)access->bytes.run_bytes;
     if (!bytes) return;
     copy_racing(old, address, bytes); /* first: a store has its claim before it is made */
-    Claim *claims = claims_of(all, core, access->operand->buffer);
+    Claim *claims = outboxes_claims(all, core, access->operand->buffer);
     bool is_shared = false;
     for (int64_t at = access->bytes.start / CLAIM_BYTES;
          at * CLAIM_BYTES < footprint_end(&access->bytes); at++)
@@ -291,7 +288,14 @@ void outboxes_post(Outboxes *all, Core *core, const Work *work, const Access *ac
     heading.is_atomic = is_atomic(access->kind);
     heading.is_shared = is_shared;
     uint16_t place = write_heading(all, core, &heading, &core->pipes[work->pipe].known);
-    outbox_post(outbox, (Slip){0, work->number, place, (uint16_t)bytes}, old);
+    outbox_post(outbox, (Slip){0, work->number, place, (uint16_t)bytes}, old, bytes);
+}
+
+Outbox *outboxes_own(Outboxes *all, const Core *core) { return &all->of_block[core->group->block]; }
+
+uint16_t outboxes_post_heading(Outboxes *all, Core *core, cv_site site, uint8_t *address) {
+    Heading heading = heading_for(outboxes_own(all, core), core, site, CV_PIPE_S, address);
+    return write_heading(all, core, &heading, &core->pipes[CV_PIPE_S].known);
 }
 
 bool outboxes_may_hold(const Outboxes *all, const Core *core, int32_t buffer, int64_t start,

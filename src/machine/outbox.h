@@ -52,17 +52,35 @@ typedef struct Outbox {
     size_t read_bytes; /* of the first sheet */
 } Outbox;
 
-/* There must be room. The store itself must follow. */
-static inline void outbox_post(Outbox *outbox, Slip slip, const uint8_t *old) {
+static inline unsigned line_place(cv_site site) { return (unsigned)site.line % COUNTED_LINES; }
+
+/* Gives whether no other core has claimed the place. Then this one has. */
+static inline bool outbox_claim_alone(Outbox *outbox, Claim *claim, uint16_t own, cv_site site) {
+    uint16_t found = *claim;
+    if (found == own) return true;
+    if (found || !atomic_compare_exchange_strong(claim, &found, own)) return false;
+    outbox->claims[line_place(site)]++;
+    return true;
+}
+
+/* TSan has no fences. */
+#ifdef WITH_TSAN
+static inline void fence_before_racing_write(void) {}
+static inline void fence_after_racing_read(void) {}
+#else
+static inline void fence_before_racing_write(void) { atomic_thread_fence(memory_order_release); }
+static inline void fence_after_racing_read(void) { atomic_thread_fence(memory_order_acquire); }
+#endif
+
+/* There must be room for `old_bytes`, which are at least the slip's. The store itself must follow. */
+static inline void outbox_post(Outbox *outbox, Slip slip, const void *old, size_t old_bytes) {
     uint8_t *at = outbox->free;
     *(Slip *)at = slip;
-    memcpy(at + sizeof slip, old, slip.bytes);
+    memcpy(at + sizeof slip, old, old_bytes);
     outbox->free = at + slip_bytes(slip.bytes);
     uint64_t posted = atomic_load_explicit(&outbox->posted, memory_order_relaxed);
     atomic_store_explicit(&outbox->posted, posted + 1, memory_order_release);
-#ifndef WITH_TSAN /* which has no fences */
-    atomic_thread_fence(memory_order_release);
-#endif
+    fence_before_racing_write();
 }
 
 /* A store as the board is told of it. */
@@ -88,6 +106,12 @@ void outboxes_free(Outboxes *all);
 
 /* Before the store's effect. */
 void outboxes_post(Outboxes *all, Core *core, const Work *work, const Access *access);
+/* For a caller that posts the slips of scalar stores itself. The last gives Slip.heading, and leaves
+ * room for one. */
+Outbox *outboxes_own(Outboxes *all, const Core *core);
+Claim *outboxes_claims(Outboxes *all, Core *core, int32_t buffer);
+uint16_t outboxes_post_heading(Outboxes *all, Core *core, cv_site site, uint8_t *address);
+
 /* False if only this core, or none, has made a small store to those bytes of the tensor. */
 bool outboxes_may_hold(const Outboxes *all, const Core *core, int32_t buffer, int64_t start,
                        int64_t bytes);

@@ -23,10 +23,13 @@ void core_poll_loop(Core *core, cv_site site) {
     core->polled_step = core->step;
 }
 
-cv_site core_last_site(const Core *core) { return core->state.site; }
+cv_site core_last_site(Core *core) {
+    core_end_batch(core);
+    return core->state.site;
+}
 
 void attend_before_step(Core *core, cv_site site) {
-    if (core->before_step) core->before_step(core);
+    while (core->before_step) core->before_step(core);
     core_may_pause(core);
     if (core->poller.must_rest && !core->running) polling_rest(core);
     core->state.site = site;

@@ -12,6 +12,7 @@
 
 #include "base/math.h"
 #include "base/system.h"
+#include "machine/scalar.h"
 
 enum {
     LONGEST_LAP = 256, /* reads in one pass of a loop */
@@ -50,30 +51,41 @@ static void note_poll(Core *core, cv_site site, uint64_t key) {
     note_site(core, &core->group->machine->poll_sites, site);
 }
 
+static __attribute__((noinline)) void end_lap(Core *core, cv_site site, const void *address,
+                                              uint64_t step) {
+    Spin *spin = &core->poller.spin;
+    bool repeats = spin->lap == spin->last_lap;
+    spin->spins = repeats ? spin->spins + spin->lap_reads : 0;
+    if (!repeats) spin->rested_at = spin->rests = 0, spin->first_step = step;
+    spin->last_lap = spin->lap;
+    spin->lap = spin->lap_reads = 0;
+    bool is_quick = spin->rests < QUICK_RESTS && is_poll(&core->poller, poll_key(site, address));
+    core->poller.must_rest = spin->spins >= spin->rested_at + (is_quick ? 2 : 2 * SPINS_TO_KNOW);
+}
+
+static inline uint64_t lap_with(uint64_t lap, uint64_t key) {
+    return lap * 0x9E3779B97F4A7C15 + key;
+}
+
 /* A lap runs from one read of the anchor to the next. The anchor moves on, at doubling intervals,
  * until it lies in the loop. */
-static void count_spin(Core *core, cv_site site, const void *address, uint64_t key) {
+static inline void count_spin(Core *core, cv_site site, const void *address, uint64_t key,
+                              uint64_t step) {
     Spin *spin = &core->poller.spin;
     spin->lap_reads++;
-    if (key == spin->anchor) {
-        bool repeats = spin->lap == spin->last_lap;
-        spin->spins = repeats ? spin->spins + spin->lap_reads : 0;
-        if (!repeats) spin->rested_at = spin->rests = 0, spin->first_step = core->step;
-        spin->last_lap = spin->lap;
-        spin->lap = spin->lap_reads = 0;
-        bool is_quick =
-            spin->rests < QUICK_RESTS && is_poll(&core->poller, poll_key(site, address));
-        core->poller.must_rest =
-            spin->spins >= spin->rested_at + (is_quick ? 2 : 2 * SPINS_TO_KNOW);
-    } else if (spin->lap_reads > spin->reach) {
-        *spin = (Spin){.anchor = key,
-                       .reach = min64(2 * spin->reach + 1, LONGEST_LAP),
-                       .first_step = core->step};
-    }
-    spin->lap = spin->lap * 0x9E3779B97F4A7C15 + key;
+    if (key == spin->anchor)
+        end_lap(core, site, address, step);
+    else if (spin->lap_reads > spin->reach)
+        *spin = (Spin){
+            .anchor = key, .reach = min64(2 * spin->reach + 1, LONGEST_LAP), .first_step = step};
+    spin->lap = lap_with(spin->lap, key);
     if (spin->spins < SPINS_TO_KNOW) return;
     core->poller.site = site;
     note_poll(core, site, poll_key(site, address));
+}
+
+static inline uint64_t scalar_key(const void *address, uint64_t bits) {
+    return (uintptr_t)address + bits * 0xD6E8FEB86659FD93;
 }
 
 static void take_read(Core *core, const Work *work, const Access *access) {
@@ -87,9 +99,11 @@ static void take_read(Core *core, const Work *work, const Access *access) {
                                      is_poll(poller, poll_key(work->site, operand->stream.at))});
     /* A stream of other addresses is no loop, whatever it holds. */
     uint64_t key = (uintptr_t)operand->stream.at;
-    if (poller->spin.reach)
+    if (poller->spin.reach && work->pipe == CV_PIPE_S)
+        key = scalar_key(operand->stream.at, element_get(poller->seen, operand->dtype, 0));
+    else if (poller->spin.reach)
         key += core->executor.compute->digest(poller->seen, access->bytes.run_bytes, 0);
-    count_spin(core, work->site, operand->stream.at, key);
+    count_spin(core, work->site, operand->stream.at, key, core->step);
     operand->stream.at = poller->seen;
 }
 
@@ -128,8 +142,8 @@ void polling_note(Core *core, const Work *work, Accesses accesses) {
         if (is_tensor && work->pipe == CV_PIPE_S && is_atomic(access->kind)) {
             count_spin(core, work->site, access->operand->stream.at,
                        (uintptr_t)access->operand->stream.at ^
-                           element_get(access->operand->stream.at, access->operand->dtype, 0)
-                               << 20);
+                           element_get(access->operand->stream.at, access->operand->dtype, 0) << 20,
+                       core->step);
         } else if (access->kind == ACCESS_READ && may_poll(config, work, access)) {
             take_read(core, work, access);
             continue;
@@ -137,8 +151,54 @@ void polling_note(Core *core, const Work *work, Accesses accesses) {
             core->poller.spin = (Spin){0};
         }
         if (!is_tensor || access->kind == ACCESS_READ) continue;
-        if (may_signal(config, work, access)) board_post(core, work, access);
+        if (may_signal(config, work, access))
+            outboxes_post(board_outboxes(core), core, work, access);
         core->poller.stored[work->pipe] = work->number;
+    }
+}
+
+/* Any store ends a spin, and so does a read of a constant. */
+static bool ends_spin(const Permit *permit) {
+    return !permit->may_spin &&
+           (permit->mode & SCALAR_WRITES || permit->work.operands->memory == CV_GM);
+}
+
+static bool ends_on_new_place(const Permit *permit) {
+    const ScalarAccess *last = permit->end - 1;
+    if (permit->is_even) return last->offset_bytes != permit->accesses->offset_bytes;
+    for (const ScalarAccess *access = permit->accesses; access != last; access++)
+        if (access->offset_bytes == last->offset_bytes) return false;
+    return true;
+}
+
+/* Whether some line has made more reads than any lap has, and has not come back to the same place.
+ */
+static bool is_streaming(const ScalarBatch *batch) {
+    for (const Permit *permit = batch->permits; permit; permit = permit->next_granted)
+        if (permit->may_spin && permit->end - permit->accesses > LONGEST_LAP + 1 &&
+            ends_on_new_place(permit))
+            return true;
+    return false;
+}
+
+void polling_note_scalars(Core *core, const ScalarBatch *batch) {
+    uint64_t first = batch->first_step, end = first;
+    for (const Permit *permit = batch->permits; permit; permit = permit->next_granted) {
+        uint64_t after = permit->end[-1].step + 1;
+        if (permit->may_spin && after > end) end = after;
+        if (ends_spin(permit) && after > first) first = after;
+    }
+    if (is_streaming(batch)) first = end;
+    if (first != batch->first_step) core->poller.spin = (Spin){0};
+    const ScalarTurn *turns = first < end ? scalar_turns(batch) : NULL;
+    for (uint64_t step = first; step < end; step++) {
+        ScalarTurn turn = turns[step - batch->first_step];
+        if (!turn.permit->may_spin) continue;
+        const uint8_t *address = turn.permit->host + turn.access->offset_bytes;
+        count_spin(core, turn.permit->site, address,
+                   core->poller.spin.reach ? scalar_key(address, turn.access->bits)
+                                           : (uintptr_t)address,
+                   step);
     }
 }
 

@@ -49,6 +49,7 @@ cv_ref runtime_place(Runtime *runtime, Allocation request, int64_t address) {
     CoreState *state = core_state(runtime->core);
     int32_t known = core_find_placed(state, &request, address);
     if (known) return core_ref_to(state, known, request.dtype);
+    core_end_batch(runtime->core);
     char name[NAME_BYTES];
     give_name(&request, name);
     cv_ref first;

@@ -2,7 +2,7 @@
  * stores, so they are ordered and checked in the same way. */
 #include "simt/simt.h"
 
-#include "machine/model.h"
+#include "machine/scalar.h"
 #include "numeric/update.h"
 
 /* The widest unsigned type that both the address and the length allow. */
@@ -18,9 +18,8 @@ static void issue_pieces(Runtime *runtime, cv_site site, int32_t buffer, uintptr
     size_t size = (size_t)dtype_bytes(dtype);
     for (size_t done = 0; done < bytes; done += size) {
         cv_ref ref = place_ref(runtime, buffer, address + done, dtype);
-        core_draft(runtime->core, site)->scalar = (ScalarFields){
-            ref, .write = values, .bits = values ? element_get(values + done, dtype, 0) : 0};
-        core_issue(runtime->core, &family_scalar);
+        core_scalar(runtime->core, site, &ref, values ? SCALAR_WRITES : SCALAR_READS,
+                    values ? element_get(values + done, dtype, 0) : 0);
     }
 }
 
@@ -35,17 +34,27 @@ void scalar_settle(Core *core) {
     issue_pieces(runtime, store->site, store->buffer, store->address, store->bytes, values);
 }
 
-void scalar_will_access(Runtime *runtime, cv_site site, uintptr_t address, size_t bytes,
-                        bool write) {
+static bool is_expected(Runtime *runtime, cv_site site, int32_t buffer, uintptr_t address,
+                        size_t bytes, bool write, uintptr_t call) {
+    cv_dtype dtype = piece_type(address, bytes);
+    if ((size_t)dtype_bytes(dtype) != bytes) return false;
+    cv_ref ref = place_ref(runtime, buffer, address, dtype);
+    return scalar_expect(runtime->core, site, &ref, call, write);
+}
+
+void scalar_will_access(Runtime *runtime, cv_site site, uintptr_t address, size_t bytes, bool write,
+                        uintptr_t call) {
     Core *core = runtime->core;
-    if (core->before_step) core->before_step(core);
+    if (core->before_step && core->before_step != scalars_end_batch) core->before_step(core);
     int32_t buffer = place_find(runtime, site, address, bytes, write);
     if (!buffer) return;
     if (write) place_need_output(runtime, site, buffer);
+    if (is_expected(runtime, site, buffer, address, bytes, write, call)) return;
     if (core_in_call(core)) {
         cv_ref ref = place_ref(runtime, buffer, address, CV_UINT8);
         core_touch(core, site, &ref, (int64_t)bytes, write);
     } else if (write && bytes <= sizeof runtime->announced.old) {
+        core_end_batch(core);
         runtime->announced = (AnnouncedAccess){site, buffer, address, .bytes = bytes};
         memcpy(runtime->announced.old, bytes_at(address), bytes);
         core->before_step = scalar_settle;
@@ -65,6 +74,7 @@ void scalar_will_poll(Runtime *runtime, cv_site site, uintptr_t address, size_t 
     Core *core = runtime->core;
     int32_t buffer = core_in_call(core) ? 0 : place_find(runtime, site, address, bytes, false);
     if (!buffer || core_buffer(core_state(core), buffer)->memory != CV_GM) return;
+    core_end_batch(core);
     runtime->announced = (AnnouncedAccess){site, buffer, address, .bytes = bytes};
     core->before_step = settle_poll;
 }
@@ -72,7 +82,7 @@ void scalar_will_poll(Runtime *runtime, cv_site site, uintptr_t address, size_t 
 uint64_t pointer_update(Runtime *runtime, cv_site site, cv_update update, cv_dtype dtype,
                         uintptr_t address, const uint64_t operands[2]) {
     Core *core = runtime->core;
-    if (core->before_step) core->before_step(core);
+    while (core->before_step) core->before_step(core);
     if (!dtype_is_valid(dtype) || !(DTYPE(dtype) & update_dtypes(update))) {
         fault_set(core_fault(core), CODE_INVALID_ARGUMENT, "this atomic update cannot take %s",
                   dtype_is_valid(dtype) ? dtype_name(dtype) : "that type");

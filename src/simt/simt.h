@@ -39,8 +39,8 @@ static inline uint8_t *bytes_at(uintptr_t address) {
     return (uint8_t *)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-void scalar_will_access(Runtime *runtime, cv_site site, uintptr_t address, size_t bytes,
-                        bool write);
+/* For `call`, see scalar_expect. */
+void scalar_will_access(Runtime *runtime, cv_site site, uintptr_t address, size_t bytes, bool write, uintptr_t call);
 void scalar_will_poll(Runtime *runtime, cv_site site, uintptr_t address, size_t bytes);
 /* Issues the store that was last announced, now that its value is known. */
 void scalar_settle(Core *core);

@@ -7,6 +7,8 @@
 
 enum { JOURNAL_PAGE_BYTES = 16 << 10 };
 
+typedef enum PageState { PAGE_UNSAVED, PAGE_BEING_SAVED, PAGE_SAVED } PageState;
+
 typedef struct JournalPage {
     struct JournalPage *next;
     GlobalTags *global;

@@ -77,6 +77,14 @@ void tags_define(Tags *tags, int64_t start, int64_t end) {
     define_part(tags, last, end);
 }
 
+void tags_define_element(Tags *tags, int64_t start, int bytes) {
+    uint64_t block = (uint64_t)start / TAG_BLOCK_BYTES;
+    if (tags->states[block] != TAGS_BY_BYTE || bytes != 4)
+        return define_part(tags, start, start + bytes);
+    memset(tags->bytes + start, TAG_DEFINED, 4);
+    settle(tags, (int64_t)block);
+}
+
 void tags_notice_stores(Tags *tags, const uint8_t *values, const uint8_t fills[2], int64_t start,
                         int64_t end) {
     uint8_t fresh[TAG_BLOCK_BYTES];

@@ -46,10 +46,17 @@ tags_surely_defined(const Tags *tags, int64_t start, int64_t end) {
     return !(any | *(const Word *)at << 8 * (7 - (last - at)));
 }
 
+__attribute__((no_sanitize("thread"))) static inline bool
+tags_block_is_surely_defined(const Tags *tags, int64_t at) {
+    return tags->states[(uint64_t)at / TAG_BLOCK_BYTES] == TAGS_DEFINED;
+}
+
 /* The same for a footprint that counts from `base`. */
 bool tags_surely_define(const Tags *tags, int64_t base, const Footprint *bytes);
 
 void tags_define(Tags *tags, int64_t start, int64_t end);
+/* The same for 1, 2, 4 or 8 bytes within one block. */
+void tags_define_element(Tags *tags, int64_t start, int bytes);
 /* Code that is not checked may have stored there. An unwritten byte of `values` that holds neither
  * of the two fills proves it, and the others of its block then count as written too. */
 void tags_notice_stores(Tags *tags, const uint8_t *values, const uint8_t fills[2], int64_t start,

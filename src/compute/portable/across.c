@@ -24,11 +24,6 @@ void portable_transpose16(uint8_t *dst, const uint8_t *src) {
             memcpy(dst + j * BLOCK_BYTES + i * 2, src + i * BLOCK_BYTES + j * 2, 2);
 }
 
-static uint64_t digest_key(int64_t position) {
-    uint32_t key = (uint32_t)(position / 4) * DIGEST_STEP;
-    return (key ^ key >> DIGEST_SHIFT) | 1;
-}
-
 uint64_t portable_digest(const uint8_t *bytes, int64_t length, int64_t position) {
     uint64_t sum = 0;
     for (int64_t i = 0; i < length;) {

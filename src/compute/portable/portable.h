@@ -4,10 +4,6 @@
 
 #include "compute/compute.h"
 
-/* The digest is the sum of each 32-bit word times an odd key that depends on the word's index. */
-#define DIGEST_STEP 0x9E3779B1U
-#define DIGEST_SHIFT 15
-
 #define INLINE static inline __attribute__((always_inline))
 
 /* These need the including file's run(dst, a, b, repeats, op, dtype), and its `table`. */

@@ -72,14 +72,12 @@ template <class T> CUBEVEC_INLINE cv_ref moved(cv_ref ref, uint64_t elements) {
 
 /* A scalar access takes any type as its bits. */
 template <class Bits>
-CUBEVEC_UNCHECKED Bits load_bits(cv_site at, const cv_ref &first, uint64_t index) {
-    return static_cast<Bits>(
-        cv_read_int_at(at, retyped(moved<Bits>(first, index), dtype_of<Bits>)));
+CUBEVEC_UNCHECKED uint64_t load_bits(cv_site at, const cv_ref &first, uint64_t index) {
+    return cv_load_element_(at, &first, index, dtype_of<Bits>);
 }
 template <class Bits>
 CUBEVEC_UNCHECKED void store_bits(cv_site at, const cv_ref &first, uint64_t index, uint64_t bits) {
-    cv_write_int_at(at, retyped(moved<Bits>(first, index), dtype_of<Bits>),
-                    static_cast<int64_t>(bits));
+    cv_store_element_(at, &first, index, bits, dtype_of<Bits>);
 }
 
 template <class T> T load(cv_site at, const cv_ref &first, uint64_t index = 0) {
