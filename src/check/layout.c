@@ -198,7 +198,7 @@ static void note_write(Writes *writes, const Core *core, const Event *event, con
     tile.pitch_bytes = lines->is_not_nz ? -1 : lines->pitch_bytes;
     if (tiles_hold(tiles, &tile)) return;
     tiles_overwrite(tiles, core, access);
-    tiles_add(tiles, &tile);
+    tiles_add(tiles, core, &tile);
 }
 
 static bool has_tiles(cv_memory memory) {

@@ -19,6 +19,9 @@ typedef struct Tile {
 typedef struct Tiles {
     int count, next;
     uint64_t additions, changes; /* so far; the second counts removals too */
+    /* The span of each, in one range for all memories, for a quick search. Those of no tile are 0.
+     */
+    int32_t starts[MOST_TILES], ends[MOST_TILES];
     Tile items[MOST_TILES];
 } Tiles;
 
@@ -35,10 +38,45 @@ static inline Tile tile_of(const Core *core, const Event *event, const Access *a
     return tile;
 }
 
-static inline void tiles_add(Tiles *tiles, const Tile *tile) {
-    tiles->items[tiles->count < MOST_TILES ? tiles->count++ : tiles->next++ % MOST_TILES] = *tile;
+static inline void tiles_clear(Tiles *tiles) { memset(tiles, 0, offsetof(Tiles, items)); }
+
+static inline int32_t tiles_place(const Core *core, const Memory *memory, int64_t address) {
+    enum { LARGEST_MEMORY_BITS = 24 };
+    return (int32_t)((memory - core->group->memories[0]) << LARGEST_MEMORY_BITS | address);
+}
+
+/* Whether the span of any meets these bytes. */
+static inline bool tiles_meet(const Tiles *tiles, const Core *core, const Memory *memory,
+                              int64_t address, int64_t bytes) {
+    typedef int32_t Four __attribute__((vector_size(16), aligned(4), may_alias));
+    typedef uint64_t Halves __attribute__((vector_size(16)));
+    int32_t start = tiles_place(core, memory, address), end = start + (int32_t)bytes;
+    Four meets = {0};
+    for (int i = 0; i < tiles->count; i += 4)
+        meets |=
+            (*(const Four *)&tiles->starts[i] < end) & (*(const Four *)&tiles->ends[i] > start);
+    return ((Halves)meets)[0] | ((Halves)meets)[1];
+}
+
+static inline bool tiles_meet_tile(const Tiles *tiles, const Core *core, const Tile *tile) {
+    return tiles_meet(tiles, core, tile->memory, tile->bytes.start, tile->bytes.extent_bytes);
+}
+
+static inline void tiles_add(Tiles *tiles, const Core *core, const Tile *tile) {
+    int at = tiles->count < MOST_TILES ? tiles->count++ : tiles->next++;
     tiles->next %= MOST_TILES;
+    tiles->items[at] = *tile;
+    tiles->starts[at] = tiles_place(core, tile->memory, tile->bytes.start);
+    tiles->ends[at] = tiles->starts[at] + (int32_t)tile->bytes.extent_bytes;
     tiles->additions++, tiles->changes++;
+}
+
+static inline void tiles_remove(Tiles *tiles, int at) {
+    int last = --tiles->count;
+    tiles->items[at] = tiles->items[last];
+    tiles->starts[at] = tiles->starts[last], tiles->ends[at] = tiles->ends[last];
+    tiles->starts[last] = tiles->ends[last] = 0;
+    tiles->changes++;
 }
 
 /* Whether a line has made this very write before, and nothing has come near it since. */
@@ -56,26 +94,22 @@ static inline bool tiles_hold(const Tiles *tiles, const Tile *tile) {
 static inline void tiles_overwrite(Tiles *tiles, const Core *core, const Access *access) {
     const Memory *memory = memory_of(core, access->operand);
     int64_t start = access->operand->address + access->bytes.start;
-    for (int i = tiles->count; i--;) {
-        Tile *tile = &tiles->items[i];
-        if (tile->memory != memory || tile->bytes.start >= start + access->bytes.extent_bytes ||
-            start >= footprint_end(&tile->bytes))
-            continue;
-        Footprint bytes = access->bytes;
-        bytes.start = start;
-        if (footprints_overlap(&tile->bytes, &bytes))
-            *tile = tiles->items[--tiles->count], tiles->changes++;
-    }
+    if (!tiles_meet(tiles, core, memory, start, access->bytes.extent_bytes)) return;
+    int32_t first = tiles_place(core, memory, start),
+            end = first + (int32_t)access->bytes.extent_bytes;
+    Footprint bytes = access->bytes;
+    bytes.start = start;
+    for (int i = tiles->count; i--;)
+        if (tiles->starts[i] < end && tiles->ends[i] > first &&
+            footprints_overlap(&tiles->items[i].bytes, &bytes))
+            tiles_remove(tiles, i);
 }
 
 static inline bool tiles_are_near(const Tiles *tiles, const Core *core, const Permit *permit) {
-    if (permit->access.kind == ACCESS_READ) return false;
     const Memory *memory = memory_of(core, permit->access.operand);
-    for (const Tile *tile = tiles->items; tile < tiles->items + tiles->count; tile++)
-        if (tile->memory == memory && tile->bytes.start < permit->address + permit->end_byte &&
-            permit->address + permit->first_byte < footprint_end(&tile->bytes))
-            return true;
-    return false;
+    return permit->access.kind != ACCESS_READ && permit->access.operand->memory != CV_GM &&
+           tiles_meet(tiles, core, memory, permit->address + permit->first_byte,
+                      permit->end_byte - permit->first_byte);
 }
 
 /* The same as tiles_overwrite, for each store of a batch. */
@@ -85,7 +119,8 @@ static inline void tiles_overwrite_by_scalars(Tiles *tiles, const Core *core,
     while (near && !tiles_are_near(tiles, core, near)) near = near->next_granted;
     const ScalarTurn *turns = near ? scalar_turns(batch) : NULL;
     for (int i = 0; turns && tiles->count && i < batch->count; i++)
-        if (turns[i].permit->access.kind != ACCESS_READ)
+        if (turns[i].permit->access.kind != ACCESS_READ &&
+            turns[i].permit->access.operand->memory != CV_GM)
             tiles_overwrite(tiles, core, scalar_event(batch, turns[i])->accesses);
 }
 

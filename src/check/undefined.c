@@ -12,6 +12,7 @@
 static void note_load(Core *core, int slot, const Event *event, const Access *access) {
     Tiles *loads = &((GroupTags *)core->group->observed[slot])->loads;
     Tile tile = tile_of(core, event, access);
+    if (!tiles_meet_tile(loads, core, &tile)) return tiles_add(loads, core, &tile);
     if (tiles_hold(loads, &tile)) return;
     for (const Tile *last = loads->items; last < loads->items + loads->count; last++) {
         if (last->memory != tile.memory || last->bytes.start != tile.bytes.start ||
@@ -28,7 +29,7 @@ static void note_load(Core *core, int slot, const Event *event, const Access *ac
         }
     }
     tiles_overwrite(loads, core, access);
-    tiles_add(loads, &tile);
+    tiles_add(loads, core, &tile);
 }
 
 /* ---- Looking at every instruction ---- */
@@ -344,7 +345,7 @@ static bool group_begins(Group *group, int slot) {
     GroupTags *own = group->observed[slot];
     if (!own && !(own = group->observed[slot] = calloc(1, sizeof *own))) return false;
     LaunchTags *launch = group->machine->observed[slot];
-    own->loads.count = own->loads.next = 0;
+    tiles_clear(&own->loads);
     own->last_step =
         launch->replay ? (uint64_t)(4 * launch->most_steps + REPLAY_SPARE_STEPS) : UINT64_MAX;
     for (int core = 0; core < group->core_count; core++) {
