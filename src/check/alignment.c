@@ -36,4 +36,4 @@ static void declared(Core *core, int slot, const Event *event) {
         if (work->operands[i].buffer) check_operand(core, event, &work->operands[i], i);
 }
 
-const Observer check_alignment = {.declared_after_stray = declared};
+const Observer check_alignment = {.declared_after_stray = declared, .picking = picks_as_span};

@@ -110,6 +110,12 @@ static void declared(Core *core, int slot, const Event *event) {
     }
 }
 
+static bool picking(Core *core, int slot, const Event *span, const Picks *picks) {
+    (void)picks;
+    const Spill *spill = (Spill *)core->group->observed[slot] + core->index;
+    return span->accesses->operand->buffer != spill->victim;
+}
+
 static bool group_begins(Group *group, int slot) {
     if (!group->observed[slot]) group->observed[slot] = malloc(GROUP_CORES * sizeof(Spill));
     Spill *spills = group->observed[slot];
@@ -117,5 +123,7 @@ static bool group_begins(Group *group, int slot) {
     return spills;
 }
 
-const Observer check_bounds = {
-    .group_begins = group_begins, .declared_after_stray = declared, .free_group = free};
+const Observer check_bounds = {.group_begins = group_begins,
+                               .declared_after_stray = declared,
+                               .picking = picking,
+                               .free_group = free};

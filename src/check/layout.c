@@ -271,6 +271,16 @@ static void took_scalars(Core *core, int slot, const ScalarBatch *batch) {
             note_run(writes, run_of(core, scalar_event(batch, *turn), &turn->permit->access));
 }
 
+static bool picking(Core *core, int slot, const Event *span, const Picks *picks) {
+    if (span->accesses->kind == ACCESS_READ) return true;
+    Writes *writes = core->group->observed[slot];
+    Run run = run_of(core, span, span->accesses);
+    run.is_dense = false;
+    note_run(writes, run);
+    tiles_overwrite_by_picks(&writes->tiles, core, span->accesses, picks);
+    return true;
+}
+
 static bool group_begins(Group *group, int slot) {
     if (!group->observed[slot]) group->observed[slot] = malloc(sizeof(Writes));
     if (group->observed[slot]) memset(group->observed[slot], 0, offsetof(Writes, tiles.items));
@@ -280,5 +290,6 @@ static bool group_begins(Group *group, int slot) {
 const Observer check_layout = {.group_begins = group_begins,
                                .choose_hooks = choose_hooks,
                                .starting = starting,
+                               .picking = picking,
                                .took_scalars = took_scalars,
                                .free_group = free};

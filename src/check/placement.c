@@ -94,5 +94,6 @@ static void kernel_ended(Core *core, int slot) {
 const Observer check_placement = {.group_begins = group_begins,
                                   .choose_hooks = choose_hooks,
                                   .declared = declared,
+                                  .picking = picks_as_span,
                                   .kernel_ended = kernel_ended,
                                   .free_group = free};

@@ -29,6 +29,9 @@ static void free_group(void *observed) {
     RaceWatch *watch = observed;
     history_nodes_free(&watch->nodes);
     scattered_release_all(&watch->scattered);
+    for (int core = 0; core < GROUP_CORES; core++)
+        for (AccessKind kind = ACCESS_READ; kind <= ACCESS_WRITE; kind++)
+            picked_free(watch->picked[core][kind]);
     VEC_FREE(&watch->suspects);
     VEC_FREE(&watch->saved);
     free(watch);
@@ -185,13 +188,6 @@ Kept race_add_access(Core *core, int slot, const Event *event, const Access *acc
         line->score =
             (int)max64(line->score + score_of(kept, is_global, watch->nodes.serial != nodes), 0);
     return (Kept){.record = kept};
-}
-
-static inline void note_numbers(RaceWatch *watch, cv_memory memory, int lane, uint32_t number,
-                                bool changes) {
-    watch->touched[memory][lane] = number;
-    if (changes) watch->changed[memory][lane] = number;
-    watch->ordered[memory] &= 1U << lane;
 }
 
 /* Gives its record, if it has one of its own on the chip. */
@@ -397,6 +393,7 @@ const Observer check_races = {
     .choose_hooks = choose_hooks,
     .starting = starting,
     .finished = finished,
+    .picking = race_picking,
     .permits = race_permits,
     .took_scalars = race_took_scalars,
     .group_rests = group_rests,

@@ -3,6 +3,7 @@
  *   race.c           notes each access in its pipe's trail, and hands those to GM on
  *   race_pipes.c     finds the races within a group;  race_groups.c  between groups, over ledger.h
  *   race_scalars.c   does both for scalar accesses that come in batches
+ *   race_picks.c     takes the runs of a gather or a scatter all at once
  *   race_implicit.c  confirms the compiler's flags
  *   race_report.c and race_presets.c  have the words
  */
@@ -53,9 +54,10 @@ typedef struct LineScore {
 
 typedef struct RaceWatch {
     HistoryNodes nodes;
-    LaneTrails trails[2][GROUP_LANES]; /* on chip first, then GM */
-    ScatteredList scattered;           /* of them all */
-    uint32_t active[MEMORY_COUNT];     /* the lanes that have touched each memory */
+    LaneTrails trails[2][GROUP_LANES];             /* on chip first, then GM */
+    ScatteredList scattered;                       /* of them all */
+    Picked *picked[GROUP_CORES][ACCESS_WRITE + 1]; /* that the trails may borrow */
+    uint32_t active[MEMORY_COUNT];                 /* the lanes that have touched each memory */
     /* The number of each lane's latest access to a memory, and of the latest that was no read. */
     uint32_t touched[MEMORY_COUNT][GROUP_LANES], changed[MEMORY_COUNT][GROUP_LANES];
     uint32_t ordered[MEMORY_COUNT]; /* lanes that are known to come after all of those */
@@ -81,6 +83,13 @@ static inline uint32_t unordered_lanes(const uint32_t *latest, const Clock *know
     return found;
 }
 
+static inline void note_numbers(RaceWatch *watch, cv_memory memory, int lane, uint32_t number,
+                                bool changes) {
+    watch->touched[memory][lane] = number;
+    if (changes) watch->changed[memory][lane] = number;
+    watch->ordered[memory] &= 1U << lane;
+}
+
 /* False for an access that nothing can race with. */
 bool race_make_record(Record *record, const Core *core, const Event *event, const Access *access);
 
@@ -102,6 +111,15 @@ Kept race_add_access(Core *core, int slot, const Event *event, const Access *acc
 
 bool race_permits(Core *core, int slot, Permit *permit);
 void race_took_scalars(Core *core, int slot, const ScalarBatch *batch);
+
+/* Whether an access that it is not ordered after conflicts with some of this one, in UB. */
+bool race_is_near(Core *core, RaceWatch *watch, const Record *later);
+
+bool race_picking(Core *core, int slot, const Event *span, const Picks *picks);
+/* Before a search of the trail: gives it the picks that the search would find, or with no bytes
+ * all. */
+void race_recall_picks(Core *core, RaceWatch *watch, Trail *trail, const Footprint *bytes,
+                       uint32_t known);
 
 /* Before an instruction whose pipe presumes something is checked. */
 void race_confirm_implicit(Core *core, RaceWatch *watch, const Event *event);

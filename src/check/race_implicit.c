@@ -32,7 +32,7 @@ static bool is_in(const Trail *trail, Conflict *conflict) {
     return conflict->is_found;
 }
 
-static bool has_conflict(const Core *core, RaceWatch *watch, const Event *event, int lane) {
+static bool has_conflict(Core *core, RaceWatch *watch, const Event *event, int lane) {
     const Token *known = &core->pipes[event->work->pipe].known;
     Conflict conflict = {.sure = known->sure.at[lane], .presumed = known->local.at[lane]};
     for (int i = 0; i < event->count; i++) {
@@ -40,10 +40,12 @@ static bool has_conflict(const Core *core, RaceWatch *watch, const Event *event,
         const Buffer *buffer = core_buffer(&core->state, access->operand->buffer);
         conflict.bytes = access->bytes;
         conflict.bytes.start += (intptr_t)buffer_host(buffer, access->operand->second_ub);
-        for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
-            if (kinds_conflict(kind, access->kind) &&
-                is_in(&watch->trails[buffer->memory == CV_GM][lane][kind], &conflict))
-                return true;
+        for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
+            if (!kinds_conflict(kind, access->kind)) continue;
+            Trail *trail = &watch->trails[buffer->memory == CV_GM][lane][kind];
+            race_recall_picks(core, watch, trail, &conflict.bytes, conflict.sure);
+            if (is_in(trail, &conflict)) return true;
+        }
     }
     return false;
 }

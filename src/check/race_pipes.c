@@ -11,9 +11,10 @@ static uint8_t *host_address(int64_t address) {
     return (uint8_t *)(intptr_t)address; /* NOLINT(performance-no-int-to-ptr) */
 }
 
-static LinePast past_of(RaceWatch *watch, const Record *record, const Buffer *buffer) {
+static LinePast past_of(Core *core, RaceWatch *watch, const Record *record, const Buffer *buffer) {
     int lane = record_lane(record);
     Trail *trail = &watch->trails[buffer->memory == CV_GM][lane][record->kind];
+    race_recall_picks(core, watch, trail, NULL, 0);
     return (LinePast){trail, *race_first_step(watch, lane, record->site)};
 }
 
@@ -34,8 +35,8 @@ static void report(Core *core, RaceWatch *watch, const Record *earlier, const Re
     Finding *finding = core_report(core, later->step, race_key(&race));
     if (!finding) return;
     race_describe(finding, group->machine, &race);
-    race_hint_presets(finding, core, &race, past_of(watch, earlier, race.earlier_buffer),
-                      past_of(watch, later, race.later_buffer));
+    race_hint_presets(finding, core, &race, past_of(core, watch, earlier, race.earlier_buffer),
+                      past_of(core, watch, later, race.later_buffer));
     if (earlier->core != later->core && core->last_cross_wait.file)
         text_add(&finding->note, "; %s last waited for another core at line %d",
                  core_name(core).chars, core->last_cross_wait.line);
@@ -148,15 +149,42 @@ static const Record *overwritten(const Core *core, const RaceWatch *watch, const
     return NULL;
 }
 
+/* That lane's trails, with a record for all that the access may race with. */
+static Trail *recalled_trails(Core *core, RaceWatch *watch, const Record *later, bool global,
+                              int lane) {
+    Trail *trails = watch->trails[global][lane];
+    uint32_t known = token_sure(&core->pipes[later->pipe].known)->at[lane];
+    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
+        if (!kinds_conflict(kind, later->kind)) continue;
+        if (trails[kind].scattered &&
+            !trail_recall(&trails[kind], &watch->nodes, global, &later->bytes, known))
+            core_out_of_memory(core);
+        if (picked_latest(trails[kind].picked) > known)
+            race_recall_picks(core, watch, &trails[kind], &later->bytes, known);
+    }
+    return trails;
+}
+
+bool race_is_near(Core *core, RaceWatch *watch, const Record *later) {
+    uint32_t lanes =
+        unordered_lanes((later->kind == ACCESS_READ ? watch->changed : watch->touched)[CV_UB],
+                        token_sure(&core->pipes[later->pipe].known), watch->active[CV_UB]);
+    if (pipes_have(core->group->machine->config.policy.in_order, later->pipe))
+        lanes &= ~(1U << record_lane(later));
+    for (; lanes; lanes &= lanes - 1) {
+        int lane = __builtin_ctz(lanes);
+        if (search_lane(core, recalled_trails(core, watch, later, false, lane), lane, later,
+                        &later->bytes)
+                .any)
+            return true;
+    }
+    return false;
+}
+
 /* Gives whether the access races with that lane's pipe. */
 static bool check_lane(Core *core, RaceWatch *watch, const Event *event, const Record *later,
                        bool global, int lane, bool warn) {
-    Trail *trails = watch->trails[global][lane];
-    uint32_t known = token_sure(&core->pipes[later->pipe].known)->at[lane];
-    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
-        if (trails[kind].scattered && kinds_conflict(kind, later->kind) &&
-            !trail_recall(&trails[kind], &watch->nodes, global, &later->bytes, known))
-            core_out_of_memory(core);
+    Trail *trails = recalled_trails(core, watch, later, global, lane);
     Search search = search_lane(core, trails, lane, later, &later->bytes);
     Record *earlier = search.newest;
     uint32_t own = 1U << record_lane(later);

@@ -30,6 +30,9 @@ static void narrow(Permit *permit, const Trail *trail, uint32_t known) {
     for (const Scattered *each = trail->scattered; each; each = each->next)
         if (scattered_latest(each) > known)
             permit_exclude(permit, each->start - narrowing.host, each->end - narrowing.host);
+    if (picked_latest(trail->picked) > known)
+        permit_exclude(permit, trail->picked->start - narrowing.host,
+                       trail->picked->end - narrowing.host);
     /* Records come in order of their starts, so the first above the access ends the search. */
     while (permit->width_bytes && trail->history.root) {
         Footprint window;
@@ -56,7 +59,8 @@ bool race_permits(Core *core, int slot, Permit *permit) {
         int lane = __builtin_ctz(lanes);
         for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
             const Trail *trail = &watch->trails[memory == CV_GM][lane][kind];
-            if ((trail->history.root || trail->scattered) && kinds_conflict(kind, own))
+            if ((trail->history.root || trail->scattered || trail->picked) &&
+                kinds_conflict(kind, own))
                 narrow(permit, trail, known->at[lane]);
         }
     }

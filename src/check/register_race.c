@@ -381,5 +381,6 @@ static void judge_log(Core *core, int slot, const RegisterLog *log) {
 
 const Observer check_register_races = {.choose_hooks = only_for_code,
                                        .starting = starting,
+                                       .picking = picks_as_span,
                                        .register_log = judge_log,
                                        .free_group = free};

@@ -637,6 +637,7 @@ const Observer check_scalar_cache = {
     .group_begins = group_begins,
     .choose_hooks = choose_hooks,
     .starting = starting,
+    .picking = picks_as_span,
     .took_scalars = took_scalars,
     .cleaning = cleaning,
     .group_rests = group_rests,

@@ -112,6 +112,25 @@ static void declared(Core *core, int slot, const Event *event) {
     }
 }
 
+/* The span is as good as its runs if it is read, and they reach each plain write that it does. */
+static bool picking(Core *core, int slot, const Event *span, const Picks *picks) {
+    const Watch *watch = (Watch *)core->group->observed[slot] + core->index;
+    const Access *access = span->accesses;
+    if (access->kind != ACCESS_READ) return false;
+    int64_t start = access->operand->address + access->bytes.start;
+    for (const Unread *unread = watch->unread; unread < watch->unread + watch->unread_count;
+         unread++) {
+        const Write *own = &unread->own;
+        if (own->memory != CV_UB || own->start >= start + access->bytes.extent_bytes ||
+            start >= own->end)
+            continue;
+        Footprint written;
+        footprint_init(&written, own->start, own->end - own->start);
+        if (unread->over.buffer || !picks_overlap(picks, start, &written)) return false;
+    }
+    return picks_as_span(core, slot, span, picks);
+}
+
 static bool group_begins(Group *group, int slot) {
     if (!group->observed[slot]) group->observed[slot] = malloc(GROUP_CORES * sizeof(Watch));
     Watch *watches = group->observed[slot];
@@ -119,5 +138,7 @@ static bool group_begins(Group *group, int slot) {
     return watches;
 }
 
-const Observer check_sharing = {
-    .group_begins = group_begins, .declared_with_aliases = declared, .free_group = free};
+const Observer check_sharing = {.group_begins = group_begins,
+                                .declared_with_aliases = declared,
+                                .picking = picking,
+                                .free_group = free};

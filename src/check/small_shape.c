@@ -88,6 +88,7 @@ const Observer check_small_shape = {.machine_begins = machine_begins,
                                     .group_begins = group_begins,
                                     .choose_hooks = choose_hooks,
                                     .declared = declared,
+                                    .picking = picks_as_span,
                                     .machine_ends = machine_ends,
                                     .free_group = free_group,
                                     .free_machine = free_machine};

@@ -105,6 +105,17 @@ static inline void tiles_overwrite(Tiles *tiles, const Core *core, const Access 
             tiles_remove(tiles, i);
 }
 
+static inline void tiles_overwrite_by_picks(Tiles *tiles, const Core *core, const Access *span,
+                                            const Picks *picks) {
+    const Memory *memory = memory_of(core, span->operand);
+    for (int i = tiles->count; i--;) {
+        Tile *tile = &tiles->items[i];
+        if (tile->memory == memory &&
+            picks_overlap(picks, span->operand->address + span->bytes.start, &tile->bytes))
+            *tile = tiles->items[--tiles->count], tiles->changes++;
+    }
+}
+
 static inline bool tiles_are_near(const Tiles *tiles, const Core *core, const Permit *permit) {
     const Memory *memory = memory_of(core, permit->access.operand);
     return permit->access.kind != ACCESS_READ && permit->access.operand->memory != CV_GM &&

@@ -9,6 +9,7 @@
 #ifndef CHECK_TRAIL_H
 #define CHECK_TRAIL_H
 
+#include "check/picked.h"
 #include "check/scattered.h"
 
 enum { OPEN_SERIES = 8, FOUND_RECORDS = 32 };
@@ -16,6 +17,7 @@ enum { OPEN_SERIES = 8, FOUND_RECORDS = 32 };
 typedef struct Trail {
     History history;
     Scattered *scattered; /* the first of a chain */
+    Picked *picked;       /* of pipe V in UB; may be NULL */
     uint32_t shared;      /* other groups have been shown the accesses up to this number */
     /* The two latest records of each of a few lines, the newer first. */
     Record *recent[OPEN_SERIES][2];

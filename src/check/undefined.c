@@ -273,6 +273,28 @@ static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks
     if (to->buffer <= tensors && from->memory != CV_GM) hooks->starting = start_store;
 }
 
+static bool picks_are_defined(const Tags *tags, int64_t start, const Picks *picks) {
+    if (tags_surely_defined(tags, start, start + picks->highest - picks->lowest + picks->run_bytes))
+        return true;
+    unsigned states = TAGS_DEFINED;
+    for (int64_t i = 0; i < picks->count; i++) {
+        uint64_t at = (uint64_t)(start - picks->lowest + pick_at(picks, i));
+        states |= tags->states[at / TAG_BLOCK_BYTES];
+    }
+    return states == TAGS_DEFINED && start % picks->run_bytes == 0; /* so each is in one block */
+}
+
+static bool picking(Core *core, int slot, const Event *span, const Picks *picks) {
+    GroupTags *group = core->group->observed[slot];
+    const Access *access = span->accesses;
+    const Tags *tags = tags_of(core, slot, access->operand);
+    if (!picks_are_defined(tags, access->operand->address + access->bytes.start, picks))
+        return false;
+    if (access->kind == ACCESS_WRITE) tiles_overwrite_by_picks(&group->loads, core, access, picks);
+    widen_span(&group->spans[access->kind], access);
+    return true;
+}
+
 /* ---- Threads ---- */
 
 static uint64_t undefined_bits(const Tags *tags, int64_t start, uint64_t bits) {
@@ -405,6 +427,7 @@ const Observer check_undefined = {
     .choose_hooks = choose_hooks,
     .starting = starting,
     .finished = finished,
+    .picking = picking,
     .permits = undefined_permits,
     .took_scalars = undefined_took_scalars,
     .reaching = reaching,

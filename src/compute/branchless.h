@@ -6,6 +6,8 @@
 #include "compute/portable/portable.h"
 #include "numeric/real.h"
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): types and names */
+
 /* `type` at any address, which may be read as any other. */
 #define ANY(type) Any_##type
 #define DEFINE_ANY(type) typedef type __attribute__((may_alias, aligned(1))) ANY(type);
@@ -26,6 +28,8 @@ DEFINE_ANY(float)
 #define FOR_LANES(i, count, unit)                                                                  \
     for (int64_t first_ = 0; first_ < (count); first_ += (unit))                                   \
         for (int64_t lane_ = 0, i = first_; lane_ < (unit); lane_++, (i)++)
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Before a loop whose lanes depend on no other, even if the destination is a source. */
 #ifdef __clang__

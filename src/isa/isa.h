@@ -152,20 +152,6 @@ typedef struct TileLines {
     bool rest_is_padding; /* the footprint runs on between them, over bytes that hold nothing */
 } TileLines;
 
-/* Runs of a power of two of bytes, at offsets from an operand that are a whole number of runs
- * apart. They come in any order, and may come twice. */
-typedef struct Picks {
-    const uint8_t *offsets; /* uint32s, to which base_bytes is added */
-    int64_t count, run_bytes, base_bytes;
-    int64_t lowest, highest; /* of the offsets */
-} Picks;
-
-static inline int64_t pick_at(const Picks *picks, int64_t index) {
-    uint32_t offset;
-    memcpy(&offset, picks->offsets + 4 * index, sizeof offset);
-    return offset;
-}
-
 typedef struct Access {
     Footprint bytes; /* from the start of the operand's buffer */
     const Operand *operand;
@@ -201,6 +187,8 @@ typedef struct Tally {
     int64_t accesses;
 } Tally;
 
+struct Picks;
+
 /* What an effect may use. */
 typedef struct Executor {
     const Compute *compute;
@@ -213,6 +201,8 @@ typedef struct Executor {
     Tally tally;
     /* Declares an access that depends on data. If it gives false, the effect must return. */
     bool (*touch)(struct Executor *executor, const Access *access);
+    /* The same for many, which lie in `span`: see picks.h. It may be NULL. */
+    bool (*touch_picks)(struct Executor *executor, const Access *span, const struct Picks *picks);
     struct RegisterUnit *registers;               /* NULL until the core first uses one */
     void (*call_ends)(struct Executor *executor); /* may be NULL */
     Fault *fault;

@@ -111,7 +111,7 @@ static Keys take_keys(int64_t **room, int64_t count) {
     return keys;
 }
 
-static bool refuse_rise(Executor *executor, const Operand *src, int64_t repeat, Keys keys) {
+static void refuse_rise(Executor *executor, const Operand *src, int64_t repeat, Keys keys) {
     int64_t at = 1;
     while (keys.at[at] < keys.at[at - 1]) at++;
     executor->failed = true;
@@ -119,7 +119,7 @@ static bool refuse_rise(Executor *executor, const Operand *src, int64_t repeat, 
               "merge: %s is not in descending order: in repeat %lld, pair %lld is above the "
               "one before it",
               src->role, (long long)repeat, (long long)at);
-    return fault_hint(executor->fault, "sort each run first; lengths count pairs of 8 bytes");
+    fault_hint(executor->fault, "sort each run first; lengths count pairs of 8 bytes");
 }
 
 static const uint8_t *run_at(const Work *work, int run, int64_t repeat) {
@@ -135,7 +135,7 @@ static bool read_keys(Keys runs[RUNS], int64_t **room, const Work *work, Executo
         if (!executor->compute->arrays.pair_keys(runs[i].at, run_at(work, i, repeat), runs[i].count,
                                                  (uint32_t)i << RUN_SHIFT,
                                                  work->operands[DST].dtype))
-            return refuse_rise(executor, &work->operands[SRC0 + i], repeat, runs[i]);
+            return refuse_rise(executor, &work->operands[SRC0 + i], repeat, runs[i]), false;
     }
     return true;
 }

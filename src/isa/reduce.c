@@ -107,7 +107,7 @@ static void reduce_pass(const Work *work, const Pass *pass, const Compute *compu
     Folder folder;
     folder_begin(&folder, work, pass, compute, f->op);
     FOR_EACH_BATCH (batch, work, pass, compute, LIES_APART) {
-        int32_t lanes[BATCH_REPEATS];
+        int32_t lanes[BATCH_REPEATS] = {0};
         uint8_t indexed[(BATCH_REPEATS + 1) * PAIR_BYTES];
         folder_read(&folder, &batch);
         folder_fold(&folder, &batch, groups);

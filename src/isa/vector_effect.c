@@ -96,7 +96,8 @@ static void run_batch(const Work *work, const Batch *batch, Stream scalar) {
     const cv_vector_fields *f = &work->fields.vector;
     const Operand *o = work->operands;
     Packed rooms[SRC1 + 1], wide;
-    Stream a = o[SRC0].buffer ? read_source(work, batch, &o[SRC0], &rooms[SRC0]) : scalar;
+    Stream a = f->use_scalar && !o[SRC0].buffer ? scalar
+                                                : read_source(work, batch, &o[SRC0], &rooms[SRC0]);
     Stream b = o[SRC1].buffer  ? read_source(work, batch, &o[SRC1], &rooms[SRC1])
                : f->use_scalar ? scalar
                                : a;

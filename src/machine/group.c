@@ -126,6 +126,7 @@ Group *group_new(Machine *machine, uint8_t *scratch) {
                                     .atomics = &group->atomics,
                                     .digesting = machine->compares_groups,
                                     .touch = executor_touch,
+                                    .touch_picks = executor_touch_picks,
                                     .fault = &core->fault};
         core->fiber = fiber_new();
         complete &= core->fiber != NULL;

@@ -7,6 +7,7 @@
 #ifndef MACHINE_OBSERVER_H
 #define MACHINE_OBSERVER_H
 
+#include "isa/picks.h"
 #include "machine/model.h"
 
 /* What an observer keeps for one line's instruction in a loop. It starts as zeros, and may be lost
@@ -108,6 +109,10 @@ struct Observer {
     bool (*permits)(Core *core, int slot, Permit *permit);
     void (*took_scalars)(Core *core, int slot, const ScalarBatch *batch);
 
+    /* The runs that a gather or a scatter picks, which come midway. The event's one access spans
+     * them, inside its buffer. If this gives false, or is NULL, the hooks above get each run. */
+    bool (*picking)(Core *core, int slot, const Event *span, const Picks *picks);
+
     /* Threads declare their accesses only at a barrier. This comes before the first of each kind to
      * 64 bytes, and before any other to those of them whose bits it has set in `again`. */
     void (*reaching)(Core *core, int slot, cv_site site, const ThreadAccess *access,
@@ -139,6 +144,9 @@ struct Observer {
     void (*free_group)(void *observed);
     void (*free_machine)(Machine *machine, void *observed);
 };
+
+/* For Observer.picking, where the gaps make no difference: gives the usual hooks the span. */
+bool picks_as_span(Core *core, int slot, const Event *span, const Picks *picks);
 
 /* Finds which observers have which hooks. Call it after any change to their list. */
 void machine_list_hooks(Machine *machine);

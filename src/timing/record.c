@@ -246,6 +246,7 @@ static void machine_ends(Machine *machine, int slot) {
 const Observer timeline_recorder = {.group_begins = group_begins,
                                     .choose_hooks = only_for_gm,
                                     .starting = starting,
+                                    .picking = picks_as_span,
                                     .took = took,
                                     .joins_round = joins_round,
                                     .group_rests = group_rests,

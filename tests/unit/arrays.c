@@ -178,7 +178,8 @@ static void check_maths(int round) {
         float x = floats[i], square = x * x, power = real_exp(2 * fabsf(x));
         float y = square < 0.01F ? x + x * square * (-1.0F / 3 + square * (2.0F / 15))
                                  : copysignf(1 - 2 / (power + 1), x);
-        CHECK(isnan(x) || fabs(y - tanh(x)) <= 2e-6 * fabs(tanh(x)), "tanh %a", x);
+        double exact = tanh((double)x);
+        CHECK(isnan(x) || fabs(y - exact) <= 2e-6 * fabs(exact), "tanh %a", x);
         element_put(got, CV_FLOAT, i, float_bits(power));
         element_put(expected, CV_FLOAT, i, float_bits(canonical(y)));
     }

@@ -34,7 +34,7 @@ INLINE void pack_flags(uint8_t *restrict bits, const uint8_t *restrict flags, in
                          : ((x) < (y)) | ((x) > (y)))
 
 INLINE bool halves_related(int16_t a, int16_t b, cv_relation relation) {
-    int16_t a_size = a & 0x7FFF, b_size = b & 0x7FFF;
+    int16_t a_size = (int16_t)(a & 0x7FFF), b_size = (int16_t)(b & 0x7FFF);
     int16_t x = (int16_t)(a < 0 ? -a_size : a_size), y = (int16_t)(b < 0 ? -b_size : b_size);
     return RELATED(x, y) & (a_size <= 0x7C00) & (b_size <= 0x7C00);
 }
@@ -124,8 +124,10 @@ static void blend_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *s
 static void broadcast(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src, int64_t count,
                       int64_t lane_bytes) {
 #define BROADCAST(type)                                                                            \
-    for (int64_t i = 0; i < count; i++, dst += dst_pitch_bytes)                                    \
-    *(BlockOfWords *)dst = (BlockOfWords){0} + GET(type, src, i) * (UINT32_MAX / (type)-1)
+    for (int64_t i = 0; i < count; i++, dst += dst_pitch_bytes) {                                  \
+        uint32_t word = GET(type, src, i);                                                         \
+        *(BlockOfWords *)dst = (BlockOfWords){0} + (sizeof(type) == 2 ? word * 0x10001 : word);    \
+    }
     BY_WIDTH(lane_bytes, BROADCAST)
 }
 

@@ -37,7 +37,8 @@ enum { UNIT = 64, LONG_UNIT = 32 };
 #define ROUND_CASE(mode, body)                                                                     \
     case CV_ROUND_##mode: {                                                                        \
         const cv_round round = CV_ROUND_##mode;                                                    \
-        body break;                                                                                \
+        { body }                                                                                   \
+        break;                                                                                     \
     }
 
 INLINE int32_t highest_of(cv_dtype dtype) {
