@@ -79,9 +79,8 @@ INLINE __m256i plain_block(const uint8_t *at, cv_vector_op op, cv_dtype dtype) {
 
 INLINE __m256i any_block(__m256i x, cv_vector_op op, cv_dtype dtype) {
     if (dtype == CV_FLOAT) return (__m256i)estimate8((__m256)x, op);
-    return _mm256_set_m128i(
-        to_halves(estimate8(_mm256_cvtph_ps(_mm256_extracti128_si256(x, 1)), op)),
-        to_halves(estimate8(_mm256_cvtph_ps(_mm256_castsi256_si128(x)), op)));
+    return _mm256_set_m128i(to_halves(estimate8(from_halves8(_mm256_extracti128_si256(x, 1)), op)),
+                            to_halves(estimate8(from_halves8(_mm256_castsi256_si128(x)), op)));
 }
 
 INLINE void estimate_repeat(__m256i *blocks, Stream a, cv_vector_op op, cv_dtype dtype) {

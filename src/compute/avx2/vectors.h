@@ -13,9 +13,23 @@
 INLINE __m256 load_floats(const void *at) { return _mm256_loadu_ps(at); }
 INLINE __m256i load_block(const void *at) { return _mm256_loadu_si256(at); }
 INLINE __m128i load_half_block(const void *at) { return _mm_loadu_si128(at); }
-INLINE __m256 load_halves(const void *at) { return _mm256_cvtph_ps(load_half_block(at)); }
+
+/* Where Clang sees that floats come from halves, it compares the halves, one at a time. */
+#ifdef __clang__
+#define HIDE_HALVES(x) __asm__("" : "+v"(x))
+#else
+#define HIDE_HALVES(x) (void)(x)
+#endif
+
+INLINE __m256 from_halves8(__m128i halves) {
+    __m256 x = _mm256_cvtph_ps(halves);
+    HIDE_HALVES(x);
+    return x;
+}
+
+INLINE __m256 load_halves(const void *at) { return from_halves8(load_half_block(at)); }
 INLINE __m128i to_halves(__m256 x) { return _mm256_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT); }
-INLINE __m256 round_to_half(__m256 x) { return _mm256_cvtph_ps(to_halves(x)); }
+INLINE __m256 round_to_half(__m256 x) { return from_halves8(to_halves(x)); }
 INLINE __m256 splat_bits(uint32_t bits) {
     return _mm256_castsi256_ps(_mm256_set1_epi32((int)bits));
 }

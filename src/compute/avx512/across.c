@@ -9,7 +9,7 @@ INLINE void fold(float *dst, const uint8_t *src, int64_t pairs, cv_reduce_op op,
         Floats b = _mm512_permutex2var_ps(low, (__m512i)(even + 1), high);
         Floats x = op == CV_REDUCE_MAX ? larger(a, b) : smaller(a, b);
         if (op == CV_REDUCE_SUM) x = a + b;
-        if (as_half) x = _mm512_cvtph_ps(_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
+        if (as_half) x = from_halves16(_mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT));
         _mm512_storeu_ps(dst + i, canonical_lanes(x));
     }
 }

@@ -22,7 +22,7 @@ INLINE Mask is_between(Floats x, float low, float high) {
 
 /* Every finite half but zero is a normal float, and so is its estimate. */
 INLINE __m256i estimate_halves(const uint8_t *block, cv_vector_op op) {
-    Floats x = _mm512_cvtph_ps(load_block(block));
+    Floats x = from_halves16(load_block(block));
     x = canonical_lanes(estimate_lanes(x, is_between(size_of(x, op), 0, INFINITY), op));
     return _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT);
 }

@@ -18,7 +18,7 @@ INLINE Floats log_for_half(Floats x) {
 INLINE __m256i to_block(Floats x) { return _mm512_cvtps_ph(x, _MM_FROUND_TO_NEAREST_INT); }
 
 INLINE Floats product16(Floats a, Floats b, bool half) {
-    if (half) return _mm512_cvtph_ps(to_block(a * b));
+    if (half) return from_halves16(to_block(a * b));
     return a * b;
 }
 
@@ -55,7 +55,7 @@ INLINE void store_pair(Stream to, int64_t pair, Floats x, bool dense) {
 }
 
 INLINE Floats widen_block(Stream from, int64_t block) {
-    return _mm512_cvtph_ps(load_block(from.at + block * from.block_pitch_bytes));
+    return from_halves16(load_block(from.at + block * from.block_pitch_bytes));
 }
 
 INLINE void run_halves(Stream dst, Stream a, Stream b, cv_vector_op op) {

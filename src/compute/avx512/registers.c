@@ -53,12 +53,12 @@ INLINE Floats register_op(cv_vector_op op, cv_dtype dtype, bool flushes, Floats 
     if (flushes && op != CV_EXP && op != CV_EXP_SUB) a = flushed(a, dtype), b = flushed(b, dtype);
     Floats x = canonical_lanes(any_op(op, dtype, a, b, dst));
     if (!flushes) return x;
-    return flushed(dtype == CV_HALF ? _mm512_cvtph_ps(narrowed(x)) : x, dtype);
+    return flushed(dtype == CV_HALF ? from_halves16(narrowed(x)) : x, dtype);
 }
 
 /* Of the two halves of a vector of halves, or the even and the odd lanes of one of bf16. */
 INLINE Floats widened(const uint8_t *lanes, int64_t i, cv_dtype dtype, int side) {
-    if (dtype == CV_HALF) return _mm512_cvtph_ps(load_block(lanes + (2 * i + side) * BLOCK_BYTES));
+    if (dtype == CV_HALF) return from_halves16(load_block(lanes + (2 * i + side) * BLOCK_BYTES));
     Words words = (Words)load_vector(lanes, i);
     return (Floats)(side ? words & 0xFFFF0000 : words << 16);
 }
@@ -139,7 +139,7 @@ REGISTER_ROUTINE(floats_to_bf16) {
 
 REGISTER_ROUTINE(halves_to_floats) {
     EACH_VECTOR store_vector(dst, i,
-                             _mm512_cvtph_ps(_mm512_cvtepi32_epi16((__m512i)load_vector(a, i))));
+                             from_halves16(_mm512_cvtepi32_epi16((__m512i)load_vector(a, i))));
 }
 
 REGISTER_ROUTINE(bf16_to_floats) {

@@ -16,6 +16,14 @@ INLINE Mask less(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_LT_O
 INLINE Mask unordered(Floats a, Floats b) { return _mm512_cmp_ps_mask(a, b, _CMP_UNORD_Q); }
 INLINE Floats choose(Mask mask, Floats yes, Floats no) { return _mm512_mask_mov_ps(no, mask, yes); }
 
+INLINE Floats from_halves16(__m256i halves) {
+    Floats x = _mm512_cvtph_ps(halves);
+#ifdef __AVX512F__
+    HIDE_HALVES(x);
+#endif
+    return x;
+}
+
 /* As max8 and min8. */
 INLINE Floats larger(Floats a, Floats b) {
     Words either = (Words)_mm512_max_ps(a, b) & (Words)_mm512_max_ps(b, a);
