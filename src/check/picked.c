@@ -8,11 +8,14 @@
 enum { MOST_SPANS = 4096, FEW_SPANS = 8 };
 
 Picked *picked_new(int64_t capacity_bytes) {
-    return calloc(1, sizeof(Picked) + (size_t)capacity_bytes / PICKED_CELL_BYTES * sizeof(uint16_t));
+    return calloc(1,
+                  sizeof(Picked) + (size_t)capacity_bytes / PICKED_CELL_BYTES * sizeof(uint16_t));
 }
 
 void picked_free(Picked *picked) {
-    if (picked) VEC_FREE(&picked->spans);
+    if (!picked) return;
+    VEC_FREE(&picked->spans);
+    stencils_free(&picked->stencils);
     free(picked);
 }
 
@@ -39,12 +42,22 @@ static inline void mark(uint8_t *lowest, Picks picks, const uint16_t *copies, si
         memcpy(lowest + (pick_at(&picks, i) - picks.lowest), copies, run_bytes);
 }
 
+static void mark_stencil(Picked *picked, int64_t host, const Stencil *stencil) {
+    for (StencilRun run = {0}; stencil_next(stencil, &run);) {
+        uint16_t *cells = picked->cells + cell_of(picked, host + run.start);
+        for (int64_t i = 0; i < run.bytes / PICKED_CELL_BYTES; i++)
+            cells[i] = (uint16_t)picked->spans.count;
+    }
+}
+
 bool picked_add(Picked *picked, const Record *span, const Picks *picks) {
     Record *added = VEC_PUSH(&picked->spans);
     if (!added) return false;
     *added = *span;
     picked->start = min64(picked->start, span->bytes.start);
     picked->end = max64(picked->end, footprint_end(&span->bytes));
+    if (picks->stencil)
+        return mark_stencil(picked, span->bytes.start - picks->lowest, picks->stencil), true;
     uint16_t copies[BLOCK_BYTES / PICKED_CELL_BYTES];
     for (size_t i = 0; i < COUNT_OF(copies); i++) copies[i] = (uint16_t)picked->spans.count;
     uint8_t *lowest = (uint8_t *)(picked->cells + cell_of(picked, span->bytes.start));
@@ -60,7 +73,8 @@ bool picked_add(Picked *picked, const Record *span, const Picks *picks) {
 /* The runs of all spans but the first so many, which are all that it keeps. */
 static bool take_after(Picked *picked, size_t kept, Records *into) {
     uint16_t *cells = picked->cells;
-    for (int64_t at = cell_of(picked, picked->start), last = cell_of(picked, picked->end); at < last;) {
+    for (int64_t at = cell_of(picked, picked->start), last = cell_of(picked, picked->end);
+         at < last;) {
         int64_t first = at++;
         size_t place = cells[first];
         if (place <= kept) continue;
@@ -110,6 +124,7 @@ static size_t latest_place(const Picked *picked, int64_t start, int64_t end) {
 }
 
 bool picked_take(Picked *picked, const Footprint *bytes, uint32_t known, Records *into) {
+    if (!stencils_take(&picked->stencils, bytes, known, into)) return false;
     if (!picked->spans.count) return true;
     if (!bytes) return take_after(picked, 0, into);
     size_t known_count = count_known(picked, known);

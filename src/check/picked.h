@@ -7,7 +7,7 @@
 #ifndef CHECK_PICKED_H
 #define CHECK_PICKED_H
 
-#include "check/history.h"
+#include "check/stencils.h"
 #include "isa/picks.h"
 
 enum { PICKED_CELL_BYTES = 2 };
@@ -16,6 +16,7 @@ typedef struct Picked {
     Records spans;      /* of the instructions, in their order */
     int64_t start, end; /* of them all */
     int64_t origin;     /* where the host has UB */
+    Stencils stencils;  /* which are in no cells */
     uint16_t cells[];   /* each a place among the spans, from 1 */
 } Picked;
 
@@ -31,7 +32,10 @@ bool picked_is_full(const Picked *picked);
 bool picked_add(Picked *picked, const Record *span, const Picks *picks);
 
 static inline uint32_t picked_latest(const Picked *picked) {
-    return picked && picked->spans.count ? picked->spans.items[picked->spans.count - 1].number : 0;
+    if (!picked) return 0;
+    return (uint32_t)max64(picked->spans.count ? picked->spans.items[picked->spans.count - 1].number
+                                               : 0,
+                           picked->stencils.count ? picked->stencils.latest : 0);
 }
 
 /* If an instruction after `known` has picked some of these bytes, adds a record for each run of all

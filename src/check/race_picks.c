@@ -21,17 +21,38 @@ static Picked *picked_for(Core *core, RaceWatch *watch, const Record *span) {
     Picked **kept = &watch->picked[core->index][span->kind];
     if (!*kept && !(*kept = picked_new(ub->capacity_bytes))) core_out_of_memory(core);
     picked_reset(*kept, (intptr_t)ub->bytes);
+    (*kept)->stencils.count = 0;
     return trail->picked = *kept;
+}
+
+/* Sparse ones replace little of each other, and once they fill the list they go into the cells, or
+ * else become records. Gives false if there is no memory. */
+static bool add_stencil(Core *core, RaceWatch *watch, const Record *span, const Picks *picks) {
+    Picked *picked = picked_for(core, watch, span);
+    int64_t host = span->bytes.start - picks->lowest;
+    stencils_replace(&picked->stencils, host, picks->stencil);
+    if (picked->stencils.count == MOST_STENCILS) {
+        if ((host | picks->stencil->unit_bytes) % PICKED_CELL_BYTES == 0)
+            return picked_add(picked, span, picks);
+        race_recall_picks(core, watch, &watch->trails[false][record_lane(span)][span->kind], NULL,
+                          0);
+    }
+    return stencils_add(&picked->stencils, span, host, picks->stencil);
 }
 
 bool race_picking(Core *core, int slot, const Event *event, const Picks *picks) {
     RaceWatch *watch = core->group->observed[slot];
     Record span;
     if (!race_make_record(&span, core, event, event->accesses) ||
-        span.bytes.start % PICKED_CELL_BYTES || race_is_near(core, watch, &span))
+        (!picks->stencil && span.bytes.start % PICKED_CELL_BYTES) ||
+        race_is_near(core, watch, &span))
         return false;
-    if (!picked_add(picked_for(core, watch, &span), &span, picks)) core_out_of_memory(core);
+    if (!(picks->stencil ? add_stencil(core, watch, &span, picks)
+                         : picked_add(picked_for(core, watch, &span), &span, picks)))
+        core_out_of_memory(core);
     int lane = record_lane(&span);
+    uint32_t *first = race_first_step(watch, lane, event->site);
+    if (!*first) *first = (uint32_t)event->work->step;
     watch->active[CV_UB] |= 1U << lane;
     note_numbers(watch, CV_UB, lane, span.number, span.kind != ACCESS_READ);
     return true;

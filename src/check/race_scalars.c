@@ -30,7 +30,13 @@ static void narrow(Permit *permit, const Trail *trail, uint32_t known) {
     for (const Scattered *each = trail->scattered; each; each = each->next)
         if (scattered_latest(each) > known)
             permit_exclude(permit, each->start - narrowing.host, each->end - narrowing.host);
-    if (picked_latest(trail->picked) > known)
+    for (int i = 0; trail->picked && i < trail->picked->stencils.count; i++) {
+        const Record *span = &trail->picked->stencils.items[i].span;
+        if (span->number > known)
+            permit_exclude(permit, span->bytes.start - narrowing.host,
+                           record_end(span) - narrowing.host);
+    }
+    if (picked_latest(trail->picked) > known && trail->picked->spans.count)
         permit_exclude(permit, trail->picked->start - narrowing.host,
                        trail->picked->end - narrowing.host);
     /* Records come in order of their starts, so the first above the access ends the search. */

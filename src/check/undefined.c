@@ -288,10 +288,12 @@ static bool picking(Core *core, int slot, const Event *span, const Picks *picks)
     GroupTags *group = core->group->observed[slot];
     const Access *access = span->accesses;
     const Tags *tags = tags_of(core, slot, access->operand);
-    if (!picks_are_defined(tags, access->operand->address + access->bytes.start, picks))
+    bool is_followed = access->operand->by_register; /* by the unit */
+    if (!is_followed &&
+        !picks_are_defined(tags, access->operand->address + access->bytes.start, picks))
         return false;
     if (access->kind == ACCESS_WRITE) tiles_overwrite_by_picks(&group->loads, core, access, picks);
-    widen_span(&group->spans[access->kind], access);
+    if (!is_followed) widen_span(&group->spans[access->kind], access);
     return true;
 }
 

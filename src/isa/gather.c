@@ -112,7 +112,7 @@ static bool find_picks(Picks *picks, const Work *work, Executor *executor) {
     int64_t count = listed_lanes(work), size = dtype_bytes(operand->dtype);
     OffsetRange range = executor->compute->arrays.offset_range(offsets, count);
     int64_t base = work->fields.gather.base_bytes;
-    *picks = (Picks){offsets, count, size, base, range.lowest, range.highest};
+    *picks = (Picks){offsets, count, size, base, range.lowest, range.highest, NULL};
     if (((base + range.lowest) | range.differing) & (size - 1))
         return refuse_misaligned(work, executor, picks);
     if (picks_are_in_ub(operand, picks)) return true;

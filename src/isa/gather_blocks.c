@@ -55,7 +55,7 @@ static void effect(const Work *work, Executor *executor) {
     int64_t repeats = work->fields.gather_blocks.repeats, count = repeats * REPEAT_BLOCKS;
     const uint8_t *offsets = work->operands[OFFSETS].stream.at;
     OffsetRange range = compute->arrays.offset_range(offsets, count);
-    Picks picks = {offsets, count, BLOCK_BYTES, 0, range.lowest, range.highest};
+    Picks picks = {offsets, count, BLOCK_BYTES, 0, range.lowest, range.highest, NULL};
     if ((range.lowest | range.differing) % BLOCK_BYTES || !picks_are_in_ub(src, &picks))
         return refuse_offsets(src, executor, &picks);
     if (!touch_picks(executor, src, ACCESS_READ, &picks)) return;

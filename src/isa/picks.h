@@ -3,6 +3,7 @@
 #define ISA_PICKS_H
 
 #include "isa/isa.h"
+#include "state/stencil.h"
 
 /* Runs of 2, 4 or 32 bytes of UB, which start a whole number of runs apart. They come in any order,
  * and may come twice. */
@@ -10,6 +11,8 @@ typedef struct Picks {
     const uint8_t *offsets; /* uint32s, from the operand, to which base_bytes is added */
     int64_t count, run_bytes, base_bytes;
     int64_t lowest, highest; /* of the offsets */
+    /* A vector function gives this in their place, and as `lowest` where its span starts. */
+    const Stencil *stencil;
 } Picks;
 
 /* A byte for each run that UB could hold, and one more. */
@@ -29,6 +32,7 @@ static inline bool picks_are_in_ub(const Operand *operand, const Picks *picks) {
 /* Whether some run meets these bytes, where the lowest starts at `start`. */
 static inline bool picks_overlap(const Picks *picks, int64_t start, const Footprint *bytes) {
     int64_t zero = start - picks->lowest;
+    if (picks->stencil) return stencil_meets(picks->stencil, zero, bytes);
     if (start >= footprint_end(bytes) || zero + picks->highest + picks->run_bytes <= bytes->start)
         return false;
     for (int64_t i = 0; i < picks->count; i++) {

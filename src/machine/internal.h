@@ -129,6 +129,8 @@ bool core_execute_queued(Core *core, const Issued *issued);
 /* Checks an access that the running instruction makes as it goes, and shows it to the observers. */
 bool core_declare(Core *core, cv_site site, const Access *access);
 bool executor_touch(Executor *executor, const Access *access);
+/* Like core_declare, for the bytes of a stencil. The span lies inside its buffer. */
+bool core_declare_stencil(Core *core, cv_site site, const Access *span, const Stencil *stencil);
 bool executor_touch_picks(Executor *executor, const Access *span, const Picks *picks);
 /* Notes in a new plan which uses of buffers it makes. */
 void implicit_plan(Core *core, Plan *plan);

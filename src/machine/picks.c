@@ -25,7 +25,8 @@ static Marks mark_picks(const Executor *executor, const Picks *picks) {
 /* Makes `run` the next stretch of marked places, from place `*at` on. */
 static bool next_stretch(Access *run, const Access *span, Marks marks, int64_t *at) {
     if (*at >= marks.places) return false;
-    int64_t first = (uint8_t *)memchr(marks.used + *at, 1, (size_t)(marks.places - *at)) - marks.used;
+    int64_t first =
+        (uint8_t *)memchr(marks.used + *at, 1, (size_t)(marks.places - *at)) - marks.used;
     for (*at = first; marks.used[*at];) ++*at;
     footprint_init(&run->bytes, span->bytes.start + (first << marks.shift),
                    (*at - first) << marks.shift);
@@ -91,6 +92,21 @@ bool executor_touch_picks(Executor *executor, const Access *span, const Picks *p
         if (!is_offered && !executor_touch(executor, &run)) return false;
         for (unsigned left = wanting; left; left &= left - 1)
             picks_as_span(core, __builtin_ctz(left), &event, picks);
+    }
+    return true;
+}
+
+bool core_declare_stencil(Core *core, cv_site site, const Access *span, const Stencil *stencil) {
+    Event event = {core->running, site, span, 1, true, NULL};
+    if (admit_work(core, &event) == REFUSED) return false;
+    Picks picks = {.lowest = span->bytes.start, .stencil = stencil};
+    unsigned wanting = offer(core, &event, &picks);
+    Access run = *span;
+    event.accesses = &run;
+    for (StencilRun at = {0}; wanting && stencil_next(stencil, &at);) {
+        footprint_init(&run.bytes, at.start, at.bytes);
+        for (unsigned left = wanting; left; left &= left - 1)
+            picks_as_span(core, __builtin_ctz(left), &event, &picks);
     }
     return true;
 }

@@ -5,8 +5,12 @@
 
 _Thread_local RegisterUnit *running_unit;
 
-static void declare(RegisterUnit *unit, cv_site site, const Access *access) {
-    if (!core_declare(unit->machine_core, site, access)) core_abandon(unit->machine_core);
+static void declare(RegisterUnit *unit, cv_site site, const Access *access,
+                    const Stencil *stencil) {
+    Core *core = unit->machine_core;
+    if (!(stencil ? core_declare_stencil(core, site, access, stencil)
+                  : core_declare(core, site, access)))
+        core_abandon(core);
 }
 
 static void observe(RegisterUnit *unit, const RegisterLog *log) {

@@ -66,6 +66,7 @@ typedef struct AccessOrigin {
     };
     int64_t tile;
     int32_t address, bytes; /* of the buffer */
+    bool is_stencilled;     /* its runs have been shown to the machine together */
     int32_t last_scattered; /* its latest such entry, from 1 */
 
     /* An access with no mask is plain if its offset is below this, and has none of those bits. */

@@ -1,6 +1,6 @@
 /* From outside, a vector function is one instruction, so the log of its accesses is merged into a
  * few exact footprints before the machine sees them. Kernels make the same calls again and again,
- * so the footprints are kept under a hash of the log. */
+ * so the footprints are kept under a hash of the log. What has no pattern becomes a stencil. */
 #include "registers/unit.h"
 
 /* The accesses of one line to one buffer: evenly spaced runs, and then one that can still grow. */
@@ -12,38 +12,56 @@ typedef struct {
     int64_t open_start, open_end;
 } RunSeries;
 
-enum { MOST_SERIES = 64 };
+enum { MOST_SERIES = 64, FEW_RUNS = 8 };
 
 typedef struct {
     RegisterUnit *unit;
     MergedLog *summary;
-    LoggedRuns scattered; /* what the runs of places_visit count as */
-    uint64_t open;        /* a bit for each series that is in use */
+    uint64_t open;                  /* a bit for each series that is in use */
+    RunSeries *latest[MOST_SERIES]; /* by origin: a guess at its open series, or NULL */
     RunSeries series[MOST_SERIES];
 } Merge;
+
+HOT void register_operand(const RegisterUnit *unit, Operand *operand, const cv_ref *ref,
+                          bool writes, int64_t alignment_bytes) {
+    isa_operand(operand, unit->state, ref, writes ? "dst" : "src", unit->fault);
+    operand->alignment_bytes = alignment_bytes;
+    operand->by_register = true;
+}
 
 void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Footprint *bytes,
                        const cv_ref *ref, int64_t alignment_bytes, bool loosely_aligned) {
     Operand operand;
-    isa_operand(&operand, unit->state, ref, writes ? "dst" : "src", unit->fault);
-    operand.alignment_bytes = alignment_bytes;
+    register_operand(unit, &operand, ref, writes, alignment_bytes);
     operand.loosely_aligned = loosely_aligned;
-    operand.by_register = true;
     unit->declare(unit, site,
-                  &(Access){.bytes = *bytes,
-                            .operand = &operand,
-                            .kind = writes ? ACCESS_WRITE : ACCESS_READ});
+                  &(Access){*bytes, &operand, .kind = writes ? ACCESS_WRITE : ACCESS_READ}, NULL);
 }
 
-static void declare_merged(RegisterUnit *unit, const Merged *merged) {
-    const AccessOrigin *origin = &unit->origins[merged->origin];
+static void declare_from(RegisterUnit *unit, const AccessOrigin *origin, bool writes,
+                         const Footprint *bytes, const Stencil *stencil) {
     cv_ref ref = {.launch = origin->launch,
                   .buffer = origin->buffer,
                   .dtype = CV_UINT8,
                   .traits = origin->traits & REF_HAS_TILE,
                   .tile = origin->traits & REF_HAS_TILE ? origin->tile : -1};
-    registers_declare(unit, (cv_site){origin->file, origin->line}, merged->writes, &merged->bytes,
-                      &ref, 1, false);
+    Operand operand;
+    register_operand(unit, &operand, &ref, writes, 1);
+    operand.loosely_aligned = false;
+    unit->declare(unit, (cv_site){origin->file, origin->line},
+                  &(Access){*bytes, &operand, .kind = writes ? ACCESS_WRITE : ACCESS_READ},
+                  stencil);
+}
+
+static void declare_merged(RegisterUnit *unit, const Merged *merged) {
+    declare_from(unit, &unit->origins[merged->origin], merged->writes, &merged->bytes, NULL);
+}
+
+void registers_declare_stencil(RegisterUnit *unit, const AccessOrigin *origin, bool writes,
+                               int64_t start, int64_t end, const Stencil *stencil) {
+    Footprint span;
+    footprint_init(&span, start, end - start);
+    declare_from(unit, origin, writes, &span, stencil);
 }
 
 static void declare_runs(Merge *merge, const RunSeries *series) {
@@ -79,6 +97,7 @@ static void close_all(Merge *merge) {
         close_run(merge, series);
         declare_runs(merge, series);
     }
+    memset(merge->latest, 0, sizeof merge->latest);
 }
 
 static bool belongs(const RunSeries *series, const AccessOrigin *origin, LoggedRuns runs) {
@@ -103,8 +122,11 @@ static RunSeries *series_for(Merge *merge, LoggedRuns runs, int64_t start) {
     }
 }
 
-static void add_run(Merge *merge, LoggedRuns runs, int64_t start, int64_t bytes) {
-    RunSeries *series = series_for(merge, runs, start);
+HOT void add_run(Merge *merge, LoggedRuns runs, int64_t start, int64_t bytes) {
+    RunSeries **known = &merge->latest[runs.origin % MOST_SERIES], *series = *known;
+    if (!series || series->first.origin != runs.origin || series->first.count != runs.count ||
+        series->first.kind != runs.kind || series->first.pitch_blocks != runs.pitch_blocks)
+        series = *known = series_for(merge, runs, start);
     if (start > series->open_end || start + bytes < series->open_start) {
         close_run(merge, series);
         series->open_start = series->open_end = start;
@@ -113,69 +135,50 @@ static void add_run(Merge *merge, LoggedRuns runs, int64_t start, int64_t bytes)
     series->open_end = max64(series->open_end, start + bytes);
 }
 
-static void add_scattered_run(void *context, int64_t start, int64_t bytes) {
-    Merge *merge = context;
-    add_run(merge, merge->scattered, start, bytes);
+static bool has_few_runs(const Stencil *stencil) {
+    int count = 0;
+    for (StencilRun run = {0}; count <= FEW_RUNS && stencil_next(stencil, &run);) count++;
+    return count <= FEW_RUNS;
 }
 
-static void merge_log(RegisterUnit *unit, MergedLog *summary) {
+/* Gives whether they have become a stencil. */
+static bool add_places(Merge *merge, const AccessOrigin *origin, uint8_t kind) {
+    int64_t start, end;
+    Stencil all = places_unite(merge->unit, origin, &start, &end);
+    if (!has_few_runs(&all))
+        return registers_declare_stencil(merge->unit, origin, kind == LOGGED_STORE, start, end,
+                                         &all),
+               true;
+    for (StencilRun run = {0}; stencil_next(&all, &run);)
+        add_run(merge, (LoggedRuns){origin->runs.origin, .count = 1, .kind = kind},
+                origin->address + run.start, run.bytes);
+    return false;
+}
+
+/* Gives whether the summary has all that it has declared. */
+static bool merge_log(RegisterUnit *unit, MergedLog *summary) {
     Merge merge;
     merge.unit = unit;
     merge.summary = summary;
     merge.open = 0;
+    close_all(&merge);
+    bool has_stencils = declare_irregular(unit);
     for (const RegisterAccess *access = unit->log; access < unit->log_end; access++) {
         const AccessOrigin *origin = &unit->origins[access->runs.origin];
         if (access->runs.count) {
-            add_run(&merge, access->runs, access->address, access->runs.bytes);
+            if (!origin->is_stencilled)
+                add_run(&merge, access->runs, access->address, access->runs.bytes);
         } else if (is_scattered(access) && access == &unit->log[origin->last_scattered - 1]) {
-            merge.scattered =
-                (LoggedRuns){access->runs.origin, .count = 1, .kind = access->runs.kind};
-            places_visit(unit, origin, add_scattered_run, &merge);
+            has_stencils |= add_places(&merge, origin, access->runs.kind);
         }
     }
     close_all(&merge);
-}
-
-/* ---- The hash ---- */
-
-typedef uint64_t __attribute__((may_alias, aligned(4))) Word;
-
-static inline uint64_t folded_product(uint64_t a, uint64_t b) {
-    __uint128_t product = (__uint128_t)a * b;
-    return (uint64_t)product ^ (uint64_t)(product >> 64);
-}
-
-static inline uint64_t mixed(uint64_t a, uint64_t b) {
-    return folded_product(a ^ 0x9E3779B97F4A7C15, b ^ 0xD6E8FEB86659FD93);
-}
-
-/* Each term has a salt for its place, and they are summed, so that none waits for the last. */
-#define SALT_STEP 0xA0761D6478BD642F
-
-/* Of all but the tiles' numbers, which only label findings. Never 0. */
-static uint64_t hash_log(const RegisterUnit *unit) {
-    _Static_assert(sizeof(RegisterAccess) == 3 * sizeof(Word), "three words, with no padding");
-    uint64_t hash = 0, salt = 0;
-    for (const AccessOrigin *origin = unit->origins; origin < unit->origins + unit->origin_count;
-         origin++)
-        hash =
-            mixed(hash + mixed((uintptr_t)origin->registers[0], (uintptr_t)origin->registers[1]) +
-                      (uint64_t)origin->address,
-                  mixed((uintptr_t)origin->file,
-                        (uint64_t)origin->line << 32 | (uint32_t)origin->buffer));
-#pragma GCC unroll 4
-    for (const Word *w = (const Word *)unit->log; w < (const Word *)unit->log_end; w += 3)
-        hash += folded_product(w[0] + w[2] * 0xE7037ED1A0B428DB, w[1] + (salt += SALT_STEP));
-    const Word *end = (const Word *)(unit->place_words + unit->place_word_count);
-#pragma GCC unroll 4
-    for (const Word *w = (const Word *)unit->place_words; w < end; w += 2)
-        salt += SALT_STEP, hash += folded_product(w[0] + salt, w[1] ^ salt);
-    return hash | 1;
+    return !has_stencils && summary->count <= MOST_MERGED;
 }
 
 static void hand_on(RegisterUnit *unit, bool is_whole) {
     cut_loads(unit, UINT64_MAX);
-    uint64_t hash = hash_log(unit);
+    uint64_t hash = registers_hash_log(unit);
     unit->observe(unit,
                   &(RegisterLog){unit->log, (int)(unit->log_end - unit->log), unit->origins,
                                  (int)unit->origin_count, unit->place_words, is_whole ? hash : 0});
@@ -190,8 +193,7 @@ static void hand_on(RegisterUnit *unit, bool is_whole) {
     MergedLog *summary = &unit->summaries[oldest];
     unit->summary_hashes[oldest] = 0;
     summary->count = 0;
-    merge_log(unit, summary);
-    if (summary->count <= MOST_MERGED) unit->summary_hashes[oldest] = hash;
+    if (merge_log(unit, summary)) unit->summary_hashes[oldest] = hash;
 }
 
 void registers_flush(RegisterUnit *unit, bool ends_function) {

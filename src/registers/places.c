@@ -69,51 +69,42 @@ static const Places *places_at(const RegisterUnit *unit, int32_t entry_from_one)
     return entry_from_one ? places_in(unit->place_words, &unit->log[entry_from_one - 1]) : NULL;
 }
 
-/* A bit for each unit of `size` bytes from `start`. */
-typedef struct Union {
-    int64_t start, size, units;
-    uint64_t *bits;
-} Union;
-
-/* Each lies a whole number of blocks from the others. */
-static void unite_bits(const RegisterUnit *unit, const AccessOrigin *origin, const Union *all) {
+/* Each starts at a block of the buffer. */
+static void unite_bits(const RegisterUnit *unit, const AccessOrigin *origin, const Stencil *all) {
     typedef uint32_t __attribute__((may_alias)) Word;
-    memset(all->bits, 0, (size_t)round_up(all->units, 64) / 8);
+    memset(all->words, 0, (size_t)all->word_count * sizeof *all->words);
     FOR_EACH_PLACES(places, unit, origin) {
-        Word *words = (Word *)all->bits + (places->base - all->start) / 32;
+        Word *words =
+            (Word *)all->words + ((places->base - origin->address) / 32 - 2 * all->first_word);
         for (int i = 0; i < BITS_WORDS; i++) words[i] |= places->words[i];
     }
 }
 
 /* Marking a byte is one store, where a bit would wait for its neighbours. */
-static void unite_indices(const RegisterUnit *unit, const AccessOrigin *origin, const Union *all) {
-    int64_t marks_bytes = round_up(all->units, REGISTER_BYTES);
-    uint8_t *marks = (uint8_t *)all->bits + marks_bytes / 8;
-    memset(marks, 0, (size_t)marks_bytes);
+static void unite_indices(const RegisterUnit *unit, const AccessOrigin *origin,
+                          const Stencil *all) {
+    int64_t marks_bytes = round_up(64 * all->word_count, REGISTER_BYTES);
+    uint8_t *marks = memset((uint8_t *)all->words + marks_bytes / 8, 0, (size_t)marks_bytes);
+    int shift = __builtin_ctzll((uint64_t)all->unit_bytes);
     FOR_EACH_PLACES(places, unit, origin) {
-        int64_t first = (places->base - all->start) / all->size;
+        int64_t first = ((places->base - origin->address) >> shift) - 64 * all->first_word;
+        const uint32_t *indices = places->words;
 #pragma GCC unroll 8
-        for (int64_t i = 0, count = places->count; i < count; i++)
-            marks[first + places->words[i]] = 0x80;
+        for (int64_t i = 0, count = places->count; i < count; i++) marks[first + indices[i]] = 0x80;
     }
     for (int64_t at = 0; at < marks_bytes; at += REGISTER_BYTES)
-        unit->routines->signs(all->bits + at / 64, marks + at);
+        unit->routines->signs(all->words + at / 64, marks + at);
 }
 
-void places_visit(RegisterUnit *unit, const AccessOrigin *origin, RunVisitor *visitor,
-                  void *context) {
+Stencil places_unite(RegisterUnit *unit, const AccessOrigin *origin, int64_t *start, int64_t *end) {
     const Places *last = places_at(unit, origin->last_scattered);
-    Union all = {last->start, last->size, .bits = (uint64_t *)unit->scratch};
-    int64_t end = last->end;
+    *start = INT64_MAX, *end = 0;
     FOR_EACH_PLACES(places, unit, origin) {
-        all.start = min64(all.start, places->start);
-        end = max64(end, places->end);
+        *start = min64(*start, places->start - origin->address);
+        *end = max64(*end, places->end - origin->address);
     }
-    all.units = (end - all.start) / all.size;
+    Stencil all = stencil_over(*start, *end, last->size);
+    all.words = (uint64_t *)unit->scratch;
     (last->count ? unite_indices : unite_bits)(unit, origin, &all);
-    for (int64_t at = next_bit(all.bits, 0, all.units, true); at < all.units;) {
-        int64_t stop = next_bit(all.bits, at, all.units, false);
-        visitor(context, all.start + at * all.size, (stop - at) * all.size);
-        at = next_bit(all.bits, stop, all.units, true);
-    }
+    return all;
 }

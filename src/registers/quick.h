@@ -81,20 +81,45 @@ HOT uint8_t *log_plain(RegisterUnit *unit, const AccessOrigin *origin, int64_t o
     return unit->ub_bytes + address;
 }
 
-/* The origin must be that of a reg_load of this register. */
-HOT bool reg_load_from(RegisterUnit *unit, const AccessOrigin *origin, cv_reg *dst,
-                       int64_t offset_bytes) {
-    uint64_t bit = 1ULL << (unit->accesses + 1) % 64;
-    if (!is_plain(unit, origin, offset_bytes) || UNLIKELY(unit->partly_used & bit)) return false;
+HOT void load_plainly(RegisterUnit *unit, const AccessOrigin *origin, cv_reg *dst,
+                      int64_t offset_bytes) {
     RegisterAccess *entry = unit->log_end;
     const uint8_t *from = log_plain(unit, origin, offset_bytes, 0);
-    uint64_t carries = 0;
+    uint64_t bit = own_bit(unit), carries = 0;
     if (__builtin_expect(origin->even_bytes != 0, true)) make_cuttable(unit, entry), carries = bit;
     dst->follows_ = bit;
     dst->carries_ = carries;
     dst->undefined_.tag = TAG_DEFINED;
     origin->move(dst->bytes, from);
+}
+
+static inline uint64_t next_own_bit(const RegisterUnit *unit) {
+    return 1ULL << (unit->accesses + 1) % 64;
+}
+
+/* A mask has cut the load whose bit this one takes. */
+RARE static void load_after_cut(RegisterUnit *unit, const AccessOrigin *origin, cv_reg *dst,
+                                int64_t offset_bytes) {
+    if (origin->even_bytes) cut_loads(unit, next_own_bit(unit));
+    load_plainly(unit, origin, dst, offset_bytes);
+}
+
+/* The origin must be that of a reg_load of this register. */
+HOT bool reg_load_from(RegisterUnit *unit, const AccessOrigin *origin, cv_reg *dst,
+                       int64_t offset_bytes) {
+    if (!is_plain(unit, origin, offset_bytes)) return false;
+    if (UNLIKELY(unit->partly_used & next_own_bit(unit)))
+        load_after_cut(unit, origin, dst, offset_bytes);
+    else
+        load_plainly(unit, origin, dst, offset_bytes);
     return true;
+}
+
+/* One element of a register whose loads may yet be cut. */
+RARE static void store_first_of_load(RegisterUnit *unit, const AccessOrigin *origin,
+                                     int64_t offset_bytes, const cv_reg *src, uint64_t needs) {
+    use_first_bytes(unit, src->carries_, origin->runs.bytes);
+    origin->move(log_plain(unit, origin, offset_bytes, needs), src->bytes);
 }
 
 HOT bool reg_store_to(RegisterUnit *unit, const AccessOrigin *origin, int64_t offset_bytes,
@@ -103,7 +128,8 @@ HOT bool reg_store_to(RegisterUnit *unit, const AccessOrigin *origin, int64_t of
     uint64_t needs = src->follows_;
     if (mask && UNLIKELY(!enables_all(mask, origin->lane_starts))) return false;
     if (mask) needs |= mask->follows_;
-    if (UNLIKELY(!origin->even_bytes) && (src->carries_ & unit->cuttable)) return false;
+    if (UNLIKELY(!origin->even_bytes) && (src->carries_ & unit->cuttable))
+        return store_first_of_load(unit, origin, offset_bytes, src, needs), true;
     use_all_lanes(unit, src->carries_);
     origin->move(log_plain(unit, origin, offset_bytes, needs), src->bytes);
     return true;

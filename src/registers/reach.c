@@ -81,6 +81,7 @@ AccessOrigin *origin_new(RegisterUnit *unit, const cv_ref *ref, bool write, cons
         memcpy(origin->ref_words, ref, sizeof origin->ref_words);
         origin->tile = ref->tile;
         origin->last_scattered = 0;
+        origin->is_stencilled = false;
         origin->plain_offsets = 0;
         origin->runs = (LoggedRuns){.origin = (uint16_t)unit->origin_count++};
     }

@@ -5,7 +5,8 @@
  *
  *   arithmetic.c  cast.c  reduce.c  shuffle.c  masks.c   between registers
  *   transfer.c  indexed.c                                to and from UB
- *   reach.c  used_lanes.c  places.c  merge.c             check, log and merge those accesses
+ *   reach.c  used_lanes.c  places.c                      check and log those accesses: see log.h
+ *   merge.c  irregular.c  hash.c                         show them to the machine
  *   quick.h                                              repeats what has been checked before
  *   undefined.c                                          follows data that was never written
  */
@@ -15,9 +16,10 @@
 #include "isa/isa.h"
 #include "registers/log.h"
 #include "state/sources.h"
+#include "state/stencil.h"
 
 enum { MOST_LOGGED = 4096, MOST_PLACE_WORDS = 1 << 16, MOST_MERGED = 24, MOST_SUMMARIES = 32 };
-enum { ORIGIN_SLOTS = 256, KEPT_OPERATIONS = 64, KEPT_SCALARS = 8, KEPT_CASTS = 32 };
+enum { ORIGIN_SLOTS = 256, KEPT_LOGS = 8, KEPT_OPERATIONS = 64, KEPT_SCALARS = 8, KEPT_CASTS = 32 };
 
 typedef struct Merged {
     uint16_t origin; /* of its first access */
@@ -41,6 +43,12 @@ static inline uint64_t op_weight(cv_vector_op op) {
 static inline bool op_merges(cv_vector_op op) {
     return op == CV_MOVE || op == CV_ADD || op == CV_MAX || op == CV_MIN;
 }
+
+/* See hash.c. */
+typedef struct KeptLog {
+    uint64_t of_origins, of_entries;
+    size_t bytes;
+} KeptLog;
 
 /* An operation with no options that has been checked. */
 typedef struct KeptOperation {
@@ -101,8 +109,10 @@ typedef struct RegisterUnit {
     Tag unwritten; /* the source of the latest unwritten bytes that were loaded */
     bool met_undefined, on_tags;
     uint8_t *scratch; /* MATMUL_SCRATCH_BYTES */
-    /* Shows an access to the machine, which stops the core if it cannot be made. */
-    void (*declare)(struct RegisterUnit *unit, cv_site site, const Access *access);
+    /* Shows an access to the machine, which stops the core if it cannot be made. With a stencil,
+     * the access is its span. */
+    void (*declare)(struct RegisterUnit *unit, cv_site site, const Access *access,
+                    const Stencil *stencil);
     void (*observe)(struct RegisterUnit *unit, const RegisterLog *log);
     void *machine_core;
 
@@ -114,13 +124,15 @@ typedef struct RegisterUnit {
     KeptOperation operations[KEPT_OPERATIONS];
     KeptScalar scalars[KEPT_SCALARS];
     KeptCast casts[KEPT_CASTS];
-    size_t summaries_made;
+    KeptLog kept_logs[KEPT_LOGS];
+    size_t logs_kept, summaries_made;
     uint64_t summary_hashes[MOST_SUMMARIES];
 
     /* These are written before they are read. */
     RegisterAccess log[MOST_LOGGED];
     AccessOrigin origins[MOST_LOGGED];
     uint32_t place_words[MOST_PLACE_WORDS];
+    RegisterAccess kept_entries[KEPT_LOGS][MOST_LOGGED];
     MergedLog summaries[MOST_SUMMARIES];
 } RegisterUnit;
 

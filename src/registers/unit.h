@@ -361,6 +361,9 @@ HOT uint8_t *reach_runs(RegisterUnit *unit, const UbReach *reach, int64_t offset
     return ub->bytes + address;
 }
 
+/* Never 0. */
+uint64_t registers_hash_log(RegisterUnit *unit);
+
 /* ---- Scattered accesses: see places.c ---- */
 
 /* Room for the places of the next access, which must not have begun. */
@@ -376,19 +379,16 @@ HOT Places *next_places(RegisterUnit *unit) {
 /* Logs next_places as one entry. They must lie in the buffer. */
 void reach_places(RegisterUnit *unit, const UbReach *reach);
 
-/* Shows the machine the union of an origin's scattered entries, by its runs in rising order. */
-typedef void RunVisitor(void *context, int64_t start, int64_t bytes);
-void places_visit(RegisterUnit *unit, const AccessOrigin *origin, RunVisitor *visitor,
-                  void *context);
+/* The union of an origin's scattered entries, in the scratch memory, and where it starts and ends
+ * in the buffer. */
+Stencil places_unite(RegisterUnit *unit, const AccessOrigin *origin, int64_t *start, int64_t *end);
 
-/* The first place from `at` on, before `end`, whose bit is `wanted`; or `end`. */
-static inline int64_t next_bit(const uint64_t *bits, int64_t at, int64_t end, bool wanted) {
-    for (; at < end; at = (at | 63) + 1) {
-        uint64_t word = (wanted ? bits[at / 64] : ~bits[at / 64]) >> at % 64;
-        if (word) return min64(end, at + __builtin_ctzll(word));
-    }
-    return end;
-}
+/* ---- Accesses with no pattern ---- */
+
+void registers_declare_stencil(RegisterUnit *unit, const AccessOrigin *origin, bool writes,
+                               int64_t start, int64_t end, const Stencil *stencil);
+/* Declares the origins whose runs form no series, and marks them. Gives whether there are any. */
+bool declare_irregular(RegisterUnit *unit);
 
 /* The bit of the latest access, for the registers that it orders later ones through. */
 static inline uint64_t own_bit(const RegisterUnit *unit) { return 1ULL << unit->accesses % 64; }

@@ -314,3 +314,99 @@ CASE(register_lanes_that_a_mask_drops, CV_VECTOR, 1) {
     cv_copy(cv_at(rows.a, 32), t->x, 1, 4); /* @copy */
     CALL(first_half_of_a_row, rows);
 }
+
+/* ---- Accesses with no pattern, which the checks take all at once ---- */
+
+/* The bytes 3, 6, 9 and so on of a, which are in every block of its first 12. */
+static void every_third_byte(cv_reg *index, double first) {
+    cv_reg_arange(CV_INT16, index, 0, false);
+    cv_reg_scalar(CV_MUL, CV_INT16, index, index, 3, NULL);
+    cv_reg_scalar(CV_ADD, CV_INT16, index, index, first, NULL);
+}
+
+FUNCTION(gather_bytes) {
+    cv_reg index, x;
+    every_third_byte(&index, r->fault ? 3 : 4);
+    cv_reg_gather(&x, cv_as(r->a, CV_UINT8), CV_UINT16, &index, NULL); /* @gather */
+    STORE(r->b, &x);
+}
+
+/* The twin's scalar store goes to a byte between two that were read.
+ *   fault --chip a5 --auto-sync off: error race @write @gather "a write to a" fix:"V-to-S"
+ */
+CASE(scalar_after_gathered_bytes, CV_VECTOR, 1) {
+    Rows rows = rows_of_x(t, 2);
+    CALL(gather_bytes, rows);
+    cv_write_int(cv_at(cv_as(rows.a, CV_UINT8), 99), 1); /* @write */
+}
+
+/* Later calls span that byte too, and more of them than are kept apart.
+ *   fault --chip a5 --auto-sync off: error race @write @gather "a write to a" fix:"V-to-S"
+ */
+CASE(scalar_long_after_gathered_bytes, CV_VECTOR, 1) {
+    Rows rows = rows_of_x(t, 2);
+    CALL(gather_bytes, rows);
+    rows.fault = false;
+    for (int i = 0; i < 5000; i++) CALL(gather_bytes, rows);
+    cv_write_int(cv_at(cv_as(rows.a, CV_UINT8), 99), 1); /* @write */
+}
+
+/*   fault --chip a5 --auto-sync off: error race @gather @write "read of a" fix:"MTE2-to-V" */
+CASE(gathered_bytes_after_load, CV_VECTOR, 1) {
+    Rows rows = rows_of_x(t, 2);
+    cv_copy(cv_at(rows.a, t->fault ? 88 : 104), t->x, 1, 1); /* @write */
+    CALL(gather_bytes, rows);
+}
+
+FUNCTION(store_every_third) {
+    cv_reg x;
+    cv_mask thirds;
+    cv_mask_every(CV_FLOAT, &thirds, 3);
+    DUP(&x, 7);
+    cv_reg_store(r->a, &x, CV_STORE_NORMAL, &thirds); /* @store */
+}
+
+/*   fault --chip a5 --auto-sync off: error race @read @store "read of a" fix:"V-to-S" */
+CASE(scalar_after_masked_store, CV_VECTOR, 1) {
+    Rows rows = rows_of_x(t, 1);
+    CALL(store_every_third, rows);
+    cv_read_float(cv_at(rows.a, t->fault ? 30 : 31)); /* @read */
+}
+
+/* Row i keeps 8 + i * i % 32 lanes. */
+FUNCTION(ragged_rows) {
+    cv_reg x;
+    cv_mask tail;
+    for (int64_t i = 0; i < 32; i++) {
+        cv_mask_first(CV_FLOAT, &tail, 8 + i * i % 32);
+        LOAD(&x, ROW(r->a, i)); /* @load */
+        cv_reg_store(ROW(r->b, i), &x, CV_STORE_NORMAL, &tail);
+    }
+}
+
+/*   fault --chip a5: error race @copy @load "a write to a" fix:"V-to-MTE2" */
+CASE(copy_after_ragged_loads, CV_VECTOR, 1) {
+    Rows rows = rows_of_x(t, 32);
+    CALL(ragged_rows, rows);
+    cv_copy(cv_at(ROW(rows.a, 3), t->fault ? 16 : 24), t->x, 1, 1); /* @copy */
+}
+
+FUNCTION(copy_rows) {
+    cv_reg x;
+    for (int64_t i = 0; i < 4; i++) {
+        LOAD(&x, ROW(r->a, i)); /* @load */
+        STORE(ROW(r->b, i), &x);
+    }
+}
+
+/* The line has come three times before it meets garbage.
+ *   fault --chip a5: error uninitialised @out @load "y[3, 56]" "of a (UB)"
+ */
+CASE(garbage_in_a_later_row, CV_VECTOR, 1) {
+    Rows rows = {.a = cv_alloc("a", CV_UB, CV_FLOAT, 4 * N), cv_alloc("b", CV_UB, CV_FLOAT, 4 * N)};
+    cv_copy(rows.a, t->x, 1, 4 * N / 8 - t->fault);
+    ORDER(MTE2, V);
+    CALL(copy_rows, rows);
+    ORDER(V, MTE3);
+    cv_copy(t->y, rows.b, 1, 4 * N / 8); /* @out */
+}
