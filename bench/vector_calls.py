@@ -1,4 +1,4 @@
-"""Times the cases of vector_cases.py: CPU time of this thread, with every check on."""
+"""Times the cases of vector_table.py: CPU time of this thread, with every check on."""
 
 import ctypes
 import re
@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from instructions import BITS, Operand, issue
-from vector_cases import Case, N, cases
+from vector_table import Case, N, cases
 
 ROUNDS = 5
 SECONDS_PER_ROUND = 0.001

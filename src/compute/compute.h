@@ -91,6 +91,8 @@ typedef struct Compute {
     void (*matmul)(const Matmul *job);
     /* NULL where no chip has the operation for that type. */
     LanewiseRoutine *lanewise[DTYPE_COUNT][VECTOR_OP_COUNT];
+    /* The same for floats whose blocks are adjacent, where that is quicker; or else NULL. */
+    LanewiseRoutine *dense_floats[VECTOR_OP_COUNT];
     void (*plan_conversion)(Conversion *how, cv_dtype to, cv_dtype from, cv_round round,
                             cv_overflow overflow);
     /* Plans one with the default overflow, and runs it. */

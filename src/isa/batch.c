@@ -15,6 +15,7 @@ static const uint8_t *pass_end(const Pass *pass, const Operand *operand, int64_t
 }
 
 Overlap find_overlap(const Work *work, const Pass *pass) {
+    if (pass->repeats == 1 && !pass->full) return LIES_ANYHOW; /* it goes through a room anyway */
     const Operand *dst = &work->operands[DST];
     int64_t lanes = lanes_to_last(pass), pitch = dst->stream.repeat_pitch_bytes;
     bool takes_turns = pitch && dst->stream.block_pitch_bytes >= pass->repeats * pitch;

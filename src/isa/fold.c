@@ -34,11 +34,12 @@ void folder_read(Folder *folder, const Batch *batch) {
     folder->values = (const uint8_t *)folder->widened;
 }
 
+/* The first level leaves at least 32 results, so the others can take whole vectors. */
 void folder_fold(Folder *folder, const Batch *batch, int64_t groups) {
     const void *from = folder->values;
-    for (int64_t left = batch->lanes / 2; left >= groups; left /= 2, from = folder->results)
-        batch->compute->fold_pairs(folder->results, from, batch->repeats * left, folder->op,
-                                   folder->src->dtype == CV_HALF);
+    for (int64_t left = batch->lanes / 2; left >= groups; left >>= 1, from = folder->results)
+        batch->compute->fold_pairs(folder->results, from, (batch->repeats * left + 15) & -16,
+                                   folder->op, folder->src->dtype == CV_HALF);
 }
 
 void folder_find(Folder *folder, const Batch *batch, int32_t lanes[BATCH_REPEATS]) {

@@ -88,12 +88,17 @@ typedef enum Reuse {
     REUSE_NEVER     /* it has read what a field points to */
 } Reuse;
 
+typedef struct VectorChoice {
+    LanewiseRoutine *routine; /* NULL if it takes more steps than one */
+    LanewiseRoutine *direct;  /* the same, if one call on the operands does all; or NULL */
+    uint64_t scalar_word;
+    bool is_one_call; /* perhaps with a scalar */
+    bool cuts_tails;  /* a short last repeat is computed whole, and its start is stored */
+} VectorChoice;
+
 /* What a family's `decode` has chosen for its effect. */
 typedef union Chosen {
-    struct {
-        LanewiseRoutine *routine; /* if one call of it does all */
-        uint64_t scalar_word;
-    } vector;
+    VectorChoice vector;
     Conversion conversion;
 } Chosen;
 

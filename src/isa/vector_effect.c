@@ -116,27 +116,59 @@ static bool is_one_step(const Work *work) {
            !runs_in_registers(work);
 }
 
-static __attribute__((noinline)) void run_passes(const Work *work, const Compute *compute) {
+static bool has_adjacent_blocks(const Work *work) {
+    for (const Operand *o = work->operands; o <= &work->operands[SRC1]; o++)
+        if (o->buffer && o->stream.block_pitch_bytes != BLOCK_BYTES) return false;
+    return true;
+}
+
+void choose_vector_routine(Work *work, const Compute *compute) {
     const cv_vector_fields *f = &work->fields.vector;
+    cv_dtype dtype = work->operands[DST].dtype;
+    VectorChoice *choice = &work->chosen.vector;
+    bool is_dense = has_adjacent_blocks(work);
+    LanewiseRoutine *dense = is_dense && dtype == CV_FLOAT ? compute->dense_floats[f->op] : NULL;
+    choice->routine = !is_one_step(work) ? NULL : dense ? dense : compute->lanewise[dtype][f->op];
+    choice->is_one_call =
+        choice->routine && work->sweep.pass_count == 1 && work->sweep.passes->full;
+    choice->direct = choice->is_one_call && !f->use_scalar ? choice->routine : NULL;
+    choice->cuts_tails = choice->routine && is_dense && !vector_op_reads_dst(f->op);
+    if (!f->use_scalar) return;
+    choice->scalar_word =
+        repeated_element(dtype, source_dtype(work) == dtype
+                                    ? work->scalar_bits
+                                    : float_bits(half_to_float((uint16_t)work->scalar_bits)));
+}
+
+static inline void run_routine(const Work *work, const Pass *pass, Stream dst, Stream scalar) {
     const Operand *o = work->operands;
-    cv_dtype dtype = o[DST].dtype;
-    _Alignas(64) uint8_t copies[REPEAT_BYTES];
+    Stream a = o[SRC0].buffer ? pass_stream(pass, &o[SRC0]) : scalar;
+    Stream b = o[SRC1].buffer ? pass_stream(pass, &o[SRC1]) : scalar;
+    work->chosen.vector.routine(&dst, &a, &b, pass->repeats);
+}
+
+static __attribute__((noinline)) void run_batches(const Work *work, const Pass *pass,
+                                                  const Compute *compute, Stream scalar) {
+    FOR_EACH_BATCH (batch, work, pass, compute, find_overlap(work, pass))
+        run_batch(work, &batch, scalar);
+}
+
+static __attribute__((noinline)) void run_passes(const Work *work, const Compute *compute) {
+    const VectorChoice *choice = &work->chosen.vector;
+    const Operand *dst = &work->operands[DST];
+    _Alignas(64) uint8_t copies[REPEAT_BYTES], tail[REPEAT_BYTES];
     Stream scalar = {copies, BLOCK_BYTES, 0};
-    if (f->use_scalar)
-        fill_repeat(compute, copies, dtype,
-                    source_dtype(work) == dtype
-                        ? work->scalar_bits
-                        : float_bits(half_to_float((uint16_t)work->scalar_bits)));
+    if (work->fields.vector.use_scalar) compute->registers.fill(copies, choice->scalar_word);
     FOR_EACH_PASS (pass, work) {
-        if (pass->full && is_one_step(work)) {
-            Stream dst = pass_stream(pass, &o[DST]);
-            Stream a = o[SRC0].buffer ? pass_stream(pass, &o[SRC0]) : scalar;
-            Stream b = o[SRC1].buffer ? pass_stream(pass, &o[SRC1]) : scalar;
-            compute->lanewise[dtype][f->op](&dst, &a, &b, pass->repeats);
-            continue;
+        if (pass->full && choice->routine) {
+            run_routine(work, pass, pass_stream(pass, dst), scalar);
+        } else if (choice->cuts_tails && pass->repeats == 1 && mask_is_a_length(pass)) {
+            run_routine(work, pass, packed_stream(tail), scalar);
+            memcpy(pass_stream(pass, dst).at, tail,
+                   (size_t)(lanes_to_last(pass) * dtype_bytes(dst->dtype)));
+        } else {
+            run_batches(work, pass, compute, scalar);
         }
-        FOR_EACH_BATCH (batch, work, pass, compute, find_overlap(work, pass))
-            run_batch(work, &batch, scalar);
     }
 }
 
@@ -149,19 +181,14 @@ static __attribute__((noinline)) void run_with_scalar(const Work *work, const Co
                                 work->sweep.passes->repeats);
 }
 
-void choose_vector_routine(Work *work, const Compute *compute) {
-    cv_dtype dtype = work->operands[DST].dtype;
-    bool is_direct = work->sweep.pass_count == 1 && work->sweep.passes->full && is_one_step(work);
-    work->chosen.vector.routine =
-        is_direct ? compute->lanewise[dtype][work->fields.vector.op] : NULL;
-    if (work->fields.vector.use_scalar)
-        work->chosen.vector.scalar_word = repeated_element(dtype, work->scalar_bits);
-}
-
 void vector_effect(const Work *work, Executor *executor) {
     const Operand *o = work->operands;
-    if (!work->chosen.vector.routine) return run_passes(work, executor->compute);
-    if (work->fields.vector.use_scalar) return run_with_scalar(work, executor->compute);
-    work->chosen.vector.routine(&o[DST].stream, &o[SRC0].stream, &o[SRC1].stream,
-                                work->sweep.passes->repeats);
+    const VectorChoice *choice = &work->chosen.vector;
+    if (choice->direct)
+        choice->direct(&o[DST].stream, &o[SRC0].stream, &o[SRC1].stream,
+                       work->sweep.passes->repeats);
+    else if (choice->is_one_call)
+        run_with_scalar(work, executor->compute);
+    else
+        run_passes(work, executor->compute);
 }

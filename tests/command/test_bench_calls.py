@@ -8,9 +8,9 @@ import pytest
 @pytest.fixture
 def table(root, monkeypatch):
     monkeypatch.syspath_prepend(root / "bench")
-    import vector_cases
+    import vector_table
 
-    return vector_cases
+    return vector_table
 
 
 @pytest.fixture

@@ -71,6 +71,34 @@ def test_dst_fed_back_as_src1(engine, op, dtype, draw):
     engine.check(*setup, step, seed=draw.seed(), tame=True)
 
 
+# Dense, rows with gaps, blocks in turns, and repeats that lie over each other.
+LAYOUTS = [(), (1, 11), (40, 1), (1, 5)]
+MASKS = [2**48 - 1, 0xF0F0_0000_FFFF_5555]
+
+
+@pytest.mark.parametrize("strides", LAYOUTS)
+@pytest.mark.parametrize("mask", MASKS)
+@pytest.mark.parametrize(("op", "dtype"), [("mul_add_dst", "float"), ("sub", "int16")])
+def test_more_masked_repeats_than_a_batch(engine, op, dtype, mask, strides):
+    dst, src0, src1 = (Ref("UB", dtype, 10240 * i, s) for i, s in enumerate([strides, strides, ()]))
+    step = Step("vector", dst=dst, src0=src0, src1=src1, op=OPS.index(op), extent=21)
+    engine.check(Step("set_mask", low=mask, high=mask >> 9), step, seed=1, tame=True)
+
+
+@pytest.mark.parametrize("mask", MASKS)
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize(("family", "lanes_at"), [("gather", 0), ("gather", 24576), ("scatter", 0)])
+def test_more_indexed_repeats_than_a_batch(engine, family, lanes_at, dtype, mask):
+    """One gather stores over its own offsets."""
+    rng = np.random.default_rng(1)
+    ub = rng.integers(0, 2**32, 12288, np.uint32)
+    ub[6144:] = rng.integers(0, 2000, 6144) * size(dtype)
+    lanes, table = Ref("UB", dtype, lanes_at), Ref("UB", dtype, 12288)
+    refs = {"dst": lanes, "src": table} if family == "gather" else {"dst": table, "src": lanes}
+    step = Step(family, **refs, offsets=Ref("UB", "uint32", 24576), extent=37)
+    engine.check(Step("set_mask", low=mask, high=mask >> 9), step, UB=ub)
+
+
 @pytest.mark.parametrize(
     "setup", [Step("set_mask", low=0xF0F1), Step("set_mask_count", elements=70)]
 )

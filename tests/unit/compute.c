@@ -52,7 +52,10 @@ static void check_lanewise(cv_dtype dtype, int op) {
             FOR_BOTH(t) element_put(arenas[t] + starts[2], dtype, 0, (uint64_t)round);
         FOR_BOTH(t) {
             for (int i = 0; i < 3; i++) streams[i].at = arenas[t] + starts[i];
-            tables[t]->lanewise[dtype][op](&streams[0], &streams[1], &streams[2], repeats);
+            LanewiseRoutine *dense =
+                dtype == CV_FLOAT && round % 4 == 1 ? tables[t]->dense_floats[op] : NULL;
+            (dense ? dense : tables[t]->lanewise[dtype][op])(&streams[0], &streams[1], &streams[2],
+                                                             repeats);
         }
         CHECK(SAME(SMALL), "op %d of %s, round %d", op, dtype_name(dtype), round);
     }

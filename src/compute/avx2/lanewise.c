@@ -60,34 +60,32 @@ INLINE void run(Stream dst, Stream a, Stream b, int64_t repeats, cv_vector_op op
     }
 }
 
-/* The commonest operations have a form with no addresses to work out. The other is a function of
- * its own, so that this one saves no registers. */
-#define DEFINE_QUICK(op, type)                                                                     \
-    static __attribute__((noinline)) void strided_##op(const Stream *dst, const Stream *a,         \
-                                                       const Stream *b, int64_t repeats) {         \
-        run(*dst, *a, *b, repeats, CV_##op, CV_##type);                                            \
-    }                                                                                              \
-    static void op##_##type(const Stream *dst, const Stream *a, const Stream *b,                   \
-                            int64_t repeats) {                                                     \
-        if (!are_dense(*dst, *a, *b)) return strided_##op(dst, a, b, repeats);                     \
-        run(*dst, *a, *b, repeats, CV_##op, CV_##type);                                            \
+INLINE Stream dense(const Stream *stream) {
+    return (Stream){stream->at, BLOCK_BYTES, stream->repeat_pitch_bytes};
+}
+
+#define DEFINE_DENSE(op, type)                                                                     \
+    static void dense_##op(const Stream *dst, const Stream *a, const Stream *b, int64_t repeats) { \
+        run(dense(dst), dense(a), dense(vector_op_sources(CV_##op) == 2 ? b : a), repeats,         \
+            CV_##op, CV_##type);                                                                   \
     }
 
 /* clang-format off */
-#define QUICK_OPS(X, type) X(ADD, type) X(SUB, type) X(MUL, type) X(MAX, type) X(MIN, type)
-#define OTHER_OPS(X, type)                                                                         \
-    X(DIV, type) X(ADD_RELU, type) X(SUB_RELU, type) X(MUL_ADD_DST, type) X(MUL_DST_ADD, type)     \
-    X(LEAKY_RELU, type) X(EXP, type) X(SQRT, type) X(RSQRT, type) X(RECIPROCAL, type)              \
-    X(ABS, type) X(RELU, type)
-#define ROUTINES(X)                                                                                \
-    QUICK_OPS(X, HALF) OTHER_OPS(X, HALF) X(LN, HALF) OTHER_OPS(X, FLOAT) X(MOVE, FLOAT)
+#define SHORT_OPS(X, type)                                                                         \
+    X(ADD, type) X(SUB, type) X(MUL, type) X(MAX, type) X(MIN, type) X(ABS, type) X(RELU, type)
+#define OPS(X, type)                                                                               \
+    SHORT_OPS(X, type) X(DIV, type) X(ADD_RELU, type) X(SUB_RELU, type) X(MUL_ADD_DST, type)       \
+    X(MUL_DST_ADD, type) X(LEAKY_RELU, type) X(EXP, type) X(SQRT, type) X(RSQRT, type)             \
+    X(RECIPROCAL, type)
+#define ROUTINES(X) OPS(X, HALF) OPS(X, FLOAT) X(LN, HALF) X(MOVE, FLOAT)
 /* clang-format on */
 
-QUICK_OPS(DEFINE_QUICK, FLOAT)
+SHORT_OPS(DEFINE_DENSE, FLOAT)
 ROUTINES(DEFINE_LANEWISE)
 
 void avx2_add_lanewise(Compute *table) {
-    QUICK_OPS(ENTER_LANEWISE, FLOAT)
+#define ENTER_DENSE(op, type) table->dense_floats[CV_##op] = dense_##op;
+    SHORT_OPS(ENTER_DENSE, FLOAT)
     ROUTINES(ENTER_LANEWISE)
     for (int dtype = 1; dtype < DTYPE_COUNT; dtype++) table->lanewise[dtype][CV_MOVE] = MOVE_FLOAT;
 }

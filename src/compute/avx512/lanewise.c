@@ -94,6 +94,11 @@ INLINE void run_repeats(Stream dst, Stream a, Stream b, int64_t repeats, cv_vect
     }
 }
 
+INLINE bool are_dense(Stream dst, Stream a, Stream b) {
+    return dst.block_pitch_bytes == BLOCK_BYTES && a.block_pitch_bytes == BLOCK_BYTES &&
+           b.block_pitch_bytes == BLOCK_BYTES;
+}
+
 INLINE void run(Stream dst, Stream a, Stream b, int64_t repeats, cv_vector_op op, cv_dtype dtype) {
     if (dtype == CV_FLOAT && are_dense(dst, a, b))
         run_repeats(dst, a, b, repeats, op, dtype, true);
@@ -113,5 +118,6 @@ ROUTINES(DEFINE_LANEWISE)
 
 void avx512_add_lanewise(Compute *table) {
     ROUTINES(ENTER_LANEWISE)
+    memset(table->dense_floats, 0, sizeof table->dense_floats); /* these tell by themselves */
     for (int dtype = 1; dtype < DTYPE_COUNT; dtype++) table->lanewise[dtype][CV_MOVE] = MOVE_FLOAT;
 }

@@ -14,11 +14,6 @@
     }
 #define ENTER_LANEWISE(op, type) table->lanewise[CV_##type][CV_##op] = op##_##type;
 
-INLINE bool are_dense(Stream dst, Stream a, Stream b) {
-    return dst.block_pitch_bytes == BLOCK_BYTES && a.block_pitch_bytes == BLOCK_BYTES &&
-           b.block_pitch_bytes == BLOCK_BYTES;
-}
-
 void portable_add_registers(RegisterRoutines *table);
 void portable_matmul(const Matmul *job);
 void portable_add_lanewise(Compute *table);
