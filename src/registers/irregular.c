@@ -4,65 +4,69 @@
 
 enum { MOST_BREAKS = 16 };
 
-typedef struct Survey {
-    int32_t start, end; /* of all its runs */
-    int32_t last, step; /* the latest address, and how far that was from the one before */
-    uint16_t bytes;     /* of the latest */
-    uint16_t breaks;    /* runs that differ from the one before in either */
-    bool is_mixed;      /* it has strided entries, or both loads and stores */
-    uint8_t kind;
-} Survey;
+/* Of one origin's entries so far. */
+typedef struct Pace {
+    int32_t address; /* of the latest */
+    uint32_t shape;  /* its bytes, and how far it is from the one before */
+    uint32_t breaks; /* those whose shape differs from that of the one before */
+    uint32_t latest; /* its place in the log, from 1 */
+} Pace;
 
-static void survey(const RegisterUnit *unit, Survey *surveys) {
-    for (uint32_t i = 0; i < unit->origin_count; i++) surveys[i] = (Survey){.start = INT32_MAX};
-    for (const RegisterAccess *at = unit->log; at < unit->log_end; at++) {
+typedef struct Survey {
+    Pace paces[MOST_LOGGED];
+    uint16_t before[MOST_LOGGED]; /* for each entry, its origin's `latest` until then */
+    uint64_t words[];             /* of a stencil */
+} Survey;
+_Static_assert(sizeof(Survey) <= MATMUL_SCRATCH_BYTES / 2, "a stencil of all of UB fits after it");
+
+static void take_survey(const RegisterUnit *unit, Survey *restrict survey) {
+    memset(survey->paces, 0, unit->origin_count * sizeof(Pace));
+    uint32_t place = 0;
+    for (const RegisterAccess *at = unit->log, *end = unit->log_end; at < end; at++, place++) {
         if (!at->runs.count) continue;
-        Survey *own = &surveys[at->runs.origin];
-        int32_t step = at->address - own->last;
-        own->breaks += (step != own->step) | (at->runs.bytes != own->bytes);
-        own->is_mixed |= (at->runs.count > 1) | (own->end && own->kind != at->runs.kind);
-        own->start = (int32_t)min64(own->start, at->address);
-        own->end = (int32_t)max64(own->end, at->address + at->runs.bytes);
-        own->last = at->address, own->step = step;
-        own->bytes = at->runs.bytes, own->kind = at->runs.kind;
+        Pace *pace = &survey->paces[at->runs.origin];
+        uint32_t shape = (uint32_t)(at->address - pace->address) * 1024 + at->runs.bytes;
+        survey->before[place] = (uint16_t)pace->latest;
+        *pace = (Pace){at->address, shape, pace->breaks + (shape != pace->shape), place + 1};
     }
 }
 
-static void set_bits(uint64_t *words, uint64_t start, uint64_t end) {
+static inline void set_bits(uint64_t *words, uint64_t start, uint64_t end) {
     uint64_t bits = UINT64_MAX << start % 64, *last = &words[(end - 1) / 64];
     for (words += start / 64; words < last; bits = UINT64_MAX) *words++ |= bits;
     *last |= bits & UINT64_MAX >> (63 - (end - 1) % 64);
 }
 
-static void declare_origin(RegisterUnit *unit, AccessOrigin *origin, const Survey *own) {
-    int64_t start = own->start - origin->address, end = own->end - origin->address;
+/* False if an entry is strided, of another kind or outside the buffer. */
+static bool declare_origin(RegisterUnit *unit, const AccessOrigin *origin, Survey *survey,
+                           uint32_t latest) {
+    int64_t start = INT64_MAX, end = 0, buffer_bytes = origin->bytes, base = origin->address;
+    uint8_t kind = unit->log[latest - 1].runs.kind;
+    memset(survey->words, 0, (size_t)ceil_div(buffer_bytes, 64) * sizeof *survey->words);
+    for (uint32_t place = latest; place; place = survey->before[place - 1]) {
+        const RegisterAccess *at = &unit->log[place - 1];
+        int64_t first = at->address - base, past = first + at->runs.bytes;
+        if (at->runs.count > 1 || at->runs.kind != kind || first < 0 || past > buffer_bytes)
+            return false;
+        set_bits(survey->words, (uint64_t)first, (uint64_t)past);
+        start = min64(start, first), end = max64(end, past);
+    }
     Stencil stencil = stencil_over(start, end, 1);
-    stencil.words = memset(unit->scratch, 0, (size_t)stencil.word_count * sizeof(uint64_t));
-    int64_t first = origin->address + 64 * stencil.first_word;
-    uint16_t number = origin->runs.origin;
-    for (const RegisterAccess *at = unit->log; at < unit->log_end; at++)
-        if (at->runs.origin == number && at->runs.count)
-            set_bits(stencil.words, (uint64_t)(at->address - first),
-                     (uint64_t)(at->address - first) + at->runs.bytes);
-    origin->is_stencilled = true;
-    registers_declare_stencil(unit, origin, own->kind == LOGGED_STORE, start, end, &stencil);
+    stencil.words = survey->words + stencil.first_word;
+    registers_declare_stencil(unit, origin, kind == LOGGED_STORE, start, end, &stencil);
+    return true;
 }
 
 bool declare_irregular(RegisterUnit *unit) {
     if ((unit->log_end - unit->log) - (int64_t)unit->origin_count < MOST_BREAKS) return false;
-    /* A stencil of all of UB fits before them. */
-    Survey *surveys = (Survey *)(unit->scratch + MATMUL_SCRATCH_BYTES / 2);
-    _Static_assert(MOST_LOGGED * sizeof(Survey) <= MATMUL_SCRATCH_BYTES / 2, "they fit");
-    survey(unit, surveys);
+    Survey *survey = (Survey *)unit->scratch;
+    take_survey(unit, survey);
     bool any = false;
     for (uint32_t i = 0; i < unit->origin_count; i++) {
-        AccessOrigin *origin = &unit->origins[i];
-        const Survey *own = &surveys[i];
-        if (own->breaks <= MOST_BREAKS || own->is_mixed || own->start < origin->address ||
-            own->end > origin->address + origin->bytes)
-            continue;
-        declare_origin(unit, origin, own);
-        any = true;
+        const Pace *pace = &survey->paces[i];
+        if (pace->breaks > MOST_BREAKS &&
+            declare_origin(unit, &unit->origins[i], survey, pace->latest))
+            any = unit->origins[i].is_stencilled = true;
     }
     return any;
 }

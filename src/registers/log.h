@@ -67,7 +67,9 @@ typedef struct AccessOrigin {
     int64_t tile;
     int32_t address, bytes; /* of the buffer */
     bool is_stencilled;     /* its runs have been shown to the machine together */
-    int32_t last_scattered; /* its latest such entry, from 1 */
+    uint16_t slot;
+    struct AccessOrigin *next; /* with that slot */
+    int32_t last_scattered;    /* its latest such entry, from 1 */
 
     /* An access with no mask is plain if its offset is below this, and has none of those bits. */
     uint64_t plain_offsets, misaligning_bits;

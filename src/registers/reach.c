@@ -33,18 +33,15 @@ RegisterUnit *registers_new(void) {
     RegisterUnit *unit = aligned_alloc(_Alignof(RegisterUnit), sizeof *unit);
     if (!unit) return NULL;
     memset(unit, 0, offsetof(RegisterUnit, log));
-    for (size_t i = 0; i < ORIGIN_SLOTS; i++) unit->found[i] = &unit->no_origin;
+    for (size_t i = 0; i < COUNT_OF(unit->found); i++) unit->found[i] = &unit->no_origin;
     unit->operations[0].key = UINT64_MAX; /* the only slot that a key of zero would find */
     unit->log_limit = unit->log + MOST_LOGGED - REGISTER_BYTES;
     return unit;
 }
 
 void registers_forget(RegisterUnit *unit) {
-    for (AccessOrigin *origin = unit->origins; origin < unit->origins + unit->origin_count;
-         origin++) {
-        origin->registers[0] = NULL;
-        origin->plain_offsets = 0;
-    }
+    for (uint32_t i = 0; i < unit->origin_count; i++)
+        unit->found[unit->origins[i].slot] = &unit->no_origin;
     unit->log_number++;
     unit->log_end = unit->log;
     unit->origin_count = unit->place_word_count = 0;
@@ -62,29 +59,38 @@ static void refuse_ref(RegisterUnit *unit, const cv_ref *ref, bool write) {
         unit_refuse(unit, CODE_INVALID_ARGUMENT, "a register's access takes no repeat strides");
 }
 
-AccessOrigin *origin_new(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
+static AccessOrigin *add_origin(RegisterUnit *unit, size_t slot, const cv_ref *ref, const void *reg,
+                                const void *second_reg, uint32_t form) {
+    if (unit->origin_count == MOST_LOGGED) registers_flush(unit, false);
+    AccessOrigin *origin = &unit->origins[unit->origin_count];
+    origin->file = unit->site.file;
+    origin->line = unit->site.line;
+    origin->registers[0] = reg;
+    origin->registers[1] = second_reg;
+    origin->form = form;
+    memcpy(origin->ref_words, ref, sizeof origin->ref_words);
+    origin->tile = ref->tile;
+    origin->last_scattered = 0;
+    origin->is_stencilled = false;
+    origin->plain_offsets = 0;
+    origin->runs = (LoggedRuns){.origin = (uint16_t)unit->origin_count++};
+    origin->slot = (uint16_t)slot;
+    origin->next = unit->found[slot];
+    return unit->found[slot] = origin;
+}
+
+AccessOrigin *origin_for(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
                          const void *second_reg, uint32_t form) {
     const Buffer *buffer = core_ref_is_sound(unit->state, ref) && !(ref->traits & REF_STRIDED)
                                ? core_buffer(unit->state, ref->buffer)
                                : NULL;
     if (!buffer || buffer->memory != CV_UB) return refuse_ref(unit, ref, write), NULL;
-    AccessOrigin *origin = &unit->no_origin;
-    if (!unit->on_tags) {
-        if (unit->origin_count == MOST_LOGGED) registers_flush(unit, false);
-        origin = unit->found[origin_slot(unit->site, ref, reg)] =
-            &unit->origins[unit->origin_count];
-        origin->file = unit->site.file;
-        origin->line = unit->site.line;
-        origin->registers[0] = reg;
-        origin->registers[1] = second_reg;
-        origin->form = form;
-        memcpy(origin->ref_words, ref, sizeof origin->ref_words);
-        origin->tile = ref->tile;
-        origin->last_scattered = 0;
-        origin->is_stencilled = false;
-        origin->plain_offsets = 0;
-        origin->runs = (LoggedRuns){.origin = (uint16_t)unit->origin_count++};
-    }
+    size_t slot = origin_slot(unit->site, ref, reg);
+    AccessOrigin *origin = unit->found[slot];
+    for (; origin != &unit->no_origin; origin = origin->next)
+        if (origin_is(origin, unit->site, ref, reg, form) && origin->registers[1] == second_reg)
+            return origin;
+    if (!unit->on_tags) origin = add_origin(unit, slot, ref, reg, second_reg, form);
     origin->address = (int32_t)buffer->address;
     origin->bytes = (int32_t)buffer->bytes;
     return origin;

@@ -19,7 +19,13 @@
 #include "state/stencil.h"
 
 enum { MOST_LOGGED = 4096, MOST_PLACE_WORDS = 1 << 16, MOST_MERGED = 24, MOST_SUMMARIES = 32 };
-enum { ORIGIN_SLOTS = 256, KEPT_LOGS = 8, KEPT_OPERATIONS = 64, KEPT_SCALARS = 8, KEPT_CASTS = 32 };
+enum {
+    ORIGIN_SLOT_BITS = 10,
+    KEPT_LOGS = 8,
+    KEPT_OPERATIONS = 64,
+    KEPT_SCALARS = 8,
+    KEPT_CASTS = 32
+};
 
 typedef struct Merged {
     uint16_t origin; /* of its first access */
@@ -118,9 +124,9 @@ typedef struct RegisterUnit {
 
     uint64_t log_number; /* from 1 */
     uint32_t origin_count, place_word_count;
-    Repeatable latest;                 /* the latest reg_load or reg_store */
-    AccessOrigin *found[ORIGIN_SLOTS]; /* each is only a guess, and never NULL */
-    AccessOrigin no_origin;            /* for accesses to the tags, which are not logged */
+    Repeatable latest;                          /* the latest reg_load or reg_store */
+    AccessOrigin *found[1 << ORIGIN_SLOT_BITS]; /* the first of each chain */
+    AccessOrigin no_origin;                     /* ends each, and serves for accesses to the tags */
     KeptOperation operations[KEPT_OPERATIONS];
     KeptScalar scalars[KEPT_SCALARS];
     KeptCast casts[KEPT_CASTS];

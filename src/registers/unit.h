@@ -259,26 +259,28 @@ typedef struct UbReach {
     AccessOrigin *origin; /* set by reach_begin */
 } UbReach;
 
+typedef uint64_t __attribute__((may_alias)) RefWord;
+
 HOT size_t origin_slot(cv_site site, const cv_ref *ref, const void *reg) {
-    return ((uint32_t)site.line * 8U + (uint32_t)ref->buffer + (uint32_t)((uintptr_t)reg >> 5)) %
-           ORIGIN_SLOTS;
+    uint64_t key = (uint32_t)site.line + (uintptr_t)reg * 8 + *(const RefWord *)ref +
+                   ((uint64_t)ref->tile << 48);
+    return key * 0x9E3779B97F4A7C15 >> (64 - ORIGIN_SLOT_BITS);
 }
 
 HOT bool origin_is(const AccessOrigin *origin, cv_site site, const cv_ref *ref, const void *reg,
                    uint32_t form) {
-    typedef uint64_t __attribute__((may_alias)) Word;
     _Static_assert(offsetof(cv_ref, offset_bytes) == sizeof origin->ref_words,
                    "all that comes before");
     return !UNLIKELY(origin->line_and_form != ((uint64_t)form << 32 | (uint32_t)site.line)) &&
            !UNLIKELY(origin->registers[0] != reg) &&
-           !UNLIKELY(origin->ref_words[0] != ((const Word *)ref)[0]) &&
-           !UNLIKELY(origin->ref_words[1] != ((const Word *)ref)[1]) &&
+           !UNLIKELY(origin->ref_words[0] != ((const RefWord *)ref)[0]) &&
+           !UNLIKELY(origin->ref_words[1] != ((const RefWord *)ref)[1]) &&
            !UNLIKELY(origin->tile != ref->tile) && !UNLIKELY(origin->file != site.file);
 }
 
-/* Checks the reference, and gives NULL after a fault. The rare paths are given no UbReach, so that
- * the usual ones can keep theirs in registers. */
-RARE AccessOrigin *origin_new(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
+/* Checks the reference, and finds or makes its origin. Gives NULL after a fault. The rare paths are
+ * given no UbReach, so that the usual ones can keep theirs in registers. */
+RARE AccessOrigin *origin_for(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
                               const void *second_reg, uint32_t form);
 /* Lets quick.h repeat an access of one run. `lane_bytes` is what a
  * bit of a store's mask stands for, or 0. */
@@ -308,7 +310,7 @@ HOT bool reach_begin(RegisterUnit *unit, UbReach *reach) {
     reach->origin = unit->found[origin_slot(unit->site, ref, reach->reg)];
     if (!origin_is(reach->origin, unit->site, ref, reach->reg, reach->form) ||
         reach->origin->registers[1] != second_reg || too_far(ref->offset_bytes))
-        reach->origin = origin_new(unit, ref, reach->write, reach->reg, second_reg, reach->form);
+        reach->origin = origin_for(unit, ref, reach->write, reach->reg, second_reg, reach->form);
     if (!reach->origin) return false;
     unit->accesses++;
     unit->met_undefined = false;
