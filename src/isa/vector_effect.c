@@ -132,7 +132,7 @@ void choose_vector_routine(Work *work, const Compute *compute) {
     choice->is_one_call =
         choice->routine && work->sweep.pass_count == 1 && work->sweep.passes->full;
     choice->direct = choice->is_one_call && !f->use_scalar ? choice->routine : NULL;
-    choice->cuts_tails = choice->routine && is_dense && !vector_op_reads_dst(f->op);
+    choice->cuts_tails = is_dense && !vector_op_reads_dst(f->op);
     if (!f->use_scalar) return;
     choice->scalar_word =
         repeated_element(dtype, source_dtype(work) == dtype
@@ -162,7 +162,8 @@ static __attribute__((noinline)) void run_passes(const Work *work, const Compute
     FOR_EACH_PASS (pass, work) {
         if (pass->full && choice->routine) {
             run_routine(work, pass, pass_stream(pass, dst), scalar);
-        } else if (choice->cuts_tails && pass->repeats == 1 && mask_is_a_length(pass)) {
+        } else if (choice->routine && choice->cuts_tails && pass->repeats == 1 &&
+                   mask_is_a_length(pass)) {
             run_routine(work, pass, packed_stream(tail), scalar);
             memcpy(pass_stream(pass, dst).at, tail,
                    (size_t)(lanes_to_last(pass) * dtype_bytes(dst->dtype)));
