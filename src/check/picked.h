@@ -16,7 +16,6 @@ typedef struct Picked {
     Records spans;      /* of the instructions, in their order */
     int64_t start, end; /* of them all */
     int64_t origin;     /* where the host has UB */
-    bool ends_in_order; /* so do all its instructions */
     Stencils stencils;  /* which are in no cells */
     uint16_t cells[];   /* each a place among the spans, from 1 */
 } Picked;

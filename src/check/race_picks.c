@@ -22,7 +22,6 @@ static Picked *picked_for(Core *core, RaceWatch *watch, const Record *span) {
     if (!*kept && !(*kept = picked_new(ub->capacity_bytes))) core_out_of_memory(core);
     picked_reset(*kept, (intptr_t)ub->bytes);
     (*kept)->stencils.count = 0;
-    (*kept)->ends_in_order = true;
     return trail->picked = *kept;
 }
 
@@ -54,7 +53,6 @@ bool race_picking(Core *core, int slot, const Event *event, const Picks *picks) 
     int lane = record_lane(&span);
     uint32_t *first = race_first_step(watch, lane, event->site);
     if (!*first) *first = (uint32_t)event->work->step;
-    watch->trails[false][lane][span.kind].picked->ends_in_order &= span.ends_in_order;
     watch->active[CV_UB] |= 1U << lane;
     note_numbers(watch, CV_UB, lane, span.number, span.kind != ACCESS_READ);
     return true;

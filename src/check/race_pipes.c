@@ -159,8 +159,7 @@ static Trail *recalled_trails(Core *core, RaceWatch *watch, const Record *later,
         if (trails[kind].scattered &&
             !trail_recall(&trails[kind], &watch->nodes, global, &later->bytes, known))
             core_out_of_memory(core);
-        if (picked_latest(trails[kind].picked) > known &&
-            !(lane == record_lane(later) && trails[kind].picked->ends_in_order))
+        if (picked_latest(trails[kind].picked) > known)
             race_recall_picks(core, watch, &trails[kind], &later->bytes, known);
     }
     return trails;

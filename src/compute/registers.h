@@ -35,6 +35,7 @@ typedef struct RegisterRoutines {
     /* The lanes' numbers, which rise from 0 or fall to it, and in int8 wrap. */
     void (*number[DTYPE_COUNT])(uint8_t *dst, bool falling);
 
+    bool (*are_zeros)(const uint8_t *bytes, int64_t count); /* at least 64 */
     /* The top bit of each byte. */
     void (*signs)(uint64_t bits[MASK_WORDS], const uint8_t *src);
     /* Each byte from a if its bit is set, or else from b. dst may be either. */

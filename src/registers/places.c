@@ -45,6 +45,15 @@ RARE static void reach_tags_of(RegisterUnit *unit, const AccessOrigin *origin,
             reach_tags(unit, origin->buffer, run->runs.kind, run->address, run->runs.bytes, 1, 0);
 }
 
+/* is_surely_defined, with the CPU's widest vectors. */
+static bool span_is_defined(const RegisterUnit *unit, int64_t start, int64_t end) {
+    _Static_assert(TAGS_DEFINED == 0, "all are zeros");
+    int64_t first = start / TAG_BLOCK_BYTES, blocks = ceil_div(end, TAG_BLOCK_BYTES) - first;
+    return unit->tags && blocks >= 64
+               ? unit->routines->are_zeros(unit->tags->states + first, blocks)
+               : is_surely_defined(unit, start, end);
+}
+
 void reach_places(RegisterUnit *unit, const UbReach *reach) {
     Places *places = next_places(unit);
     places->before = reach->origin->last_scattered;
@@ -55,7 +64,7 @@ void reach_places(RegisterUnit *unit, const UbReach *reach) {
     for (; words % 4; words++) places->words[words - HEAD_WORDS] = 0;
     unit->place_word_count += words;
     if (reach->write) unit->ub->stale_bytes = max64(unit->ub->stale_bytes, places->end);
-    if (!is_surely_defined(unit, places->start, places->end))
+    if (!span_is_defined(unit, places->start, places->end))
         reach_tags_of(unit, reach->origin, unit->log_end - 1, places);
 }
 
@@ -73,7 +82,7 @@ static const Places *places_at(const RegisterUnit *unit, int32_t entry_from_one)
 static void unite_bits(const RegisterUnit *unit, const AccessOrigin *origin, const Stencil *all) {
     typedef uint32_t __attribute__((may_alias)) Word;
     memset(all->words, 0, (size_t)all->word_count * sizeof *all->words);
-    FOR_EACH_PLACES(places, unit, origin) {
+    FOR_EACH_PLACES (places, unit, origin) {
         Word *words =
             (Word *)all->words + ((places->base - origin->address) / 32 - 2 * all->first_word);
         for (int i = 0; i < BITS_WORDS; i++) words[i] |= places->words[i];
@@ -86,7 +95,7 @@ static void unite_indices(const RegisterUnit *unit, const AccessOrigin *origin,
     int64_t marks_bytes = round_up(64 * all->word_count, REGISTER_BYTES);
     uint8_t *marks = memset((uint8_t *)all->words + marks_bytes / 8, 0, (size_t)marks_bytes);
     int shift = __builtin_ctzll((uint64_t)all->unit_bytes);
-    FOR_EACH_PLACES(places, unit, origin) {
+    FOR_EACH_PLACES (places, unit, origin) {
         int64_t first = ((places->base - origin->address) >> shift) - 64 * all->first_word;
         const uint32_t *indices = places->words;
 #pragma GCC unroll 8
@@ -99,7 +108,7 @@ static void unite_indices(const RegisterUnit *unit, const AccessOrigin *origin,
 Stencil places_unite(RegisterUnit *unit, const AccessOrigin *origin, int64_t *start, int64_t *end) {
     const Places *last = places_at(unit, origin->last_scattered);
     *start = INT64_MAX, *end = 0;
-    FOR_EACH_PLACES(places, unit, origin) {
+    FOR_EACH_PLACES (places, unit, origin) {
         *start = min64(*start, places->start - origin->address);
         *end = max64(*end, places->end - origin->address);
     }

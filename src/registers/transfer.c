@@ -162,14 +162,14 @@ HOT void store_enabled(RegisterUnit *unit, const UbReach *reach, int64_t offset_
     }
 }
 
-/* Whether the bytes make more than two runs. */
+/* Whether two runs of the bytes start in one word. */
 static bool are_scattered(const uint64_t bits[MASK_WORDS]) {
-    int runs = 0;
+    uint64_t seconds = 0;
     for (int i = 0; i < MASK_WORDS; i++) {
-        uint64_t starts = bits[i] & ~(bits[i] << 1 | (i ? bits[i - 1] >> 63 : 0));
-        for (int counted = 0; counted < 3; counted++, starts &= starts - 1) runs += starts != 0;
+        uint64_t starts = bits[i] & ~(bits[i] << 1);
+        seconds |= starts & (starts - 1);
     }
-    return runs > 2;
+    return seconds;
 }
 
 /* Stores the bytes as one entry, if nothing about the whole register's place needs a closer look.

@@ -23,14 +23,14 @@ enum { NOWHERE, IN_UB, IN_GM, PLACES };
 typedef struct {
     char name[24];
     int64_t n[MOST_NUMBERS];
-} Step;
+} ScriptStep;
 
 typedef struct {
     uint8_t *bytes;
     size_t size, used;
 } Bytes;
 
-static Step steps[MOST_STEPS];
+static ScriptStep steps[MOST_STEPS];
 static int step_count, shared_line;
 static int64_t trials;
 static bool inside;
@@ -185,7 +185,7 @@ static void read_bytes(Bytes *to, const char *size) {
 
 static void read_step(char *words) {
     require(step_count < MOST_STEPS, "too many steps");
-    Step *step = &steps[step_count++];
+    ScriptStep *step = &steps[step_count++];
     snprintf(step->name, sizeof step->name, "%s", strsep(&words, " "));
     for (int i = 0; i < MOST_NUMBERS; i++) step->n[i] = words ? strtoll(words, &words, 10) : 0;
 }

@@ -90,6 +90,15 @@ static void check_bytes(int round) {
     CHECK(SAME() && !memcmp(signs[0], signs[1], sizeof signs[0]), "round %d", round);
 }
 
+static void check_zeros(int round) {
+    uint8_t bytes[ARENA] = {0};
+    int64_t first = between(0, 70), count = between(70, 900);
+    bytes[round % 2 ? between(0, 80) : first + count - between(-2, 70)] = 2;
+    FOR_BOTH(t)
+    CHECK(routines[t]->are_zeros(bytes + first, count) == !memchr(bytes + first, 2, (size_t)count),
+          "round %d", round);
+}
+
 static void check_slots(int64_t narrow_bytes, int64_t ratio, int64_t slot) {
     int64_t skew = fill(CV_UINT64, false);
     int64_t wide_bytes = narrow_bytes * ratio;
@@ -280,7 +289,8 @@ static void check_table(void) {
             }
         }
     }
-    for (int round = 0; round < 600; round++) check_bytes(round), check_moves(round % LANE_WIDTHS);
+    for (int round = 0; round < 600; round++)
+        check_bytes(round), check_zeros(round), check_moves(round % LANE_WIDTHS);
     for (int64_t bytes = 1; bytes <= 4; bytes *= 2)
         for (int64_t ratio = 2; ratio <= (bytes == 1 ? 4 : 2); ratio *= 2)
             for (int64_t slot = 0; slot < ratio; slot++) check_slots(bytes, ratio, slot);

@@ -55,24 +55,24 @@ INLINE uint64_t lane_op(cv_vector_op op, cv_dtype dtype, int64_t a, int64_t b, i
 
 #define DEFINE_WHOLE(op, DT, type)                                                                 \
     static void op##_##DT(uint8_t *dst, const uint8_t *a, const uint8_t *b) {                      \
-        EACH_LANE(type)                                                                            \
-        PUT(type##_t, dst, i,                                                                      \
-            lane_op(CV_##op, CV_##DT, (int64_t)IN(type, a)[i], (int64_t)IN(type, b)[i],            \
-                    (int64_t)IN(type, dst)[i]));                                                   \
+        EACH_LANE (type)                                                                           \
+            PUT(type##_t, dst, i,                                                                  \
+                lane_op(CV_##op, CV_##DT, (int64_t)IN(type, a)[i], (int64_t)IN(type, b)[i],        \
+                        (int64_t)IN(type, dst)[i]));                                               \
     }
 WHOLE_ROUTINES(DEFINE_WHOLE)
 
 static void high_product_INT32(uint8_t *dst, const uint8_t *a, const uint8_t *b) {
-    EACH_LANE(int32) PUT(int32_t, dst, i, (int64_t)IN(int32, a)[i] * IN(int32, b)[i] >> 32);
+    EACH_LANE (int32) PUT(int32_t, dst, i, (int64_t)IN(int32, a)[i] * IN(int32, b)[i] >> 32);
 }
 
 static void high_product_UINT32(uint8_t *dst, const uint8_t *a, const uint8_t *b) {
-    EACH_LANE(uint32) PUT(uint32_t, dst, i, (uint64_t)IN(uint32, a)[i] * IN(uint32, b)[i] >> 32);
+    EACH_LANE (uint32) PUT(uint32_t, dst, i, (uint64_t)IN(uint32, a)[i] * IN(uint32, b)[i] >> 32);
 }
 
 static void carry(uint8_t *dst, uint8_t *carries, const uint8_t *a, const uint8_t *b,
                   uint32_t flip) {
-    EACH_LANE(uint32) {
+    EACH_LANE (uint32) {
         uint32_t x = IN(uint32, a)[i], y = IN(uint32, b)[i] ^ flip;
         uint32_t sum = x + y + (IN(uint32, carries)[i] & 1);
         OUT(uint32, dst)[i] = sum;
@@ -82,38 +82,40 @@ static void carry(uint8_t *dst, uint8_t *carries, const uint8_t *a, const uint8_
 
 /* A whole number up to 2048 is the top of its float, with the exponent's bias made a half's. */
 #define WHOLE_HALF(n) (float_bits((float)(n)*0x1p-112F) >> 13)
+/* clang-format off */
 #define NUMBERED_TYPES(X)                                                                          \
-    X(INT8, int8, int8_t, )                                                                        \
-    X(INT16, int16, int16_t, )                                                                     \
-    X(INT32, int32, int32_t, )                                                                     \
+    X(INT8, int8, int8_t, ) X(INT16, int16, int16_t, ) X(INT32, int32, int32_t, )                  \
     X(INT64, int64, int64_t, ) X(HALF, uint16, int32_t, WHOLE_HALF) X(FLOAT, float_lane, int32_t, )
+/* clang-format on */
 #define DEFINE_NUMBERS(DT, type, counter, make)                                                    \
     static void number_##DT(uint8_t *dst, bool falling) {                                          \
         counter flip = (counter)(falling ? LANES(type) - 1 : 0);                                   \
-        EACH_LANE(type) PUT(type##_t, dst, i, make((counter)((counter)i ^ flip)));                 \
+        EACH_LANE (type) PUT(type##_t, dst, i, make((counter)((counter)i ^ flip)));                \
     }
 NUMBERED_TYPES(DEFINE_NUMBERS)
 
 /* Only the sign changes, even of a NaN. */
-REGISTER_ROUTINE(NEG_HALF) { EACH_LANE(uint16) OUT(uint16, dst)[i] = IN(uint16, a)[i] ^ 0x8000; }
+REGISTER_ROUTINE(NEG_HALF) {
+    EACH_LANE (uint16) OUT(uint16, dst)[i] = IN(uint16, a)[i] ^ 0x8000;
+}
 REGISTER_ROUTINE(NEG_FLOAT) {
-    EACH_LANE(uint32) OUT(uint32, dst)[i] = IN(uint32, a)[i] ^ 0x80000000;
+    EACH_LANE (uint32) OUT(uint32, dst)[i] = IN(uint32, a)[i] ^ 0x80000000;
 }
 
 /* ---- Casts ---- */
 
 REGISTER_ROUTINE(floats_to_e4m3) {
-    EACH_LANE(uint32) OUT(uint32, dst)[i] = float_to_fp8(IN(float_lane, a)[i], CV_E4M3);
+    EACH_LANE (uint32) OUT(uint32, dst)[i] = float_to_fp8(IN(float_lane, a)[i], CV_E4M3);
 }
 REGISTER_ROUTINE(floats_to_e5m2) {
-    EACH_LANE(uint32) OUT(uint32, dst)[i] = float_to_fp8(IN(float_lane, a)[i], CV_E5M2);
+    EACH_LANE (uint32) OUT(uint32, dst)[i] = float_to_fp8(IN(float_lane, a)[i], CV_E5M2);
 }
 
 /* ---- Relations ---- */
 
 #define RELATE(type, bits, relation, sign)                                                         \
     case relation:                                                                                 \
-        EACH_LANE(type) OUT(bits, dst)[i] = -(bits##_t)(IN(type, a)[i] sign IN(type, b)[i]);       \
+        EACH_LANE (type) OUT(bits, dst)[i] = -(bits##_t)(IN(type, a)[i] sign IN(type, b)[i]);      \
         break;
 #define DEFINE_RELATION(DT, type, bits)                                                            \
     static void relate_##DT(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_relation which) { \
@@ -134,13 +136,13 @@ INLINE int16_t rank_of(int16_t bits) { return (int16_t)(bits < 0 ? -(bits & 0x7F
 INLINE void relate_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_relation relation,
                          int16_t infinity) {
     int16_t ranks[2][REGISTER_BYTES / 2];
-    EACH_LANE(int16) {
+    EACH_LANE (int16) {
         ranks[0][i] = rank_of(IN(int16, a)[i]);
         ranks[1][i] = rank_of(IN(int16, b)[i]);
     }
     relate_INT16(dst, (const uint8_t *)ranks[0], (const uint8_t *)ranks[1], relation);
     uint16_t unordered = relation == CV_NE ? UINT16_MAX : 0;
-    EACH_LANE(int16) {
+    EACH_LANE (int16) {
         bool nan =
             ((IN(int16, a)[i] & 0x7FFF) > infinity) | ((IN(int16, b)[i] & 0x7FFF) > infinity);
         uint16_t ordered = IN(uint16, dst)[i];

@@ -6,7 +6,7 @@
 
 /* A register that has these first, and then zeros. */
 INLINE void put_results(uint8_t *dst, uint64_t first, uint64_t second) {
-    EACH_WIDEST((AnyWidest *)dst)[i] = i ? (Widest){0} : (Widest){first, second};
+    EACH_WIDEST (i) ((AnyWidest *)dst)[i] = i ? (Widest){0} : (Widest){first, second};
 }
 
 INLINE void put_block(uint8_t *dst, const void *block) {
@@ -17,6 +17,15 @@ INLINE void put_block(uint8_t *dst, const void *block) {
 INLINE void put_extreme(uint8_t *dst, uint64_t value, uint64_t lane, size_t bytes) {
     if (bytes == 8) return put_results(dst, value, lane);
     put_results(dst, (value & (UINT64_MAX >> (64 - 8 * bytes))) | lane << 8 * bytes, 0);
+}
+
+static bool are_zeros(const uint8_t *bytes, int64_t count) {
+    Widest any = *(const AnyWidest *)(bytes + count - WIDEST_BYTES);
+#pragma GCC unroll 4
+    for (int64_t i = 0; i < count / WIDEST_BYTES; i++) any |= ((const AnyWidest *)bytes)[i];
+    uint64_t word = 0;
+    for (size_t i = 0; i < WIDEST_BYTES / sizeof word; i++) word |= any[i];
+    return !word;
 }
 
 /* ---- Sums of integers ---- */
@@ -88,7 +97,8 @@ INLINE void put_extreme(uint8_t *dst, uint64_t value, uint64_t lane, size_t byte
 #define FOLDED_SHORT_INTEGERS(X)                                                                   \
     X(INT16, int16, uint32) X(UINT16, uint16, uint32) X(INT32, int32, uint32)                      \
     X(UINT32, uint32, uint32)
-#define FOLDED_INTEGERS(X) FOLDED_SHORT_INTEGERS(X) X(INT64, int64, uint64) X(UINT64, uint64, uint64)
+#define FOLDED_INTEGERS(X)                                                                         \
+    FOLDED_SHORT_INTEGERS(X) X(INT64, int64, uint64) X(UINT64, uint64, uint64)
 #define FOLDED_REALS(X)                                                                            \
     X(HALF, int16, INT16_MAX, 0x7C00, 0x7E00)                                                      \
     X(FLOAT, int32, INT32_MAX, INFINITY_BITS, (int32_t)CANONICAL_NAN)
@@ -98,13 +108,15 @@ FOLDED_INTEGERS(DEFINE_EXTREMES) FOLDED_REALS(DEFINE_EXTREMES)
 FOLDED_SHORT_INTEGERS(DEFINE_BLOCK_EXTREMES) FOLDED_REALS(DEFINE_BLOCK_EXTREMES)
 
 static inline void add_register_folds(RegisterRoutines *table) {
-#define ENTER_FOLD(DT, scope, op, routine) table->reduce[CV_##DT][CV_##scope][CV_REDUCE_##op] = routine##_##DT;
+#define ENTER_FOLD(DT, scope, op, routine)                                                         \
+    table->reduce[CV_##DT][CV_##scope][CV_REDUCE_##op] = routine##_##DT;
 #define ENTER_SUM(DT, ...) ENTER_FOLD(DT, PER_REPEAT, SUM, SUM)
 #define ENTER_BLOCK_SUM(DT, ...) ENTER_FOLD(DT, PER_BLOCK, SUM, BLOCK_SUM)
 #define ENTER_EXTREMES(DT, ...)                                                                    \
     ENTER_FOLD(DT, PER_REPEAT, MAX, HIGHEST) ENTER_FOLD(DT, PER_REPEAT, MIN, LOWEST)
 #define ENTER_BLOCK_EXTREMES(DT, ...)                                                              \
     ENTER_FOLD(DT, PER_BLOCK, MAX, BLOCK_HIGHEST) ENTER_FOLD(DT, PER_BLOCK, MIN, BLOCK_LOWEST)
+    table->are_zeros = are_zeros;
     FOLDED_INTEGERS(ENTER_SUM) FOLDED_SHORT_INTEGERS(ENTER_BLOCK_SUM)
     FOLDED_INTEGERS(ENTER_EXTREMES) FOLDED_REALS(ENTER_EXTREMES)
     FOLDED_SHORT_INTEGERS(ENTER_BLOCK_EXTREMES) FOLDED_REALS(ENTER_BLOCK_EXTREMES)

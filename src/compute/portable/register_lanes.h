@@ -18,7 +18,7 @@ typedef ANY(float) ANY(float_lane_t);
 #define INDEPENDENT _Pragma("GCC ivdep")
 #endif
 #define EACH_OF(count) INDEPENDENT for (size_t i = 0; i < (count); i++)
-#define EACH_LANE(type) EACH_OF(LANES(type))
+#define EACH_LANE(type) EACH_OF (LANES(type))
 
 /* The CPU's widest vector. The compiler would make a plain copy or fill of narrower ones, and a
  * routine that then loaded across two of those stores would stall. */
@@ -31,8 +31,8 @@ typedef ANY(float) ANY(float_lane_t);
 #endif
 typedef uint64_t Widest __attribute__((vector_size(WIDEST_BYTES)));
 typedef Widest AnyWidest __attribute__((may_alias, aligned(1)));
-#define EACH_WIDEST                                                                                \
-    _Pragma("GCC unroll 16") for (size_t i = 0; i < REGISTER_BYTES / WIDEST_BYTES; i++)
+#define EACH_WIDEST(i)                                                                             \
+    _Pragma("GCC unroll 16") for (size_t i = 0; (i) < REGISTER_BYTES / WIDEST_BYTES; (i)++)
 
 #define REGISTER_ROUTINE(name)                                                                     \
     static void name(uint8_t *dst, const uint8_t *a, __attribute__((unused)) const uint8_t *b)

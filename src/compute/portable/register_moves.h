@@ -10,11 +10,11 @@
 #define EACH_NARROW_WIDTH(X) X(0, int8, int16) X(1, int16, int32) X(2, int32, int64)
 
 static void copy(uint8_t *dst, const uint8_t *src) {
-    EACH_WIDEST((AnyWidest *)dst)[i] = ((const AnyWidest *)src)[i];
+    EACH_WIDEST (i) ((AnyWidest *)dst)[i] = ((const AnyWidest *)src)[i];
 }
 
 static void fill(uint8_t *dst, uint64_t word) {
-    EACH_WIDEST((AnyWidest *)dst)[i] = (Widest){0} + word;
+    EACH_WIDEST (i) ((AnyWidest *)dst)[i] = (Widest){0} + word;
 }
 
 REGISTER_ROUTINE(move) { copy(dst, a); }
@@ -30,39 +30,49 @@ REGISTER_ROUTINE(first_word_to_all) { fill(dst, IN(uint32, a)[0] * 0x100000001U)
 EACH_WIDTH(DEFINE_FIRST)
 
 typedef uint64_t WholeBlock __attribute__((vector_size(BLOCK_BYTES), may_alias, aligned(1)));
-#define EACH_WHOLE_BLOCK _Pragma("GCC unroll 8") for (size_t i = 0; i < REPEAT_BLOCKS; i++)
+#define EACH_WHOLE_BLOCK(i) _Pragma("GCC unroll 8") for (size_t i = 0; (i) < REPEAT_BLOCKS; (i)++)
 
-MOVE(load_block_to_all) { EACH_WHOLE_BLOCK((WholeBlock *)dst)[i] = *(const WholeBlock *)src; }
+MOVE(load_block_to_all) {
+    EACH_WHOLE_BLOCK (i) ((WholeBlock *)dst)[i] = *(const WholeBlock *)src;
+}
 
 #define DEFINE_TO_BLOCKS(type)                                                                     \
     MOVE(load_to_blocks_##type) {                                                                  \
-        EACH_WHOLE_BLOCK((WholeBlock *)dst)                                                        \
-        [i] = (WholeBlock){0} + REPEATED(type, IN(type, src)[i]);                                  \
+        EACH_WHOLE_BLOCK (i)                                                                       \
+            ((WholeBlock *)dst)[i] = (WholeBlock){0} + REPEATED(type, IN(type, src)[i]);           \
     }
 DEFINE_TO_BLOCKS(uint16)
 DEFINE_TO_BLOCKS(uint32)
 
 #define DEFINE_NARROW(width, narrow, wide)                                                         \
-    MOVE(unpack_##narrow) { EACH_LANE(wide) OUT(u##wide, dst)[i] = IN(u##narrow, src)[i]; }        \
-    MOVE(widen_##narrow) { EACH_LANE(wide) OUT(wide, dst)[i] = (wide##_t)IN(narrow, src)[i]; }     \
+    MOVE(unpack_##narrow) {                                                                        \
+        EACH_LANE (wide) OUT(u##wide, dst)[i] = IN(u##narrow, src)[i];                             \
+    }                                                                                              \
+    MOVE(widen_##narrow) {                                                                         \
+        EACH_LANE (wide) OUT(wide, dst)[i] = (wide##_t)IN(narrow, src)[i];                         \
+    }                                                                                              \
     MOVE(pack_##narrow) {                                                                          \
-        EACH_LANE(wide) OUT(u##narrow, dst)[i] = (u##narrow##_t)IN(u##wide, src)[i];               \
+        EACH_LANE (wide) OUT(u##narrow, dst)[i] = (u##narrow##_t)IN(u##wide, src)[i];              \
     }
 EACH_NARROW_WIDTH(DEFINE_NARROW)
 
 #define DEFINE_SAMPLING(narrow, wide)                                                              \
     MOVE(upsample_##narrow) {                                                                      \
-        EACH_LANE(wide)                                                                            \
-        OUT(narrow, dst)[2 * i] = OUT(narrow, dst)[2 * i + 1] = IN(narrow, src)[i];                \
+        EACH_LANE (wide)                                                                           \
+            OUT(narrow, dst)[2 * i] = OUT(narrow, dst)[2 * i + 1] = IN(narrow, src)[i];            \
     }                                                                                              \
     MOVE(downsample_##narrow) {                                                                    \
-        EACH_LANE(narrow) OUT(narrow, dst)[i] = (narrow##_t)IN(wide, src)[i];                      \
+        EACH_LANE (narrow) OUT(narrow, dst)[i] = (narrow##_t)IN(wide, src)[i];                     \
     }
 DEFINE_SAMPLING(uint8, uint16)
 DEFINE_SAMPLING(uint16, uint32)
 
-MOVE(unpack_to_words) { EACH_LANE(uint32) OUT(uint32, dst)[i] = src[i]; }
-MOVE(pack_from_words) { EACH_LANE(uint32) dst[i] = (uint8_t)IN(uint32, src)[i]; }
+MOVE(unpack_to_words) {
+    EACH_LANE (uint32) OUT(uint32, dst)[i] = src[i];
+}
+MOVE(pack_from_words) {
+    EACH_LANE (uint32) dst[i] = (uint8_t)IN(uint32, src)[i];
+}
 
 /* ---- Between registers ---- */
 
@@ -82,33 +92,38 @@ MOVE(pack_from_words) { EACH_LANE(uint32) dst[i] = (uint8_t)IN(uint32, src)[i]; 
 static void pick_lanes(uint8_t *dst, const uint8_t *src, int64_t narrow_bytes, int64_t wide_bytes,
                        int64_t slot) {
 #define PICK(narrow, wide)                                                                         \
-    EACH_LANE(wide) OUT(narrow, dst)[i] = (narrow##_t)(IN(wide, src)[i] >> shift)
+    EACH_LANE (wide) OUT(narrow, dst)[i] = (narrow##_t)(IN(wide, src)[i] >> shift)
     BY_WIDTHS(PICK)
 }
 
 static void spread_lanes(uint8_t *dst, const uint8_t *src, int64_t narrow_bytes, int64_t wide_bytes,
-                         int64_t slot){
+                         int64_t slot) {
 #define SPREAD(narrow, wide)                                                                       \
-    EACH_LANE(wide) OUT(wide, dst)[i] = (wide##_t)((wide##_t)IN(narrow, src)[i] << shift)
-    BY_WIDTHS(SPREAD)}
+    EACH_LANE (wide) OUT(wide, dst)[i] = (wide##_t)((wide##_t)IN(narrow, src)[i] << shift)
+    BY_WIDTHS(SPREAD)
+}
 
 #define PAIR_MOVE(name)                                                                            \
     static void name(uint8_t *restrict dst0, uint8_t *restrict dst1, const uint8_t *restrict a,    \
                      const uint8_t *restrict b)
 #define WEAVE(type, dst, first)                                                                    \
-    EACH_OF(LANES(type) / 2) {                                                                     \
+    EACH_OF (LANES(type) / 2) {                                                                    \
         OUT(type, dst)[2 * i] = IN(type, a)[(first) + i];                                          \
         OUT(type, dst)[2 * i + 1] = IN(type, b)[(first) + i];                                      \
     }
 #define UNWEAVE(type, src, first)                                                                  \
-    EACH_OF(LANES(type) / 2) {                                                                     \
+    EACH_OF (LANES(type) / 2) {                                                                    \
         OUT(type, dst0)[(first) + i] = IN(type, src)[2 * i];                                       \
         OUT(type, dst1)[(first) + i] = IN(type, src)[2 * i + 1];                                   \
     }
 #define DEFINE_WEAVING(width, type)                                                                \
-    PAIR_MOVE(weave_##type){WEAVE(type, dst0, 0)                                                   \
-                                WEAVE(type, dst1, LANES(type) / 2)} PAIR_MOVE(unweave_##type) {    \
-        UNWEAVE(type, a, 0) UNWEAVE(type, b, LANES(type) / 2)                                      \
+    PAIR_MOVE(weave_##type) {                                                                      \
+        WEAVE(type, dst0, 0)                                                                       \
+        WEAVE(type, dst1, LANES(type) / 2)                                                         \
+    }                                                                                              \
+    PAIR_MOVE(unweave_##type) {                                                                    \
+        UNWEAVE(type, a, 0)                                                                        \
+        UNWEAVE(type, b, LANES(type) / 2)                                                          \
     }
 EACH_WIDTH(DEFINE_WEAVING)
 
@@ -119,40 +134,46 @@ EACH_WIDTH(DEFINE_WEAVING)
 #define DEFINE_PERMUTE(type)                                                                       \
     static void permute_##type(uint8_t *dst, const uint8_t *a, const uint8_t *b) {                 \
         _Alignas(WIDEST_BYTES) type##_t lanes[LANES(type)];                                        \
-        EACH_INDEX(LANES(type)) lanes[i] = IN(type, a)[IN(type, b)[i] % LANES(type)];              \
+        EACH_INDEX (LANES(type)) lanes[i] = IN(type, a)[IN(type, b)[i] % LANES(type)];             \
         copy(dst, (const uint8_t *)lanes);                                                         \
     }
-    DEFINE_PERMUTE(uint8) DEFINE_PERMUTE(uint16) DEFINE_PERMUTE(uint32)
+DEFINE_PERMUTE(uint8)
+DEFINE_PERMUTE(uint16)
+DEFINE_PERMUTE(uint32)
 
-#define DEFINE_INDICES(type)                                                                       \
+#define DEFINE_INDICES(type, narrow)                                                               \
     static void take_##type(uint32_t *restrict dst, uint32_t range[2],                             \
                             const uint8_t *restrict src, int64_t count) {                          \
-        uint32_t low = UINT32_MAX, high = 0;                                                       \
-        FOR_LANES (i, count, 32) {                                                                 \
+        narrow##_t low = (narrow##_t)UINT32_MAX, high = 0;                                         \
+        for (size_t i = 0; i < ((size_t)count & -(size_t)32); i++) {                               \
             uint64_t whole = IN(type, src)[i];                                                     \
-            uint32_t index = dst[i] = (uint32_t)whole | ones_if((uint32_t)(whole >> 32));          \
+            narrow##_t index = (narrow##_t)(whole | ones_if((uint32_t)(whole >> 32)));             \
+            dst[i] = index;                                                                        \
             low = index < low ? index : low;                                                       \
             high = index > high ? index : high;                                                    \
         }                                                                                          \
         range[0] = low, range[1] = high;                                                           \
     }
-        DEFINE_INDICES(uint16) DEFINE_INDICES(uint32) DEFINE_INDICES(uint64)
+DEFINE_INDICES(uint16, uint16)
+DEFINE_INDICES(uint32, uint32)
+DEFINE_INDICES(uint64, uint32)
 
 #define DEFINE_INDEXED(type, lane)                                                                 \
     static void gather_##type(uint8_t *restrict lanes, const uint8_t *restrict elements,           \
                               const uint32_t *restrict indices) {                                  \
-        EACH_INDEX(LANES(lane)) OUT(lane, lanes)[i] = IN(type, elements)[indices[i]];              \
+        EACH_INDEX (LANES(lane)) OUT(lane, lanes)[i] = IN(type, elements)[indices[i]];             \
     }                                                                                              \
     static void scatter_##type(uint8_t *restrict elements, const uint8_t *restrict lanes,          \
                                const uint32_t *restrict indices) {                                 \
-        EACH_INDEX(LANES(lane)) OUT(type, elements)[indices[i]] = (type##_t)IN(lane, lanes)[i];    \
+        EACH_INDEX (LANES(lane)) OUT(type, elements)[indices[i]] = (type##_t)IN(lane, lanes)[i];   \
     }
-            DEFINE_INDEXED(uint8, uint16) DEFINE_INDEXED(uint16, uint16)
-                DEFINE_INDEXED(uint32, uint32) DEFINE_INDEXED(uint64, uint64)
+DEFINE_INDEXED(uint8, uint16)
+DEFINE_INDEXED(uint16, uint16)
+DEFINE_INDEXED(uint32, uint32)
+DEFINE_INDEXED(uint64, uint64)
 
-                    static void gather_blocks(uint8_t *lanes, const uint8_t *blocks,
-                                              const uint32_t *indices) {
-    EACH_WHOLE_BLOCK((WholeBlock *)lanes)[i] = ((const WholeBlock *)blocks)[indices[i]];
+static void gather_blocks(uint8_t *lanes, const uint8_t *blocks, const uint32_t *indices) {
+    EACH_WHOLE_BLOCK (i) ((WholeBlock *)lanes)[i] = ((const WholeBlock *)blocks)[indices[i]];
 }
 
 static inline void add_register_moves(RegisterRoutines *table) {

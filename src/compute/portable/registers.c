@@ -75,14 +75,13 @@ REAL_SUMS(DEFINE_REAL_SUM)
 #define EACH_BYTE 0x0101010101010101ULL
 
 static void signs(uint64_t bits[MASK_WORDS], const uint8_t *src) {
-    EACH_LANE(uint64)
-    OUT(uint8, bits)
+    EACH_LANE (uint64) OUT(uint8, bits)
     [i] = (uint8_t)((IN(uint64, src)[i] >> 7 & EACH_BYTE) * 0x0102040810204080 >> 56);
 }
 
 static void blend(uint8_t *dst, const uint64_t bits[MASK_WORDS], const uint8_t *a,
                   const uint8_t *b) {
-    EACH_LANE(uint64) {
+    EACH_LANE (uint64) {
         uint64_t own = IN(uint8, bits)[i] * EACH_BYTE & 0x8040201008040201;
         uint64_t chosen = ((own + 0x7F * EACH_BYTE) >> 7 & EACH_BYTE) * 0xFF;
         OUT(uint64, dst)[i] = (IN(uint64, a)[i] & chosen) | (IN(uint64, b)[i] & ~chosen);
