@@ -96,8 +96,10 @@ lint: lint-c lint-python
 
 lint-c: develop
 	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES) $(ASCENDC_FILES) tests/ascendc/headers.cpp
+	mkdir -p $(BUILD)/tidy && sed 's/ -mtls-dialect=gnu2//' $(BUILD)/compile_commands.json \
+	    > $(BUILD)/tidy/compile_commands.json # Clang 14 refuses that option of GCC's
 	echo $(filter-out $(NEON_FILES),$(filter %.c,$(C_FILES))) | \
-	    xargs -n 1 -P $(JOBS) $(CLANG_TIDY) --quiet -p $(BUILD)
+	    xargs -n 1 -P $(JOBS) $(CLANG_TIDY) --quiet -p $(BUILD)/tidy
 	$(CLANG_TIDY) --quiet $(NEON_FILES) -- --target=aarch64-linux-gnu -std=gnu11 -Iinclude -Isrc \
 	    -D_GNU_SOURCE -DCUBEVEC_NEON
 	$(TIDY_CXX) tests/ascendc/headers.cpp -- -std=gnu++17 -Iinclude -Ifrontends/ascendc/include \

@@ -89,6 +89,7 @@ typedef struct Repeatable {
     uint64_t log_number; /* it lasts as long as that log */
 } Repeatable;
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the members are in order of use */
 typedef struct RegisterUnit {
     const RegisterRoutines *routines;
     uint8_t *ub_bytes;
