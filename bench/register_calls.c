@@ -1,7 +1,9 @@
 /* For each call of registers.h, a vector function that makes it on 4,096 elements of UB, as a user
- * would: load, call, store. register_calls.py chooses the types and the modes. */
+ * would: load, call, store. register_calls.py chooses the types and the modes, and sends a
+ * Request for each timing. */
 #include <cubevec/kernel.h>
 
+#include <stdio.h>
 #include <string.h>
 #include <time.h>
 
@@ -20,6 +22,7 @@ typedef struct {
 typedef struct {
     Variant is;
     cv_ref a, b, dst, bits;
+    cv_ref a_bytes, b_bytes, dst_bytes; /* for masks */
 } Row;
 
 #define ROW(name) static void name(const Row *row)
@@ -31,7 +34,7 @@ typedef struct {
 #define STORE(reg) cv_reg_store(cv_at(row->dst, at), &(reg), CV_STORE_NORMAL, NULL)
 #define LOAD_MASK(mask) cv_mask_load(&(mask), cv_at(row->bits, i *MASK_BYTES), CV_LOAD_NORMAL)
 #define STORE_MASK(mask)                                                                           \
-    cv_mask_store(cv_at(cv_as(row->dst, CV_UINT8), i *MASK_BYTES), &(mask), CV_STORE_NORMAL)
+    cv_mask_store(cv_at(row->dst_bytes, i *MASK_BYTES), &(mask), CV_STORE_NORMAL)
 
 /* ---- Arithmetic ---- */
 
@@ -48,11 +51,12 @@ static bool reads_dst(const Row *row) {
 ROW(reg_compute) {
     cv_reg x, y, z;
     cv_mask m;
-    bool binary = sources_of(CHOICE(0)) == 2, merges = CHOICE(1) & CV_MERGE_LANES;
+    bool binary = sources_of(CHOICE(0)) == 2, reads = reads_dst(row),
+         merges = CHOICE(1) & CV_MERGE_LANES;
     EACH_PASS {
         LOAD(x, a);
         if (binary) LOAD(y, b);
-        if (reads_dst(row)) LOAD(z, b);
+        if (reads) LOAD(z, b);
         if (merges) LOAD_MASK(m);
         cv_reg_binary(CHOICE(0), TYPE, &z, &x, binary ? &y : NULL, merges ? &m : NULL, CHOICE(1));
         STORE(z);
@@ -62,10 +66,10 @@ ROW(reg_compute) {
 ROW(reg_scalar) {
     cv_reg x, z;
     cv_mask m;
-    bool merges = CHOICE(1) & CV_MERGE_LANES;
+    bool reads = reads_dst(row), merges = CHOICE(1) & CV_MERGE_LANES;
     EACH_PASS {
         if (CHOICE(0) != CV_MOVE) LOAD(x, a);
-        if (reads_dst(row)) LOAD(z, b);
+        if (reads) LOAD(z, b);
         if (merges) LOAD_MASK(m);
         cv_reg_scalar(CHOICE(0), TYPE, &z, &x, 3, merges ? &m : NULL, CHOICE(1));
         STORE(z);
@@ -272,7 +276,7 @@ ROW(mask_every) {
 }
 
 #define LOAD_OTHER_MASK(mask, from)                                                                \
-    cv_mask_load(&(mask), cv_at(cv_as(row->from, CV_UINT8), i *MASK_BYTES), CV_LOAD_NORMAL)
+    cv_mask_load(&(mask), cv_at(row->from##_bytes, i *MASK_BYTES), CV_LOAD_NORMAL)
 
 ROW(mask_logic) {
     cv_mask m, n;
@@ -303,7 +307,7 @@ ROW(mask_interleave) {
         LOAD_OTHER_MASK(n, a);
         cv_mask_interleave_at(CV_HERE, CHOICE(0), TYPE, &m, &n, &m, &n);
         STORE_MASK(m);
-        cv_mask_store(cv_at(cv_as(row->b, CV_UINT8), i * MASK_BYTES), &n, CV_STORE_NORMAL);
+        cv_mask_store(cv_at(row->b_bytes, i * MASK_BYTES), &n, CV_STORE_NORMAL);
     }
 }
 
@@ -495,6 +499,9 @@ static void repeat_row(const void *arguments) {
     row.b = loaded("b", job, 1, row.is.b_dtype);
     row.bits = loaded("bits", job, 2, CV_UINT8);
     row.dst = loaded("dst", job, 0, row.is.dst_dtype);
+    row.a_bytes = cv_as(row.a, CV_UINT8);
+    row.b_bytes = cv_as(row.b, CV_UINT8);
+    row.dst_bytes = cv_as(row.dst, CV_UINT8);
     cv_barrier(CV_PIPE_ALL);
     Call call = {job->function, &row};
     cv_call(run_row, &call, sizeof call);
@@ -506,16 +513,22 @@ static void repeat_row(const void *arguments) {
 
 enum { ROW_TIMED, ROW_REFUSED, ROW_FAULTY, ROW_MISSING };
 
-/* `inputs` has the bytes of a, b and the masks. A row must have no finding, unless the engine
- * refuses its arguments. */
-CV_API int bench_register_row(const char *name, const Variant *variant, const uint8_t *inputs,
-                              int64_t calls, double *seconds) {
-    Job job = {row_named(name), variant, .calls = calls, .seconds = seconds};
+typedef struct {
+    char name[32];
+    Variant variant;
+    int64_t calls;
+    uint8_t inputs[INPUTS][BUFFER_BYTES]; /* a, b and the masks */
+} Request;
+
+/* A row must have no finding, unless the engine refuses its arguments. */
+static int time_row(const Request *request, double *seconds) {
+    Job job = {row_named(request->name), &request->variant, .calls = request->calls,
+               .seconds = seconds};
     if (!job.function) return ROW_MISSING;
-    cv_launch *launch = cv_launch_new(name);
+    cv_launch *launch = cv_launch_new(request->name);
     cv_launch_set(launch, "chip", "a5");
     cv_launch_set(launch, "threads", "1");
-    job.inputs = cv_input(launch, "inputs", inputs, CV_UINT8, INPUTS, BUFFER_BYTES);
+    job.inputs = cv_input(launch, "inputs", request->inputs, CV_UINT8, INPUTS, BUFFER_BYTES);
     cv_status status = cv_launch_run(launch, repeat_row, &job, CV_VECTOR, 1);
     const cv_finding *finding = cv_launch_finding(launch, 0);
     int outcome = !finding && status == CV_OK                                 ? ROW_TIMED
@@ -523,4 +536,15 @@ CV_API int bench_register_row(const char *name, const Variant *variant, const ui
                                                                               : ROW_FAULTY;
     cv_launch_free(launch);
     return outcome;
+}
+
+int main(void) {
+    static Request request;
+    while (fread(&request, sizeof request, 1, stdin)) {
+        double seconds = 0;
+        int outcome = time_row(&request, &seconds);
+        printf("%d %.9f\n", outcome, seconds);
+        fflush(stdout);
+    }
+    return 0;
 }

@@ -11,6 +11,7 @@ import ctypes
 import itertools
 import math
 import re
+import subprocess
 import sys
 import time
 import timeit
@@ -368,9 +369,14 @@ CALLS = {
 
 class Engine:
     def __init__(self, build: Path) -> None:
-        self.library = ctypes.CDLL(str(build.resolve() / "bench" / "libworkloads.so"))
+        self.program = subprocess.Popen(
+            [build / "bench" / "register_calls"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
         self.values = {name: [random_values(name, seed) for seed in (0, 1)] for name in DTYPES}
         self.inputs = np.random.default_rng(2).integers(0, 256, (3, BUFFER_BYTES), np.uint8)
+
+    def close(self) -> None:
+        self.program.communicate()
 
     def operands(self, row: Row) -> tuple[NDArray[Any], NDArray[Any]]:
         a, b = self.values[row.dtype]
@@ -385,17 +391,14 @@ class Engine:
             (ctypes.c_int32 * 3)(*row.values),
             *(row.lanes, row.step, LOADS[row.load_mode], STORES[row.store_mode]),
         )
-        seconds = ctypes.c_double()
-        outcome = self.library.bench_register_row(
-            row.call.encode(),
-            ctypes.byref(variant),
-            ctypes.c_void_p(self.inputs.ctypes.data),
-            ctypes.c_int64(calls),
-            ctypes.byref(seconds),
-        )
+        assert self.program.stdin and self.program.stdout
+        head = row.call.encode().ljust(32, b"\0") + bytes(variant) + bytes(ctypes.c_int64(calls))
+        self.program.stdin.write(head + self.inputs.tobytes())
+        self.program.stdin.flush()
+        outcome, seconds = map(float, self.program.stdout.readline().split())
         if outcome in (FAULTY, MISSING):
             raise RuntimeError(f"{row.name} has {'a finding' if outcome == FAULTY else 'no row'}")
-        return seconds.value if outcome == TIMED else None
+        return seconds if outcome == TIMED else None
 
 
 def candidates(name: str) -> Iterator[Row]:
@@ -463,6 +466,7 @@ def rows(build: Path, pattern: str = "") -> Iterator[tuple[str, float, float]]:
             yield row.name, *paired(partial(engine.seconds, row), theirs)
     finally:
         torch.set_num_threads(threads)
+        engine.close()
 
 
 if __name__ == "__main__":
