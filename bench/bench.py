@@ -253,6 +253,8 @@ def main() -> None:
         "tiny": partial(bench_tiny, library),
         "registers": bench_registers,
         "calls": partial(importlib.import_module("calls").report, build),
+        "irregular": partial(importlib.import_module("irregular").report, build),
+        "scalars": partial(importlib.import_module("scalars").report, build),
         "mmad": partial(bench_mmad, library),
         "ascendc": partial(bench_ascendc, build),
         "device": partial(bench_device, build),

@@ -162,40 +162,49 @@ void cv_write_float_at(cv_site site, cv_ref ref, float value) {
     scalar_access(site, &ref, SCALAR_WRITES | SCALAR_IS_REAL, float_bits(value));
 }
 
-static cv_ref element_at(const cv_ref *first, uint64_t index, cv_dtype dtype) {
+static __attribute__((noinline)) uint64_t access_element(cv_site site, const cv_ref *first,
+                                                         uint64_t index, uint64_t bits,
+                                                         ScalarMode mode, cv_dtype dtype) {
     cv_ref ref = *first;
     ref.dtype = dtype;
-    return ref_moved(ref, (int64_t)index);
+    ref = ref_moved(ref, (int64_t)index);
+    return scalar_access(site, &ref, mode, bits);
 }
 
-static __attribute__((noinline)) uint64_t load_slowly(cv_site site, const cv_ref *first,
-                                                      uint64_t index, cv_dtype dtype) {
-    cv_ref ref = element_at(first, index, dtype);
-    return scalar_access(site, &ref, SCALAR_READS, 0);
+static inline __attribute__((always_inline)) Permit *
+permit_of_element(Core *core, cv_site site, const cv_ref *first, uint64_t index, cv_dtype dtype,
+                  ScalarMode mode) {
+    return core && index <= INT32_MAX ? permit_for(core, site, first, dtype, mode) : NULL;
 }
 
-static __attribute__((noinline)) void store_slowly(cv_site site, const cv_ref *first,
-                                                   uint64_t index, uint64_t bits, cv_dtype dtype) {
-    cv_ref ref = element_at(first, index, dtype);
-    scalar_access(site, &ref, SCALAR_WRITES, bits);
+static inline int64_t offset_of(const cv_ref *first, uint64_t index, unsigned bits) {
+    return (int64_t)((uint64_t)first->offset_bytes + index * (bits / 8));
 }
 
-uint64_t cv_load_element_(cv_site site, const cv_ref *first, uint64_t index, cv_dtype dtype) {
-    Core *core = current_core();
-    uint64_t bits;
-    if (core && index <= UINT32_MAX &&
-        scalar_quickly(core, site, first, (uint32_t)index, dtype, SCALAR_READS, &bits))
-        return bits;
-    return load_slowly(site, first, index, dtype);
-}
-
-void cv_store_element_(cv_site site, const cv_ref *first, uint64_t index, uint64_t bits,
-                       cv_dtype dtype) {
-    Core *core = current_core();
-    if (!core || index > UINT32_MAX ||
-        !scalar_quickly(core, site, first, (uint32_t)index, dtype, SCALAR_WRITES, &bits))
-        store_slowly(site, first, index, bits, dtype);
-}
+/* With few arguments, the slow way is a jump, and the quick way needs no frame. */
+#define DEFINE_ELEMENT_ACCESSES(BITS)                                                              \
+    static __attribute__((noinline))                                                               \
+    uint64_t load_##BITS(cv_site site, const cv_ref *first, uint64_t index) {                      \
+        return access_element(site, first, index, 0, SCALAR_READS, CV_UINT##BITS);                 \
+    }                                                                                              \
+    static __attribute__((noinline)) void store_##BITS(cv_site site, const cv_ref *first,          \
+                                                       uint64_t index, uint64_t bits) {            \
+        access_element(site, first, index, bits, SCALAR_WRITES, CV_UINT##BITS);                    \
+    }                                                                                              \
+    uint64_t cv_load_##BITS##_(cv_site site, const cv_ref *first, uint64_t index) {                \
+        Core *core = current_core();                                                               \
+        Permit *permit = permit_of_element(core, site, first, index, CV_UINT##BITS, SCALAR_READS); \
+        if (!permit) return load_##BITS(site, first, index);                                       \
+        return scalar_load(core, permit, offset_of(first, index, BITS), (BITS) / 8);               \
+    }                                                                                              \
+    void cv_store_##BITS##_(cv_site site, const cv_ref *first, uint64_t index, uint64_t bits) {    \
+        Core *core = current_core();                                                               \
+        Permit *permit =                                                                           \
+            permit_of_element(core, site, first, index, CV_UINT##BITS, SCALAR_WRITES);             \
+        if (!permit) return store_##BITS(site, first, index, bits);                                \
+        scalar_store(core, permit, offset_of(first, index, BITS), (BITS) / 8, bits);               \
+    }
+CV_ELEMENT_BITS_(DEFINE_ELEMENT_ACCESSES)
 
 void cv_clean_line_at(cv_site site, cv_ref ref) {
     Core *core = calling_core(site);

@@ -7,17 +7,39 @@
 
 /* Most accesses are to local variables, just above the hook's frame, where only a stack can be. */
 static inline __attribute__((always_inline)) bool is_local(const void *address) {
-    return (uintptr_t)address - (uintptr_t)__builtin_frame_address(0) < FIBER_CLEARANCE_BYTES;
+    return (uintptr_t)address - (uintptr_t)__builtin_dwarf_cfa() < FIBER_CLEARANCE_BYTES;
 }
 
+/* An announced access. `call` is where its hook returns to. */
+#define ANNOUNCED                                                                                  \
+    const void *address, size_t bytes, const cv_site *site, const void *call, Core *core
+
 /* The host too may call a device function. */
-static __attribute__((noinline)) void
-tell_slowly(const void *address, size_t bytes, const cv_site *site, bool write, const void *call) {
-    Core *core = current_core();
+static __attribute__((noinline)) void tell_slowly(ANNOUNCED, bool write) {
     if (!core) return host_will_access(address, bytes, write, call);
     if (bytes && site && runtime_of(core))
-        scalar_will_access(runtime_of(core), *site, (uintptr_t)address, bytes, write,
+        scalar_will_access(runtime_of(core), site, (uintptr_t)address, bytes, write,
                            (uintptr_t)call);
+}
+
+static inline __attribute__((always_inline)) void tell(ANNOUNCED, int element_bytes, bool write) {
+    if (!scalar_expect_quickly(core, site, (uintptr_t)address, element_bytes, (uintptr_t)call,
+                               write))
+        tell_slowly(address, bytes, site, call, core, write);
+}
+
+/* Each is a function of its own, so that none saves registers for another. */
+static __attribute__((noinline)) void tell_of_word_load(ANNOUNCED) {
+    tell(address, bytes, site, call, core, 4, false);
+}
+static __attribute__((noinline)) void tell_of_word_store(ANNOUNCED) {
+    tell(address, bytes, site, call, core, 4, true);
+}
+static __attribute__((noinline)) void tell_of_load(ANNOUNCED) {
+    tell(address, bytes, site, call, core, (int)bytes, false);
+}
+static __attribute__((noinline)) void tell_of_store(ANNOUNCED) {
+    tell(address, bytes, site, call, core, (int)bytes, true);
 }
 
 /* Inlining keeps the return address the hook's. */
@@ -25,16 +47,19 @@ static inline __attribute__((always_inline)) void will_access(const void *addres
                                                               const cv_site *site, bool write) {
     if (is_local(address)) return;
     Core *core = current_core();
-    if (core && bytes && site) {
-        const Runtime *runtime = core->context;
-        if (runtime && runtime->threads)
-            return (write ? shadow_write : shadow_read)(runtime->threads, (uintptr_t)address, bytes,
-                                                        site);
-        if (scalar_expect_quickly(core, site, (uintptr_t)address, bytes,
-                                  (uintptr_t)__builtin_return_address(0), write))
-            return;
+    const void *call = __builtin_return_address(0);
+    if (!core) return tell_slowly(address, bytes, site, call, core, write);
+    const Runtime *runtime = core->running ? core->context : NULL;
+    if (runtime && runtime->threads) {
+        if (bytes && site)
+            (write ? shadow_write : shadow_read)(runtime->threads, (uintptr_t)address, bytes, site);
+    } else if (bytes == 4) {
+        (write ? tell_of_word_store : tell_of_word_load)(address, bytes, site, call, core);
+    } else if (bytes - 1 < sizeof(uint64_t)) {
+        (write ? tell_of_store : tell_of_load)(address, bytes, site, call, core);
+    } else {
+        tell_slowly(address, bytes, site, call, core, write);
     }
-    tell_slowly(address, bytes, site, write, __builtin_return_address(0));
 }
 
 void cv_will_read(const void *address, size_t bytes, const cv_site *site) {

@@ -25,7 +25,13 @@ typedef struct Record {
     int32_t block, buffer;
     uint32_t reported; /* the clock lanes that have been told of a race with it */
     uint8_t core, pipe, kind;
-    bool ends_in_order, second_ub, has_unit_flag, fills, by_tensor;
+    bool second_ub;
+    union {
+        struct {
+            bool ends_in_order, has_unit_flag, fills, by_tensor;
+        };
+        uint32_t facts; /* all four */
+    };
     bool was_scattered; /* it was first kept as a touch */
     bool overwritten;   /* by its own group; set when other groups are shown it */
 } Record;

@@ -263,12 +263,9 @@ static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks
 static void took_scalars(Core *core, int slot, const ScalarBatch *batch) {
     Writes *writes = core->group->observed[slot];
     tiles_overwrite_by_scalars(&writes->tiles, core, batch);
-    const ScalarTurn *first = scalar_turns(batch), *end = first + batch->count, *turn = end;
-    for (int kept = 0; kept < MOST_RUNS && turn > first;)
-        kept += (int)((--turn)->permit->caring >> slot & 1);
-    for (; turn < end; turn++)
-        if (turn->permit->caring >> slot & 1)
-            note_run(writes, run_of(core, scalar_event(batch, *turn), &turn->permit->access));
+    ScalarTurn latest[MOST_RUNS];
+    for (int i = scalar_latest_turns(batch, slot, latest, MOST_RUNS); i--;)
+        note_run(writes, run_of(core, scalar_event(batch, latest[i]), &latest[i].permit->access));
 }
 
 static bool picking(Core *core, int slot, const Event *span, const Picks *picks) {

@@ -78,7 +78,7 @@ static bool is_in_order(const Core *core, cv_pipe pipe) {
     return pipes_have(core->group->machine->config.policy.in_order | PIPE(S), pipe);
 }
 
-static void starting(Core *core, int slot, const Event *event) {
+void race_starting(Core *core, int slot, const Event *event) {
     RaceWatch *watch = core->group->observed[slot];
     cv_pipe pipe = event->work->pipe;
     uint32_t own = 1U << clock_lane(core->index, (int)pipe);
@@ -97,6 +97,11 @@ static void starting(Core *core, int slot, const Event *event) {
         uint32_t rivals = lanes && access->kind == ACCESS_READ
                               ? unordered_lanes(watch->changed[memory], known, lanes)
                               : lanes;
+        if (rivals && memory == CV_GM) {
+            int64_t host = (intptr_t)core_buffer(&core->state, access->operand->buffer)->host;
+            rivals = lanes_near(watch, rivals, access->kind, host + access->bytes.start,
+                                host + footprint_end(&access->bytes));
+        }
         if (rivals) race_check_access(core, watch, event, access, rivals);
     }
 }
@@ -166,6 +171,18 @@ static int score_of(const Record *kept, bool is_global, bool is_new) {
                                    : 0;
 }
 
+static void note_tensor(TensorRanges *ranges, const Buffer *tensor) {
+    int64_t start = (intptr_t)tensor->host, end = start + tensor->bytes + tensor->spare_bytes;
+    for (int i = 0; i < ranges->count; i++)
+        if (ranges->items[i].start <= start && end <= ranges->items[i].end) return;
+    if (ranges->count == TOLD_TENSORS) {
+        start = min64(start, ranges->items[--ranges->count].start);
+        end = max64(end, ranges->items[ranges->count].end);
+    }
+    ranges->items[ranges->count].start = start;
+    ranges->items[ranges->count++].end = end;
+}
+
 Kept race_add_access(Core *core, int slot, const Event *event, const Access *access) {
     RaceWatch *watch = core->group->observed[slot];
     Record record;
@@ -173,6 +190,9 @@ Kept race_add_access(Core *core, int slot, const Event *event, const Access *acc
     bool is_global = access->operand->memory == CV_GM;
     Trail *trail = &watch->trails[is_global][record_lane(&record)][record.kind];
     watch->active[access->operand->memory] |= 1U << record_lane(&record);
+    for (int changes = 0; is_global && changes <= (record.kind != ACCESS_READ); changes++)
+        note_tensor(&watch->tensors[changes][record_lane(&record)],
+                    core_buffer(&core->state, record.buffer));
     LineScore *line = line_of(watch, &record);
     Scattered *scattered = line->score >= SCORE_LIMIT && scattered_suits(&record.bytes)
                                ? scattered_for(core, slot, trail, line, &record)
@@ -191,7 +211,7 @@ Kept race_add_access(Core *core, int slot, const Event *event, const Access *acc
 }
 
 /* Gives its record, if it has one of its own on the chip. */
-static Record *note_access(Core *core, int slot, const Event *event, const Access *access) {
+Record *race_note_access(Core *core, int slot, const Event *event, const Access *access) {
     RaceWatch *watch = core->group->observed[slot];
     const Work *work = event->work;
     const Operand *operand = access->operand;
@@ -216,108 +236,7 @@ static Record *note_access(Core *core, int slot, const Event *event, const Acces
 static void finished(Core *core, int slot, const Event *event) {
     RaceWatch *watch = core->group->observed[slot];
     if (watch->suspects.count && !event->midway) race_judge_suspects(core, watch);
-    for (int i = 0; i < event->count; i++) note_access(core, slot, event, &event->accesses[i]);
-}
-
-/* ---- Instructions that come again ---- */
-
-enum { MEMO_ACCESSES = 4 };
-
-typedef struct __attribute__((may_alias)) Again {
-    Record *records[MEMO_ACCESSES]; /* of its accesses on the chip, as they were the last time */
-    int32_t starts[MEMO_ACCESSES];  /* of those, within their buffers */
-    uint32_t lane_bit;              /* 0 until it has run */
-    uint8_t lane;
-} Again;
-_Static_assert(sizeof(Again) <= sizeof(Memo), "it is kept in one");
-
-static void starting_in_ub(Core *core, int slot, const Event *event) {
-    const RaceWatch *watch = core->group->observed[slot];
-    if (!(watch->ordered[CV_UB] & ((const Again *)&event->memos[slot])->lane_bit))
-        starting(core, slot, event);
-}
-
-static __attribute__((noinline)) void finished_anew(Core *core, int slot, const Event *event) {
-    RaceWatch *watch = core->group->observed[slot];
-    Again *again = (Again *)&event->memos[slot];
-    if (watch->suspects.count) race_judge_suspects(core, watch);
-    again->lane = (uint8_t)clock_lane(core->index, (int)event->work->pipe);
-    again->lane_bit = 1U << again->lane;
-    for (int i = 0; i < event->count; i++) {
-        again->records[i] = note_access(core, slot, event, &event->accesses[i]);
-        again->starts[i] = again->records[i] ? (int32_t)event->accesses[i].bytes.start : INT32_MIN;
-    }
-}
-
-/* False if it has moved. Renewing it twice does no harm. */
-static inline __attribute__((always_inline)) bool renew(RaceWatch *watch, const Again *again,
-                                                        const Event *event, int i) {
-    const Access *access = &event->accesses[i];
-    Record *record = again->records[i];
-    if (access->bytes.start != again->starts[i]) return false;
-    stamp_record(record, event, access->operand);
-    if (!holder_of(record)->is_renewed)
-        history_renewed(&watch->trails[false][again->lane][access->kind].history, record);
-    return true;
-}
-
-/* Its last access is a write. */
-static void finished_in_ub(Core *core, int slot, const Event *event) {
-    RaceWatch *watch = core->group->observed[slot];
-    const Again *again = (Again *)&event->memos[slot];
-    if (!again->lane_bit || watch->suspects.count) return finished_anew(core, slot, event);
-    for (int i = 0, count = event->count; i < count; i++)
-        if (!renew(watch, again, event, i)) return finished_anew(core, slot, event);
-    note_numbers(watch, CV_UB, again->lane, event->work->number, true);
-}
-
-/* It reads one footprint and writes another, one of them in GM. */
-static inline __attribute__((always_inline)) void finished_copy(Core *core, int slot,
-                                                                const Event *event, int far) {
-    RaceWatch *watch = core->group->observed[slot];
-    const Again *again = (Again *)&event->memos[slot];
-    if (!again->lane_bit || watch->suspects.count || !renew(watch, again, event, !far))
-        return finished_anew(core, slot, event);
-    const Work *work = event->work;
-    const Access *access = &event->accesses[far];
-    note_numbers(watch, event->accesses[!far].operand->memory, again->lane, work->number, !far);
-    const Buffer *tensor = core_buffer(&core->state, access->operand->buffer);
-    if (tensor->constant) return;
-    note_numbers(watch, CV_GM, again->lane, work->number, far);
-    Trail *trail = &watch->trails[true][again->lane][access->kind];
-    Record *series =
-        access->bytes.rank
-            ? NULL
-            : trail_series_at(trail, event->site, access->operand->buffer,
-                              (intptr_t)tensor->host + access->bytes.start, access->bytes.run_bytes,
-                              work->number, core->pipes[work->pipe].known.remote);
-    if (series)
-        trail_lengthen(trail, series, 1, core->executor.digest);
-    else
-        race_add_access(core, slot, event, access);
-}
-
-static void finished_load(Core *core, int slot, const Event *event) {
-    finished_copy(core, slot, event, 0);
-}
-static void finished_store(Core *core, int slot, const Event *event) {
-    finished_copy(core, slot, event, 1);
-}
-
-static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {
-    (void)core;
-    const Access *first = event->accesses;
-    if (!event->count || event->count > MEMO_ACCESSES ||
-        first[event->count - 1].kind == ACCESS_READ ||
-        work_has(event->work, RUNS_CODE | REACHES_BY_DATA))
-        return;
-    bool is_in_ub = true;
-    for (int i = 0; i < event->count; i++) is_in_ub &= first[i].operand->memory == CV_UB;
-    if (is_in_ub)
-        hooks->starting = starting_in_ub, hooks->finished = finished_in_ub;
-    else if (event->count == 2 && first->kind == ACCESS_READ &&
-             (first[0].operand->memory == CV_GM) != (first[1].operand->memory == CV_GM))
-        hooks->finished = first->operand->memory == CV_GM ? finished_load : finished_store;
+    for (int i = 0; i < event->count; i++) race_note_access(core, slot, event, &event->accesses[i]);
 }
 
 /* ---- Handing GM accesses on to race_groups.c, and to the check between streams ---- */
@@ -390,8 +309,8 @@ const Observer check_races = {
     .compares_groups = true,
     .machine_begins = machine_begins,
     .group_begins = group_begins,
-    .choose_hooks = choose_hooks,
-    .starting = starting,
+    .choose_hooks = race_choose_hooks,
+    .starting = race_starting,
     .finished = finished,
     .picking = race_picking,
     .permits = race_permits,

@@ -2,6 +2,7 @@
  *
  *   race.c           notes each access in its pipe's trail, and hands those to GM on
  *   race_pipes.c     finds the races within a group;  race_groups.c  between groups, over ledger.h
+ *   race_again.c     does both quickly for an instruction that comes again
  *   race_scalars.c   does both for scalar accesses that come in batches
  *   race_picks.c     takes the runs of a gather or a scatter all at once
  *   race_implicit.c  confirms the compiler's flags
@@ -52,6 +53,15 @@ typedef struct LineScore {
     Scattered *latest;
 } LineScore;
 
+/* The ranges of the tensors that a pipe has reached. The last may stand for several. */
+enum { TOLD_TENSORS = 4 };
+typedef struct TensorRanges {
+    int count;
+    struct {
+        int64_t start, end;
+    } items[TOLD_TENSORS];
+} TensorRanges;
+
 typedef struct RaceWatch {
     HistoryNodes nodes;
     LaneTrails trails[2][GROUP_LANES];             /* on chip first, then GM */
@@ -60,8 +70,9 @@ typedef struct RaceWatch {
     uint32_t active[MEMORY_COUNT];                 /* the lanes that have touched each memory */
     /* The number of each lane's latest access to a memory, and of the latest that was no read. */
     uint32_t touched[MEMORY_COUNT][GROUP_LANES], changed[MEMORY_COUNT][GROUP_LANES];
-    uint32_t ordered[MEMORY_COUNT]; /* lanes that are known to come after all of those */
-    LineScore lines[SCORED_LINES];  /* by a hash of the line, its pipe and its buffer */
+    uint32_t ordered[MEMORY_COUNT];       /* lanes that are known to come after all of those */
+    TensorRanges tensors[2][GROUP_LANES]; /* by any access, and by those that are no reads */
+    LineScore lines[SCORED_LINES];        /* by a hash of the line, its pipe and its buffer */
     VEC(Suspect) suspects;
     VEC(uint8_t) saved;
     /* The step at which a pipe first ran each line, or 0. Lines may collide: only hints read
@@ -79,6 +90,19 @@ static inline uint32_t unordered_lanes(const uint32_t *latest, const Clock *know
     for (; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
         found |= (uint32_t)(known->at[lane] < latest[lane]) << lane;
+    }
+    return found;
+}
+
+/* Of these lanes, those that have reached a tensor near these bytes in a way that may conflict. */
+static inline uint32_t lanes_near(const RaceWatch *watch, uint32_t lanes, AccessKind kind,
+                                  int64_t start, int64_t end) {
+    uint32_t found = 0;
+    for (; lanes; lanes &= lanes - 1) {
+        const TensorRanges *ranges = &watch->tensors[kind == ACCESS_READ][__builtin_ctz(lanes)];
+        for (int i = 0; i < ranges->count; i++)
+            if (ranges->items[i].start < end && start < ranges->items[i].end)
+                found |= lanes & -lanes;
     }
     return found;
 }
@@ -108,6 +132,10 @@ typedef struct Kept {
 
 /* After an instruction's effect. */
 Kept race_add_access(Core *core, int slot, const Event *event, const Access *access);
+
+void race_starting(Core *core, int slot, const Event *event);
+Record *race_note_access(Core *core, int slot, const Event *event, const Access *access);
+void race_choose_hooks(const Core *core, const Event *event, EventHooks *hooks);
 
 bool race_permits(Core *core, int slot, Permit *permit);
 void race_took_scalars(Core *core, int slot, const ScalarBatch *batch);

@@ -61,6 +61,9 @@ bool race_permits(Core *core, int slot, Permit *permit) {
     uint32_t lanes =
         unordered_lanes((own == ACCESS_READ ? watch->changed : watch->touched)[memory], known,
                         watch->active[memory] & ~(1U << clock_lane(core->index, CV_PIPE_S)));
+    if (memory == CV_GM)
+        lanes = lanes_near(watch, lanes, own, (intptr_t)permit->host,
+                           (intptr_t)permit->host + permit->buffer_bytes);
     for (; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
         for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {

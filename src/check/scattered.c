@@ -125,6 +125,7 @@ static void thin_range_by_offsets(Thinning *thinning, size_t first, size_t end) 
     Touch *touches = scattered->touches.items, *kept = touches + thinning->kept;
     uint8_t *seen = (uint8_t *)thinning->seen;
     uint64_t lowest = scattered_place(scattered, scattered->start, 0);
+#pragma GCC unroll 4
     for (const Touch *touch = touches + end; touch != touches + first;) {
         uint64_t place = (--touch)->place - lowest;
         uint8_t *extent = &seen[place >> OFFSET_SHIFT];

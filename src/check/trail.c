@@ -75,7 +75,7 @@ static Record **series_of(Trail *trail, const Record *access) {
 }
 
 static bool is_alike(const Trail *trail, const Record *record, const Record *access) {
-    return same_line(record, access) && record->number > trail->shared &&
+    return record && same_line(record, access) && record->number > trail->shared &&
            record->remote == access->remote && footprint_same_shape(&record->bytes, &access->bytes);
 }
 
@@ -93,10 +93,10 @@ static Record *continued_series(Trail *trail, HistoryNodes *nodes, Record **rece
                    : NULL;
     int64_t pitch = access->bytes.start - last->bytes.start;
     uint32_t number_pitch = access->number - last->number;
-    if (pitch <= 0 ||
-        (access->was_scattered && pitch > WIDE_PITCH_BYTES + access->bytes.extent_bytes) ||
-        access->number < last->number || last->number < (first ? first->number : 0) ||
-        !is_alike(trail, first, access) || first->count > 1 ||
+    bool is_too_wide =
+        access->was_scattered && pitch > WIDE_PITCH_BYTES + access->bytes.extent_bytes;
+    if (pitch <= 0 || is_too_wide || !is_alike(trail, first, access) || first->count > 1 ||
+        first->number > last->number || last->number > access->number ||
         last->bytes.start - first->bytes.start != pitch ||
         last->number - first->number != number_pitch)
         return NULL;

@@ -64,7 +64,7 @@ static inline Follow follow_for(const Core *core, int slot, const Event *event) 
 
 /* For LaunchTags.stores. */
 static inline uint64_t hash_of_store(const uint8_t *start, int64_t bytes) {
-    uint64_t place = ((uintptr_t)start ^ (uint64_t)bytes << 40) * 0x9E3779B97F4A7C15;
+    uint64_t place = ((uintptr_t)start + ((uint64_t)bytes << 40)) * 0x9E3779B97F4A7C15;
     return place ^ place >> 29;
 }
 

@@ -14,8 +14,10 @@ bool undefined_permits(Core *core, int slot, Permit *permit) {
         return false;
     /* Another block may be the first to read it, but not the bytes that this one stores to. */
     bool saves = tensor && (tensor->read || launch->replay);
-    if (tensor && !tensor_reach(launch, core->state.platform, access->operand->buffer, access->kind,
-                                &access->bytes, permit->site))
+    bool is_reached = tensor && tensor->read && access->kind == ACCESS_READ;
+    if (tensor && !is_reached &&
+        !tensor_reach(launch, core->state.platform, access->operand->buffer, access->kind,
+                      &access->bytes, permit->site))
         core_out_of_memory(core);
     if (access->kind == ACCESS_READ)
         permit->tags = tags_of(core, slot, access->operand);

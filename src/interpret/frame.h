@@ -31,7 +31,9 @@ typedef struct Frame {
 typedef enum { WENT_ON, BROKE, CONTINUED } Exit;
 
 Exit run_statements(Frame *frame, const Statement *list);
-/* Any but a quick scalar or a register's. */
+/* A scalar load or store. */
+void run_access(const Frame *frame, const Statement *statement);
+/* Any but those, a quick scalar or a register's. */
 Exit run_statement(Frame *frame, const Statement *statement);
 void issue_function(const Frame *frame, const Statement *statement);
 

@@ -28,19 +28,6 @@ static void run_issue(const Frame *frame, const Statement *statement) {
     core_issue(frame->core, issue->family);
 }
 
-static void run_access(const Frame *frame, const Statement *statement) {
-    cv_ref at = resolve_place(frame, statement->place);
-    Cell *cell = &frame->cells[statement->r[0]];
-    bool real = dtype_is_real(at.dtype);
-    bool stores = statement->kind == DO_STORE;
-    bool cleans = stores && at.buffer <= frame->platform->tensor_count; /* as `emit` writes it */
-    ScalarMode mode = (stores ? SCALAR_WRITES : SCALAR_READS) | (real ? SCALAR_IS_REAL : 0) |
-                      (cleans ? SCALAR_CLEANS : 0);
-    uint64_t bits = core_scalar(frame->core, statement->site, &at, mode,
-                                real ? float_bits((float)cell->real) : (uint64_t)cell->whole);
-    if (!stores) *cell = real ? (Cell){.real = bits_float((uint32_t)bits)} : (Cell){(int64_t)bits};
-}
-
 static void check_division(const Frame *frame, const Statement *statement, int64_t a, int64_t b) {
     Fault *fault = core_fault(frame->core);
     if (!b) {
@@ -184,8 +171,6 @@ Exit run_statement(Frame *frame, const Statement *statement) {
     switch (statement->kind) {
     case DO_SCALAR: run_scalar(frame, statement); break;
     case DO_IDENTITY: frame->cells[statement->r[0]].whole = identity(frame, statement->op); break;
-    case DO_LOAD:
-    case DO_STORE: run_access(frame, statement); break;
     case DO_ISSUE: run_issue(frame, statement); break;
     case DO_FUNCTION: issue_function(frame, statement); break;
     case DO_PRINT: run_print(frame, statement); break;
@@ -209,6 +194,8 @@ Exit run_statement(Frame *frame, const Statement *statement) {
     case DO_CLEAN:
     case DO_CROSS_SET:
     case DO_CROSS_WAIT: run_sync(frame, statement); break;
+    case DO_LOAD:
+    case DO_STORE:
     case DO_QUICK_SCALAR:
     case DO_REGISTER:
     case DO_ROUTINE:

@@ -2,6 +2,7 @@
  *
  *   quicken.c        prepares the statements
  *   interpret.c      runs a side on a core
+ *   access.c         scalar loads and stores
  *   run_function.c   the loop over statements, and vector functions
  *   print.c          what the kernel prints
  */

@@ -265,6 +265,8 @@ Exit run_statements(Frame *frame, const Statement *list) {
             frame->unit->weight += statement->step->weight;
             if (statement->kind == DO_REGISTER || !transfer_again(frame, statement->step))
                 run_register_step(frame, statement);
+        } else if (statement->kind == DO_LOAD || statement->kind == DO_STORE) {
+            run_access(frame, statement);
         } else {
             Exit left = run_statement(frame, statement);
             if (left != WENT_ON) return left;

@@ -36,9 +36,13 @@ void core_confirm_implicit_flag(Core *core, cv_pipe from, cv_pipe to) {
 
 /* Tensors and on-chip buffers take turns from 1 on, since few of the tensors' numbers may be in
  * use. */
-static inline BufferUse *use_of(const Core *core, int32_t number) {
+static inline size_t use_place(const Core *core, int32_t number) {
     int32_t on_chip = number - core->state.platform->tensor_count;
-    return &core->uses.items[on_chip > 0 ? 2 * on_chip - 1 : 2 * number];
+    return (size_t)(on_chip > 0 ? 2 * on_chip - 1 : 2 * number);
+}
+
+static inline BufferUse *use_of(const Core *core, int32_t number) {
+    return &core->uses.items[use_place(core, number)];
 }
 
 static void make_uses(Core *core) {
@@ -77,13 +81,26 @@ static bool scalar_must_wait(const Core *core, int32_t buffer, cv_pipe pipe, Acc
 }
 
 bool implicit_scalar_waits(Core *core, int32_t buffer, AccessKind kind) {
-    make_uses(core);
-    for (cv_pipe pipe = CV_PIPE_S + 1; (int)pipe < PIPE_COUNT; pipe++)
-        if (scalar_must_wait(core, buffer, pipe, kind)) return true;
+    if (core->uses.count <= use_place(core, buffer)) make_uses(core);
+    bool waits = false;
+    if (core->state.aliased && buffer > core->state.platform->tensor_count) {
+        make_uses(core);
+        for (cv_pipe pipe = CV_PIPE_S + 1; (int)pipe < PIPE_COUNT; pipe++)
+            waits |= scalar_must_wait(core, buffer, pipe, kind);
+        return waits;
+    }
+    const uint32_t *known = &core->pipes[CV_PIPE_S].known.local.at[clock_lane(core->index, 0)];
+    const BufferUse *use = use_of(core, buffer);
+    for (int writes = kind == ACCESS_READ; writes < 2; writes++) {
+#pragma GCC unroll 8
+        for (int pipe = CV_PIPE_S + 1; pipe < PIPE_COUNT; pipe++)
+            if (known[pipe] < use->last[writes][pipe]) return true;
+    }
     return false;
 }
 
 void implicit_sync_scalar(Core *core, cv_site site, int32_t buffer, AccessKind kind) {
+    make_uses(core);
     for (cv_pipe pipe = CV_PIPE_S + 1; (int)pipe < PIPE_COUNT; pipe++) {
         if (!scalar_must_wait(core, buffer, pipe, kind)) continue;
         Token token = presumed(core_await_pipe(core, site, pipe));

@@ -8,7 +8,7 @@
  *   pipes.c      the queues, and waiting
  *   issue.c      an instruction from its decoding to its effect
  *   plan.c       keeps it decoded, for the next time that its line comes
- *   scalar.c     scalar loads and stores, in batches
+ *   scalar.c     scalar loads and stores;  scalar_batch.c  hands them to the observers
  *   implicit.c   the synchronisation that a compiler would insert
  *   flags.c      flags and barriers within a core;  cross.c  between cores
  *   mail.c       letters between the cores of a group
@@ -136,7 +136,6 @@ typedef enum ScalarMode {
     SCALAR_READS = 0,
     SCALAR_WRITES = 1,
     SCALAR_IS_REAL = 2, /* the value is a float's bits; otherwise an int64_t, which a store wraps */
-    SCALAR_CLEANS = 4,  /* a store to GM, whose line is then cleaned */
 } ScalarMode;
 
 /* Loads or stores one element, with those modes together. Gives what a load has read. */

@@ -25,6 +25,7 @@ typedef struct Heading {
     Stamp from[2];
     uint8_t core, pipe;
     bool presumes, may_overtake, is_atomic, is_shared;
+    uint32_t place, first_number; /* of a slip for `address`; and what is added to each number */
 } Heading;
 
 struct Sheet {
@@ -91,8 +92,8 @@ static const Slip *oldest_store(Outbox *outbox, Heading *heading) {
         if (outbox->first->next && outbox->read_bytes == outbox->first->used_bytes)
             drop_first_sheet(outbox);
         const Slip *slip = (const Slip *)(outbox->first->bytes + outbox->read_bytes);
-        if (slip->bytes) {
-            memcpy(heading, outbox->first->bytes + slip->heading, sizeof *heading);
+        if (slip->kind.bytes) {
+            memcpy(heading, outbox->first->bytes + slip->kind.heading, sizeof *heading);
             return slip;
         }
         outbox->read_bytes += slip_bytes(slip->number);
@@ -100,7 +101,7 @@ static const Slip *oldest_store(Outbox *outbox, Heading *heading) {
 }
 
 static void pass_over(Outbox *outbox, const Slip *slip) {
-    outbox->read_bytes += slip_bytes(slip->bytes);
+    outbox->read_bytes += slip_bytes(slip->kind.bytes);
     outbox->passed++;
 }
 
@@ -108,19 +109,19 @@ static void pin_oldest(Outboxes *all, Outbox *outbox) {
     Heading heading;
     const Slip *slip = oldest_store(outbox, &heading);
     SmallStore store = {
-        heading.address + slip->offset_bytes,
+        heading.address + (int32_t)(slip->place - heading.place),
         (const uint8_t *)(slip + 1),
-        slip->bytes,
+        slip->kind.bytes,
         outbox - all->of_block,
         heading.phase,
         heading.core,
         heading.pipe,
-        slip->number,
+        slip->number + heading.first_number,
         heading.site,
         heading.may_overtake,
         heading.is_atomic,
         {.remote = heading.remote, {heading.from[0], heading.from[1]}, heading.presumes}};
-    const uint8_t *clocks = outbox->first->bytes + slip->heading + sizeof heading;
+    const uint8_t *clocks = outbox->first->bytes + slip->kind.heading + sizeof heading;
     memcpy(&store.token.local, clocks, all->clock_bytes);
     if (heading.presumes) memcpy(&store.token.sure, clocks + all->clock_bytes, all->clock_bytes);
     token_set_lane(&store.token, clock_lane(store.core, (int)store.pipe), store.number);
@@ -228,7 +229,7 @@ Claim *outboxes_claims(Outboxes *all, Core *core, int32_t buffer) {
 /* Gives whether another core has one too. */
 static bool stake_claim(Outbox *outbox, Claim *claim, uint16_t own, cv_site site) {
     if (*claim == CLAIMED_BY_MANY) return true;
-    if (outbox_claim_alone(outbox, claim, own, site)) return own == CLAIMED_BY_MANY;
+    if (outbox_claim_alone(outbox, claim, own, &site)) return own == CLAIMED_BY_MANY;
     outbox->claims[line_place(site)]++;
     *claim = CLAIMED_BY_MANY;
     return true;
@@ -288,13 +289,18 @@ void outboxes_post(Outboxes *all, Core *core, const Work *work, const Access *ac
     heading.is_atomic = is_atomic(access->kind);
     heading.is_shared = is_shared;
     uint16_t place = write_heading(all, core, &heading, &core->pipes[work->pipe].known);
-    outbox_post(outbox, (Slip){0, work->number, place, (uint16_t)bytes}, old, bytes);
+    *(Slip *)outbox->free = (Slip){0, work->number, {place, (uint16_t)bytes}};
+    memcpy(outbox->free + sizeof(Slip), old, bytes);
+    outbox_publish(outbox, outbox->free + slip_bytes(bytes));
 }
 
 Outbox *outboxes_own(Outboxes *all, const Core *core) { return &all->of_block[core->group->block]; }
 
-uint16_t outboxes_post_heading(Outboxes *all, Core *core, cv_site site, uint8_t *address) {
+uint16_t outboxes_post_heading(Outboxes *all, Core *core, cv_site site, uint8_t *address,
+                               uint32_t place, uint32_t first_number) {
     Heading heading = heading_for(outboxes_own(all, core), core, site, CV_PIPE_S, address);
+    heading.place = place;
+    heading.first_number = first_number;
     return write_heading(all, core, &heading, &core->pipes[CV_PIPE_S].known);
 }
 

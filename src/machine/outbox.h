@@ -23,11 +23,14 @@ static inline uint16_t claim_of(const Core *core) {
 
 /* One store, followed by the bytes that it replaces. Or with 0 `bytes`, so many as `number` follow
  * that say what some of the next stores share: their heading. */
-typedef struct Slip {
-    int32_t offset_bytes; /* from its heading's address */
-    uint32_t number;
+typedef struct SlipKind {
     uint16_t heading; /* its place in the sheet */
     uint16_t bytes;
+} SlipKind;
+
+typedef struct Slip {
+    uint32_t place, number; /* its heading says what to add to each */
+    SlipKind kind;
 } Slip;
 
 enum { SLIP_ALIGNMENT = 4, COUNTED_LINES = 64 };
@@ -55,11 +58,12 @@ typedef struct Outbox {
 static inline unsigned line_place(cv_site site) { return (unsigned)site.line % COUNTED_LINES; }
 
 /* Gives whether no other core has claimed the place. Then this one has. */
-static inline bool outbox_claim_alone(Outbox *outbox, Claim *claim, uint16_t own, cv_site site) {
+static inline __attribute__((always_inline)) bool
+outbox_claim_alone(Outbox *outbox, Claim *claim, uint16_t own, const cv_site *site) {
     uint16_t found = *claim;
     if (found == own) return true;
     if (found || !atomic_compare_exchange_strong(claim, &found, own)) return false;
-    outbox->claims[line_place(site)]++;
+    outbox->claims[line_place(*site)]++;
     return true;
 }
 
@@ -72,15 +76,23 @@ static inline void fence_before_racing_write(void) { atomic_thread_fence(memory_
 static inline void fence_after_racing_read(void) { atomic_thread_fence(memory_order_acquire); }
 #endif
 
-/* There must be room for `old_bytes`, which are at least the slip's. The store itself must follow. */
-static inline void outbox_post(Outbox *outbox, Slip slip, const void *old, size_t old_bytes) {
-    uint8_t *at = outbox->free;
-    *(Slip *)at = slip;
-    memcpy(at + sizeof slip, old, old_bytes);
-    outbox->free = at + slip_bytes(slip.bytes);
+static inline __attribute__((always_inline)) void outbox_publish(Outbox *outbox, uint8_t *free) {
+    outbox->free = free;
     uint64_t posted = atomic_load_explicit(&outbox->posted, memory_order_relaxed);
     atomic_store_explicit(&outbox->posted, posted + 1, memory_order_release);
     fence_before_racing_write();
+}
+
+/* There must be room for a slip with 8 bytes. The store itself must follow. */
+static inline __attribute__((always_inline)) void outbox_post_scalar(Outbox *outbox, uint32_t place,
+                                                                     uint32_t number, SlipKind kind,
+                                                                     int bytes, uint64_t old) {
+    Slip *slip = (Slip *)outbox->free;
+    slip->place = place;
+    slip->number = number;
+    slip->kind = kind;
+    memcpy(slip + 1, &old, bytes > 4 ? 8 : 4);
+    outbox_publish(outbox, (uint8_t *)slip + slip_bytes((size_t)bytes));
 }
 
 /* A store as the board is told of it. */
@@ -106,11 +118,13 @@ void outboxes_free(Outboxes *all);
 
 /* Before the store's effect. */
 void outboxes_post(Outboxes *all, Core *core, const Work *work, const Access *access);
-/* For a caller that posts the slips of scalar stores itself. The last gives Slip.heading, and leaves
- * room for one. */
+/* For a caller that posts the slips of scalar stores itself. The last gives SlipKind.heading for
+ * slips that have `place` for that address, and numbers `first_number` too low, and leaves room for
+ * one. */
 Outbox *outboxes_own(Outboxes *all, const Core *core);
 Claim *outboxes_claims(Outboxes *all, Core *core, int32_t buffer);
-uint16_t outboxes_post_heading(Outboxes *all, Core *core, cv_site site, uint8_t *address);
+uint16_t outboxes_post_heading(Outboxes *all, Core *core, cv_site site, uint8_t *address,
+                               uint32_t place, uint32_t first_number);
 
 /* False if only this core, or none, has made a small store to those bytes of the tensor. */
 bool outboxes_may_hold(const Outboxes *all, const Core *core, int32_t buffer, int64_t start,

@@ -181,7 +181,18 @@ static bool is_streaming(const ScalarBatch *batch) {
     return false;
 }
 
+static inline void note_scalar(Core *core, const Permit *permit, const ScalarAccess *access) {
+    const uint8_t *address = permit->host + access->offset_bytes;
+    if (permit->may_spin)
+        count_spin(core, permit->site, address,
+                   core->poller.spin.reach ? scalar_key(address, access->bits) : (uintptr_t)address,
+                   access->step);
+    else if (ends_spin(permit))
+        core->poller.spin = (Spin){0};
+}
+
 void polling_note_scalars(Core *core, const ScalarBatch *batch) {
+    if (batch->count == 1) return note_scalar(core, batch->permits, batch->permits->accesses);
     uint64_t first = batch->first_step, end = first;
     for (const Permit *permit = batch->permits; permit; permit = permit->next_granted) {
         uint64_t after = permit->end[-1].step + 1;
@@ -191,15 +202,9 @@ void polling_note_scalars(Core *core, const ScalarBatch *batch) {
     if (is_streaming(batch)) first = end;
     if (first != batch->first_step) core->poller.spin = (Spin){0};
     const ScalarTurn *turns = first < end ? scalar_turns(batch) : NULL;
-    for (uint64_t step = first; step < end; step++) {
-        ScalarTurn turn = turns[step - batch->first_step];
-        if (!turn.permit->may_spin) continue;
-        const uint8_t *address = turn.permit->host + turn.access->offset_bytes;
-        count_spin(core, turn.permit->site, address,
-                   core->poller.spin.reach ? scalar_key(address, turn.access->bits)
-                                           : (uintptr_t)address,
-                   step);
-    }
+    for (uint64_t step = first; step < end; step++)
+        note_scalar(core, turns[step - batch->first_step].permit,
+                    turns[step - batch->first_step].access);
 }
 
 /* ---- Resting ---- */

@@ -1,135 +1,13 @@
+/* Makes and grants the permits, and has the entries for an access. */
 #include "machine/scalar_quick.h"
 
 #include "base/math.h"
 #include "machine/board.h"
 
-#define NO_KIND SCALAR_CLEANS /* no access has it alone */
+#define NO_KIND UINT64_MAX
 
 /* A slip counts from its heading in 32 bits. */
 #define FARTHEST_BYTES (INT64_C(1) << 29)
-
-/* ---- Batches ---- */
-
-static void aim(Permit *permit, int64_t offset, uint32_t number, uint64_t step) {
-    Operand *operand = permit->work.operands;
-    operand->room_bytes -= offset - operand->offset_bytes;
-    operand->offset_bytes = permit->access.bytes.start = offset;
-    operand->stream.at = permit->host + offset;
-    permit->work.chip_moves++;
-    permit->work.number = number;
-    permit->work.step = step;
-}
-
-const Event *scalar_event(const ScalarBatch *batch, ScalarTurn turn) {
-    aim(turn.permit, turn.access->offset_bytes, scalar_number(batch, turn.access),
-        turn.access->step);
-    turn.permit->work.operands->stream.at = (uint8_t *)&turn.access->bits;
-    return &turn.permit->event;
-}
-
-const ScalarTurn *scalar_turns(const ScalarBatch *batch) {
-    ScalarTurn *turns = batch->turns;
-    uint64_t first_step = batch->first_step;
-    for (Permit *permit = batch->permits; permit && !*batch->has_turns;
-         permit = permit->next_granted) {
-        FOR_EACH_SCALAR(access, permit) {
-            turns[access->step - first_step] = (ScalarTurn){permit, access};
-        }
-    }
-    *batch->has_turns = true;
-    return turns;
-}
-
-static void find_span(Permit *permit) {
-    const ScalarAccess *first = permit->accesses, *last = permit->end - 1, *access = first;
-    if (first != last) {
-        uint64_t steps = first[1].step - first->step, step = first[1].step;
-        int64_t pitch_bytes = first[1].offset_bytes - first->offset_bytes,
-                offset = first[1].offset_bytes;
-        for (; access != last && access[1].step == step && access[1].offset_bytes == offset;
-             access++)
-            step += steps, offset += pitch_bytes;
-    }
-    permit->is_even = access == last;
-    int64_t lowest = min64(first->offset_bytes, access->offset_bytes);
-    int64_t highest = max64(first->offset_bytes, access->offset_bytes);
-    for (; access <= last; access++) {
-        lowest = min64(lowest, access->offset_bytes);
-        highest = max64(highest, access->offset_bytes);
-    }
-    permit->first_byte = lowest;
-    permit->end_byte = highest + permit->element_bytes;
-}
-
-/* It has at least one access. */
-static void close_permit(Core *core, const ScalarBatch *batch, Permit *permit) {
-    find_span(permit);
-    if (permit->end[-1].step == core->step) core->state.site = permit->site;
-    bool writes = permit->mode & SCALAR_WRITES;
-    Memory *memory = writes ? memory_of(core, permit->work.operands) : NULL;
-    if (memory)
-        memory->stale_bytes = max64(memory->stale_bytes, permit->address + permit->end_byte);
-    if (permit->work.by_tensor && core_has_implicit_flags(core))
-        implicit_note_scalar(core, permit->ref.buffer, writes,
-                             scalar_number(batch, permit->end - 1));
-}
-
-/* These checks are seldom in play, so they take the accesses one by one. */
-static void declare_each(Core *core, const ScalarBatch *batch) {
-    Machine *machine = core->group->machine;
-    for (const ScalarTurn *turn = scalar_turns(batch), *end = turn + batch->count; turn < end;
-         turn++) {
-        bool is_aliased = core->state.aliased && turn->permit->work.operands->memory != CV_GM;
-        if (!core->has_strayed && !is_aliased) continue;
-        const Event *event = scalar_event(batch, *turn);
-        if (core->has_strayed) NOTIFY(machine, declared_after_stray, core, event);
-        if (is_aliased) NOTIFY(machine, declared_with_aliases, core, event);
-    }
-}
-
-static void empty_batch(Core *core) {
-    Scalars *scalars = core->scalars;
-    scalars->first_step = core->step + 1;
-    scalars->last_step = core->step + BATCH_ACCESSES;
-    scalars->number_less_step = core->pipes[CV_PIPE_S].issued - (uint32_t)core->step;
-}
-
-void scalars_end_batch(Core *core) {
-    Scalars *scalars = core->scalars;
-    Pipe *pipe = &core->pipes[CV_PIPE_S];
-    bool has_turns = false;
-    ScalarBatch batch = {NULL,
-                         (int)(core->step + 1 - scalars->first_step),
-                         pipe->issued + 1,
-                         scalars->first_step,
-                         scalars->turns,
-                         &has_turns};
-    unsigned caring = 0;
-    core->before_step = NULL;
-    read_stored_bits(scalars);
-    for (Permit *permit = scalars->granted, *next; permit; permit = next) {
-        next = permit->next_granted;
-        permit->width_bytes = 0;
-        if (permit->end == permit->accesses) continue;
-        close_permit(core, &batch, permit);
-        caring |= permit->caring;
-        permit->next_granted = batch.permits;
-        batch.permits = permit;
-    }
-    scalars->granted = NULL;
-    if (!batch.permits) return;
-    pipe->issued += (uint32_t)batch.count - 1;
-    pipe_next_number(core, CV_PIPE_S, core->state.site);
-    if (core->has_strayed || core->state.aliased) declare_each(core, &batch);
-    polling_note_scalars(core, &batch);
-    const Observer *const *observers = core->group->machine->config.observers;
-    for (; caring; caring &= caring - 1)
-        observers[__builtin_ctz(caring)]->took_scalars(core, __builtin_ctz(caring), &batch);
-}
-
-void core_end_batch(Core *core) {
-    if (core->before_step == scalars_end_batch) scalars_end_batch(core);
-}
 
 /* ---- Making permits ---- */
 
@@ -142,7 +20,6 @@ void scalars_forget(Core *core) {
     }
     scalars->count = 0;
     scalars->granted = NULL;
-    scalars->unread = NULL;
 }
 
 void scalars_free(Core *core) {
@@ -154,7 +31,7 @@ static Scalars *own_scalars(Core *core) {
     if (core->scalars) return core->scalars;
     Scalars *scalars = core->scalars = malloc(sizeof *scalars);
     if (!scalars) core_out_of_memory(core);
-    memset(scalars, 0, offsetof(Scalars, turns));
+    memset(scalars, 0, offsetof(Scalars, none.event));
     scalars->none.kind = NO_KIND;
     for (int i = 0; i < PERMIT_PLACES; i++)
         scalars->by_line[i] = scalars->by_call[i] = &scalars->none;
@@ -198,8 +75,7 @@ static bool decode_permit(Core *core, Permit *permit) {
     permit->buffer_bytes = min64(buffer->bytes, operand->room_bytes);
     permit->element_bytes = (int)dtype_bytes(operand->dtype);
     permit->needs_bits = is_tensor && core->executor.digesting;
-    if (permit->ref.traits & REF_BY_POINTER)
-        permit->pointer_bytes[writes] = (size_t)permit->element_bytes;
+    if (permit->ref.traits & REF_BY_POINTER) permit->pointer_bytes[writes] = permit->element_bytes;
     permit->may_spin = is_tensor && !writes && !buffer->constant;
     permit->access = (Access){.operand = operand, .kind = writes ? ACCESS_WRITE : ACCESS_READ};
     footprint_init(&permit->access.bytes, 0, permit->element_bytes);
@@ -207,6 +83,12 @@ static bool decode_permit(Core *core, Permit *permit) {
     permit->claims = core->group->machine->config.follows_polls && is_tensor && !buffer->constant
                          ? outboxes_claims(board_outboxes(core), core, operand->buffer)
                          : NULL;
+    if (permit->claims) {
+        core->scalars->claim = claim_of(core);
+        core->scalars->outbox = outboxes_own(board_outboxes(core), core);
+        if (core->scalars->claim == CLAIMED_BY_MANY) return false;
+    }
+    permit->takes_flags = work->by_tensor && core_has_implicit_flags(core);
     return choose_observers(core, permit);
 }
 
@@ -214,8 +96,7 @@ static Permit *make_permit(Core *core, cv_site site, const cv_ref *ref, ScalarMo
     Scalars *scalars = core->scalars;
     if (scalars->count == MOST_PERMITS) core_end_batch(core), scalars_forget(core);
     Permit **place = &scalars->permits[scalars->count];
-    if (!*place && !(*place = malloc(sizeof **place + BATCH_ACCESSES * sizeof(ScalarAccess))))
-        core_out_of_memory(core);
+    if (!*place && !(*place = malloc(sizeof **place))) core_out_of_memory(core);
     scalars->count++;
     Permit *permit = *place;
     permit->site = site;
@@ -226,6 +107,8 @@ static Permit *make_permit(Core *core, cv_site site, const cv_ref *ref, ScalarMo
     permit->width_bytes = 0;
     permit->pointer_bytes[false] = permit->pointer_bytes[true] = 0;
     permit->element_bytes = 1;
+    permit->pointer_site = NULL;
+    permit->has_unread_bits = false;
     permit->is_possible = decode_permit(core, permit);
     return permit;
 }
@@ -295,7 +178,7 @@ static bool must_wait_for_atomics(const Core *core, const Permit *permit) {
 static void begin_batch(Core *core, cv_site site) {
     begin_step(core, site);
     core->step--;
-    empty_batch(core);
+    scalars_empty_batch(core);
 }
 
 static bool ask_observers(Core *core, Permit *permit) {
@@ -313,8 +196,8 @@ static bool grant(Core *core, Permit *permit, int64_t offset) {
     if (offset < 0 || offset > permit->buffer_bytes - permit->element_bytes ||
         (permit->address + offset) & (permit->element_bytes - 1))
         return false;
-    bool needs_flag = permit->work.by_tensor && core_has_implicit_flags(core) &&
-                      implicit_scalar_waits(core, permit->ref.buffer, permit->access.kind);
+    bool needs_flag =
+        permit->takes_flags && implicit_scalar_waits(core, permit->ref.buffer, permit->access.kind);
     if (core->before_step != scalars_end_batch || permit->width_bytes || needs_flag ||
         core->step == scalars->last_step || ends_another(scalars, permit))
         begin_batch(core, permit->site);
@@ -323,7 +206,8 @@ static bool grant(Core *core, Permit *permit, int64_t offset) {
     const Pipe *pipe = &core->pipes[CV_PIPE_S];
     if (pipe->issued > UINT32_MAX - 2 * BATCH_ACCESSES || must_wait_for_atomics(core, permit))
         return false;
-    aim(permit, offset, (uint32_t)core->step + 1 + scalars->number_less_step, core->step + 1);
+    permit_aim(permit, offset, (uint32_t)core->step + 1 + scalars->number_less_step,
+               core->step + 1);
     uint64_t version = core->scalar_version;
     open_window(core, permit, offset);
     if (!ask_observers(core, permit) || !permit->width_bytes) return permit->width_bytes = 0, false;
@@ -333,7 +217,7 @@ static bool grant(Core *core, Permit *permit, int64_t offset) {
     permit->width_bytes -= misaligned_bytes;
     if (version != core->scalar_version && scalars->granted) { /* S has learnt something */
         scalars_end_batch(core);
-        empty_batch(core);
+        scalars_empty_batch(core);
     }
     Machine *machine = core->group->machine;
     for (unsigned left = permit->declaring; left; left &= left - 1)
@@ -349,36 +233,44 @@ static bool grant(Core *core, Permit *permit, int64_t offset) {
 static void post_heading(Core *core, Permit *permit, int64_t offset) {
     Scalars *scalars = core->scalars;
     uint64_t sheets = scalars->outbox->sheets;
-    permit->heading =
-        outboxes_post_heading(board_outboxes(core), core, permit->site, permit->host + offset);
+    permit->slip = (SlipKind){outboxes_post_heading(board_outboxes(core), core, permit->site,
+                                                    permit->host + offset, (uint32_t)offset,
+                                                    scalars->number_less_step + 1),
+                              (uint16_t)permit->element_bytes};
     for (Permit *each = scalars->granted; each && sheets != scalars->outbox->sheets;
          each = each->next_granted)
         each->slips_end = 0;
-    permit->heading_offset_bytes = offset;
     permit->slips_end = (uintptr_t)(scalars->outbox->end - slip_bytes(sizeof(uint64_t)));
 }
 
-/* Gives a permit that may serve now, or NULL. */
-static Permit *renew(Core *core, cv_site site, const cv_ref *ref, ScalarMode mode) {
-    const MachineConfig *config = &core->group->machine->config;
-    if (config->timeline || config->pauses || config->skips_arithmetic || core->running)
-        return NULL;
-    if (core->before_step && core->before_step != scalars_end_batch) core->before_step(core);
-    Permit *permit = find_permit(core, site, ref, mode);
+/* Whether the permit may serve now. */
+static bool renew(Core *core, Permit *permit, int64_t offset) {
+    ScalarMode mode = permit->mode;
     Scalars *scalars = core->scalars;
-    int64_t offset = ref->offset_bytes;
-    if (!permit->is_possible) return NULL;
+    if (scalars->granted) scalars_read_stored_bits(scalars);
+    if (!permit->is_possible || core->running) return false;
     bool holds = permit_covers(core, permit, offset, permit->element_bytes) &&
                  (mode & SCALAR_WRITES ? permit_may_store(permit, offset)
                                        : permit_may_load(permit, offset, permit->element_bytes));
-    if (!holds && !grant(core, permit, offset)) return NULL;
-    scalars->claim = claim_of(core);
-    if (!permit->claims) return permit;
-    if (scalars->claim == CLAIMED_BY_MANY) return NULL;
-    scalars->outbox = outboxes_own(board_outboxes(core), core);
-    if (mode & SCALAR_WRITES && (uintptr_t)scalars->outbox->free >= permit->slips_end)
+    if (!holds && !grant(core, permit, offset)) return false;
+    if (mode & SCALAR_WRITES && permit->claims &&
+        (uintptr_t)scalars->outbox->free >= permit->slips_end)
         post_heading(core, permit, offset);
-    return permit;
+    return true;
+}
+
+static bool has_other_business(const Core *core) {
+    return core->before_step && core->before_step != scalars_end_batch;
+}
+
+/* Gives a permit that may serve now, or NULL. */
+static Permit *find_and_renew(Core *core, cv_site site, const cv_ref *ref, ScalarMode mode) {
+    const MachineConfig *config = &core->group->machine->config;
+    if (config->timeline || config->pauses || config->skips_arithmetic || core->running)
+        return NULL;
+    if (has_other_business(core)) core->before_step(core);
+    Permit *permit = find_permit(core, site, ref, mode);
+    return renew(core, permit, ref->offset_bytes) ? permit : NULL;
 }
 
 /* ---- The entries ---- */
@@ -390,53 +282,84 @@ static inline uint64_t stored_bits(cv_dtype dtype, ScalarMode mode, uint64_t val
 }
 
 static inline uint64_t loaded_value(cv_dtype dtype, ScalarMode mode, uint64_t bits) {
-    if (dtype == CV_INT32) return (uint64_t)(int32_t)bits;
-    if (dtype == CV_FLOAT) return bits;
+    if (dtype == CV_FLOAT || dtype == CV_UINT32) return bits;
     return mode & SCALAR_IS_REAL ? convert_value(CV_FLOAT, dtype, bits, CV_ROUND_EVEN)
                                  : (uint64_t)value_to_int(dtype, bits);
 }
 
-static __attribute__((noinline)) uint64_t access_slowly(Core *core, cv_site site, const cv_ref *ref,
-                                                        ScalarMode mode, uint64_t value) {
-    Permit *permit = renew(core, site, ref, mode);
+/* If it gives true, the value is what core_scalar gives. */
+static inline __attribute__((always_inline)) bool try_permit(Core *core, Permit *permit,
+                                                             int64_t offset, uint64_t *value) {
+    int bytes = permit->element_bytes;
+    if (permit->mode & SCALAR_WRITES)
+        return permit_store(core, permit, offset, bytes,
+                            stored_bits(permit->ref.dtype, permit->mode, *value));
     uint64_t bits;
-    if (permit && mode & SCALAR_WRITES) {
-        if (permit_store(core, permit, ref->offset_bytes, permit->element_bytes,
-                         stored_bits(ref->dtype, mode, value)))
-            return 0;
-    } else if (permit &&
-               permit_load(core, permit, ref->offset_bytes, permit->element_bytes, &bits)) {
-        return loaded_value(ref->dtype, mode, bits);
-    }
-    core_draft(core, site)->scalar =
-        (ScalarFields){*ref, mode & SCALAR_IS_REAL, mode & SCALAR_WRITES, .bits = value};
-    value = core_issue(core, &family_scalar);
-    if (mode & SCALAR_CLEANS) core_clean_cache(core, site, ref);
-    return value;
+    if (!permit_load(core, permit, offset, bytes, &bits)) return false;
+    *value = loaded_value(permit->ref.dtype, permit->mode, bits);
+    return true;
 }
 
-static __attribute__((noinline)) uint64_t store(Core *core, cv_site site, const cv_ref *ref,
-                                                ScalarMode mode, uint64_t value) {
-    uint64_t bits = stored_bits(ref->dtype, mode, value);
-    if (scalar_quickly(core, site, ref, 0, ref->dtype, mode | SCALAR_WRITES, &bits)) return 0;
+static uint64_t issue(Core *core, cv_site site, const cv_ref *ref, ScalarMode mode,
+                      uint64_t value) {
+    core_draft(core, site)->scalar =
+        (ScalarFields){*ref, mode & SCALAR_IS_REAL, mode & SCALAR_WRITES, .bits = value};
+    return core_issue(core, &family_scalar);
+}
+
+static __attribute__((noinline)) uint64_t access_slowly(Core *core, cv_site site, const cv_ref *ref,
+                                                        ScalarMode mode, uint64_t value) {
+    Permit *permit = find_and_renew(core, site, ref, mode);
+    return permit && try_permit(core, permit, ref->offset_bytes, &value)
+               ? value
+               : issue(core, site, ref, mode, value);
+}
+
+uint64_t scalar_renewing(Core *core, Permit *permit, int64_t offset, uint64_t bits) {
+    bool is_simple = !has_other_business(core);
+    if (is_simple && renew(core, permit, offset) && try_permit(core, permit, offset, &bits))
+        return bits;
+    cv_ref ref = permit->ref;
+    ref.offset_bytes = offset;
+    return (is_simple ? issue : access_slowly)(core, permit->site, &ref, permit->mode, bits);
+}
+
+static __attribute__((noinline)) uint64_t access_any(Core *core, cv_site site, const cv_ref *ref,
+                                                     ScalarMode mode, uint64_t value) {
+    Permit *permit = permit_for(core, site, ref, ref->dtype, mode);
+    if (permit && try_permit(core, permit, ref->offset_bytes, &value)) return value;
     return access_slowly(core, site, ref, mode, value);
 }
 
-static __attribute__((noinline)) uint64_t load(Core *core, cv_site site, const cv_ref *ref,
-                                               ScalarMode mode) {
+static __attribute__((noinline)) uint64_t store_word(Core *core, cv_site site, const cv_ref *ref,
+                                                     ScalarMode mode, uint64_t bits) {
+    Permit *permit = permit_for(core, site, ref, ref->dtype, mode | SCALAR_WRITES);
+    if (!permit) return access_slowly(core, site, ref, mode, bits);
+    return scalar_store(core, permit, ref->offset_bytes, 4, bits), 0;
+}
+
+static __attribute__((noinline)) uint64_t load_word(Core *core, cv_site site, const cv_ref *ref,
+                                                    ScalarMode mode) {
+    Permit *permit = permit_for(core, site, ref, ref->dtype, mode & ~SCALAR_WRITES);
+    if (!permit) return access_slowly(core, site, ref, mode, 0);
+    int64_t offset = ref->offset_bytes;
     uint64_t bits;
-    if (scalar_quickly(core, site, ref, 0, ref->dtype, mode & ~SCALAR_WRITES, &bits))
-        return loaded_value(ref->dtype, mode, bits);
-    return access_slowly(core, site, ref, mode, 0);
+    if (!permit_load(core, permit, offset, 4, &bits))
+        return scalar_renewing(core, permit, offset, 0);
+    return permit->ref.dtype == CV_INT32 ? (uint64_t)(int32_t)bits : bits;
 }
 
 uint64_t core_scalar(Core *core, cv_site site, const cv_ref *ref, ScalarMode mode, uint64_t bits) {
-    return mode & SCALAR_WRITES ? store(core, site, ref, mode, bits) : load(core, site, ref, mode);
+    if (ref->dtype != CV_FLOAT && ref->dtype != CV_INT32)
+        return access_any(core, site, ref, mode, bits);
+    return mode & SCALAR_WRITES ? store_word(core, site, ref, mode, bits)
+                                : load_word(core, site, ref, mode);
 }
 
-bool scalar_expect(Core *core, cv_site site, const cv_ref *ref, uintptr_t call, bool write) {
-    Permit *permit = renew(core, site, ref, write ? SCALAR_WRITES : SCALAR_READS);
+bool scalar_expect(Core *core, const cv_site *site, const cv_ref *ref, uintptr_t call, bool write) {
+    Permit *permit = find_and_renew(core, *site, ref, write ? SCALAR_WRITES : SCALAR_READS);
     if (!permit) return false;
     *permit_place_of_call(core->scalars, call) = permit;
+    permit->pointer_site = site;
     return permit_expect(core, permit, ref->offset_bytes, permit->element_bytes, write);
 }

@@ -9,13 +9,14 @@
 #define MACHINE_SCALAR_H
 
 #include "machine/observer.h"
+#include "machine/outbox.h"
 
 enum { BATCH_ACCESSES = 512 };
 
 typedef struct ScalarAccess {
     int64_t offset_bytes; /* within the buffer */
-    uint64_t bits;        /* as memory has them */
     uint64_t step;
+    uint64_t bits; /* as memory has them */
 } ScalarAccess;
 
 struct Permit {
@@ -23,8 +24,8 @@ struct Permit {
     cv_site site;
     uint64_t kind; /* its mode and type */
     cv_ref ref;    /* at the start of its buffer */
-    size_t
-        pointer_bytes[2]; /* of a load through a pointer that it can serve, and of a store; or 0 */
+    const cv_site *pointer_site;
+    int pointer_bytes[2]; /* of a load through a pointer that it can serve, and of a store; or 0 */
 
     /* Where accesses may start. No bytes once it has ended. */
     int64_t start_bytes;
@@ -40,14 +41,13 @@ struct Permit {
     bool ends_at_load;            /* from the same buffer */
 
     /* See outbox.h. The first is NULL where polls need nothing. */
-    _Atomic uint16_t *claims;
+    Claim *claims;
     uintptr_t slips_end; /* where there is no more room for one; 0 if it has no heading on the last
                             sheet */
-    int64_t heading_offset_bytes;
-    uint16_t heading;
+    SlipKind slip;
 
     ScalarMode mode;
-    bool is_possible, may_spin, needs_bits;
+    bool is_possible, takes_flags, may_spin, needs_bits, has_unread_bits;
     unsigned caring,
         declaring; /* a bit for each observer that takes its batches, or has `declared` */
     Permit *next_granted;
@@ -61,7 +61,7 @@ struct Permit {
     Access access;
     Memo memos[MOST_OBSERVERS];
     Work work;
-    ScalarAccess accesses[]; /* room for a batch */
+    ScalarAccess accesses[BATCH_ACCESSES];
 };
 
 typedef struct ScalarTurn {
@@ -79,10 +79,12 @@ struct ScalarBatch {
     bool *has_turns; /* they are only filled in for an observer that asks */
 };
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define FOR_EACH_SCALAR(each, permit)                                                              \
-    for (const ScalarAccess *each = (permit)->accesses,                                            \
-                            *end_ = (permit)->end; /* NOLINT(bugprone-macro-parentheses) */        \
-         (each) != end_; (each)++)
+    _Pragma("GCC unroll 4") for (const ScalarAccess *each = (permit)->accesses,                    \
+                                 *end_ = (permit)->end;                                            \
+                                 each != end_; each++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline uint32_t scalar_number(const ScalarBatch *batch, const ScalarAccess *access) {
     return batch->first_number + (uint32_t)(access->step - batch->first_step);
@@ -90,6 +92,8 @@ static inline uint32_t scalar_number(const ScalarBatch *batch, const ScalarAcces
 
 /* All of a batch, in the program's order. */
 const ScalarTurn *scalar_turns(const ScalarBatch *batch);
+/* Its last few that an observer cares for, the latest first. Gives how many. */
+int scalar_latest_turns(const ScalarBatch *batch, int slot, ScalarTurn *turns, int most);
 
 /* For an observer: the permit does not hold for these bytes of its buffer. */
 static inline void permit_exclude(Permit *permit, int64_t start, int64_t end) {
@@ -109,7 +113,7 @@ const Event *scalar_event(const ScalarBatch *batch, ScalarTurn turn);
 /* For an access through a pointer that the program is about to make itself. If it gives false, the
  * access must be issued. `call` tells the program's accesses apart, as their addresses in its code
  * do. */
-bool scalar_expect(Core *core, cv_site site, const cv_ref *ref, uintptr_t call, bool write);
+bool scalar_expect(Core *core, const cv_site *site, const cv_ref *ref, uintptr_t call, bool write);
 
 /* Core.before_step, while there are permits. */
 void scalars_end_batch(Core *core);

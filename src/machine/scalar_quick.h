@@ -12,9 +12,7 @@
 enum { MOST_PERMITS = 128, PERMIT_PLACES = 512 };
 
 typedef struct Scalars {
-    uint64_t last_step;   /* that this batch has room for */
-    ScalarAccess *unread; /* a store through a pointer, whose bits are still to be read */
-    const Permit *unread_permit;
+    uint64_t last_step; /* that this batch has room for */
     Outbox *outbox;
     uint16_t claim;
     uint32_t number_less_step;
@@ -24,9 +22,14 @@ typedef struct Scalars {
     Permit *by_line[PERMIT_PLACES]; /* a guess, by a hash; `none` if there is none */
     Permit *by_call[PERMIT_PLACES]; /* the same for pointers */
     Permit *permits[MOST_PERMITS];
-    Permit none;
+    Permit none; /* of which only what comes before its `event` is set */
     ScalarTurn turns[BATCH_ACCESSES];
 } Scalars;
+
+/* In scalar_batch.c, for scalar.c. */
+void permit_aim(Permit *permit, int64_t offset, uint32_t number, uint64_t step);
+void scalars_read_stored_bits(const Scalars *scalars);
+void scalars_empty_batch(Core *core);
 
 /* Another core's store may race with it. That is then found, and the value not used. The attribute
  * keeps it from being inlined only under TSan. */
@@ -43,12 +46,10 @@ __attribute__((no_sanitize("thread"))) static inline uint64_t read_element(const
 
 QUICK uint64_t element_mask(int bytes) { return UINT64_MAX >> (64 - 8 * bytes); }
 
-QUICK void read_stored_bits(Scalars *scalars) {
-    ScalarAccess *store = scalars->unread;
-    if (!store) return;
-    const Permit *permit = scalars->unread_permit;
-    store->bits = read_element(permit->host + store->offset_bytes, permit->element_bytes);
-    scalars->unread = NULL;
+/* A store through a pointer is made after it is listed, so its bits are read a little later. */
+QUICK void read_stored_bits(Permit *permit, int bytes) {
+    if (!permit->has_unread_bits) return;
+    permit->end[-1].bits = read_element(permit->host + permit->end[-1].offset_bytes, bytes);
 }
 
 QUICK bool permit_covers(const Core *core, const Permit *permit, int64_t offset, int bytes) {
@@ -69,10 +70,8 @@ QUICK bool permit_may_store(const Permit *permit, int64_t offset) {
     return !permit->pages || permit->pages[(uint64_t)offset / JOURNAL_PAGE_BYTES] == PAGE_SAVED;
 }
 
-QUICK ScalarAccess *permit_list(Core *core, Permit *permit, int64_t offset, uint64_t bits) {
-    ScalarAccess *access = permit->end++;
-    *access = (ScalarAccess){offset, bits, ++core->step};
-    return access;
+QUICK void permit_list(Core *core, Permit *permit, int64_t offset, uint64_t bits) {
+    *permit->end++ = (ScalarAccess){offset, ++core->step, bits};
 }
 
 /* Those below give false, and do nothing, for an access that the permit does not allow now. */
@@ -90,33 +89,31 @@ QUICK bool permit_load(Core *core, Permit *permit, int64_t offset, int bytes, ui
     return true;
 }
 
-/* All of a store but the store itself. */
-QUICK ScalarAccess *permit_begin_store(Core *core, Permit *permit, int64_t offset, int bytes,
-                                       uint64_t bits) {
+/* All of a store that it covers, but the store itself. */
+QUICK bool permit_begin_store(Core *core, Permit *permit, int64_t offset, int bytes,
+                              uint64_t bits) {
     Scalars *scalars = core->scalars;
-    if (!permit_covers(core, permit, offset, bytes) || !permit_may_store(permit, offset))
-        return NULL;
-    read_stored_bits(scalars);
+    if (!permit_may_store(permit, offset)) return false;
     if (permit->claims) {
         Outbox *outbox = scalars->outbox;
         uint64_t old = read_element(permit->host + offset, bytes);
         fence_after_racing_read();
         if ((uintptr_t)outbox->free >= permit->slips_end ||
             !outbox_claim_alone(outbox, &permit->claims[(uint64_t)offset / CLAIM_BYTES],
-                                scalars->claim, permit->site))
-            return NULL;
-        outbox_post(outbox,
-                    (Slip){(int32_t)(offset - permit->heading_offset_bytes),
-                           (uint32_t)core->step + 1 + scalars->number_less_step, permit->heading,
-                           (uint16_t)bytes},
-                    &old, bytes > 4 ? 8 : 4);
+                                scalars->claim, &permit->site))
+            return false;
+        outbox_post_scalar(outbox, (uint32_t)offset, (uint32_t)core->step, permit->slip, bytes,
+                           old);
     }
-    return permit_list(core, permit, offset, bits);
+    permit_list(core, permit, offset, bits);
+    return true;
 }
 
 QUICK bool permit_store(Core *core, Permit *permit, int64_t offset, int bytes, uint64_t bits) {
     bits &= element_mask(bytes);
-    if (!permit_begin_store(core, permit, offset, bytes, bits)) return false;
+    if (!permit_covers(core, permit, offset, bytes) ||
+        !permit_begin_store(core, permit, offset, bytes, bits))
+        return false;
     uint8_t *at = permit->host + offset;
     if (bytes == 4)
         memcpy(at, &bits, 4);
@@ -133,16 +130,16 @@ QUICK bool permit_store(Core *core, Permit *permit, int64_t offset, int bytes, u
 QUICK bool permit_expect(Core *core, Permit *permit, int64_t offset, int bytes, bool write) {
     uint64_t bits;
     if (!write) return permit_load(core, permit, offset, bytes, &bits);
-    ScalarAccess *access = permit_begin_store(core, permit, offset, bytes, 0);
-    if (!access || !permit->needs_bits) return access;
-    core->scalars->unread = access;
-    core->scalars->unread_permit = permit;
+    if (!permit_covers(core, permit, offset, bytes)) return false;
+    read_stored_bits(permit, bytes);
+    if (!permit_begin_store(core, permit, offset, bytes, 0)) return false;
+    permit->has_unread_bits = permit->needs_bits;
     return true;
 }
 
 /* ---- Finding the permit ---- */
 
-QUICK uint64_t permit_kind(cv_dtype dtype, ScalarMode mode) { return (uint64_t)dtype * 8 + mode; }
+QUICK uint64_t permit_kind(cv_dtype dtype, ScalarMode mode) { return (uint64_t)dtype * 4 + mode; }
 
 /* The reference's own type does not count. */
 QUICK bool permit_is_for(const Permit *permit, cv_site site, const cv_ref *ref, uint64_t kind) {
@@ -162,34 +159,38 @@ QUICK Permit **permit_place_of_call(Scalars *scalars, uintptr_t call) {
     return &scalars->by_call[call % PERMIT_PLACES];
 }
 
-/* ---- Whole accesses, which give false if core_scalar or scalar_expect must make them ---- */
-
-/* Of the element `index` after the reference, as its bits. */
-QUICK bool scalar_quickly(Core *core, cv_site site, const cv_ref *ref, uint32_t index,
-                          cv_dtype dtype, ScalarMode mode, uint64_t *bits) {
-    if (!core->scalars) return false;
-    bool write = mode & SCALAR_WRITES;
-    Permit *permit = *permit_place(core->scalars, site, ref, write);
-    if (!permit_is_for(permit, site, ref, permit_kind(dtype, mode))) return false;
-    int bytes = permit->element_bytes;
-    int64_t offset = (int64_t)((uint64_t)ref->offset_bytes + (uint64_t)index * (unsigned)bytes);
-    if (__builtin_expect(bytes == 4, 1))
-        return write ? permit_store(core, permit, offset, 4, *bits)
-                     : permit_load(core, permit, offset, 4, bits);
-    return write ? permit_store(core, permit, offset, bytes, *bits)
-                 : permit_load(core, permit, offset, bytes, bits);
+/* The line's permit, which may have ended; or NULL. */
+QUICK Permit *permit_for(const Core *core, cv_site site, const cv_ref *ref, cv_dtype dtype,
+                         ScalarMode mode) {
+    if (!core->scalars) return NULL;
+    Permit *permit = *permit_place(core->scalars, site, ref, mode & SCALAR_WRITES);
+    return permit_is_for(permit, site, ref, permit_kind(dtype, mode)) ? permit : NULL;
 }
 
-QUICK bool scalar_expect_quickly(Core *core, const cv_site *site, uintptr_t address, size_t bytes,
+/* ---- Whole accesses ---- */
+
+/* core_scalar with that permit's key. The two below are for types whose values are their bits. */
+uint64_t scalar_renewing(Core *core, Permit *permit, int64_t offset, uint64_t bits);
+
+QUICK uint64_t scalar_load(Core *core, Permit *permit, int64_t offset, int bytes) {
+    uint64_t bits;
+    return permit_load(core, permit, offset, bytes, &bits)
+               ? bits
+               : scalar_renewing(core, permit, offset, 0);
+}
+
+QUICK void scalar_store(Core *core, Permit *permit, int64_t offset, int bytes, uint64_t bits) {
+    if (!permit_store(core, permit, offset, bytes, bits))
+        scalar_renewing(core, permit, offset, bits);
+}
+
+/* False if scalar_expect must be asked. */
+QUICK bool scalar_expect_quickly(Core *core, const cv_site *site, uintptr_t address, int bytes,
                                  uintptr_t call, bool write) {
     if (!core->scalars) return false;
     Permit *permit = *permit_place_of_call(core->scalars, call);
-    if (permit->pointer_bytes[write] != bytes || permit->site.line != site->line ||
-        permit->site.file != site->file)
-        return false;
-    int64_t offset = (int64_t)(address - (uintptr_t)permit->host);
-    return __builtin_expect(bytes == 4, 1) ? permit_expect(core, permit, offset, 4, write)
-                                           : permit_expect(core, permit, offset, (int)bytes, write);
+    return permit->pointer_site == site && permit->pointer_bytes[write] == bytes &&
+           permit_expect(core, permit, (int64_t)(address - (uintptr_t)permit->host), bytes, write);
 }
 
 #undef QUICK

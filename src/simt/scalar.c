@@ -34,7 +34,7 @@ void scalar_settle(Core *core) {
     issue_pieces(runtime, store->site, store->buffer, store->address, store->bytes, values);
 }
 
-static bool is_expected(Runtime *runtime, cv_site site, int32_t buffer, uintptr_t address,
+static bool is_expected(Runtime *runtime, const cv_site *site, int32_t buffer, uintptr_t address,
                         size_t bytes, bool write, uintptr_t call) {
     cv_dtype dtype = piece_type(address, bytes);
     if ((size_t)dtype_bytes(dtype) != bytes) return false;
@@ -42,14 +42,15 @@ static bool is_expected(Runtime *runtime, cv_site site, int32_t buffer, uintptr_
     return scalar_expect(runtime->core, site, &ref, call, write);
 }
 
-void scalar_will_access(Runtime *runtime, cv_site site, uintptr_t address, size_t bytes, bool write,
-                        uintptr_t call) {
+void scalar_will_access(Runtime *runtime, const cv_site *lasting_site, uintptr_t address,
+                        size_t bytes, bool write, uintptr_t call) {
     Core *core = runtime->core;
+    cv_site site = *lasting_site;
     if (core->before_step && core->before_step != scalars_end_batch) core->before_step(core);
     int32_t buffer = place_find(runtime, site, address, bytes, write);
     if (!buffer) return;
     if (write) place_need_output(runtime, site, buffer);
-    if (is_expected(runtime, site, buffer, address, bytes, write, call)) return;
+    if (is_expected(runtime, lasting_site, buffer, address, bytes, write, call)) return;
     if (core_in_call(core)) {
         cv_ref ref = place_ref(runtime, buffer, address, CV_UINT8);
         core_touch(core, site, &ref, (int64_t)bytes, write);

@@ -1,61 +1,14 @@
 /* The accesses of a call's threads since their last barrier, byte by byte. Two threads race if they
  * meet on a byte in that time and one changes it. At the barrier the bytes go to the machine as a
  * few strided footprints of the call, for the checks against other pipes and cores. */
-#include "simt/simt.h"
+#include "simt/shadow.h"
 
 #include "base/math.h"
 #include "base/system.h"
 #include "machine/model.h"
 
-enum { CHUNK_BYTES = 64, MOST_CHUNKS = 1 << 15, MOST_SITES = 64 };
-
-typedef struct Chunk {
-    uintptr_t address;
-    uint64_t inside; /* a bit for each byte: in the buffer, */
-    uint64_t touched[ACCESS_KINDS];
-    uint64_t passes[ACCESS_KINDS];      /* what an access needs no word with the observers for */
-    const cv_site *sites[ACCESS_KINDS]; /* the latest of each kind */
-    int32_t buffer;
-    uint16_t next; /* in its bucket; chunks are numbered from 1 */
-    /* The first thread that read each byte, and the last that wrote it. */
-    uint16_t owners[2][CHUNK_BYTES];
-    uint16_t updaters[2]; /* the first and the last thread with an atomic update here */
-} Chunk;
-
-/* A store that races, unless it turns out to leave the bytes as they were. */
-typedef struct Doubt {
-    uintptr_t address;
-    size_t bytes;
-    uint8_t old[CHUNK_BYTES];
-    const cv_site *site, *other_site;
-    uint32_t other;
-    AccessKind other_kind;
-    int32_t buffer;
-} Doubt;
-
-struct Shadow {
-    bool watches;       /* for races */
-    HostRange constant; /* the input that was last read, which needs no shadow */
-    Doubt doubt;
-    uint16_t accesses; /* so that an endless loop can be interrupted */
-    int count, site_count;
-    cv_site sites[MOST_SITES]; /* of updates, which bring none that lasts */
-    uint16_t buckets[MOST_CHUNKS];
-    Chunk chunks[MOST_CHUNKS + 1];
-};
-
 Shadow *shadow_new(void) { return pages_alloc(sizeof(Shadow)); }
 void shadow_free(Shadow *shadow) { pages_free(shadow, sizeof *shadow); }
-
-static uint16_t *bucket_of(Shadow *shadow, uintptr_t address) {
-    return &shadow->buckets[address / CHUNK_BYTES % MOST_CHUNKS];
-}
-
-static void forget(Shadow *shadow) {
-    for (; shadow->count; shadow->count--)
-        *bucket_of(shadow, shadow->chunks[shadow->count].address) = 0;
-    shadow->site_count = 0;
-}
 
 void shadow_begin(Threads *threads) {
     Shadow *shadow = threads->shadow;
@@ -67,109 +20,16 @@ void shadow_begin(Threads *threads) {
         !filter_hides(core->group->machine->config.filter, &(FindingKey){.code = CODE_RACE});
 }
 
-/* Two tensors may share 64 bytes, and then have a chunk each. `bits` are some that it must hold. */
-static inline Chunk *find(Shadow *shadow, uintptr_t address, uint64_t bits) {
-    for (uint16_t at = *bucket_of(shadow, address); at; at = shadow->chunks[at].next)
-        if (shadow->chunks[at].address == address && !(bits & ~shadow->chunks[at].inside))
-            return &shadow->chunks[at];
-    return NULL;
-}
-
-static inline uint64_t bits_for(int64_t first, int64_t bytes) {
-    return UINT64_MAX >> (CHUNK_BYTES - bytes) << first;
-}
-
-/* ---- Telling the machine ---- */
-
-enum { MANY_SERIES = 64, LONGEST_CHANCE_SERIES = 8 };
-
-/* Runs of one length at even steps, and the one that may still grow. */
-typedef struct {
-    Runtime *runtime;
-    AccessKind kind;
-    int32_t buffer;
-    const cv_site *site;
-    uintptr_t first, open;
-    int64_t bytes, count, pitch_bytes, open_bytes;
-    int declared;
-} Series;
-
-static void declare_runs(const Series *series, uintptr_t first, int64_t count) {
-    cv_ref ref = place_ref(series->runtime, series->buffer, first, CV_UINT8);
-    const Buffer *own = core_buffer(core_state(series->runtime->core), ref.buffer);
-    if (own->memory == CV_UB &&
-        ref.offset_bytes + (count - 1) * series->pitch_bytes + series->bytes > own->bytes)
-        ref =
-            ref_moved_bytes(whole_memory(series->runtime, CV_UB), own->address + ref.offset_bytes);
-    core_touched(series->runtime->core, *series->site, &ref, series->kind, series->bytes,
-                 (Stride){count, series->pitch_bytes});
-}
-
-/* Any two runs are evenly spaced. Where there are many short series, they are such chance ones, and
- * the checks keep single runs much more cheaply. */
-static void declare(Series *series) {
-    if (!series->count) return;
-    bool is_chance = series->declared++ >= MANY_SERIES && series->count <= LONGEST_CHANCE_SERIES;
-    if (!is_chance) declare_runs(series, series->first, series->count);
-    for (int64_t i = 0; is_chance && i < series->count; i++)
-        declare_runs(series, series->first + (uintptr_t)(i * series->pitch_bytes), 1);
-    series->count = 0;
-}
-
-static void close_run(Series *series) {
-    if (!series->open_bytes) return;
-    int64_t distance = (int64_t)(series->open - series->first);
-    if (series->count == 1) series->pitch_bytes = distance;
-    if (series->open_bytes != series->bytes || distance <= 0 ||
-        distance != series->count * series->pitch_bytes)
-        declare(series);
-    if (!series->count++) series->first = series->open, series->bytes = series->open_bytes;
-    series->open_bytes = 0;
-}
-
-static void add_chunk(Series *series, const Chunk *chunk) {
-    if (chunk->sites[series->kind] != series->site || chunk->buffer != series->buffer) {
-        close_run(series);
-        declare(series);
-        series->site = chunk->sites[series->kind];
-        series->buffer = chunk->buffer;
-    }
-    for (uint64_t left = chunk->touched[series->kind]; left;) {
-        int first = __builtin_ctzll(left);
-        int bytes = ~left >> first ? __builtin_ctzll(~left >> first) : CHUNK_BYTES - first;
-        left &= ~bits_for(first, bytes);
-        if (series->open + (uintptr_t)series->open_bytes != chunk->address + (uintptr_t)first)
-            close_run(series);
-        if (!series->open_bytes) series->open = chunk->address + (uintptr_t)first;
-        series->open_bytes += bytes;
-    }
-}
-
-static const Chunk *neighbour(Shadow *shadow, const Chunk *chunk, int side) {
-    const Chunk *found =
-        find(shadow, chunk->address + (uintptr_t)(side * CHUNK_BYTES), side < 0 ? 1ULL << 63 : 1);
-    return found && found->buffer == chunk->buffer ? found : NULL;
-}
-
-/* Each line of neighbouring chunks is followed from its first, which needs no sorting. */
-void shadow_flush(Threads *threads) {
-    Shadow *shadow = threads->shadow;
-    Series series[ACCESS_KINDS];
-    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
-        series[kind] = (Series){threads->runtime, kind, .count = 0};
-    for (const Chunk *first = shadow->chunks + 1; first <= shadow->chunks + shadow->count;
-         first++) {
-        if (neighbour(shadow, first, -1)) continue;
-        for (const Chunk *chunk = first; chunk; chunk = neighbour(shadow, chunk, 1))
-            for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
-                if (chunk->touched[kind]) add_chunk(&series[kind], chunk);
-    }
-    for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
-        close_run(&series[kind]), declare(&series[kind]);
-    forget(shadow);
-}
-
 /* ---- Races between threads ---- */
+
+static inline uint16_t *owners_of(Shadow *shadow, const Chunk *chunk, AccessKind kind) {
+    return shadow->owners[kind][chunk - shadow->chunks];
+}
+
+static inline uint16_t owner_of(Shadow *shadow, const Chunk *chunk, AccessKind kind, int at) {
+    uint16_t sole = chunk->sole_owners[kind];
+    return sole == SEVERAL_OWNERS ? owners_of(shadow, chunk, kind)[at] : sole;
+}
 
 static void add_site(Finding *finding, const Core *core, const cv_site *site, uint32_t thread,
                      AccessKind kind, int64_t offset) {
@@ -220,12 +80,12 @@ static __attribute__((noinline)) void suspect(Threads *threads, const Chunk *chu
     for (int at = first; at < first + bytes && found.other == threads->own; at++) {
         for (AccessKind other = kind == ACCESS_READ ? ACCESS_WRITE : ACCESS_READ;
              other <= ACCESS_WRITE; other++) {
-            uint32_t owner = chunk->owners[other][at];
-            if (!(chunk->touched[other] >> at & 1) || owner == threads->own) continue;
+            uint32_t owner = owner_of(threads->shadow, chunk, other, at);
+            if (!(chunk->uses[other].touched >> at & 1) || owner == threads->own) continue;
             found = (Doubt){chunk->address + (uintptr_t)at,
                             (size_t)(first + bytes - at),
                             .site = site,
-                            chunk->sites[other],
+                            chunk->uses[other].site,
                             owner,
                             other,
                             chunk->buffer};
@@ -243,17 +103,17 @@ static __attribute__((noinline)) void check_update(Threads *threads, Chunk *chun
     uint16_t own = (uint16_t)threads->own;
     bool is_first = true;
     for (AccessKind other = ACCESS_WRITE; other < ACCESS_KINDS; other++) {
-        uint64_t met = chunk->touched[other] & bits;
-        is_first &= other == ACCESS_WRITE || !chunk->touched[other];
+        uint64_t met = chunk->uses[other].touched & bits;
+        is_first &= other == ACCESS_WRITE || !chunk->uses[other].touched;
         if (!met || is_atomic(other) == is_atomic(kind)) continue;
         int at = __builtin_ctzll(met);
         uint16_t owner = is_atomic(other) ? chunk->updaters[chunk->updaters[0] == own]
-                                          : chunk->owners[other][at];
+                                          : owner_of(threads->shadow, chunk, other, at);
         /* Of several updated elements, it is not known which thread had which. */
-        bool is_known = !is_atomic(other) || chunk->touched[other] == met;
+        bool is_known = !is_atomic(other) || chunk->uses[other].touched == met;
         if (owner != own && is_known)
             report(threads,
-                   &(Doubt){chunk->address + (uintptr_t)at, .site = site, chunk->sites[other],
+                   &(Doubt){chunk->address + (uintptr_t)at, .site = site, chunk->uses[other].site,
                             owner, other, chunk->buffer},
                    ACCESS_WRITE);
     }
@@ -268,6 +128,7 @@ static __attribute__((noinline)) Chunk *new_chunk(Threads *threads, uintptr_t ad
                                                   AccessKind kind, const cv_site *site) {
     Shadow *shadow = threads->shadow;
     Core *core = threads->runtime->core;
+    __builtin_prefetch(bytes_at(address)); /* the thread is about to go there */
     int32_t number =
         place_find(threads->runtime, *site, address, (size_t)bytes, kind != ACCESS_READ);
     if (!number) return NULL;
@@ -281,7 +142,10 @@ static __attribute__((noinline)) Chunk *new_chunk(Threads *threads, uintptr_t ad
     if (buffer->memory == CV_GM) core_settle_atomics(core);
     if (shadow->count == MOST_CHUNKS) shadow_flush(threads);
     Chunk *chunk = &shadow->chunks[++shadow->count];
-    memset(chunk, 0, offsetof(Chunk, owners));
+    if (shadow->count + CHUNKS_AHEAD <= MOST_CHUNKS) fetch_chunk(chunk + CHUNKS_AHEAD);
+    chunk->kinds = ACCESS_WRITE + 1;
+    chunk->sole_owners[ACCESS_READ] = chunk->sole_owners[ACCESS_WRITE] = 0;
+    chunk->uses[ACCESS_READ] = chunk->uses[ACCESS_WRITE] = (ChunkUse){0};
     chunk->address = address & -(uintptr_t)CHUNK_BYTES;
     int64_t offset = (int64_t)(chunk->address - (uintptr_t)buffer->host);
     int64_t first = offset < 0 ? -offset : 0;
@@ -299,9 +163,39 @@ static __attribute__((noinline)) void reach(Threads *threads, Chunk *chunk, uint
     const Buffer *buffer = core_buffer(&core->state, chunk->buffer);
     ThreadAccess access = {chunk->buffer, kind, (int64_t)(chunk->address - (uintptr_t)buffer->host),
                            chunk->inside, .wanted = bits};
-    for (AccessKind store = ACCESS_WRITE; store < ACCESS_KINDS; store++)
-        access.written |= chunk->touched[store];
-    chunk->passes[kind] = ~core_will_reach(core, *site, &access);
+    for (AccessKind store = ACCESS_WRITE; store < chunk->kinds; store++)
+        access.written |= chunk->uses[store].touched;
+    chunk->uses[kind].passes = ~core_will_reach(core, *site, &access);
+}
+
+/* It may be wrong only in giving true. */
+static inline __attribute__((always_inline)) bool has_other_owner(Shadow *shadow,
+                                                                  const Chunk *chunk,
+                                                                  AccessKind kind, int first,
+                                                                  int bytes, uint16_t own) {
+    if (!(chunk->uses[kind].touched & bits_for(first, bytes))) return false;
+    if (chunk->sole_owners[kind] != SEVERAL_OWNERS) return chunk->sole_owners[kind] != own;
+    unsigned others = 0;
+    for (int i = 0; i < bytes; i++) others |= owners_of(shadow, chunk, kind)[first + i] ^ own;
+    return others;
+}
+
+static inline __attribute__((always_inline)) void
+note_owner(Shadow *shadow, Chunk *chunk, AccessKind kind, int first, int bytes, uint16_t own) {
+    uint16_t *owners = owners_of(shadow, chunk, kind), sole = chunk->sole_owners[kind];
+    if (sole != SEVERAL_OWNERS) {
+        if (!chunk->uses[kind].touched || sole == own)
+            return (void)(chunk->sole_owners[kind] = own);
+        for (int i = 0; i < CHUNK_BYTES; i++) owners[i] = sole;
+        chunk->sole_owners[kind] = SEVERAL_OWNERS;
+    }
+    uint64_t bits = bits_for(first, bytes),
+             kept = kind == ACCESS_READ ? chunk->uses[kind].touched & bits : 0;
+    if (!kept)
+        for (int i = 0; i < bytes; i++) owners[first + i] = own;
+    else if (kept != bits)
+        for (int i = first; i < first + bytes; i++)
+            if (!(kept >> i & 1)) owners[i] = own;
 }
 
 /* The bytes are within one chunk. */
@@ -312,29 +206,24 @@ note(Threads *threads, uintptr_t address, int bytes, AccessKind kind, const cv_s
     uint64_t bits = bits_for(first, bytes);
     Chunk *chunk = find(shadow, address - (uintptr_t)first, bits);
     if (!chunk && !(chunk = new_chunk(threads, address, bytes, kind, site))) return;
-    if (bits & ~chunk->passes[kind]) reach(threads, chunk, bits, kind, site);
+    if (is_atomic(kind) && chunk->kinds < ACCESS_KINDS) {
+        for (; chunk->kinds < ACCESS_KINDS; chunk->kinds++)
+            chunk->uses[chunk->kinds] = (ChunkUse){0};
+        chunk->updaters[0] = chunk->updaters[1] = 0;
+    }
+    if (bits & ~chunk->uses[kind].passes) reach(threads, chunk, bits, kind, site);
     if (shadow->watches && kind <= ACCESS_WRITE) {
         uint16_t own = (uint16_t)threads->own;
-        uint64_t written = chunk->touched[ACCESS_WRITE] & bits;
-        uint64_t read = chunk->touched[ACCESS_READ] & bits;
-        unsigned others = 0;
-        for (int i = 0; i < bytes && written; i++)
-            others |= chunk->owners[ACCESS_WRITE][first + i] ^ own;
-        for (int i = 0; i < bytes && read && kind == ACCESS_WRITE; i++)
-            others |= chunk->owners[ACCESS_READ][first + i] ^ own;
-        if (others) suspect(threads, chunk, first, bytes, kind, site);
-        if (kind == ACCESS_WRITE || !read)
-            for (int i = 0; i < bytes; i++) chunk->owners[kind][first + i] = own;
-        else if (read != bits)
-            for (int i = first; i < first + bytes; i++)
-                if (!(read >> i & 1)) chunk->owners[kind][i] = own;
+        if (has_other_owner(shadow, chunk, ACCESS_WRITE, first, bytes, own) ||
+            (kind == ACCESS_WRITE &&
+             has_other_owner(shadow, chunk, ACCESS_READ, first, bytes, own)))
+            suspect(threads, chunk, first, bytes, kind, site);
+        note_owner(shadow, chunk, kind, first, bytes, own);
     }
-    if (kind != ACCESS_READ && shadow->watches &&
-        (is_atomic(kind) || chunk->touched[ACCESS_ATOMIC_ADD] | chunk->touched[ACCESS_ATOMIC_MAX] |
-                                chunk->touched[ACCESS_ATOMIC_MIN]))
+    if (kind != ACCESS_READ && shadow->watches && chunk->kinds == ACCESS_KINDS)
         check_update(threads, chunk, bits, kind, site);
-    chunk->touched[kind] |= bits;
-    chunk->sites[kind] = site;
+    chunk->uses[kind].touched |= bits;
+    chunk->uses[kind].site = site;
 }
 
 static __attribute__((noinline)) void note_pieces(Threads *threads, uintptr_t address, size_t bytes,

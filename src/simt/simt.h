@@ -6,7 +6,8 @@
  *   scalar.c   accesses by the scalar unit, and by a vector function without threads
  *   stack.c    counts local variables against the chip's stacks
  *   threads.c  runs the threads of a call; warps.c what the lanes of a warp do together
- *   shadow.c   notes each thread's accesses, finds races between them, and tells the machine
+ *   shadow.c   notes each thread's accesses, and finds races between them
+ *   shadow_flush.c  tells the machine of them
  */
 #ifndef SIMT_SIMT_H
 #define SIMT_SIMT_H
@@ -40,7 +41,8 @@ static inline uint8_t *bytes_at(uintptr_t address) {
 }
 
 /* For `call`, see scalar_expect. */
-void scalar_will_access(Runtime *runtime, cv_site site, uintptr_t address, size_t bytes, bool write, uintptr_t call);
+void scalar_will_access(Runtime *runtime, const cv_site *site, uintptr_t address, size_t bytes,
+                        bool write, uintptr_t call);
 void scalar_will_poll(Runtime *runtime, cv_site site, uintptr_t address, size_t bytes);
 /* Issues the store that was last announced, now that its value is known. */
 void scalar_settle(Core *core);

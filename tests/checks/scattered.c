@@ -9,7 +9,9 @@
  * an all-core signal that the cores wait for at once, or a round late. An access is drawn again if
  * it would race, but for the few that a program is allowed.
  */
+#include <cubevec/device.h>
 #include <cubevec/kernel.h>
+#include <cubevec/simt.h>
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -27,7 +29,7 @@ typedef struct {
     Pattern pattern;
     cv_dtype dtype;
     int element_bytes, most_blocks, bursts, alignment_bytes;
-    bool has_own_part, stores_one_value;
+    bool has_own_part, stores_one_value, is_by_pointer, is_uncached;
     int next;
 } Line;
 
@@ -46,7 +48,7 @@ typedef struct {
 
 static Program program;
 static uint64_t state, loaded[MOST_CORES];
-static uint8_t values[GM_BYTES];
+static _Alignas(BLOCK) uint8_t values[GM_BYTES];
 
 static int below(int bound) {
     state = state * 6364136223846793005 + 1442695040888963407;
@@ -143,6 +145,8 @@ static Line draw_line(void) {
     line.alignment_bytes = is_copy(line.kind) ? ONE_OF(1, 4, BLOCK) : line.element_bytes;
     line.has_own_part = !below(3);
     line.stores_one_value = below(2);
+    line.is_by_pointer = !below(3);
+    line.is_uncached = !below(6);
     return line;
 }
 
@@ -221,6 +225,16 @@ static void draw_program(int number) {
 
 /* ---- Running ---- */
 
+static uint64_t access_by_pointer(const Step *step, cv_ref element, bool writes, uint64_t value) {
+    static const cv_site sites[MOST_LINES] = {{"program", 1}, {"program", 2}, {"program", 3},
+                                              {"program", 4}, {"program", 5}, {"program", 6}};
+    size_t bytes = (size_t)program.lines[step->line].element_bytes;
+    void *address = cv_address(element);
+    (writes ? cv_will_write : cv_will_read)(address, bytes, &sites[step->line]);
+    memcpy(writes ? address : &value, writes ? &value : address, bytes);
+    return value;
+}
+
 static void run_access(const Step *step, cv_ref ub) {
     const Line *line = &program.lines[step->line];
     cv_site site = {"program", 1 + step->line};
@@ -234,11 +248,18 @@ static void run_access(const Step *step, cv_ref ub) {
         cv_set_atomic(step->kind == ADD ? CV_ATOMIC_ADD : CV_ATOMIC_OFF);
         cv_issue(site, CV_OP_COPY, &copy, sizeof copy);
         cv_set_atomic(CV_ATOMIC_OFF);
-    } else if (step->kind == READ_GM || step->kind == READ_UB) {
-        loaded[step->core] = loaded[step->core] * 31 + (uint64_t)cv_read_int_at(site, element);
-    } else {
-        cv_write_int_at(site, element, line->stores_one_value ? -1 : step - program.steps);
+        return;
     }
+    bool writes = step->kind == WRITE_GM || step->kind == WRITE_UB;
+    int64_t value = !writes ? 0 : line->stores_one_value ? -1 : step - program.steps;
+    if (line->is_uncached) element = cv_uncached(element);
+    if (line->is_by_pointer)
+        value = (int64_t)access_by_pointer(step, element, writes, (uint64_t)value);
+    else if (writes)
+        cv_write_int_at(site, element, value);
+    else
+        value = cv_read_int_at(site, element);
+    loaded[step->core] = loaded[step->core] * 31 + (uint64_t)value;
 }
 
 static void kernel(const void *args) {

@@ -73,11 +73,19 @@ template <class T> CUBEVEC_INLINE cv_ref moved(cv_ref ref, uint64_t elements) {
 /* A scalar access takes any type as its bits. */
 template <class Bits>
 CUBEVEC_UNCHECKED uint64_t load_bits(cv_site at, const cv_ref &first, uint64_t index) {
-    return cv_load_element_(at, &first, index, dtype_of<Bits>);
+    constexpr size_t BYTES = sizeof(Bits);
+    return (BYTES == 1   ? cv_load_8_
+            : BYTES == 2 ? cv_load_16_
+            : BYTES == 4 ? cv_load_32_
+                         : cv_load_64_)(at, &first, index);
 }
 template <class Bits>
 CUBEVEC_UNCHECKED void store_bits(cv_site at, const cv_ref &first, uint64_t index, uint64_t bits) {
-    cv_store_element_(at, &first, index, bits, dtype_of<Bits>);
+    constexpr size_t BYTES = sizeof(Bits);
+    (BYTES == 1   ? cv_store_8_
+     : BYTES == 2 ? cv_store_16_
+     : BYTES == 4 ? cv_store_32_
+                  : cv_store_64_)(at, &first, index, bits);
 }
 
 template <class T> T load(cv_site at, const cv_ref &first, uint64_t index = 0) {

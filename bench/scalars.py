@@ -1,0 +1,64 @@
+"""Host instructions for one scalar access with all checks on, counted by callgrind.
+
+Each figure is the difference of two runs, so it has nothing fixed. In Ascend C it has the kernel's
+own loop. In easyasc it is the access alone: the arithmetic of its index is other statements.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from itertools import product
+from pathlib import Path
+
+from irregular import compiled
+from paired import show
+
+MOST_INSTRUCTIONS = 150
+FEWER, MORE = 12 << 13, 36 << 13
+
+
+def count_instructions(folder: str, command: list[str], accesses: int, only: str = "") -> int:
+    """In the whole program, or inside the function with that name."""
+    tool = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={folder}/counts"]
+    tool += [f"--toggle-collect={only}"] if only else []
+    environment = os.environ | {"CUBEVEC_OPTIONS": "--threads 1 --werror"}
+    done = subprocess.run(
+        [*tool, *command, str(accesses)],
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    return int(re.findall(r"Collected : (\d+)", done.stderr)[0])
+
+
+def show_count(what: str, count: Callable[[int], int]) -> None:
+    each = (count(MORE) - count(FEWER)) / (MORE - FEWER)
+    target = f"at most {MOST_INSTRUCTIONS}"
+    show(what, each, "host instructions", target, each <= MOST_INSTRUCTIONS)
+
+
+def report(build: Path) -> None:
+    if not shutil.which("valgrind"):
+        print("a scalar access: not measured, since there is no valgrind")
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        program = compiled(build, "scalars.asc", folder)
+        # In the order of its Way.
+        ways = product(
+            ("rising", "scattered"), ("tensor", "pointer"), ("GM", "UB"), ("load", "store")
+        )
+        for number, (order, means, memory, kind) in enumerate(ways):
+            count = partial(count_instructions, folder, [program, str(number)])
+            show_count(f"a {order} {kind} in {memory}, by {means}", count)
+        package = str(next(build.glob("lib*/**/cubevec/python")))
+        for memory, kind in (("GM", "load"), ("UB", "load"), ("UB", "store")):
+            script = str(Path(__file__).with_name("scalar_kernels.py"))
+            command = [sys.executable, script, package, memory, kind]
+            count = partial(count_instructions, folder, command, only="run_access")
+            show_count(f"a rising {kind} in {memory}, in easyasc", count)
