@@ -313,7 +313,11 @@ static bool agrees(int number, int option_count, char **options) {
     cv_launch_set(launch, "auto-sync", has_flags ? "on" : "off");
     for (int i = 0; i + 1 < option_count; i += 2)
         if (cv_launch_set(launch, options[i], options[i + 1])) abort();
-    if (has_race) cv_launch_set(launch, "threads", "1"); /* the blocks would race on the host too */
+    /* Blocks that race would race on the host too. And which garbage is blamed, where two blocks
+     * add some to one place, depends on which comes first. */
+    bool adds = false;
+    for (int i = 0; i < program.line_count; i++) adds |= program.lines[i].kind == ADD;
+    if (has_race || adds) cv_launch_set(launch, "threads", "1");
     memset(values, -1, sizeof values);
     memset(loaded, 0, sizeof loaded);
     program.gm = program.is_fresh ? cv_workspace(launch, "gm", CV_INT8, 1, program.gm_bytes)

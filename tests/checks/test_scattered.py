@@ -18,17 +18,24 @@ def run(build: Path, first: int, count: int, *options: str) -> str:
 
 
 @pytest.mark.parametrize("count", [150, pytest.param(5000, marks=pytest.mark.soak)])
-def test_scattered_accesses_get_the_models_races(build: Path, count: int) -> None:
+def test_scattered_accesses_get_the_models_races(
+    build: Path, sanitizers: object, count: int
+) -> None:
+    count //= 5 if sanitizers else 1
     lines = run(build, 0, count, "threads", "2").splitlines()
     verdicts = Counter(line.split()[1] for line in lines if not line.startswith(" "))
     assert min(verdicts["races"], verdicts["clean"]) >= count // 3
 
 
 @pytest.mark.parametrize("count", [100, pytest.param(2000, marks=pytest.mark.soak)])
-def test_batches_give_what_single_accesses_give(build: Path, count: int) -> None:
+def test_batches_give_what_single_accesses_give(
+    build: Path, sanitizers: object, count: int
+) -> None:
     """A launch that is timed issues each scalar access as an instruction."""
-    batched, single = (
-        run(build, 5000, count, "threads", "1", *more) for more in ((), ("profile", "on"))
+    count //= 5 if sanitizers else 1
+    batched = run(build, 5000, count, "threads", "2")
+    assert (
+        batched.splitlines()
+        == run(build, 5000, count, "threads", "1", "profile", "on").splitlines()
     )
-    assert batched.splitlines() == single.splitlines()
     assert all(f"[{code}]" in batched for code in ("race", "scalar-cache", "uninitialised"))
