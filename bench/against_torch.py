@@ -62,7 +62,7 @@ def a5_attention() -> None:
         lambda: run(q, kv, out, 1, rows, keys),
         lambda: work.attention_with_torch(q.float(), kv.float()),
         0.1,  # the kernel rounds its probabilities to fp8
-        1.25,
+        0.9,
     )
 
 
@@ -77,7 +77,7 @@ def matmul() -> None:
         lambda: run(a, b, c, size, size, size),
         lambda: wide_a @ wide_b.T,
         1e-2,
-        1.25,
+        1.15,
         11,
     )
 
@@ -89,7 +89,7 @@ def vector_add(library: ctypes.CDLL) -> None:
         assert not library.bench_add(x.data_ptr(), y.data_ptr(), z.data_ptr(), x.numel())
         return z
 
-    compare("add of 2^25 floats", ours, lambda: torch.add(x, y, out=reference), 0, None)
+    compare("add of 2^25 floats", ours, lambda: torch.add(x, y, out=reference), 0, 1.5)
 
 
 def tilelang_gemm() -> None:
@@ -97,4 +97,4 @@ def tilelang_gemm() -> None:
     kernel = tiles.compile(work.gemm_relu, -1, threads=THREADS, werror=True)
     a, b = (torch.randn(rows, work.K).bfloat16() for rows in (work.M, work.N))
     wide_a, wide_b = a.float(), b.float()
-    compare("TileLang GEMM", lambda: kernel(a, b), lambda: torch.relu(wide_a @ wide_b.T), 1e-3, 3)
+    compare("TileLang GEMM", lambda: kernel(a, b), lambda: torch.relu(wide_a @ wide_b.T), 1e-3, 1.2)

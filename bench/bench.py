@@ -39,7 +39,7 @@ def bench_attention(library: ctypes.CDLL) -> None:
             "torch": lambda: problem.with_torch(out),
         }
     )
-    show_ratio("attention, checked / PyTorch", seconds["checked"], seconds["torch"], 0.75)
+    show_ratio("attention, checked / PyTorch", seconds["checked"], seconds["torch"], 0.65)
     show_ratio("attention, profiled / checked", seconds["profiled"], seconds["checked"], 1.1)
     show_ratio("attention, checked / unchecked", seconds["checked"], seconds["bare"], 1.25)
 

@@ -183,10 +183,10 @@ static void note_tensor(TensorRanges *ranges, const Buffer *tensor) {
     ranges->items[ranges->count++].end = end;
 }
 
-Kept race_add_access(Core *core, int slot, const Event *event, const Access *access) {
+Noted race_add_access(Core *core, int slot, const Event *event, const Access *access) {
     RaceWatch *watch = core->group->observed[slot];
     Record record;
-    if (!race_make_record(&record, core, event, access)) return (Kept){0};
+    if (!race_make_record(&record, core, event, access)) return (Noted){0};
     bool is_global = access->operand->memory == CV_GM;
     Trail *trail = &watch->trails[is_global][record_lane(&record)][record.kind];
     watch->active[access->operand->memory] |= 1U << record_lane(&record);
@@ -199,7 +199,7 @@ Kept race_add_access(Core *core, int slot, const Event *event, const Access *acc
                                : NULL;
     if (scattered) {
         if (!scattered_add(scattered, &record)) core_out_of_memory(core);
-        return (Kept){.scattered = scattered};
+        return (Noted){.scattered = scattered};
     }
     uint64_t nodes = watch->nodes.serial;
     Record *kept = (is_global ? trail_add_global : trail_add_local)(trail, &watch->nodes, &record);
@@ -207,7 +207,7 @@ Kept race_add_access(Core *core, int slot, const Event *event, const Access *acc
     if (line->score < SCORE_LIMIT)
         line->score =
             (int)max64(line->score + score_of(kept, is_global, watch->nodes.serial != nodes), 0);
-    return (Kept){.record = kept};
+    return (Noted){.record = kept};
 }
 
 /* Gives its record, if it has one of its own on the chip. */

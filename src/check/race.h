@@ -125,13 +125,13 @@ void race_check_access(Core *core, RaceWatch *watch, const Event *event, const A
 void race_judge_suspects(Core *core, RaceWatch *watch);
 
 /* Where an access is now kept. Both are NULL if nothing can race with it. */
-typedef struct Kept {
+typedef struct Noted {
     Record *record;
     Scattered *scattered;
-} Kept;
+} Noted;
 
 /* After an instruction's effect. */
-Kept race_add_access(Core *core, int slot, const Event *event, const Access *access);
+Noted race_add_access(Core *core, int slot, const Event *event, const Access *access);
 
 void race_starting(Core *core, int slot, const Event *event);
 Record *race_note_access(Core *core, int slot, const Event *event, const Access *access);

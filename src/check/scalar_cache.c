@@ -222,8 +222,7 @@ void cache_check_accesses(Core *core, int slot, const Event *event) {
     const Work *work = event->work;
     Caches *caches = core->group->observed[slot];
     const StoresList *dirty = &((CacheLaunch *)core->group->machine->observed[slot])->dirty;
-    bool is_cached = work->pipe == CV_PIPE_S && !work->fields.scalar.updates &&
-                     !(work->fields.scalar.at.traits & REF_UNCACHED);
+    bool is_cached = work->is_cached;
     if (!is_cached && !(caches && caches->buffers) && !dirty->count) return;
     for (const Access *access = event->accesses; access < event->accesses + event->count;
          access++) {

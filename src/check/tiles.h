@@ -109,10 +109,10 @@ static inline void tiles_overwrite_by_picks(Tiles *tiles, const Core *core, cons
                                             const Picks *picks) {
     const Memory *memory = memory_of(core, span->operand);
     for (int i = tiles->count; i--;) {
-        Tile *tile = &tiles->items[i];
+        const Tile *tile = &tiles->items[i];
         if (tile->memory == memory &&
             picks_overlap(picks, span->operand->address + span->bytes.start, &tile->bytes))
-            *tile = tiles->items[--tiles->count], tiles->changes++;
+            tiles_remove(tiles, i);
     }
 }
 

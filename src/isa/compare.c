@@ -66,7 +66,7 @@ static bool decode(Decoder *decoder) {
         doubt(decoder, "cast to float first, or check the result on a card",
               "of integers, the vendor's manual lets %s compare only int32, and only for equality",
               decoder->state->platform->chip->name);
-    if (f->use_scalar) return take_scalar(decoder, o[SRC0].dtype, f->scalar);
+    if (f->use_scalar) return take_free_scalar(decoder, o[SRC0].dtype, &f->scalar);
     return need_same_dtype(decoder, &o[SRC0], &o[SRC1]) &&
            take_strides(decoder, &o[SRC1], LIMIT_8_BITS, LIMIT_8_BITS);
 }

@@ -96,30 +96,31 @@ static void footprint(const Work *work, AccessList *list) {
 }
 
 /* The lanes of one repeat that are picked. */
-typedef struct Picked {
+typedef struct PickedLanes {
     int64_t first, last, count;
-} Picked;
+} PickedLanes;
 
 static const uint8_t *bits_of(const Work *work, int64_t repeat) {
     const Stream *bits = &work->operands[BITS].stream;
     return bits->at + repeat * bits->repeat_pitch_bytes;
 }
 
-static Picked find_picked(const Work *work, const Compute *compute, int64_t repeat) {
+static PickedLanes find_picked(const Work *work, const Compute *compute, int64_t repeat) {
     const FIELDS *f = &work->fields.compress;
     if (f->pattern != CV_BY_BITS) {
         int64_t first = patterns[f->pattern].first, period = patterns[f->pattern].period;
         int64_t count = ceil_div(f->lanes - first, period);
-        return (Picked){first, first + (count - 1) * period, count};
+        return (PickedLanes){first, first + (count - 1) * period, count};
     }
     const uint8_t *bits = bits_of(work, repeat);
     int64_t low = 0, high = f->lanes / 8;
     unsigned top = f->lanes % 8 ? bits[high] & ((1U << f->lanes % 8) - 1) : 0;
     int64_t count = compute->arrays.count_bits(bits, high) + __builtin_popcount(top);
-    if (!count) return (Picked){f->lanes, -1, 0};
+    if (!count) return (PickedLanes){f->lanes, -1, 0};
     while (!top) top = bits[--high];
     while (!bits[low]) low++;
-    return (Picked){8 * low + __builtin_ctz(bits[low]), 8 * high + 31 - __builtin_clz(top), count};
+    return (PickedLanes){8 * low + __builtin_ctz(bits[low]), 8 * high + 31 - __builtin_clz(top),
+                         count};
 }
 
 /* Declares what the bits make it read and write. */
@@ -127,7 +128,7 @@ static bool touch_picked(const Work *work, Executor *executor) {
     const Operand *o = work->operands;
     int64_t kept = 0;
     for (int64_t repeat = 0; repeat < work->fields.compress.repeats; repeat++) {
-        Picked picked = find_picked(work, executor->compute, repeat);
+        PickedLanes picked = find_picked(work, executor->compute, repeat);
         kept += picked.count;
         Footprint pieces[3];
         for (int i = lane_pieces(pieces, &o[SRC], picked.first, picked.last); i--;) {
@@ -161,7 +162,7 @@ static int64_t pack_lanes(uint8_t *to, const uint8_t *from, const Work *work,
 static int64_t pack_repeat(uint8_t *to, const Work *work, const Compute *compute, int64_t repeat) {
     enum { PIECE_BLOCKS = 64 };
     const Operand *src = &work->operands[SRC];
-    Picked picked = find_picked(work, compute, repeat);
+    PickedLanes picked = find_picked(work, compute, repeat);
     int64_t size = dtype_bytes(src->dtype), width = BLOCK_BYTES / size, kept = 0;
     int64_t pitch = src->stream.block_pitch_bytes;
     const uint8_t *from = src->stream.at + repeat * src->stream.repeat_pitch_bytes;

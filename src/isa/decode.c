@@ -103,6 +103,13 @@ bool take_scalar(Decoder *decoder, cv_dtype dtype, double value) {
                   dtype_name(dtype));
 }
 
+bool take_free_scalar(Decoder *decoder, cv_dtype dtype, const double *field) {
+    Work *work = decoder->work;
+    work->free_scalar_dtype = dtype;
+    work->free_scalar_offset = (size_t)((const char *)field - (const char *)&work->fields);
+    return take_scalar(decoder, dtype, *field);
+}
+
 bool take_unit_flag(Decoder *decoder, cv_unit_flag unit_flag) {
     decoder->work->unit_flag = unit_flag;
     return unit_flag != 1 ||
@@ -271,6 +278,8 @@ bool isa_decode(Work *work, CoreState *state, Fault *fault) {
     work->unit_flag = CV_UNIT_OFF;
     work->payload_bytes = 0;
     work->reuse = REUSE_ANYWHERE;
+    work->free_scalar_dtype = CV_NO_DTYPE;
+    work->is_cached = false;
     work->sweep.pass_count = 0;
     Operand *operand = work->operands;
     for (const Field *field = work->family->fields; field->name; field++) {

@@ -112,6 +112,7 @@ typedef struct Work {
     bool doubtful;      /* it can run, but decoding has left a warning in the fault */
     bool foreign;       /* decoding failed, since it is work for the other kind of core */
     bool by_tensor;     /* the vendor's compiler can see what it touches */
+    bool is_cached;     /* it reaches GM through the scalar unit's cache */
     bool pads_with_garbage;
     Reuse reuse;
     uint64_t chip_moves; /* from 1, counts the changes of its on-chip operands' places */
@@ -121,6 +122,10 @@ typedef struct Work {
     cv_dtype atomic_dtype;
     cv_unit_flag unit_flag; /* for its accesses to L0C */
     uint64_t scalar_bits;
+    /* If scalar_bits is all that comes of a double among the fields: its type, and where that is.
+     */
+    cv_dtype free_scalar_dtype;
+    size_t free_scalar_offset;
     const void *payload; /* the issuer's memory, which the machine copies if the work must wait */
     size_t payload_bytes;
     Sweep sweep;

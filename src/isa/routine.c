@@ -43,6 +43,31 @@ static bool decode_types(Decoder *decoder) {
            need_same_dtype(decoder, dst, src);
 }
 
+static Footprint rows_of(const Operand *operand, int64_t rows, int64_t cols,
+                         int64_t pitch_elements) {
+    int64_t size = dtype_bytes(operand->dtype);
+    Footprint bytes;
+    footprint_init(&bytes, operand->address + operand->offset_bytes, cols * size);
+    footprint_repeat(&bytes, rows, pitch_elements * size);
+    return bytes;
+}
+
+/* In place, no store may get ahead of the loads. Anything else depends on the routine's steps. */
+static bool check_rows_overlap(Decoder *decoder) {
+    const FIELDS *f = &decoder->work->fields.routine;
+    const Operand *dst = &decoder->work->operands[DST], *src = &decoder->work->operands[SRC];
+    int64_t dst_cols = f->left_elements + f->cols + f->right_elements;
+    int64_t most = decoder->architecture->capacity_bytes[CV_UB];
+    if (!f->rows || !f->cols || f->rows > most || dst_cols > most) return true;
+    Footprint to = rows_of(dst, f->rows, dst_cols, f->dst_pitch_elements);
+    Footprint from = rows_of(src, f->rows, f->cols, f->src_pitch_elements);
+    bool is_in_place =
+        to.start == from.start && !f->left_elements && to.extent_bytes <= from.extent_bytes;
+    return is_in_place || !footprints_overlap(&to, &from) ||
+           doubt(decoder, "work in place on the very same elements, or use another buffer",
+                 "dst partly overlaps src, which the vendor's manual rules out");
+}
+
 static bool decode(Decoder *decoder) {
     Work *work = decoder->work;
     const FIELDS *f = &work->fields.routine;
@@ -56,7 +81,8 @@ static bool decode(Decoder *decoder) {
             need_range(decoder, NULL, "dst_pitch_elements", f->dst_pitch_elements,
                        f->left_elements + f->cols + f->right_elements, UINT32_MAX)) &&
            (!(f->left_elements + f->right_elements) ||
-            take_scalar(decoder, work->operands[DST].dtype, f->scalar));
+            take_scalar(decoder, work->operands[DST].dtype, f->scalar)) &&
+           (only_moves(f) || check_rows_overlap(decoder));
 }
 
 static void add_rows(AccessList *list, const Operand *operand, AccessKind kind, int64_t rows,

@@ -12,6 +12,8 @@ static bool decode(Decoder *decoder) {
     Operand *at = &work->operands[DST];
     work->name = work->fields.scalar.write ? "scalar store" : "scalar load";
     work->ends_in_order = true;
+    work->is_cached =
+        !work->fields.scalar.updates && !(work->fields.scalar.at.traits & REF_UNCACHED);
     at->alignment_bytes = max64(1, dtype_bytes(at->dtype));
     if (at->memory != CV_GM && at->memory != CV_UB) {
         refuse(decoder, CODE_NO_SUCH_PATH, "the scalar unit cannot reach %s (%s)",

@@ -56,7 +56,7 @@ static bool decode(Decoder *decoder) {
             return false;
     if (f->first_of_src1)
         return need_same_dtype(decoder, &o[DST], &o[SRC1]) && take_dense(decoder, &o[SRC1], 0);
-    return !f->use_scalar || take_scalar(decoder, o[DST].dtype, f->scalar);
+    return !f->use_scalar || take_free_scalar(decoder, o[DST].dtype, &f->scalar);
 }
 
 static void add_bits(const Work *work, AccessList *list) {

@@ -91,11 +91,15 @@ static bool decode_options(Decoder *decoder) {
 }
 
 /* A register can be shifted by more than the width of its lanes. */
-static bool decode_shift(Decoder *decoder) {
+static bool decode_scalar(Decoder *decoder) {
     const Work *work = decoder->work;
-    cv_dtype dtype = work->operands[DST].dtype;
+    const FIELDS *f = &work->fields.vector;
+    cv_dtype dtype = source_dtype(work);
+    if (f->op != CV_SHIFT_LEFT && f->op != CV_SHIFT_RIGHT)
+        return take_free_scalar(decoder, dtype, &f->scalar);
     int64_t largest = (1LL << (dtype_bits(dtype) - !!(DTYPE(dtype) & SIGNED_DTYPES))) - 1;
-    return need_range(decoder, NULL, "the shift", (int64_t)work->fields.vector.scalar, 0,
+    return take_scalar(decoder, dtype, f->scalar) &&
+           need_range(decoder, NULL, "the shift", (int64_t)f->scalar, 0,
                       decoder->architecture->emulates_vectors ? largest : dtype_bits(dtype));
 }
 
@@ -117,10 +121,7 @@ static bool decode(Decoder *decoder) {
     for (int i = SRC0; i <= SRC1; i++)
         if (o[i].buffer && o[i].dtype == o[DST].dtype)
             check_overlap(decoder, &o[i], i == SRC1 && feeds_back(work));
-    bool shifts = f->op == CV_SHIFT_LEFT || f->op == CV_SHIFT_RIGHT;
-    if (f->use_scalar && (!take_scalar(decoder, source_dtype(work), f->scalar) ||
-                          (shifts && !decode_shift(decoder))))
-        return false;
+    if (f->use_scalar && !decode_scalar(decoder)) return false;
     choose_vector_routine(work, decoder->state->platform->compute);
     return true;
 }

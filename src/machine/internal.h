@@ -134,11 +134,11 @@ bool core_declare_stencil(Core *core, cv_site site, const Access *span, const St
 bool executor_touch_picks(Executor *executor, const Access *span, const Picks *picks);
 /* Notes in a new plan which uses of buffers it makes. */
 void implicit_plan(Core *core, Plan *plan);
-/* Inserts the flags that the instruction needs. Call it only if the plan has uses. */
 /* For scalar accesses with no plan. The first must come before the others. */
 bool implicit_scalar_waits(Core *core, int32_t buffer, AccessKind kind);
 void implicit_sync_scalar(Core *core, cv_site site, int32_t buffer, AccessKind kind);
 void implicit_note_scalar(Core *core, int32_t buffer, bool writes, uint32_t number);
+/* Inserts the flags that the instruction needs. Call it only if the plan has uses. */
 void implicit_sync(Core *core, const Plan *plan);
 
 /* The first `count` of them, or more. */

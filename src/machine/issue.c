@@ -88,9 +88,9 @@ static void settle_atomics(Core *core, Accesses accesses) {
 }
 
 /* Without arithmetic, the program still needs its scalars, and a function must be counted. */
-static bool needs_effect(Core *core, const Work *work) {
+static bool needs_effect(Core *core, const Work *work, const Access *first) {
     if (work->pipe != CV_PIPE_S) return work_has(work, RUNS_CODE);
-    if (work->operands->memory != CV_UB || work->fields.scalar.write) return true;
+    if (work->operands->memory != CV_UB || first->kind != ACCESS_READ) return true;
     fault_set(&core->fault, CODE_INVALID_ARGUMENT,
               "this scalar load may read a value that --skip-arithmetic has not computed");
     fault_hint(&core->fault, "if it steers the kernel, use --profile in place of that option");
@@ -127,7 +127,7 @@ static void execute(Core *core, Plan *plan) {
     if (core->group->atomics.entries.count) settle_atomics(core, accesses);
     if (polled) polling_note(core, work, accesses);
     run_hooks(plan->starting, core, plan);
-    if (!core->group->machine->config.skips_arithmetic || needs_effect(core, work))
+    if (!core->group->machine->config.skips_arithmetic || needs_effect(core, work, accesses.items))
         run_effect(core, work);
     if (core->executor.failed) fail(core, work);
     run_hooks(plan->finished, core, plan);
@@ -145,9 +145,10 @@ bool core_execute_queued(Core *core, const Issued *issued) {
     Plan *plan = plan_resume(issued);
     if (!may_start(core, plan)) return false;
     const void *given = plan->work.payload;
-    plan->work.payload = issued->payload;
+    uint64_t latest_bits = plan->work.scalar_bits;
+    plan->work.payload = issued->payload, plan->work.scalar_bits = issued->scalar_bits;
     execute(core, plan);
-    plan->work.payload = given;
+    plan->work.payload = given, plan->work.scalar_bits = latest_bits;
     return true;
 }
 

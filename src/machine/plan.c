@@ -6,7 +6,7 @@
 
 /* ---- Moving ---- */
 
-static inline void move(Plan *plan, Mover *mover, Place to) {
+static inline void move(Plan *plan, Mover *mover, OperandPlace to) {
     Operand *operand = mover->operand;
     int64_t bytes = to.offset_bytes - mover->place.offset_bytes;
     mover->place = to;
@@ -41,13 +41,33 @@ static inline const cv_ref *ref_at(const void *fields, size_t offset) {
     return (const cv_ref *)((const char *)fields + offset);
 }
 
+/* False if the type cannot hold it. */
+static bool follow_scalar(Plan *plan, const void *fields) {
+    Work *work = &plan->work;
+    double value;
+    memcpy(&value, (const char *)fields + work->free_scalar_offset, sizeof value);
+    uint64_t bits;
+    if (!value_from_double(work->free_scalar_dtype, value, &bits)) return false;
+    memcpy((char *)&plan->key + work->free_scalar_offset, &value, sizeof value);
+    work->scalar_bits = bits;
+    return true;
+}
+
+static inline bool has_new_scalar(const Plan *plan, const void *fields) {
+    size_t offset = plan->work.free_scalar_offset;
+    return plan->work.free_scalar_dtype &&
+           memcmp((const char *)&plan->key + offset, (const char *)fields + offset,
+                  sizeof(double)) != 0;
+}
+
 /* A move that would be misaligned or leave the buffer is left to a new plan, which reports it.
  * One that does not fit may have been moved, which does no harm: each use says where it is. */
 bool plan_follows(Plan *plan, const void *fields) {
-    bool has_moved = false;
+    bool has_moved = has_new_scalar(plan, fields);
+    if (has_moved && !follow_scalar(plan, fields)) return false;
     for (Mover *mover = plan->movers, *end = mover + plan->mover_count; mover < end; mover++) {
         const cv_ref *ref = ref_at(fields, mover->field_offset);
-        Place to = {ref->offset_bytes, ref->tile};
+        OperandPlace to = {ref->offset_bytes, ref->tile};
         if (to.offset_bytes == mover->place.offset_bytes && to.tile == mover->place.tile) continue;
         const Operand *operand = mover->operand;
         if (ref->buffer != operand->buffer || to.offset_bytes < mover->lowest_bytes ||
@@ -108,7 +128,9 @@ static void make_neighbours(Plan *plan, const Mover *a, const Mover *b) {
     plan->neighbours[plan->neighbour_count++] = two;
 }
 
-/* None moves if decoding has added an operand of its own, whose place follows from the others'. */
+/* None moves if decoding has added an operand of its own, whose place follows from the others'; or
+ * if one has no footprint to tell what it lies over, unless data was always going to decide that.
+ */
 static void make_movers(Core *core, Plan *plan) {
     Operand *operand = plan->work.operands;
     for (const Field *field = plan->work.family->fields; field->name; field++) {
@@ -118,6 +140,8 @@ static void make_movers(Core *core, Plan *plan) {
     }
     for (; operand < plan->work.operands + MOST_OPERANDS; operand++)
         if (operand->buffer) plan->mover_count = 0;
+    for (int i = 0; i < plan->mover_count && !work_has(&plan->work, REACHES_BY_DATA); i++)
+        if (!plan->movers[i].accesses) plan->mover_count = 0;
     for (const Mover *b = plan->movers; b < plan->movers + plan->mover_count; b++)
         for (const Mover *a = plan->movers; a < b; a++) make_neighbours(plan, a, b);
 }
@@ -144,7 +168,7 @@ static void list_accesses(Core *core, Plan *plan) {
     list->count = 0;
     plan->work.family->footprint(&plan->work, list);
     plan->accesses.count = 0;
-    if (list->count && !VEC_GROW(&plan->accesses, (size_t)list->count)) core_out_of_memory(core);
+    if (!VEC_GROW(&plan->accesses, (size_t)max64(list->count, 1))) core_out_of_memory(core);
     for (int i = 0; i < list->count; i++) plan->accesses.items[i] = list->items[i];
     plan->event =
         (Event){&plan->work, plan->site, plan->accesses.items, list->count, false, plan->memos};
@@ -201,7 +225,7 @@ static uint64_t hash_key(const CoreState *state, const Family *family, const voi
             value = *(const uint8_t *)at;
         } else if (field->kind == FIELD_CHOICE) {
             value = *(const unsigned *)at;
-        } else {
+        } else if (field->kind != FIELD_NUMBER) { /* which may be new each time */
             memcpy(&value, at, sizeof value);
         }
         hash = (hash ^ hash >> 32 ^ value) * GOLDEN;
@@ -278,7 +302,8 @@ void plans_free(Core *core) {
 /* ---- Queues ---- */
 
 Issued plan_issued(Plan *plan) {
-    Issued issued = {plan, plan->work.number, plan->work.step, .payload = NULL};
+    Issued issued = {plan, plan->work.number, plan->work.step, plan->work.scalar_bits,
+                     .payload = NULL};
     for (int i = 0; i < plan->mover_count; i++) issued.places[i] = plan->movers[i].place;
     return issued;
 }
@@ -294,7 +319,7 @@ bool plan_hold(Issued *issued) {
 Plan *plan_resume(const Issued *issued) {
     Plan *plan = issued->plan;
     for (int i = 0; i < plan->mover_count; i++)
-        if (memcmp(&plan->movers[i].place, &issued->places[i], sizeof(Place)) != 0)
+        if (memcmp(&plan->movers[i].place, &issued->places[i], sizeof(OperandPlace)) != 0)
             move(plan, &plan->movers[i], issued->places[i]);
     plan->work.number = issued->number;
     plan->work.step = issued->step;

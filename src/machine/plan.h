@@ -2,8 +2,8 @@
  * the decoded work, its accesses, and the observers that care for it. It is made once, and serves
  * each time that the line comes again.
  *
- * Nothing in it changes but the places of its operands, which may move along their buffers. So an
- * instruction that must wait in a queue is only a plan and those places.
+ * Nothing in it changes but the places of its operands, which may move along their buffers, and a
+ * scalar operand. So an instruction that must wait in a queue is only a plan and those.
  */
 #ifndef MACHINE_PLAN_H
 #define MACHINE_PLAN_H
@@ -11,13 +11,13 @@
 #include "machine/observer.h"
 
 /* As a reference has them. */
-typedef struct Place {
+typedef struct OperandPlace {
     int64_t offset_bytes, tile;
-} Place;
+} OperandPlace;
 
 /* An operand that can move. */
 typedef struct Mover {
-    Place place;
+    OperandPlace place;
     cv_ref *in_key;
     size_t field_offset;
     Operand *operand;
@@ -78,9 +78,9 @@ typedef struct Plan {
 typedef struct Issued {
     Plan *plan;
     uint32_t number;
-    uint64_t step;
+    uint64_t step, scalar_bits;
     void *payload; /* its own copy */
-    Place places[MOST_OPERANDS];
+    OperandPlace places[MOST_OPERANDS];
 } Issued;
 
 enum { LISTED_BITS = 10 };

@@ -12,14 +12,15 @@ typedef struct Pace {
     uint32_t latest; /* its place in the log, from 1 */
 } Pace;
 
-typedef struct Survey {
+typedef struct LogSurvey {
     Pace paces[MOST_LOGGED];
     uint16_t before[MOST_LOGGED]; /* for each entry, its origin's `latest` until then */
     uint64_t words[];             /* of a stencil */
-} Survey;
-_Static_assert(sizeof(Survey) <= MATMUL_SCRATCH_BYTES / 2, "a stencil of all of UB fits after it");
+} LogSurvey;
+_Static_assert(sizeof(LogSurvey) <= MATMUL_SCRATCH_BYTES / 2,
+               "a stencil of all of UB fits after it");
 
-static void take_survey(const RegisterUnit *unit, Survey *restrict survey) {
+static void take_survey(const RegisterUnit *unit, LogSurvey *restrict survey) {
     memset(survey->paces, 0, unit->origin_count * sizeof(Pace));
     uint32_t place = 0;
     for (const RegisterAccess *at = unit->log, *end = unit->log_end; at < end; at++, place++) {
@@ -38,7 +39,7 @@ static inline void set_bits(uint64_t *words, uint64_t start, uint64_t end) {
 }
 
 /* False if an entry is strided, of another kind or outside the buffer. */
-static bool declare_origin(RegisterUnit *unit, const AccessOrigin *origin, Survey *survey,
+static bool declare_origin(RegisterUnit *unit, const AccessOrigin *origin, LogSurvey *survey,
                            uint32_t latest) {
     int64_t start = INT64_MAX, end = 0, buffer_bytes = origin->bytes, base = origin->address;
     uint8_t kind = unit->log[latest - 1].runs.kind;
@@ -59,7 +60,7 @@ static bool declare_origin(RegisterUnit *unit, const AccessOrigin *origin, Surve
 
 bool declare_irregular(RegisterUnit *unit) {
     if ((unit->log_end - unit->log) - (int64_t)unit->origin_count < MOST_BREAKS) return false;
-    Survey *survey = (Survey *)unit->scratch;
+    LogSurvey *survey = (LogSurvey *)unit->scratch;
     take_survey(unit, survey);
     bool any = false;
     for (uint32_t i = 0; i < unit->origin_count; i++) {

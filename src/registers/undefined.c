@@ -133,7 +133,7 @@ void follow_move(RegisterUnit *unit, const LaneMove *move) {
         unit->routines->copy(index.bytes, move->b ? move->b->bytes : zero_lanes.bytes);
         reg_permute(unit, dtype, results, &a, &index);
         break;
-    default: reg_squeeze(unit, dtype, results, &a, &plain);
+    case MOVE_SQUEEZE: reg_squeeze(unit, dtype, results, &a, &plain);
     }
     keep(unit, &move->dst->undefined_, results[0].bytes);
 }
@@ -205,7 +205,8 @@ void follow_transfer(RegisterUnit *unit, const Transferred *made) {
     case DID_STORE: reg_store(unit, made->ref, &a, (cv_store_mode)made->mode, made->mask); break;
     case DID_STORE_PAIR: reg_store_pair(unit, made->ref, &a, &b); break;
     case DID_STORE_BLOCKS: reg_store_blocks(unit, made->ref, &a, made->mode, made->mask); break;
-    default: reg_scatter(unit, made->ref, &a, (cv_dtype)made->mode, made->index, made->mask);
+    case DID_SCATTER:
+        reg_scatter(unit, made->ref, &a, (cv_dtype)made->mode, made->index, made->mask);
     }
     unit->ub = ub, unit->on_tags = false, unit->accesses = accesses;
     if (made->kind >= DID_STORE) return;

@@ -22,7 +22,7 @@ static inline const Architecture *architecture_of(Core *core) {
 }
 
 /* As if in GM if it is not sound, which the instruction will report. */
-static inline cv_memory presumed_memory(Core *core, const cv_ref *ref) {
+static inline cv_memory guessed_memory(Core *core, const cv_ref *ref) {
     const CoreState *state = core_state(core);
     return core_ref_is_sound(state, ref) ? core_buffer(state, ref->buffer)->memory : CV_GM;
 }

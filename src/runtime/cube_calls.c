@@ -6,7 +6,7 @@ void load_with_scales(Core *core, cv_site site, const cv_scaled_load_fields_ *f)
     ISSUE_FIELDS(core, site, load_scales, f->scales);
 }
 
-static int64_t presumed_address(Core *core, const cv_ref *ref) {
+static int64_t guessed_address(Core *core, const cv_ref *ref) {
     const CoreState *state = core_state(core);
     if (!core_ref_is_sound(state, ref)) return 0;
     return core_buffer(state, ref->buffer)->address + ref->offset_bytes;
@@ -14,8 +14,8 @@ static int64_t presumed_address(Core *core, const cv_ref *ref) {
 
 static void take_source(Runtime *runtime, cv_site site, cv_mmad_fields *f, cv_mmad_source_ source) {
     Core *core = runtime->core;
-    if (source == CV_FROM_BIAS_FIELD_ && presumed_memory(core, &f->bias) == CV_L0C) {
-        if (presumed_address(core, &f->bias) != presumed_address(core, &f->dst))
+    if (source == CV_FROM_BIAS_FIELD_ && guessed_memory(core, &f->bias) == CV_L0C) {
+        if (guessed_address(core, &f->bias) != guessed_address(core, &f->dst))
             call_refuse(core, site, CODE_UNSUPPORTED,
                         "Mmad with a bias in another part of L0C is not modelled");
         source = CV_FROM_DST_;

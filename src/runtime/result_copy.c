@@ -66,7 +66,7 @@ void fixpipe_in_mode(Runtime *runtime, cv_site site, cv_fixpipe_fields *f, int m
     if (per_column && !has_words)
         call_refuse(core, site, CODE_INVALID_ARGUMENT,
                     "this quantPre needs a tensor with a word for each column");
-    cv_memory to = presumed_memory(core, &f->dst);
+    cv_memory to = guessed_memory(core, &f->dst);
     /* Into L1 a2 writes NZ, whatever the configuration says. */
     if (to == CV_L1 && !architecture_of(core)->l1_takes_any_result)
         f->nz = true, f->transpose = false;

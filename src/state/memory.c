@@ -12,6 +12,13 @@ static pthread_mutex_t spares_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static size_t margin_bytes(const Memory *memory) { return memory->is_apart ? 32 << 20 : 0; }
 
+/* A page, so that the memory itself starts on one. */
+static size_t lead_bytes(const Memory *memory) { return memory->is_on_chip ? 4096 : 0; }
+
+static size_t mapped_bytes(const Memory *memory) {
+    return lead_bytes(memory) + (size_t)memory->capacity_bytes + FRACTAL_BYTES;
+}
+
 static void take_spare(Memory *memory, int64_t capacity_bytes) {
     mutex_take(&spares_lock);
     for (int i = spare_count; i-- && !memory->bytes;) {
@@ -24,12 +31,13 @@ static void take_spare(Memory *memory, int64_t capacity_bytes) {
 }
 
 static bool allocate(Memory *memory, int64_t capacity_bytes, uint8_t fill) {
-    size_t bytes = (size_t)capacity_bytes + FRACTAL_BYTES;
+    memory->capacity_bytes = capacity_bytes;
+    size_t bytes = mapped_bytes(memory);
     if (memory->is_apart) memory->bytes = pages_alloc_between(bytes, margin_bytes(memory));
     memory->is_apart = memory->bytes;
     memory->fill = memory->is_apart ? 0 : fill;
     if (!memory->bytes) memory->bytes = pages_alloc_filled(bytes, fill);
-    memory->capacity_bytes = capacity_bytes;
+    if (memory->bytes) memory->bytes += lead_bytes(memory);
     memory->stale_bytes = 0;
     return memory->bytes;
 }
@@ -52,7 +60,7 @@ void memory_free(Memory *memory) {
     if (is_kept) spares[spare_count++] = *memory;
     mutex_give(&spares_lock);
     if (!is_kept)
-        pages_free(memory->bytes - margin_bytes(memory),
-                   (size_t)memory->capacity_bytes + FRACTAL_BYTES + 2 * margin_bytes(memory));
+        pages_free(memory->bytes - lead_bytes(memory) - margin_bytes(memory),
+                   mapped_bytes(memory) + 2 * margin_bytes(memory));
     *memory = (Memory){0};
 }

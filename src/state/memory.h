@@ -9,7 +9,9 @@
 enum { FILL_JUNK = 0xD3 };
 
 typedef struct Memory {
-    uint8_t *bytes; /* routines may read, but not use, up to a fractal past the end */
+    /* Routines may read, but not use, up to a fractal past the end, and on the chip as much before
+     * the start. Disabled lanes may lie there. */
+    uint8_t *bytes;
     int64_t capacity_bytes;
     int64_t stale_bytes; /* so many from the start may differ from the fill */
     struct Tags *tags;   /* which bytes are undefined; NULL if that is not followed */

@@ -9,9 +9,9 @@ typedef struct {
     const Matmul *job;
     float *a, *b;
     int64_t pitch_words;
-} Packed;
+} Widened;
 
-INLINE void multiply_strip(const Packed *packed, int64_t row, int64_t rows, int64_t panel,
+INLINE void multiply_strip(const Widened *packed, int64_t row, int64_t rows, int64_t panel,
                            int64_t panels) {
 #define EACH_ROW UNROLLED for (int64_t i = 0; i < rows; i++)
 #define EACH_PANEL UNROLLED for (int64_t j = 0; j < panels; j++)
@@ -35,7 +35,7 @@ INLINE void multiply_strip(const Packed *packed, int64_t row, int64_t rows, int6
     EACH_PANEL EACH_ROW _mm512_storeu_ps(c[j] + i * L0C_ROW_BYTES, canonical_lanes(sums[i][j]));
 }
 
-INLINE void multiply_panels(const Packed *packed, int64_t panel, int64_t panels) {
+INLINE void multiply_panels(const Widened *packed, int64_t panel, int64_t panels) {
     int64_t m = packed->job->m;
     int64_t row = 0;
     for (; row + MOST_ROWS <= m; row += MOST_ROWS)
@@ -52,7 +52,7 @@ void avx512_matmul(const Matmul *job) {
         return;
     }
     float *b = job->scratch;
-    Packed packed = {job, b + MOST_PANELS * 16 * pitch, b, pitch};
+    Widened packed = {job, b + MOST_PANELS * 16 * pitch, b, pitch};
     widen_a(packed.a, job);
     for (int64_t panel = 0; panel * 16 < job->n; panel += MOST_PANELS) {
         widen_b(b, job, panel);

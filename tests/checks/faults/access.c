@@ -158,3 +158,17 @@ CASE(buffer_of_the_other_side, CV_MIX_1_1, 1) {
     cv_cross_wait(0);
     cv_dup(t->fault ? cubes : own, 1, cv_count(N)); /* @a */
 }
+
+/* An operand may start before UB, if the mask turns those lanes off.
+ *   fault: error out-of-bounds @add "leaves UB"
+ *   twin: silent y[7]=0 y[8]=2
+ */
+CASE(disabled_lanes_before_ub, CV_VECTOR, 1) {
+    cv_ref a = UB("a"), b = UB("b"), before = cv_at(a, -8);
+    cv_dup(a, 1, cv_count(N)), cv_dup(b, 0, cv_count(N)), cv_barrier(CV_PIPE_V);
+    cv_set_mask(0, t->fault ? ~0xFULL : ~0xFFULL);
+    cv_add(b, a, before, cv_repeats(1)); /* @add */
+    cv_barrier(CV_PIPE_V), cv_abs(before, b, cv_repeats(1));
+    cv_reset_mask(), ORDER(V, MTE3);
+    COPY(t->y, b);
+}

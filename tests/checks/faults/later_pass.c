@@ -89,3 +89,55 @@ CASE(atomics_begin_in_a_later_pass, CV_VECTOR, 1) {
     }
     if (!t->fault) cv_set_atomic(CV_ATOMIC_OFF);
 }
+
+/* The adds wait in the queue, each with its own scalar.
+ *   fault: error field-range @add "2.5 is not a value of int32"
+ *   twin: silent y[0]=1 y[64]=2 y[128]=3
+ */
+CASE(scalar_changes_between_passes, CV_VECTOR, 1) {
+    cv_ref a = ROWS("a", 3), whole = cv_as(a, CV_INT32);
+    cv_dup(whole, 0, cv_repeats(3)), cv_barrier(CV_PIPE_V);
+    WAIT(MTE2, V, 0);
+    const double scalars[] = {1, 2, t->fault ? 2.5 : 3};
+    for (int i = 0; i < 3; i++)
+        cv_adds(ROW(whole, i), ROW(whole, i), scalars[i], cv_count(N)); /* @add */
+    SET(MTE2, V, 0), cv_barrier(CV_PIPE_V);
+    cv_cast(a, whole, CV_ROUND_EVEN, cv_repeats(3)), ORDER(V, MTE3);
+    cv_copy(t->y, a, 1, 3 * N / 8);
+}
+
+/*   fault: error invalid-argument @merge "dst overlaps src0" */
+CASE(merge_moves_onto_a_run, CV_VECTOR, 1) {
+    cv_ref a = ROWS("a", 4), second = cv_at(a, N / 2);
+    cv_dup(a, 0, cv_repeats(4));
+    for (int i = 0; i < 2; i++) {
+        cv_barrier(CV_PIPE_V);
+        cv_ref dst = ROW(a, i && t->fault ? 0 : 1 + i);
+        cv_merge(dst, a, second, 16, 16, 1, .until_exhausted = true); /* @merge */
+    }
+}
+
+/*   fault: warning invalid-argument @tanh "dst partly overlaps src" count=1 */
+CASE(routine_moves_onto_its_source, CV_VECTOR, 1) {
+    cv_ref a = ROWS("a", 3);
+    cv_dup(a, 0, cv_repeats(3));
+    const int to[] = {2 * N, N, t->fault ? 8 : 0};
+    for (int i = 0; i < 3; i++) {
+        cv_barrier(CV_PIPE_V);
+        cv_routine(cv_at(a, to[i]), a, CV_ROUTINE_TANH, 1, N); /* @tanh */
+    }
+}
+
+/* A scatter over one tile must not make the check forget another.
+ *   fault: warning uninitialised "an earlier tile"
+ */
+CASE(short_load_beside_a_scatter, CV_VECTOR, 1) {
+    cv_ref a = UB("a"), b = UB("b"), ones = UB("ones"), offsets = cv_as(UB("offsets"), CV_INT32);
+    cv_dup(ones, 1, cv_count(N)), cv_ramp(offsets, 0, 8, cv_count(N));
+    for (int i = 0; i < 2; i++) {
+        COPY(a, t->x);
+        cv_copy(b, t->x, 1, i && t->fault ? 5 : 8), cv_barrier(CV_PIPE_ALL);
+        cv_scatter(a, ones, offsets, cv_count(16)), cv_barrier(CV_PIPE_ALL);
+        COPY(ROW(t->y, i), b), cv_barrier(CV_PIPE_ALL);
+    }
+}
