@@ -9,6 +9,10 @@ add_executable(register_calls register_calls.c)
 target_link_libraries(register_calls PRIVATE cubevec)
 set_target_properties(register_calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
 
+add_executable(tiny tiny.c vectors.c)
+target_link_libraries(tiny PRIVATE cubevec)
+set_target_properties(tiny PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench)
+
 # The kernels that chips/accuracy.py compares with the times of real chips.
 add_executable(chips chips/main.c chips/add.c chips/banks.c chips/copy.c chips/gelu.c
                      chips/grouped.c chips/matmul.c chips/product.c)

@@ -254,7 +254,7 @@ def main() -> None:
         "registers": bench_registers,
         "calls": partial(importlib.import_module("calls").report, build),
         "irregular": partial(importlib.import_module("irregular").report, build),
-        "scalars": partial(importlib.import_module("scalars").report, build),
+        "counts": partial(importlib.import_module("counts").report, build),
         "mmad": partial(bench_mmad, library),
         "ascendc": partial(bench_ascendc, build),
         "device": partial(bench_device, build),

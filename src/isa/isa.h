@@ -91,9 +91,8 @@ typedef enum Reuse {
 typedef struct VectorChoice {
     LanewiseRoutine *routine; /* NULL if it takes more steps than one */
     LanewiseRoutine *direct;  /* the same, if one call on the operands does all; or NULL */
-    uint64_t scalar_word;
-    bool is_one_call; /* perhaps with a scalar */
-    bool cuts_tails;  /* a short last repeat is computed whole, and its start is stored */
+    bool is_one_call;         /* perhaps with a scalar */
+    bool cuts_tails;          /* a short last repeat is computed whole, and its start is stored */
 } VectorChoice;
 
 /* What a family's `decode` has chosen for its effect. */

@@ -133,11 +133,14 @@ void choose_vector_routine(Work *work, const Compute *compute) {
         choice->routine && work->sweep.pass_count == 1 && work->sweep.passes->full;
     choice->direct = choice->is_one_call && !f->use_scalar ? choice->routine : NULL;
     choice->cuts_tails = is_dense && !vector_op_reads_dst(f->op);
-    if (!f->use_scalar) return;
-    choice->scalar_word =
-        repeated_element(dtype, source_dtype(work) == dtype
-                                    ? work->scalar_bits
-                                    : float_bits(half_to_float((uint16_t)work->scalar_bits)));
+}
+
+/* It may be another each time that the line comes. */
+static inline uint64_t scalar_word(const Work *work) {
+    cv_dtype dtype = work->operands[DST].dtype;
+    bool widens = work->free_scalar_dtype == CV_HALF && dtype == CV_FLOAT;
+    return repeated_element(dtype, widens ? float_bits(half_to_float((uint16_t)work->scalar_bits))
+                                          : work->scalar_bits);
 }
 
 static inline void run_routine(const Work *work, const Pass *pass, Stream dst, Stream scalar) {
@@ -158,7 +161,7 @@ static __attribute__((noinline)) void run_passes(const Work *work, const Compute
     const Operand *dst = &work->operands[DST];
     _Alignas(64) uint8_t copies[REPEAT_BYTES], tail[REPEAT_BYTES];
     Stream scalar = {copies, BLOCK_BYTES, 0};
-    if (work->fields.vector.use_scalar) compute->registers.fill(copies, choice->scalar_word);
+    if (work->fields.vector.use_scalar) compute->registers.fill(copies, scalar_word(work));
     FOR_EACH_PASS (pass, work) {
         if (pass->full && choice->routine) {
             run_routine(work, pass, pass_stream(pass, dst), scalar);
@@ -177,7 +180,7 @@ static __attribute__((noinline)) void run_with_scalar(const Work *work, const Co
     const Operand *o = work->operands;
     _Alignas(64) uint8_t copies[REPEAT_BYTES];
     Stream scalar = {copies, BLOCK_BYTES, 0};
-    compute->registers.fill(copies, work->chosen.vector.scalar_word);
+    compute->registers.fill(copies, scalar_word(work));
     work->chosen.vector.routine(&o[DST].stream, o[SRC0].buffer ? &o[SRC0].stream : &scalar, &scalar,
                                 work->sweep.passes->repeats);
 }

@@ -317,7 +317,7 @@ void *core_touch(Core *core, cv_site site, const cv_ref *ref, int64_t elements, 
 }
 
 void core_touched(Core *core, cv_site site, const cv_ref *ref, AccessKind kind, int64_t run_bytes,
-                  Stride runs) {
+                  Stride runs, uint64_t digest) {
     Operand operand = {0};
     if (!isa_operand(&operand, &core->state, ref, "the reference", &core->fault))
         core_stop(core, site);
@@ -326,13 +326,7 @@ void core_touched(Core *core, cv_site site, const cv_ref *ref, AccessKind kind, 
     Access access = {.operand = &operand, .kind = kind};
     footprint_init(&access.bytes, operand.offset_bytes, run_bytes);
     footprint_repeat(&access.bytes, runs.count, runs.pitch_bytes);
-    Executor *executor = &core->executor;
-    bool digests = executor->digesting && operand.memory == CV_GM && kind == ACCESS_WRITE;
-    executor->digest = 0;
-    for (int64_t i = 0; digests && i < runs.count; i++) {
-        const uint8_t *run = operand.stream.at + i * runs.pitch_bytes;
-        executor->digest += executor->compute->digest(run, run_bytes, (intptr_t)run);
-    }
+    core->executor.digest = digest;
     if (!core_declare(core, site, &access)) core_abandon(core);
 }
 

@@ -159,9 +159,10 @@ typedef struct ThreadAccess {
     uint64_t written, wanted; /* stored to since the barrier, and accessed now */
 } ThreadAccess;
 
-/* The same for runs of GM or UB that it has already accessed. */
+/* The same for runs of GM or UB that it has already accessed. `digest` is of what it stored to GM.
+ */
 void core_touched(Core *core, cv_site site, const cv_ref *ref, AccessKind kind, int64_t run_bytes,
-                  Stride runs);
+                  Stride runs, uint64_t digest);
 /* The program has itself loaded these bytes of GM, and so knows of the small stores to them. */
 void core_has_polled(Core *core, cv_site site, const uint8_t *address, int64_t bytes);
 /* Waits until the lower blocks have done all that they can, so that it sees their atomic stores. */

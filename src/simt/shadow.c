@@ -14,7 +14,7 @@ void shadow_begin(Threads *threads) {
     Shadow *shadow = threads->shadow;
     const Core *core = threads->runtime->core;
     forget(shadow);
-    shadow->doubt.bytes = 0;
+    shadow->doubt.bytes = shadow->unsaved.bytes = 0;
     shadow->constant = (HostRange){0};
     shadow->watches =
         !filter_hides(core->group->machine->config.filter, &(FindingKey){.code = CODE_RACE});
@@ -67,6 +67,7 @@ static void report(const Threads *threads, const Doubt *race, AccessKind kind) {
 }
 
 void shadow_settle(Threads *threads) {
+    save_stored(threads->shadow);
     Doubt *doubt = &threads->shadow->doubt;
     if (!doubt->bytes) return;
     if (memcmp(doubt->old, bytes_at(doubt->address), doubt->bytes) != 0)
@@ -152,6 +153,7 @@ static __attribute__((noinline)) Chunk *new_chunk(Threads *threads, uintptr_t ad
     chunk->inside =
         bits_for(first, min64(buffer->bytes + buffer->spare_bytes - offset, CHUNK_BYTES) - first);
     chunk->buffer = number;
+    chunk->is_digested = buffer->memory == CV_GM && core->executor.digesting;
     chunk->next = *bucket_of(shadow, address);
     *bucket_of(shadow, address) = (uint16_t)shadow->count;
     return chunk;
@@ -222,6 +224,10 @@ note(Threads *threads, uintptr_t address, int bytes, AccessKind kind, const cv_s
     }
     if (kind != ACCESS_READ && shadow->watches && chunk->kinds == ACCESS_KINDS)
         check_update(threads, chunk, bits, kind, site);
+    if (kind == ACCESS_WRITE && chunk->is_digested) {
+        if (!shadow->unsaved.bytes) shadow->unsaved.start = address;
+        shadow->unsaved.bytes = address + (size_t)bytes - shadow->unsaved.start;
+    }
     chunk->uses[kind].touched |= bits;
     chunk->uses[kind].site = site;
 }
@@ -238,7 +244,8 @@ static inline __attribute__((always_inline)) void
 note_any(Threads *threads, uintptr_t address, size_t bytes, AccessKind kind, const cv_site *site) {
     if (!++threads->shadow->accesses) core_poll(threads->runtime->core);
     /* A copy of a struct announces its store, then its load, and only then makes them. */
-    if (kind != ACCESS_READ && threads->shadow->doubt.bytes) shadow_settle(threads);
+    if (kind != ACCESS_READ && threads->shadow->doubt.bytes | threads->shadow->unsaved.bytes)
+        shadow_settle(threads);
     switch (address & (bytes - 1) ? 0 : bytes) {
     case 2: return note(threads, address, 2, kind, site);
     case 4: return note(threads, address, 4, kind, site);

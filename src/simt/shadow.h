@@ -4,6 +4,9 @@
 
 #include "simt/simt.h"
 
+#include "base/math.h"
+#include "base/system.h"
+
 enum { CHUNK_BYTES = 64, MOST_CHUNKS = 1 << 15, BUCKETS = 1 << 18, MOST_SITES = 64 };
 
 /* What one kind of access has done to a chunk. */
@@ -20,6 +23,7 @@ typedef struct Chunk {
     uint64_t inside; /* a bit for each byte: in the buffer */
     int32_t buffer;
     uint16_t next;           /* in its bucket; chunks are numbered from 1 */
+    bool is_digested;        /* other blocks compare what is stored there */
     uint8_t kinds;           /* the uses below this one are valid */
     uint16_t updaters[2];    /* the first and the last thread with an atomic update here */
     uint16_t sole_owners[2]; /* of all its reads, and of all its writes; or SEVERAL_OWNERS */
@@ -43,6 +47,7 @@ struct Shadow {
     bool watches;       /* for races */
     HostRange constant; /* the input that was last read, which needs no shadow */
     Doubt doubt;
+    HostRange unsaved; /* the latest store to GM, which `stored` does not have yet */
     uint16_t accesses; /* so that an endless loop can be interrupted */
     int count, site_count;
     cv_site sites[MOST_SITES]; /* of updates, which bring none that lasts */
@@ -50,6 +55,9 @@ struct Shadow {
     Chunk chunks[MOST_CHUNKS + 1];
     /* For chunks with several: the first thread that read each byte, and the last that wrote it. */
     uint16_t owners[2][MOST_CHUNKS + 1][CHUNK_BYTES];
+    /* What they stored to GM. By the barrier a racing block may have put its own values there, and
+     * the two would then seem to have stored the same. */
+    uint8_t stored[MOST_CHUNKS + 1][CHUNK_BYTES];
 };
 
 static inline uint16_t *bucket_of(Shadow *shadow, uintptr_t address) {
@@ -74,6 +82,22 @@ static inline Chunk *find(Shadow *shadow, uintptr_t address, uint64_t bits) {
 
 static inline uint64_t bits_for(int64_t first, int64_t bytes) {
     return UINT64_MAX >> (CHUNK_BYTES - bytes) << first;
+}
+
+/* Where `stored` has the first of these bytes, and how many of them are in that chunk. */
+static inline uint8_t *stored_at(Shadow *shadow, uintptr_t address, int64_t bytes, int64_t *piece) {
+    int64_t first = (int64_t)(address % CHUNK_BYTES);
+    *piece = min64(bytes, CHUNK_BYTES - first);
+    const Chunk *chunk = find(shadow, address - (uintptr_t)first, bits_for(first, *piece));
+    return chunk ? shadow->stored[chunk - shadow->chunks] + first : NULL;
+}
+
+static inline void save_stored(Shadow *shadow) {
+    HostRange *left = &shadow->unsaved;
+    for (int64_t piece; left->bytes; left->start += (size_t)piece, left->bytes -= (size_t)piece) {
+        uint8_t *to = stored_at(shadow, left->start, (int64_t)left->bytes, &piece);
+        if (to) copy_racing(to, bytes_at(left->start), (size_t)piece);
+    }
 }
 
 enum { CHUNKS_AHEAD = 4 };

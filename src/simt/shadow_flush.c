@@ -17,6 +17,20 @@ typedef struct {
     int declared;
 } Series;
 
+static uint64_t digest_runs(const Series *series, uintptr_t first, int64_t count) {
+    const Runtime *runtime = series->runtime;
+    const Compute *compute = runtime->core->executor.compute;
+    uint64_t digest = 0;
+    for (int64_t i = 0; i < count; i++) {
+        uintptr_t at = first + (uintptr_t)(i * series->pitch_bytes);
+        for (int64_t left = series->bytes, piece; left; at += (uintptr_t)piece, left -= piece) {
+            const uint8_t *stored = stored_at(runtime->threads->shadow, at, left, &piece);
+            digest += compute->digest(stored, piece, (int64_t)at);
+        }
+    }
+    return digest;
+}
+
 static void declare_runs(const Series *series, uintptr_t first, int64_t count) {
     cv_ref ref = place_ref(series->runtime, series->buffer, first, CV_UINT8);
     const Buffer *own = core_buffer(core_state(series->runtime->core), ref.buffer);
@@ -24,8 +38,11 @@ static void declare_runs(const Series *series, uintptr_t first, int64_t count) {
         ref.offset_bytes + (count - 1) * series->pitch_bytes + series->bytes > own->bytes)
         ref =
             ref_moved_bytes(whole_memory(series->runtime, CV_UB), own->address + ref.offset_bytes);
-    core_touched(series->runtime->core, *series->site, &ref, series->kind, series->bytes,
-                 (Stride){count, series->pitch_bytes});
+    Core *core = series->runtime->core;
+    bool digests = core->executor.digesting && own->memory == CV_GM && series->kind == ACCESS_WRITE;
+    core_touched(core, *series->site, &ref, series->kind, series->bytes,
+                 (Stride){count, series->pitch_bytes},
+                 digests ? digest_runs(series, first, count) : 0);
 }
 
 /* Any two runs are evenly spaced. Where there are many short series, they are such chance ones, and
@@ -92,6 +109,7 @@ static inline __attribute__((always_inline)) void fetch_ahead(Shadow *shadow, co
 /* Each line of neighbouring chunks is followed from its first, which needs no sorting. */
 void shadow_flush(Threads *threads) {
     Shadow *shadow = threads->shadow;
+    save_stored(shadow);
     Series series[ACCESS_KINDS];
     for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
         series[kind] = (Series){threads->runtime, kind, .count = 0};

@@ -129,6 +129,13 @@ FAULTS = {
     "far_from_ub": ({}, "u[t + (1 << 20)] = 1; // here", "out-of-bounds", "neither GM nor UB"),
     "array": ({}, "__ubuf__ int own[128]; own[t] = 1; // here", "unsupported", "the array own"),
     "two_blocks": ({"blocks": 2}, "y[t] = blockIdx.x; // here", "race", "another block's write"),
+    "two_slow_blocks": (  # each is still running when the other stores
+        {"blocks": 2},
+        "y[t] = blockIdx.x; // here\n"
+        "if (t == 127) for (volatile int i = 0; i < 1 << 22; i = i + 1) {}",
+        "race",
+        "another block's write",
+    ),
     "no_flag": ({"before": LOAD}, "y[t] = u[t]; // here", "race", "overtake an earlier write"),
     "past_gm": ({}, "y[t] = x[16384 + 9 * t]; // here", "out-of-bounds", "past the end of in"),
     "before_ub": ({}, "u[t - 257] = 1; // here", "out-of-bounds", "4 bytes before the start of UB"),

@@ -7,7 +7,17 @@ import numpy as np
 import pytest
 from isa_harness import ALIGNMENTS, SIZES, images_for
 from isa_model import Ref, Step
-from test_isa_fields import CASES, changed
+from test_isa_fields import CASES, UB, X, Y, changed
+
+SCALAR = {"src0": X, "use_scalar": True, "scalar": 1, "extent": 2}
+WITH_SCALARS = [
+    Step("vector", dst=UB, **SCALAR),
+    Step("vector", dst=UB.viewed("float"), op=10, **SCALAR),  # mul_add_dst, which widens
+    Step("vector", **SCALAR | {"dst": UB.viewed("int16"), "src0": X.viewed("int16")}, op=13),
+    Step("compare", dst=UB.viewed("uint8"), **SCALAR),
+    Step("select", dst=UB, bits=Y.viewed("uint8"), **SCALAR),
+]
+LINES = [case[:3] for case in CASES] + [("a2", "vector", step) for step in WITH_SCALARS]
 
 
 def moved(step, rng, daring):
@@ -21,7 +31,8 @@ def moved(step, rng, daring):
             near = other.offset + unit * rng.randrange(-2, 3)
             offsets += [near, near, ref.offset + 2, SIZES[ref.memory] - unit, 1 << 20]
         refs[name] = ref._replace(offset=rng.choice(offsets))
-    return changed(step, **refs)
+    scalar = {"scalar": rng.choice([1, 2, 3, 0.5, 99])} if step.use_scalar else {}
+    return changed(step, **refs, **scalar)
 
 
 def outcome(engine, steps, images, side, chip, garbage):
@@ -33,7 +44,7 @@ def outcome(engine, steps, images, side, chip, garbage):
 
 
 @pytest.mark.parametrize(
-    ("chip", "side", "step"), [pytest.param(*x[:3], id=f"{x[0]}-{x[2].name}") for x in CASES]
+    ("chip", "side", "step"), [pytest.param(*x, id=f"{x[0]}-{x[2].name}") for x in LINES]
 )
 def test_a_line_that_comes_again_does_what_a_new_one_would(engine, chip, side, step):
     rng = random.Random(str(step))

@@ -1,4 +1,4 @@
-"""Host instructions for one scalar access with all checks on, counted by callgrind.
+"""Host instructions for a scalar access or a tiny instruction with all checks on, counted by callgrind.
 
 Each figure is the difference of two runs, so it has nothing fixed. In Ascend C it has the kernel's
 own loop. In easyasc it is the access alone: the arithmetic of its index is other statements.
@@ -18,7 +18,7 @@ from pathlib import Path
 from irregular import compiled
 from paired import show
 
-MOST_INSTRUCTIONS = 150
+MOST_FOR_AN_ACCESS, MOST_FOR_AN_INSTRUCTION = 150, 600
 FEWER, MORE = 12 << 13, 36 << 13
 
 
@@ -37,17 +37,27 @@ def count_instructions(folder: str, command: list[str], accesses: int, only: str
     return int(re.findall(r"Collected : (\d+)", done.stderr)[0])
 
 
-def show_count(what: str, count: Callable[[int], int]) -> None:
+def show_count(what: str, count: Callable[[int], int], most: int = MOST_FOR_AN_ACCESS) -> None:
     each = (count(MORE) - count(FEWER)) / (MORE - FEWER)
-    target = f"at most {MOST_INSTRUCTIONS}"
-    show(what, each, "host instructions", target, each <= MOST_INSTRUCTIONS)
+    show(what, each, "host instructions", f"at most {most}", each <= most)
+
+
+def report_tiny(build: Path, folder: str) -> None:
+    commands = {"in C": [str(build / "bench/tiny")]}
+    program = compiled(build, "queues.asc", folder)
+    for number, way in enumerate(("", ", new scalars", ", new lengths")):
+        commands[f"in Ascend C{way}"] = [program, str(number)]
+    for name, command in commands.items():
+        count = partial(count_instructions, folder, command)
+        show_count(f"a tiny instruction {name}", count, MOST_FOR_AN_INSTRUCTION)
 
 
 def report(build: Path) -> None:
     if not shutil.which("valgrind"):
-        print("a scalar access: not measured, since there is no valgrind")
+        print("host instructions: not counted, since there is no valgrind")
         return
     with tempfile.TemporaryDirectory() as folder:
+        report_tiny(build, folder)
         program = compiled(build, "scalars.asc", folder)
         # In the order of its Way.
         ways = product(
