@@ -129,7 +129,7 @@ CASE(routine_moves_onto_its_source, CV_VECTOR, 1) {
 }
 
 /* A scatter over one tile must not make the check forget another.
- *   fault: warning uninitialised @load "an earlier tile"
+ *   fault: warning uninitialised @store @load "an earlier tile"
  */
 CASE(short_load_beside_a_scatter, CV_VECTOR, 1) {
     cv_ref a = UB("a"), b = UB("b"), ones = UB("ones"), offsets = cv_as(UB("offsets"), CV_INT32);
@@ -139,6 +139,6 @@ CASE(short_load_beside_a_scatter, CV_VECTOR, 1) {
         cv_copy(b, t->x, 1, i && t->fault ? 5 : 8); /* @load */
         cv_barrier(CV_PIPE_ALL);
         cv_scatter(a, ones, offsets, cv_count(16)), cv_barrier(CV_PIPE_ALL);
-        COPY(ROW(t->y, i), b), cv_barrier(CV_PIPE_ALL);
+        COPY(ROW(t->y, i), b), cv_barrier(CV_PIPE_ALL); /* @store */
     }
 }
