@@ -16,6 +16,7 @@ void ledger_free(Ledger *ledger) {
         scattered_release_all(&block->scattered);
         for (size_t i = 0; i < block->pasts.count; i++) VEC_FREE(&block->pasts.items[i].by_phase);
         VEC_FREE(&block->pasts);
+        VEC_FREE(&block->last_steps);
     }
     for (int i = 0; i < KEPT_UNKNOWNS; i++) {
         VEC_FREE(&ledger->unknowns[i].records);
@@ -158,12 +159,43 @@ uint32_t ledger_known_phases(const Ledger *ledger, const Unknown *unknown, Acces
 
 /* ---- Stores that a group has hidden itself ---- */
 
+void ledger_end_phase(Ledger *ledger) {
+    for (int64_t number = 0; number <= ledger->machine->last_block; number++) {
+        const Group *group = ledger->machine->blocks[number].group;
+        for (int core = 0; group && core < group->core_count; core++) {
+            uint64_t *step = VEC_PUSH(&ledger->blocks[number].last_steps);
+            if (!ledger_need(ledger, step)) return;
+            *step = group->cores[core].step;
+        }
+    }
+}
+
+bool ledger_is_in_phase_of(const Ledger *ledger, const Record *store, const Record *other) {
+    const LedgerBlock *block = &ledger->blocks[store->block];
+    size_t cores = (size_t)cores_in_block(ledger->machine->config.cores);
+    size_t phase = 0, phases = block->last_steps.count / cores;
+    for (size_t high = phases; phase < high;) {
+        size_t middle = (phase + high) / 2;
+        if (block->last_steps.items[middle * cores + store->core] < store->step)
+            phase = middle + 1;
+        else
+            high = middle;
+    }
+    return phase == phases || other->step <= block->last_steps.items[phase * cores + other->core];
+}
+
+typedef struct HiddenStore {
+    const Ledger *ledger;
+    const Record *store;
+} HiddenStore;
+
 /* Those that are records have had their say, in Record.overwritten. */
 static bool is_no_later_store(Scattered *scattered, Touch *touch, void *context) {
-    const Record *store = context;
-    return touch->place & (TAKEN_BY_LEDGER | TAKEN_UNSEEN) ||
-           (scattered->model.core == store->core &&
-            touch_record(scattered, touch).step <= store->step);
+    const HiddenStore *search = context;
+    if (touch->place & (TAKEN_BY_LEDGER | TAKEN_UNSEEN)) return true;
+    Record other = touch_record(scattered, touch);
+    return !record_overwrites(&other, search->store) ||
+           !ledger_is_in_phase_of(search->ledger, search->store, &other);
 }
 
 bool ledger_is_overwritten(Ledger *ledger, const Record *store) {
@@ -172,6 +204,7 @@ bool ledger_is_overwritten(Ledger *ledger, const Record *store) {
     bool is_found = store->overwritten;
     for (size_t i = 0; i < list->count && !is_found; i++)
         is_found = list->items[i]->model.kind != ACCESS_READ &&
-                   !scattered_visit(list->items[i], &bytes, 0, is_no_later_store, (void *)store);
+                   !scattered_visit(list->items[i], &bytes, 0, is_no_later_store,
+                                    &(HiddenStore){ledger, store});
     return is_found;
 }

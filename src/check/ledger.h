@@ -26,7 +26,8 @@ typedef struct LedgerBlock {
     Records records;         /* of this phase */
     ScatteredList scattered; /* of every phase */
     VEC(PastRecords) pasts;
-    size_t first_use; /* for ledger_sift.c */
+    VEC(uint64_t) last_steps; /* of each core, in each phase that the block has outlasted */
+    size_t first_use;         /* for ledger_sift.c */
 } LedgerBlock;
 
 /* Records from this phase on, that some pipe may not be ordered after. */
@@ -91,7 +92,11 @@ const Unknown *ledger_unknown(Ledger *ledger, const Remote *sure);
 /* What to give history_visit as known, for the records of that kind near those bytes. */
 uint32_t ledger_known_phases(const Ledger *ledger, const Unknown *unknown, AccessKind kind,
                              int64_t start, int64_t end);
-/* Whether its own group has stored over it. */
+/* After all of a phase's records. */
+void ledger_end_phase(Ledger *ledger);
+/* Whether that other store of its group, if it is later, came in the same phase. */
+bool ledger_is_in_phase_of(const Ledger *ledger, const Record *store, const Record *other);
+/* Whether its own group has stored over it, in the same phase. */
 bool ledger_is_overwritten(Ledger *ledger, const Record *store);
 
 void ledger_sift(Ledger *ledger);

@@ -217,9 +217,16 @@ typedef struct Lookback {
     bool is_found;
 } Lookback;
 
+typedef struct EarlierStore {
+    const Ledger *ledger;
+    Record *record;
+} EarlierStore;
+
 static bool note_overwriting(Record *other, void *context) {
-    Record *store = context;
-    store->overwritten = other->block == store->block && record_overwrites(other, store);
+    const EarlierStore *search = context;
+    Record *store = search->record;
+    store->overwritten = other->block == store->block && record_overwrites(other, store) &&
+                         ledger_is_in_phase_of(search->ledger, store, other);
     return !store->overwritten;
 }
 
@@ -232,7 +239,7 @@ static bool enter_earlier(Scattered *scattered, Touch *touch, void *context) {
     touch->place |= TAKEN_BY_LEDGER;
     for (AccessKind kind = ACCESS_WRITE; kind < ACCESS_KINDS && !record.overwritten; kind++)
         history_visit(&search->ledger->histories[kind], &record.bytes, 0, note_overwriting,
-                      &record);
+                      &(EarlierStore){search->ledger, &record});
     ledger_enter(search->ledger, &record);
     return true;
 }

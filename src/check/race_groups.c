@@ -147,4 +147,5 @@ void ledger_settle(Ledger *ledger) {
             if (!(record->reported & REDUNDANT)) ledger_enter(ledger, record);
         VEC_FREE(records);
     }
+    ledger_end_phase(ledger);
 }

@@ -48,6 +48,7 @@ typedef struct {
 
 static Program program;
 static uint64_t state, loaded[MOST_CORES];
+static int runs[MOST_CORES]; /* more than one if the launch is replayed, with other junk */
 static _Alignas(BLOCK) uint8_t values[GM_BYTES];
 
 static int below(int bound) {
@@ -97,14 +98,17 @@ static bool reaches(const Step *step, bool is_gm, int byte) {
         for (int byte = is_gm ? (step)->gm : (step)->ub, end = byte + span_bytes(step, is_gm);     \
              byte < end; byte++)
 
-static bool would_race(const Step *step) {
+/* With any earlier step, or only with one of its own round. */
+static bool would_race(const Step *step, bool in_own_round) {
     FOR_BYTES(step) {
         const uint16_t *latest = is_gm ? (uint16_t *)&in_gm[byte] : in_ub[step->core][byte];
         int count = !reaches(step, is_gm, byte) ? 0
                     : is_gm                     ? program.cores * READ_UB
                                                 : ACCESS_KINDS;
         for (int i = 0; i < count; i++)
-            if (latest[i] && clash(&program.steps[latest[i] - 1], step, is_gm)) return true;
+            if (latest[i] && clash(&program.steps[latest[i] - 1], step, is_gm) &&
+                (!in_own_round || program.steps[latest[i] - 1].round == step->round))
+                return true;
     }
     return false;
 }
@@ -174,8 +178,10 @@ static void draw_access(Step step, bool may_race) {
                       line->has_own_part * step.core * part_bytes;
             step.ub = below(UB_BYTES / BLOCK - 16) * BLOCK;
         }
-        bool is_race = would_race(&step);
+        bool is_race = would_race(&step, false);
         if (is_race && !(may_race && program.races_left)) continue;
+        /* Races between rounds would otherwise hide behind the many within one. */
+        if (is_race && program.lag && would_race(&step, true)) continue;
         if (is_race) note_races(&step), program.races_left--;
         return add_step(step);
     }
@@ -208,7 +214,8 @@ static void draw_program(int number) {
     memset(in_ub, 0, (size_t)program.cores * sizeof *in_ub);
     memset(races, 0, sizeof races);
     for (int i = 0; i < program.line_count; i++) program.lines[i] = draw_line();
-    int rounds = ONE_OF(1, 1, 2, 5, 40), spell_accesses = ONE_OF(4, 60, 100000);
+    int rounds = program.lag ? ONE_OF(3, 5, 40) : ONE_OF(1, 1, 2, 5, 40),
+        spell_accesses = ONE_OF(4, 60, 100000);
     int accesses = ONE_OF(1000, 4000, 4000, 36000) / rounds / program.cores;
     int first_racing_round = below(rounds);
     for (int round = 0; round < rounds + program.lag; round++) {
@@ -259,7 +266,7 @@ static void run_access(const Step *step, cv_ref ub) {
         cv_write_int_at(site, element, value);
     else
         value = cv_read_int_at(site, element);
-    loaded[step->core] = loaded[step->core] * 31 + (uint64_t)value;
+    if (runs[step->core] == 1) loaded[step->core] = loaded[step->core] * 31 + (uint64_t)value;
 }
 
 static void kernel(const void *args) {
@@ -269,6 +276,7 @@ static void kernel(const void *args) {
     if (!program.is_fresh) cv_dup(cv_as(ub, CV_INT32), -1, cv_count(UB_BYTES / 8));
     cv_barrier(CV_PIPE_ALL);
     int64_t core = cv_block() * cv_sub_blocks() + cv_sub_block();
+    runs[core]++;
     for (const Step *step = program.steps; step < program.steps + program.step_count; step++) {
         if (step->core != core) continue;
         if (step->kind < ACCESS_KINDS) run_access(step, ub);
@@ -320,6 +328,7 @@ static bool agrees(int number, int option_count, char **options) {
     if (has_race || adds) cv_launch_set(launch, "threads", "1");
     memset(values, -1, sizeof values);
     memset(loaded, 0, sizeof loaded);
+    memset(runs, 0, sizeof runs);
     program.gm = program.is_fresh ? cv_workspace(launch, "gm", CV_INT8, 1, program.gm_bytes)
                                   : cv_output(launch, "gm", values, CV_INT8, 1, program.gm_bytes);
     cv_launch_run(launch, kernel, NULL, program.is_mixed ? CV_MIX : CV_VECTOR,
