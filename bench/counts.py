@@ -1,4 +1,4 @@
-"""Host instructions for a scalar access or a tiny instruction with all checks on, counted by callgrind.
+"""Host instructions for a scalar access or a tiny instruction, by callgrind, with all checks on.
 
 Each figure is the difference of two runs, so it has nothing fixed. In Ascend C it has the kernel's
 own loop. In easyasc it is the access alone: the arithmetic of its index is other statements.

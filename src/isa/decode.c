@@ -105,7 +105,7 @@ bool take_scalar(Decoder *decoder, cv_dtype dtype, double value) {
 
 bool take_free_scalar(Decoder *decoder, cv_dtype dtype, const double *field) {
     Work *work = decoder->work;
-    work->free_scalar_dtype = dtype;
+    work->free_scalar_dtype = decoder->free_scalars++ ? CV_NO_DTYPE : dtype;
     work->free_scalar_offset = (size_t)((const char *)field - (const char *)&work->fields);
     return take_scalar(decoder, dtype, *field);
 }
@@ -268,7 +268,7 @@ static bool take_operand(Decoder *decoder, const Field *field, const cv_ref *ref
 }
 
 bool isa_decode(Work *work, CoreState *state, Fault *fault) {
-    Decoder decoder = {state, state->platform->architecture, work, fault};
+    Decoder decoder = {state, state->platform->architecture, work, fault, 0};
     work->architecture = decoder.architecture;
     work->name = work->family->name;
     work->pipe = CV_PIPE_S;

@@ -56,7 +56,8 @@ bool refuse_same_dtype(Decoder *decoder, const Operand *a, const Operand *b);
 /* Rounds the instruction's scalar to the type, into scalar_bits. */
 bool take_scalar(Decoder *decoder, cv_dtype dtype, double value);
 /* The same for a field that nothing else reads, and on whose value no choice or rule depends. A
- * line may then come again with another value, and is not decoded again. */
+ * line may then come again with another value, and is not decoded again. That holds only for a
+ * family that takes one: with a second, any new value is decoded. */
 bool take_free_scalar(Decoder *decoder, cv_dtype dtype, const double *field);
 bool take_unit_flag(Decoder *decoder, cv_unit_flag unit_flag);
 /* Finds the path from `src` to operand DST, and with it the pipe and whether stores are atomic. */

@@ -224,6 +224,7 @@ typedef struct Decoder {
     const Architecture *architecture;
     Work *work;
     Fault *fault;
+    int free_scalars; /* taken so far */
 } Decoder;
 
 typedef enum FieldKind {

@@ -15,8 +15,11 @@ static void explain_outside(Core *core, const Work *work, const Buffer *buffer,
     describe_overrun(&core->fault.message, work->name, buffer, access);
     if (buffer->memory != CV_GM)
         text_add(&core->fault.message, ", and leaves %s", memory_name(buffer->memory));
-    fault_hint(&core->fault,
-               "check the offset and the strides, and cut the last tile to what is left");
+    fault_hint(
+        &core->fault,
+        work->pipe == CV_PIPE_S
+            ? "check the index"
+            : "check the offset or index and the strides, and cut the last tile to what is left");
 }
 
 static __attribute__((noinline)) void refuse_access(Core *core, const Work *work, cv_site site,
@@ -120,12 +123,12 @@ static inline void run_effect(Core *core, const Work *work) {
 static void execute(Core *core, Plan *plan) {
     const Work *work = &plan->work;
     Accesses accesses = event_accesses(&plan->event);
-    Operand *polled = plan->poll_role ? (Operand *)accesses.items->operand : NULL;
-    uint8_t *at = polled ? polled->stream.at : NULL;
+    Stream *polled = plan->poll_role ? (Stream *)&accesses.items->operand->stream : &(Stream){0};
+    uint8_t *at = polled->at;
     plan->pipe->started = work->number;
     if (work->unit_flag) units_pass(core, work);
     if (core->group->atomics.entries.count) settle_atomics(core, accesses);
-    if (polled) polling_note(core, work, accesses);
+    if (plan->poll_role) polling_note(core, work, accesses);
     run_hooks(plan->starting, core, plan);
     if (!core->group->machine->config.skips_arithmetic || needs_effect(core, work, accesses.items))
         run_effect(core, work);
@@ -133,7 +136,7 @@ static void execute(Core *core, Plan *plan) {
     run_hooks(plan->finished, core, plan);
     core->executor.failed = false;
     if (core_is_timed(core)) time_work(core, plan);
-    if (polled) polled->stream.at = at;
+    polled->at = at;
     if (work->atomic) group_commit_atomics(core, false);
 }
 

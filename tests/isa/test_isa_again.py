@@ -20,7 +20,7 @@ WITH_SCALARS = [
 LINES = [case[:3] for case in CASES] + [("a2", "vector", step) for step in WITH_SCALARS]
 
 
-def moved(step, rng, daring):
+def moved(step, rng, numbers, daring):
     """A daring move may lie over another operand, be misaligned or leave the buffer."""
     refs = {name: x for name, x in step.items() if isinstance(x, Ref)}
     for name, ref in rng.sample(sorted(refs.items()), rng.randint(0, len(refs))):
@@ -31,8 +31,7 @@ def moved(step, rng, daring):
             near = other.offset + unit * rng.randrange(-2, 3)
             offsets += [near, near, ref.offset + 2, SIZES[ref.memory] - unit, 1 << 20]
         refs[name] = ref._replace(offset=rng.choice(offsets))
-    scalar = {"scalar": rng.choice([1, 2, 3, 0.5, 99])} if step.use_scalar else {}
-    return changed(step, **refs, **scalar)
+    return changed(step, **refs, **{name: rng.choice([1, 1, 2, 0.5, 99]) for name in numbers})
 
 
 def outcome(engine, steps, images, side, chip, garbage):
@@ -46,10 +45,12 @@ def outcome(engine, steps, images, side, chip, garbage):
 @pytest.mark.parametrize(
     ("chip", "side", "step"), [pytest.param(*x, id=f"{x[0]}-{x[2].name}") for x in LINES]
 )
-def test_a_line_that_comes_again_does_what_a_new_one_would(engine, chip, side, step):
+def test_a_line_that_comes_again_does_what_a_new_one_would(engine, field_kinds, chip, side, step):
     rng = random.Random(str(step))
+    kinds = field_kinds.get(step.name, {})
+    numbers = [name for name in step if kinds.get(name) == "number"]
     for trial in range(8):
-        steps = [moved(step, rng, daring=trial % 2 and at > 3) for at in range(6)]
+        steps = [moved(step, rng, numbers, daring=trial % 2 and at > 3) for at in range(6)]
         steps += steps[-2:]
         again = steps[:1] + [Step(f"again {each.name}", **each) for each in steps[1:]]
         images = {m: x * (trial < 4) for m, x in images_for(steps).items()}  # zeros suit offsets

@@ -129,12 +129,6 @@ def changed(step, /, **fields):
     return Step(step.name, **{**step, **fields})
 
 
-@pytest.fixture(scope="module")
-def field_kinds(engine):
-    lines = subprocess.check_output([engine.path, "fields"], text=True).splitlines()
-    return {name: dict(x.split("=") for x in rest) for name, *rest in map(str.split, lines)}
-
-
 def test_every_instruction_is_listed(field_kinds):
     assert set(field_kinds) - {step.name for _, _, step, _ in CASES} == {"call"}
 
