@@ -185,6 +185,15 @@ static void add_one(Core *core, int slot, const ScalarBatch *batch, ScalarTurn t
         race_add_access(core, slot, scalar_event(batch, turn), &permit->access).scattered;
 }
 
+/* A line with two element types has two permits, whose accesses must be listed in turn. */
+static bool shares_its_line(const ScalarBatch *batch, const Permit *permit) {
+    for (const Permit *other = batch->permits; other; other = other->next_granted)
+        if (other != permit && other->site.line == permit->site.line &&
+            other->ref.buffer == permit->ref.buffer && other->access.kind == permit->access.kind)
+            return true;
+    return false;
+}
+
 /* Gives whether its accesses are in their trail. */
 static bool add_together(Core *core, int slot, const ScalarBatch *batch, Permit *permit) {
     RaceWatch *watch = core->group->observed[slot];
@@ -201,7 +210,8 @@ static bool add_together(Core *core, int slot, const ScalarBatch *batch, Permit 
     if (!*first_step || step < *first_step) *first_step = step;
     line->trail = &watch->trails[memory == CV_GM][lane][permit->access.kind];
     return line->is_done = core_buffer(&core->state, permit->ref.buffer)->constant ||
-                           (line->scattered ? add_touches(core, batch, permit, line->scattered)
+                           (line->scattered ? !shares_its_line(batch, permit) &&
+                                                  add_touches(core, batch, permit, line->scattered)
                                             : add_to_series(core, batch, permit, line->trail));
 }
 

@@ -126,7 +126,7 @@ static void check_group(Core *core, Caches *caches, const Event *event, const Ac
     int64_t count = min64(ceil_div(footprint_end(&access->bytes), LINE_BYTES) - first, CACHE_LINES);
     for (int index = 0; index < core->group->core_count; index++) {
         for (int64_t i = 0; i < count && !(is_cached && index == core->index); i++) {
-            Line *line = line_for(caches, index, buffer, first + i);
+            CacheLine *line = line_for(caches, index, buffer, first + i);
             if (line->stores.buffer != buffer) continue;
             if (line->stores.is_dirty && !(is_cached && access->kind != ACCESS_READ)) {
                 check_dirty(core, event, access, &line->stores);
@@ -142,7 +142,7 @@ static void check_group(Core *core, Caches *caches, const Event *event, const Ac
 
 /* ---- The scalar unit's own accesses ---- */
 
-static void note_load(Core *core, Line *line, const Event *event, const Access *access,
+static void note_load(Core *core, CacheLine *line, const Event *event, const Access *access,
                       uint64_t bytes) {
     int64_t first = access->bytes.start % LINE_BYTES;
     const uint8_t *values = access->operand->stream.at;
@@ -168,7 +168,7 @@ static void note_load(Core *core, Line *line, const Event *event, const Access *
                          "brings the line in");
 }
 
-static void note_store(Core *core, Caches *caches, Line *line, const Event *event,
+static void note_store(Core *core, Caches *caches, CacheLine *line, const Event *event,
                        const Access *access, uint64_t bytes) {
     Stores *own = &line->stores;
     *own = (Stores){own->line,           own->buffer,
@@ -205,7 +205,7 @@ static void note_cached(Core *core, int slot, const Event *event, const Access *
     note_range(caches, core, buffer,
                (ByteRange){access->bytes.start, footprint_end(&access->bytes)},
                access->kind != ACCESS_READ);
-    Line *line = line_for(caches, core->index, buffer, number);
+    CacheLine *line = line_for(caches, core->index, buffer, number);
     if (line->stores.buffer != buffer || line->stores.line != number)
         bring_in(core, slot, line, buffer, number);
     if (!line->loaded) line->first_use = event->site;
@@ -248,7 +248,7 @@ static void cleaning(Core *core, int slot, const cv_ref *ref) {
     if (!caches || !caches->buffers) return;
     for (int i = 0; i < CACHE_LINES && !ref; i++) clean(core, slot, &caches->lines[core->index][i]);
     if (!ref || ref->offset_bytes < 0) return;
-    Line *line = line_for(caches, core->index, ref->buffer, ref->offset_bytes / LINE_BYTES);
+    CacheLine *line = line_for(caches, core->index, ref->buffer, ref->offset_bytes / LINE_BYTES);
     if (line->stores.buffer == ref->buffer && line->stores.line == ref->offset_bytes / LINE_BYTES)
         clean(core, slot, line);
 }

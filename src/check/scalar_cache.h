@@ -32,7 +32,7 @@ typedef struct Stores {
     bool may_clash; /* in a list: another block may have the line too */
 } Stores;
 
-typedef struct Line {
+typedef struct CacheLine {
     Stores stores;
     uint64_t loaded;                               /* the bytes that `values` has */
     uint8_t values[LINE_BYTES + sizeof(uint64_t)]; /* which are read by the word */
@@ -40,7 +40,7 @@ typedef struct Line {
     int overtaking_core;
     cv_pipe overtaking_pipe;
     size_t posted; /* 1 more than its place among the block's lines of this phase */
-} Line;
+} CacheLine;
 
 /* Empty if both are 0. */
 typedef struct ByteRange {
@@ -50,7 +50,7 @@ typedef struct ByteRange {
 typedef struct Caches {
     uint64_t buffers; /* a bit, modulo 64, for each that has had a line here */
     ByteRange stored[GROUP_CORES][TENSOR_CLASSES]; /* by each core, in the tensors of each class */
-    Line lines[GROUP_CORES][CACHE_LINES];
+    CacheLine lines[GROUP_CORES][CACHE_LINES];
 } Caches;
 
 typedef VEC(Stores) StoresList;
@@ -81,16 +81,16 @@ void cache_check_accesses(Core *core, int slot, const Event *event);
 void cache_took_scalars(Core *core, int slot, const ScalarBatch *batch);
 
 /* The first gives false if there is no memory. */
-bool cache_post(Group *group, int slot, Line *line, bool stays_dirty);
+bool cache_post(Group *group, int slot, CacheLine *line, bool stays_dirty);
 void cache_group_rests(Group *group, int slot);
 void cache_phase_ends(Machine *machine, int slot);
 void posted_free(Posted *posted);
 
-static inline Line *line_for(Caches *caches, int core, int32_t buffer, int64_t line) {
+static inline CacheLine *line_for(Caches *caches, int core, int32_t buffer, int64_t line) {
     return &caches->lines[core][(uint64_t)(line + (int64_t)buffer * PLACES_APART) % CACHE_LINES];
 }
 
-static inline void clean(Core *core, int slot, Line *line) {
+static inline void clean(Core *core, int slot, CacheLine *line) {
     if (line->stores.is_dirty && !cache_post(core->group, slot, line, false))
         core_out_of_memory(core);
     line->stores.is_dirty = false;
@@ -114,7 +114,7 @@ static inline void note_range(Caches *caches, const Core *core, int32_t buffer, 
                               max64(stored->end, bytes.end)};
 }
 
-static inline void bring_in(Core *core, int slot, Line *line, int32_t buffer, int64_t number) {
+static inline void bring_in(Core *core, int slot, CacheLine *line, int32_t buffer, int64_t number) {
     clean(core, slot, line);
     line->stores.buffer = buffer;
     line->stores.line = number;

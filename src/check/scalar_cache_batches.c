@@ -17,7 +17,7 @@ static inline bool others_have_stored(const Caches *caches, const Core *core, in
 /* What the loops below need of a permit. */
 typedef struct __attribute__((may_alias)) CachedAccesses {
     /* Its core's. NULL unless it goes through the cache, and meets no other group's lines. */
-    Line *lines;
+    CacheLine *lines;
     cv_site site;
     int32_t buffer;
     uint32_t number_less_step;
@@ -35,7 +35,7 @@ static inline bool others_hold(Caches *caches, const Core *core, int32_t buffer,
     return false;
 }
 
-static inline Line *line_of(const CachedAccesses *all, const ScalarAccess *access) {
+static inline CacheLine *line_of(const CachedAccesses *all, const ScalarAccess *access) {
     return &all->lines[((uint64_t)access->offset_bytes / LINE_BYTES + all->first_place) %
                        CACHE_LINES];
 }
@@ -49,7 +49,7 @@ static inline __attribute__((always_inline)) bool note_usual(Core *core, int slo
     int64_t number = (int64_t)((uint64_t)access->offset_bytes / LINE_BYTES);
     if (!is_alone && others_hold(core->group->observed[slot], core, all->buffer, number))
         return false;
-    Line *line = line_of(all, access);
+    CacheLine *line = line_of(all, access);
     if (line->stores.line != number || line->stores.buffer != all->buffer)
         bring_in(core, slot, line, all->buffer, number);
     unsigned first = (unsigned)access->offset_bytes % LINE_BYTES;
@@ -105,7 +105,7 @@ static void note_dense(Core *core, int slot, const ScalarBatch *batch, Permit *p
             note_unusual(core, slot, batch, (ScalarTurn){permit, access});
             continue;
         }
-        Line *line = line_of(all, access);
+        CacheLine *line = line_of(all, access);
         int first = (int)(access->offset_bytes % LINE_BYTES) + element_bytes;
         int64_t count = min64((LINE_BYTES - first) >> shift, permit->end - access - 1);
         uint64_t bytes = count ? first_lanes(count << shift) << first : 0;
@@ -161,7 +161,7 @@ static inline bool prepare(Core *core, int slot, const ScalarBatch *batch, Permi
                                 .writes = permit->mode & SCALAR_WRITES};
     }
     bool is_usual =
-        !(permit->ref.traits & REF_UNCACHED) &&
+        permit->work.is_cached &&
         (all->writes || !((CacheLaunch *)core->group->machine->observed[slot])->dirty.count);
     all->lines = is_usual ? caches->lines[core->index] : NULL;
     all->number_less_step = batch->first_number - (uint32_t)batch->first_step;

@@ -42,7 +42,7 @@ static inline size_t entry_for(Posted *posted, const Stores *stores) {
 
 /* A line that one core fills can clash with another's only in a race.
  */
-bool cache_post(Group *group, int slot, Line *line, bool stays_dirty) {
+bool cache_post(Group *group, int slot, CacheLine *line, bool stays_dirty) {
     Posted *posted = &((CacheLaunch *)group->machine->observed[slot])->posted[group->block];
     const Stores *own = &line->stores;
     if (!own->is_dirty || group->machine->config.blocks == 1 ||
@@ -61,7 +61,8 @@ bool cache_post(Group *group, int slot, Line *line, bool stays_dirty) {
 void cache_group_rests(Group *group, int slot) {
     Caches *caches = group->observed[slot];
     for (int index = 0; caches && caches->buffers && index < group->core_count; index++) {
-        for (Line *line = caches->lines[index]; line < caches->lines[index] + CACHE_LINES; line++) {
+        for (CacheLine *line = caches->lines[index]; line < caches->lines[index] + CACHE_LINES;
+             line++) {
             group->findings.out_of_memory |= !cache_post(group, slot, line, true);
             line->posted = 0;
             if (!line->stores.is_dirty) line->stores.bytes = 0;

@@ -77,7 +77,7 @@ void scattered_release_all(ScatteredList *list);
 
 bool scattered_make_room(Scattered *scattered, Era era, size_t count);
 
-/* Before so many calls of scattered_put. False if there is no memory. */
+/* Before so many touches are added, in their pipe's order. False if there is no memory. */
 static inline bool scattered_expect(Scattered *scattered, Era era, size_t count) {
     if (scattered->touches.count + count > scattered->touches.capacity)
         return scattered_make_room(scattered, era, count);

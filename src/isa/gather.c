@@ -122,32 +122,32 @@ static bool find_picks(Picks *picks, const Work *work, Executor *executor) {
     return false;
 }
 
-typedef struct Reach {
+typedef struct OffsetSpan {
     const uint8_t *start, *end;
-} Reach;
+} OffsetSpan;
 
-static bool meet(Reach a, Reach b) { return a.start < b.end && b.start < a.end; }
+static bool meet(OffsetSpan a, OffsetSpan b) { return a.start < b.end && b.start < a.end; }
 
-static Reach picked_range(const Work *work, const Picks *picks) {
+static OffsetSpan picked_range(const Work *work, const Picks *picks) {
     const uint8_t *base = work->operands[indexed(work)].stream.at + picks->base_bytes;
-    return (Reach){base + picks->lowest, base + picks->highest + picks->run_bytes};
+    return (OffsetSpan){base + picks->lowest, base + picks->highest + picks->run_bytes};
 }
 
-static Reach offsets_range(const Work *work, const Picks *picks) {
+static OffsetSpan offsets_range(const Work *work, const Picks *picks) {
     const uint8_t *offsets = work->operands[OFFSETS].stream.at;
-    return (Reach){offsets, offsets + 4 * picks->count};
+    return (OffsetSpan){offsets, offsets + 4 * picks->count};
 }
 
 /* Of the operand that is not indexed. */
-static Reach lanes_range(const Work *work, const Picks *picks) {
+static OffsetSpan lanes_range(const Work *work, const Picks *picks) {
     Stream lanes = work->operands[scatters(work) ? SRC : DST].stream;
     int64_t before = (picks->count - 1) / work->sweep.lanes;
     int64_t last_bytes = (picks->count - before * work->sweep.lanes) * picks->run_bytes;
     int64_t bytes = before * lanes.repeat_pitch_bytes + last_bytes;
-    return (Reach){lanes.at,
-                   lanes.at + max64(bytes, before ? bytes - last_bytes - lanes.repeat_pitch_bytes +
-                                                        REPEAT_BYTES
-                                                  : 0)};
+    return (OffsetSpan){lanes.at,
+                        lanes.at + max64(bytes, before ? bytes - last_bytes -
+                                                             lanes.repeat_pitch_bytes + REPEAT_BYTES
+                                                       : 0)};
 }
 
 /* So that a store over the offsets does not change them. */
@@ -175,7 +175,7 @@ static void gather(const Work *work, Executor *executor) {
     const Operand *dst = &work->operands[DST];
     Picks picks;
     if (!find_picks(&picks, work, executor)) return;
-    Reach written = lanes_range(work, &picks);
+    OffsetSpan written = lanes_range(work, &picks);
     bool over_offsets = meet(written, offsets_range(work, &picks));
     bool feeds_offsets = over_offsets && (written.start > work->operands[OFFSETS].stream.at ||
                                           dst->stream.repeat_pitch_bytes > 4 * work->sweep.lanes);
@@ -204,7 +204,7 @@ static void scatter(const Work *work, Executor *executor) {
     Picks picks;
     if (!find_picks(&picks, work, executor) || !touch_picks(executor, dst, ACCESS_WRITE, &picks))
         return;
-    Reach written = picked_range(work, &picks);
+    OffsetSpan written = picked_range(work, &picks);
     if (meet(written, offsets_range(work, &picks))) keep_offsets(&picks, executor);
     const uint8_t *values = src->stream.at;
     if (!is_packed(src, work->sweep.lanes) || meet(written, lanes_range(work, &picks))) {

@@ -8,7 +8,7 @@
 enum { BOARD_ROWS = 4096, ROW_NOTICES = 32 };
 
 /* A core's latest store to one place. */
-typedef struct Mark {
+typedef struct CoreMark {
     int64_t block, phase;
     int core, lane;
     uint32_t number;
@@ -17,11 +17,12 @@ typedef struct Mark {
     bool may_overtake; /* its pipe's earlier stores */
     Token token;
     uint8_t stored[SIGNAL_BYTES]; /* once there is a later store */
-} Mark;
+} CoreMark;
 
 typedef struct Notice {
     uint8_t *address;
     int64_t bytes, phase;
+    const StoringLine *line; /* that has stored there; no flood, if there is such a one */
     uint32_t stores;
     bool is_updated;                                /* by an atomic store */
     uint8_t first[SIGNAL_BYTES], old[SIGNAL_BYTES]; /* before any store, and before that phase's */
@@ -31,7 +32,7 @@ typedef struct Notice {
         uint32_t number;
     } opening;
     size_t count, capacity;
-    Mark marks[]; /* for each core its latest, and its latest of an earlier phase */
+    CoreMark marks[]; /* for each core its latest, and its latest of an earlier phase */
 } Notice;
 
 /* All zeros is an unlocked mutex, so the rows that nothing uses are never touched. */
@@ -75,32 +76,51 @@ void note_site(Core *core, Sites *sites, cv_site site) {
 static bool make_room(Notice **place, size_t marks) {
     if (*place && (*place)->capacity >= marks) return true;
     size_t capacity = 2 * marks - 1;
-    Notice *larger = realloc(*place, sizeof(Notice) + capacity * sizeof(Mark));
+    Notice *larger = realloc(*place, sizeof(Notice) + capacity * sizeof(CoreMark));
     if (larger) (*place = larger)->capacity = capacity;
     return larger;
 }
 
-/* NULL if there is no memory. */
-static Notice **find_notice(Row *row, const SmallStore *store, const Mark *mark) {
+/* Where a new notice goes. How far a flood has come when a core looks depends on the threads, so
+ * it never takes the place of a signal: then this gives NULL. */
+static Notice **place_for(Row *row, const SmallStore *store) {
+    for (int tried = 0; tried < ROW_NOTICES; tried++) {
+        Notice **place = &row->notices[row->next];
+        row->next = (row->next + 1) % ROW_NOTICES;
+        if (!*place || is_flood((*place)->line)) return place;
+    }
+    if (is_flood(store->line)) return NULL;
+    Notice **oldest = &row->notices[row->next];
+    row->next = (row->next + 1) % ROW_NOTICES;
+    return oldest;
+}
+
+static Notice **find_notice(Row *row, const SmallStore *store) {
     for (Notice **place = row->notices; place < row->notices + ROW_NOTICES && *place; place++)
         if ((*place)->address == store->address && (*place)->bytes == store->bytes) return place;
-    Notice **place = &row->notices[row->next];
-    if (!make_room(place, 1)) return NULL;
-    row->next = (row->next + 1) % ROW_NOTICES;
-    **place = (Notice){store->address, store->bytes, -1,
+    return NULL;
+}
+
+/* False if there is no memory. */
+static bool open_notice(Notice **place, const SmallStore *store, const CoreMark *mark) {
+    if (!make_room(place, 1)) return false;
+    **place = (Notice){store->address,
+                       store->bytes,
+                       -1,
+                       store->line,
                        .opening = {mark->block, mark->lane, mark->number},
                        .capacity = (*place)->capacity};
     memcpy((*place)->first, store->old, (size_t)store->bytes);
-    return place;
+    return true;
 }
 
-static bool add_mark(Notice **place, Mark *mark, const uint8_t *old) {
+static bool add_mark(Notice **place, CoreMark *mark, const uint8_t *old) {
     Notice *notice = *place;
     if (notice->phase != mark->phase) memcpy(notice->old, old, (size_t)notice->bytes);
     notice->phase = mark->phase;
-    Mark *oldest = NULL, *same = NULL;
+    CoreMark *oldest = NULL, *same = NULL;
     int own = 0;
-    for (Mark *other = notice->marks; other < notice->marks + notice->count; other++) {
+    for (CoreMark *other = notice->marks; other < notice->marks + notice->count; other++) {
         if (other->order == notice->stores) memcpy(other->stored, old, (size_t)notice->bytes);
         if (other->block != mark->block || other->core != mark->core) continue;
         if (other->phase == mark->phase) same = other;
@@ -114,18 +134,21 @@ static bool add_mark(Notice **place, Mark *mark, const uint8_t *old) {
 }
 
 static bool pin(Board *board, const SmallStore *store) {
-    Mark mark = {store->block,        store->phase,
-                 store->core,         clock_lane(store->core, (int)store->pipe),
-                 store->number,       .site = store->site,
-                 store->may_overtake, store->token};
+    CoreMark mark = {store->block,        store->phase,
+                     store->core,         clock_lane(store->core, (int)store->pipe),
+                     store->number,       .site = store->site,
+                     store->may_overtake, store->token};
     size_t number = (uintptr_t)store->address / SIGNAL_BYTES % BOARD_ROWS;
     if (!board->used[number]) board->used[number] = true;
     mutex_take(&board->rows[number].lock);
-    Notice **place = find_notice(&board->rows[number], store, &mark);
-    bool added = place && add_mark(place, &mark, store->old);
+    Notice **found = find_notice(&board->rows[number], store);
+    Notice **place = found ? found : place_for(&board->rows[number], store);
+    bool added =
+        place && (found || open_notice(place, store, &mark)) && add_mark(place, &mark, store->old);
     if (added) (*place)->is_updated |= store->is_atomic;
+    if (added && !is_flood(store->line)) (*place)->line = store->line;
     mutex_give(&board->rows[number].lock);
-    return added;
+    return added || !place;
 }
 
 static Board *own_board(Core *core) {
@@ -163,11 +186,11 @@ static bool knows(const Reading *reading, int64_t block, int lane, uint32_t numb
     return known->remote && known->remote->groups[block].at[lane] >= number;
 }
 
-static bool knows_mark(const Reading *reading, const Mark *mark) {
+static bool knows_mark(const Reading *reading, const CoreMark *mark) {
     return knows(reading, mark->block, mark->lane, mark->number);
 }
 
-static void learn(Reading *reading, const Mark *mark) {
+static void learn(Reading *reading, const CoreMark *mark) {
     Machine *machine = reading->core->group->machine;
     if (mark->may_overtake) reading->overtaking = mark->site;
     int known = 0;
@@ -191,7 +214,7 @@ static void learn(Reading *reading, const Mark *mark) {
 
 /* Never from before a plain store that the reader knows. NULL for what memory holds. */
 static const uint8_t *earlier_bytes(const Reading *reading, const Notice *notice,
-                                    const Mark *known) {
+                                    const CoreMark *known) {
     bool is_plain = known && !notice->is_updated;
     if (is_plain && (!reading->read.polls || known->phase == reading->core->group->machine->phase))
         return known->order == notice->stores ? NULL : known->stored;
@@ -206,17 +229,17 @@ static void read_notice(Reading *reading, const Notice *notice) {
     int64_t offset = (int64_t)((uintptr_t)notice->address - (uintptr_t)read->address);
     int64_t first = max64(offset, 0), end = min64(offset + notice->bytes, read->bytes);
     int64_t phase = core->group->machine->phase;
-    const Mark *last = notice->marks + notice->count, *known = NULL;
+    const CoreMark *last = notice->marks + notice->count, *known = NULL;
     bool is_hidden = false;
     if (first >= end) return;
-    for (const Mark *mark = notice->marks; mark < last; mark++) {
+    for (const CoreMark *mark = notice->marks; mark < last; mark++) {
         if (!knows_mark(reading, mark))
             is_hidden |=
                 !read->polls || (mark->phase == phase && mark->block != core->group->block);
         else if (!known || mark->order > known->order)
             known = mark;
     }
-    for (const Mark *mark = notice->marks; mark < last && read->polls; mark++)
+    for (const CoreMark *mark = notice->marks; mark < last && read->polls; mark++)
         if (!knows_mark(reading, mark) && !(is_hidden && mark->phase == phase))
             learn(reading, mark);
     reading->is_behind |= is_hidden;

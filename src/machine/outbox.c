@@ -8,11 +8,9 @@
 
 enum {
     SHEET_BYTES = 16 << 10,
-    /* Past its share of the first, a block forgets its oldest stores; but never those of a line
-     * that has reached few places, as one that stores a signal does. */
+    /* Past its share of the first, a block forgets the oldest stores of its floods. */
     KEPT_STORES = 1 << 17,
     FEWEST_KEPT_STORES = 1 << 13,
-    MOST_CLAIMS_OF_SIGNALS = 1024,
 };
 
 /* Followed by its token's clock, and by its sure clock if it presumes, for the lanes in use. */
@@ -23,7 +21,7 @@ typedef struct Heading {
     uint64_t stamp; /* orders the blocks' stores to places that several have claimed */
     const Remote *remote;
     Stamp from[2];
-    uint8_t core, pipe;
+    uint8_t core, pipe, line_place;
     bool presumes, may_overtake, is_atomic, is_shared;
     uint32_t place, first_number; /* of a slip for `address`; and what is added to each number */
 } Heading;
@@ -32,7 +30,7 @@ struct Sheet {
     Sheet *next;
     size_t used_bytes; /* once there is a next */
     uint64_t posted;   /* by then */
-    uint64_t lines;    /* a bit, modulo 64, for each that has a heading here */
+    uint64_t lines;    /* a bit for each that has a heading here */
     _Alignas(SLIP_ALIGNMENT) uint8_t bytes[SHEET_BYTES];
 };
 
@@ -120,6 +118,7 @@ static void pin_oldest(Outboxes *all, Outbox *outbox) {
         heading.site,
         heading.may_overtake,
         heading.is_atomic,
+        &outbox->lines[heading.line_place],
         {.remote = heading.remote, {heading.from[0], heading.from[1]}, heading.presumes}};
     const uint8_t *clocks = outbox->first->bytes + slip->kind.heading + sizeof heading;
     memcpy(&store.token.local, clocks, all->clock_bytes);
@@ -171,7 +170,7 @@ void outboxes_empty(Outboxes *all, Core *core) {
 static void forget_first_sheet(Outboxes *all, Outbox *outbox) {
     uint64_t signals = 0, posted = outbox->first->posted;
     for (int line = 0; line < COUNTED_LINES; line++)
-        signals |= (uint64_t)(outbox->claims[line] <= MOST_CLAIMS_OF_SIGNALS) << line;
+        signals |= (uint64_t)!is_flood(&outbox->lines[line]) << line;
     if (!(outbox->first->lines & signals)) {
         outbox->passed = posted;
         drop_first_sheet(outbox);
@@ -179,7 +178,7 @@ static void forget_first_sheet(Outboxes *all, Outbox *outbox) {
     while (outbox->passed < posted) {
         Heading heading;
         const Slip *slip = oldest_store(outbox, &heading);
-        if (!(signals >> line_place(heading.site) & 1))
+        if (!(signals >> heading.line_place & 1))
             pass_over(outbox, slip);
         else if (heading.is_shared)
             pin_up_to(all, heading.stamp);
@@ -230,7 +229,7 @@ Claim *outboxes_claims(Outboxes *all, Core *core, int32_t buffer) {
 static bool stake_claim(Outbox *outbox, Claim *claim, uint16_t own, cv_site site) {
     if (*claim == CLAIMED_BY_MANY) return true;
     if (outbox_claim_alone(outbox, claim, own, &site)) return own == CLAIMED_BY_MANY;
-    outbox->claims[line_place(site)]++;
+    count_claim(outbox, &site);
     *claim = CLAIMED_BY_MANY;
     return true;
 }
@@ -250,11 +249,11 @@ static uint16_t write_heading(Outboxes *all, Core *core, const Heading *heading,
     if (heading->presumes)
         memcpy(at + sizeof *heading + all->clock_bytes, &known->sure, all->clock_bytes);
     outbox->free += slip_bytes(bytes);
-    outbox->last->lines |= 1ULL << line_place(heading->site);
+    outbox->last->lines |= 1ULL << heading->line_place;
     return (uint16_t)(at - outbox->last->bytes);
 }
 
-static Heading heading_for(const Outbox *outbox, const Core *core, cv_site site, cv_pipe pipe,
+static Heading heading_for(Outbox *outbox, const Core *core, cv_site site, cv_pipe pipe,
                            uint8_t *address) {
     const Pipe *own = &core->pipes[pipe];
     Stamp store = {own->taken + 1, (uint16_t)core->group->block, (uint8_t)core->index,
@@ -267,6 +266,7 @@ static Heading heading_for(const Outbox *outbox, const Core *core, cv_site site,
                      {store, own->known.from[1]},
                      (uint8_t)core->index,
                      (uint8_t)pipe,
+                     (uint8_t)line_place(outbox, &site),
                      own->known.presumes,
                      .may_overtake = pipe != CV_PIPE_S &&
                                      core->poller.stored[pipe] >

@@ -41,21 +41,50 @@ static inline size_t slip_bytes(size_t following_bytes) {
 
 typedef struct Sheet Sheet;
 
+typedef struct StoringLine {
+    cv_site site;
+    _Atomic uint32_t claims; /* the places that it was the first of its core to reach */
+} StoringLine;
+
+/* A line that stores a signal reaches few places. Only the stores of the others are forgotten. */
+static inline bool is_flood(const StoringLine *line) {
+    enum { MOST_CLAIMS_OF_SIGNALS = 1024 };
+    return atomic_load_explicit(&line->claims, memory_order_relaxed) > MOST_CLAIMS_OF_SIGNALS;
+}
+
 typedef struct Outbox {
     /* For the block's own thread: */
     _Alignas(64) uint8_t *free, *end; /* of the last sheet */
     uint64_t sheets;                  /* that it has begun */
     uint64_t stamp;
     _Atomic uint64_t posted; /* stores */
-    uint32_t
-        claims[COUNTED_LINES]; /* the places that each line was the first of its core to reach */
+    StoringLine lines[COUNTED_LINES];
     /* Under the lock: */
     _Atomic uint64_t passed; /* the stores that are on the board, or forgotten */
     Sheet *first, *last;
     size_t read_bytes; /* of the first sheet */
 } Outbox;
 
-static inline unsigned line_place(cv_site site) { return (unsigned)site.line % COUNTED_LINES; }
+/* The last stands for all that there is no room for, and counts nothing. */
+static inline unsigned line_place(Outbox *outbox, const cv_site *site) {
+    enum { OWN_PLACES = COUNTED_LINES - 1 };
+    unsigned at = (unsigned)site->line % COUNTED_LINES;
+    for (int tried = 0; tried <= OWN_PLACES; tried++, at = (at + 1) % COUNTED_LINES) {
+        cv_site *own = &outbox->lines[at].site;
+        if (at == OWN_PLACES) continue;
+        if (!own->file && !own->line) *own = *site;
+        if (own->line == site->line && own->file == site->file) return at;
+    }
+    return OWN_PLACES;
+}
+
+static inline void count_claim(Outbox *outbox, const cv_site *site) {
+    unsigned at = line_place(outbox, site);
+    _Atomic uint32_t *claims = &outbox->lines[at].claims;
+    uint32_t counted =
+        atomic_load_explicit(claims, memory_order_relaxed) + (at < COUNTED_LINES - 1);
+    atomic_store_explicit(claims, counted, memory_order_relaxed);
+}
 
 /* Gives whether no other core has claimed the place. Then this one has. */
 static inline __attribute__((always_inline)) bool
@@ -63,7 +92,7 @@ outbox_claim_alone(Outbox *outbox, Claim *claim, uint16_t own, const cv_site *si
     uint16_t found = *claim;
     if (found == own) return true;
     if (found || !atomic_compare_exchange_strong(claim, &found, own)) return false;
-    outbox->claims[line_place(*site)]++;
+    count_claim(outbox, site);
     return true;
 }
 
@@ -106,6 +135,7 @@ typedef struct SmallStore {
     cv_site site;
     bool may_overtake; /* its pipe's earlier stores */
     bool is_atomic;
+    const StoringLine *line;
     Token token;
 } SmallStore;
 

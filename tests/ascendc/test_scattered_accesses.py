@@ -82,6 +82,25 @@ for name, send in SIGNALS.items():
         blocks=2,
     )
 
+# The flood goes several times round the board, from a line 64 below the signal's.
+kernels.text += (
+    """__global__ __vector__ void flooding(GM_ADDR out, GM_ADDR wide) {
+    auto signal = gm<int32_t>(out)[SIGNAL];
+    if (GetBlockIdx()) {
+        do clean(signal); while (signal.GetValue(0) < 1);
+        DataCopy(ub<int32_t>(0, 8), gm<int32_t>(out)[64], 8);
+        return copy(out, 0);
+    }
+    Duplicate(ub<int32_t>(0, 8), 7, 8); copy(out, 64); signal.SetValue(0, 1); clean(signal);"""
+    + "\n" * 64
+    + "for (int i = 0; i < 1 << 19; i++) gm<int32_t>(wide).SetValue(i, i);\n}\n"
+)
+kernels.add_host(
+    "wide_flood",
+    """void *wide; aclrtMalloc(&wide, 4 << 19, ACL_MEM_MALLOC_HUGE_FIRST);
+    flooding<<<2, nullptr, nullptr>>>(out, (uint8_t *)wide);""",
+)
+
 kernels.add(
     "in_place",
     """auto y = gm<int32_t>(out);
@@ -136,7 +155,7 @@ def test_what_follows_a_scatter_races_only_on_its_words(run: Callable[..., Any],
 
 
 @pytest.mark.parametrize("threads", [1, 2])
-@pytest.mark.parametrize("name", SIGNALS)
+@pytest.mark.parametrize("name", [*SIGNALS, "wide_flood"])
 def test_many_stores_do_not_hide_a_signal(run: Callable[..., Any], name: str, threads: int) -> None:
     done = run(name, f"--threads={threads}")
     assert (done.status, done.findings) == (0, [])

@@ -1,7 +1,6 @@
 """Fields at and past their limits: a count of zero does nothing, and nothing crashes the host."""
 
 import random
-import subprocess
 
 import numpy as np
 import pytest

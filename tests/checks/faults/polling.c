@@ -29,6 +29,25 @@ CASE(poll_for_a_higher_block, CV_VECTOR, 2) {
     COPY(t->y, a);
 }
 
+/* One line stores scattered elements of two widths, and the fault's last comes after the signal.
+ *   fault --threads 1: error race @load @put "another block's"
+ *   twin --threads 1: silent
+ */
+CASE(late_store_of_a_line_with_two_widths, CV_VECTOR, 2) {
+    enum { STORES = 600 };
+    for (int i = 0; !cv_block() && i <= STORES; i++) {
+        if (i == STORES && t->fault) SEND(SIGNAL_OF(0), 1);
+        int place = i == STORES ? 48 * N : i / 2 * (i / 2 * 2 + 1) % 1024 * 2 + i % 2;
+        cv_ref at = cv_as(cv_at(t->y, place), i % 2 ? CV_INT16 : CV_INT32);
+        cv_write_int(cv_uncached(at), 1); /* @put */
+    }
+    if (!cv_block() && !t->fault) SEND(SIGNAL_OF(0), 1);
+    if (!cv_block()) return;
+    while (PEEK(SIGNAL_OF(0)) == 0) continue;
+    cv_ref rows = cv_alloc("rows", CV_UB, CV_FLOAT, 16 * (int64_t)N);
+    cv_copy(rows, ROW(t->y, 40), 1, 16 * N / 8); /* @load */
+}
+
 /* The signal is there before the first look. One look is a race; a loop is not.
  *   fault --threads 1: error race @peek @send
  *   twin --threads 1: silent y[0]=1
