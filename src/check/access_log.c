@@ -8,7 +8,25 @@ bool access_log_init(AccessLog *log, int64_t blocks) {
     return log->of_block;
 }
 
-static bool spell_out(BlockLog *block) {
+/* The addresses of different allocations vary from run to run, so they must not set the order. */
+static int by_program_order(const void *left, const void *right) {
+    const Record *a = left, *b = right;
+    if (a->core != b->core) return a->core - b->core;
+    if (a->step != b->step) return a->step < b->step ? -1 : 1;
+    if (a->kind != b->kind) return a->kind - b->kind;
+    return (a->bytes.start > b->bytes.start) - (a->bytes.start < b->bytes.start);
+}
+
+static void sort(Records *records) {
+    if (records->count > 1) qsort(records->items, records->count, sizeof(Record), by_program_order);
+}
+
+void access_log_sort(AccessLog *log) {
+    for (int64_t block = 0; block < log->blocks; block++) sort(&log->of_block[block].records);
+    log->is_sorted = true;
+}
+
+static bool make_records(BlockLog *block) {
     bool good = true;
     for (size_t i = 0; i < block->scattered.count; i++) {
         Scattered *scattered = block->scattered.items[i];
@@ -20,17 +38,22 @@ static bool spell_out(BlockLog *block) {
     return good && records_condense(&block->records);
 }
 
-bool access_log_spell_out(AccessLog *log) {
+bool access_log_make_records(AccessLog *log) {
     bool good = true;
-    for (BlockLog *block = log->of_block; block < log->of_block + log->blocks; block++)
-        if (block->scattered.count) good &= spell_out(block);
+    for (BlockLog *block = log->of_block; block < log->of_block + log->blocks; block++) {
+        if (!block->scattered.count) continue;
+        good &= make_records(block);
+        if (log->is_sorted) sort(&block->records);
+    }
     return good;
 }
 
-bool access_log_is_scattered(const AccessLog *log) {
-    for (int64_t block = 0; block < log->blocks; block++)
-        if (log->of_block[block].scattered.count) return true;
-    return false;
+size_t access_log_touches(const AccessLog *log) {
+    size_t touches = 0;
+    for (const BlockLog *of = log->of_block; of < log->of_block + log->blocks; of++)
+        for (size_t i = 0; i < of->scattered.count; i++)
+            touches += of->scattered.items[i]->touches.count;
+    return touches;
 }
 
 bool access_log_drop_repeated(AccessLog *older, const AccessLog *newer) {

@@ -12,6 +12,7 @@ typedef struct BlockLog {
 
 typedef struct AccessLog {
     int32_t own_tensors; /* so many come first, and end with the launch, so they are left out */
+    bool is_sorted;
     int64_t blocks;
     BlockLog *of_block;
 } AccessLog;
@@ -19,9 +20,11 @@ typedef struct AccessLog {
 /* These two give false if there is no memory. */
 bool access_log_init(AccessLog *log, int64_t blocks);
 /* Makes records of the scattered accesses too. */
-bool access_log_spell_out(AccessLog *log);
+bool access_log_make_records(AccessLog *log);
+/* Puts each block's records in the program's order, and also those that are made later. */
+void access_log_sort(AccessLog *log);
 
-bool access_log_is_scattered(const AccessLog *log);
+size_t access_log_touches(const AccessLog *log);
 /* Drops each list of scattered accesses that the newer log has too. Gives whether there was any. */
 bool access_log_drop_repeated(AccessLog *older, const AccessLog *newer);
 

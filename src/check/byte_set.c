@@ -64,6 +64,20 @@ bool byte_set_meets(const ByteSet *set, int64_t start, int64_t bytes) {
     return false;
 }
 
+bool byte_set_add_one(ByteSet *set, int64_t byte) {
+    uint64_t at = (uint64_t)byte;
+    SetPage *page = find_page(set, (int64_t)(at / SET_PAGE_BYTES));
+    if (!page && !(page = add_page(set, (int64_t)(at / SET_PAGE_BYTES)))) return false;
+    page->words[at % SET_PAGE_BYTES / 64] |= 1ULL << at % 64;
+    return true;
+}
+
+bool byte_set_has(const ByteSet *set, int64_t byte) {
+    uint64_t at = (uint64_t)byte;
+    const SetPage *page = find_page(set, (int64_t)(at / SET_PAGE_BYTES));
+    return page && page->words[at % SET_PAGE_BYTES / 64] >> at % 64 & 1;
+}
+
 void byte_set_free(ByteSet *set) {
     VEC_FREE(&set->pages);
     free(set->slots);

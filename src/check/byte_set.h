@@ -27,6 +27,9 @@ typedef struct ByteSet {
 /* False if there is no memory. */
 bool byte_set_add(ByteSet *set, int64_t start, int64_t bytes);
 bool byte_set_meets(const ByteSet *set, int64_t start, int64_t bytes);
+/* The same two for one byte, and quicker. */
+bool byte_set_add_one(ByteSet *set, int64_t byte);
+bool byte_set_has(const ByteSet *set, int64_t byte);
 void byte_set_free(ByteSet *set);
 
 static inline bool byte_set_is_empty(const ByteSet *set) { return !set->pages.count; }

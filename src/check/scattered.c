@@ -75,6 +75,25 @@ void scattered_release_all(ScatteredList *list) {
     VEC_FREE(list);
 }
 
+/* A copy, since realloc would keep a page for each list that was large. */
+static void *shrunk(void *items, size_t *capacity, size_t count, size_t item_bytes) {
+    void *copy = count && count < *capacity / 2 ? malloc(count * item_bytes) : NULL;
+    if (!copy) return items;
+    memcpy(copy, items, count * item_bytes);
+    free(items);
+    *capacity = count;
+    return copy;
+}
+
+void scattered_truncate(Scattered *scattered, size_t count) {
+    drop_index(scattered);
+    scattered->touches.count = count;
+    scattered->touches.items =
+        shrunk(scattered->touches.items, &scattered->touches.capacity, count, sizeof(Touch));
+    scattered->digests.items =
+        shrunk(scattered->digests.items, &scattered->digests.capacity, count, sizeof(uint64_t));
+}
+
 static int bits_to_hold(uint64_t value) { return value > 1 ? 64 - __builtin_clzll(value - 1) : 0; }
 
 static bool have_same_bytes(const Touch *a, const Touch *b) {

@@ -75,6 +75,9 @@ bool scattered_hold(ScatteredList *list, Scattered *scattered);
 void scattered_release(Scattered *scattered);
 void scattered_release_all(ScatteredList *list);
 
+/* Keeps the first so many touches of a launch that has ended, and frees the room of the rest. */
+void scattered_truncate(Scattered *scattered, size_t count);
+
 bool scattered_make_room(Scattered *scattered, Era era, size_t count);
 
 /* Before so many touches are added, in their pipe's order. False if there is no memory. */

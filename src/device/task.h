@@ -4,6 +4,7 @@
  *
  *   streams.c      the clocks of the streams and of the host
  *   backlog.c      the accesses of the tasks that the host has not waited for
+ *   covers.c       drops the scattered ones that are made again;  reach.c  has their bytes
  *   users.c        which of those use each allocation
  *   task_race.c    compares a new task with them;  task_report.c  has the words
  *   pinned.c       pinned host memory;  loans.c  the parts of it that queued copies use

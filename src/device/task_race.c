@@ -120,15 +120,6 @@ static void check_rival(Search *search, const AccessLog *log, uint32_t known, bo
     search->harmless = NULL;
 }
 
-/* The addresses of different allocations vary from run to run, so they must not set the order. */
-static int by_program_order(const void *left, const void *right) {
-    const Record *a = left, *b = right;
-    if (a->core != b->core) return a->core - b->core;
-    if (a->step != b->step) return a->step < b->step ? -1 : 1;
-    if (a->kind != b->kind) return a->kind - b->kind;
-    return (a->bytes.start > b->bytes.start) - (a->bytes.start < b->bytes.start);
-}
-
 static bool note_first(Record *record, void *found) { return *(Record **)found = record, false; }
 
 static bool hash_store(Record *record, void *context) {
@@ -138,13 +129,101 @@ static bool hash_store(Record *record, void *context) {
     return true;
 }
 
+static bool hash_touches(Scattered *list) {
+    if (list->has_digests || list->model.kind != ACCESS_WRITE) return true;
+    if (!vec_reserve(&list->digests.items, &list->digests.capacity, list->touches.count,
+                     sizeof(uint64_t)))
+        return false;
+    for (size_t i = 0; i < list->touches.count; i++) {
+        Footprint bytes;
+        touch_bytes(list, &list->touches.items[i], &bytes);
+        list->digests.items[i] = digest_of(&bytes);
+    }
+    return list->has_digests = true;
+}
+
+/* What hash_store would do to its records. False if there is no memory. */
+static bool hash_stores(AccessLog *log) {
+    for (BlockLog *of = log->of_block; of < log->of_block + log->blocks; of++) {
+        for (size_t i = 0; i < of->scattered.count; i++)
+            if (!hash_touches(of->scattered.items[i])) return false;
+        for (size_t i = 0; i < of->records.count; i++) {
+            Record *record = &of->records.items[i];
+            Footprint bytes = record_bytes(record);
+            if (record->kind == ACCESS_WRITE && !record->digest) record->digest = digest_of(&bytes);
+        }
+    }
+    return true;
+}
+
+/* The search of a queue for the stores that span one byte. */
+typedef struct Spanning {
+    const Footprint *byte;
+    bool has_touches; /* false if none of those can be there */
+    const Task *task, *newest;
+    Footprint bytes; /* of the newest */
+} Spanning;
+
+/* False if the index would keep this one beside the newest. */
+static bool note_spanning(Spanning *search, const Footprint *bytes) {
+    if (!search->newest) search->newest = search->task, search->bytes = *bytes;
+    return search->task == search->newest ||
+           (sites_equal(search->task->cause.site, search->newest->cause.site) &&
+            bytes->start == search->bytes.start && footprint_same_shape(bytes, &search->bytes));
+}
+
+static bool note_touch(Scattered *list, Touch *touch, void *search) {
+    Footprint bytes;
+    touch_bytes(list, touch, &bytes);
+    return note_spanning(search, &bytes);
+}
+
+static bool search_block(Spanning *search, const BlockLog *of) {
+    for (size_t i = 0; i < of->records.count; i++) {
+        const Record *record = &of->records.items[i];
+        if (record->kind != ACCESS_WRITE || record->bytes.start > search->byte->start ||
+            record_end(record) <= search->byte->start)
+            continue;
+        Footprint bytes = record_bytes(record);
+        if (!note_spanning(search, &bytes)) return false;
+    }
+    for (size_t i = 0; i < of->scattered.count && search->has_touches; i++)
+        if (of->scattered.items[i]->model.kind == ACCESS_WRITE &&
+            !scattered_visit(of->scattered.items[i], search->byte, 0, note_touch, search))
+            return false;
+    return true;
+}
+
+/* Does the work of task_will_reach with no index. It gives false where only that can tell from
+ * which task on to hash: where it would hold several tasks' stores to the byte. */
+static bool hash_queued(Backlog *backlog, uint32_t known, const Footprint *byte) {
+    Record *indexed = NULL, read = {.bytes = *byte, .count = 1, .kind = ACCESS_READ};
+    history_visit(&backlog->histories[ACCESS_WRITE], byte, known, note_first, &indexed);
+    if (indexed || !backlog->queued_touches) return false;
+    AccessLog log = {.blocks = 1, .of_block = &(BlockLog){.records = {&read, 1, 1}}};
+    Spanning search = {byte, .has_touches = backlog_may_conflict(backlog, known, &log)};
+    Task *task;
+    for (size_t age = 0; (task = backlog_queued(backlog, age)) && task->number > known; age++) {
+        search.task = task;
+        for (int64_t block = 0; block < task->log.blocks; block++)
+            if (!search_block(&search, &task->log.of_block[block])) return false;
+    }
+    for (size_t age = 0; search.newest; age++) {
+        task = backlog_queued(backlog, age);
+        if (task->cause.kind == TASK_LAUNCH && !hash_stores(&task->log)) return false;
+        if (task == search.newest) break;
+    }
+    return true;
+}
+
 void task_will_reach(const HostCall *call, const cv_stream_ *stream, const void *address) {
     if (!users_may_conflict(stream, address, ACCESS_READ)) return;
     Footprint first_byte = footprint_of_rows(address, 1, 1, 0);
     for (size_t lane = 0; lane < stream_count(); lane++) {
         cv_stream_ *rival = stream_at(lane);
         uint32_t known = stream_knows(stream, rival);
-        if (known == stream_latest(rival)) continue;
+        if (known == stream_latest(rival) || hash_queued(&rival->backlog, known, &first_byte))
+            continue;
         call->findings->out_of_memory |= !backlog_index(&rival->backlog);
         const History *stores = &rival->backlog.histories[ACCESS_WRITE];
         Record *hit = NULL;
@@ -156,17 +235,15 @@ void task_will_reach(const HostCall *call, const cv_stream_ *stream, const void 
 void task_check(const HostCall *call, const cv_stream_ *stream, AccessLog *log,
                 bool changes_nothing) {
     if (!stream_has_rivals(stream) || !users_may_conflict_with(stream, log)) return;
-    call->findings->out_of_memory |= !access_log_spell_out(log);
-    for (int64_t block = 0; block < log->blocks; block++) {
-        Records *of = &log->of_block[block].records;
-        if (of->count > 1) qsort(of->items, of->count, sizeof(Record), by_program_order);
-    }
+    access_log_sort(log);
     for (size_t lane = 0; lane < stream_count(); lane++) {
         cv_stream_ *rival = stream_at(lane);
         uint32_t known = stream_knows(stream, rival);
-        if (known < stream_latest(rival))
-            check_rival(&(Search){call, rival, .changes_nothing = changes_nothing}, log, known,
-                        !stream);
+        if (known >= stream_latest(rival) || !backlog_may_conflict(&rival->backlog, known, log))
+            continue;
+        call->findings->out_of_memory |= !access_log_make_records(log);
+        check_rival(&(Search){call, rival, .changes_nothing = changes_nothing}, log, known,
+                    !stream);
     }
 }
 
@@ -191,11 +268,13 @@ static bool look_for_overlap(Record *earlier, void *context) {
 }
 
 bool host_may_race(const Footprint *bytes, AccessKind kind) {
-    Search search = {.later = {.bytes = *bytes}};
+    Search search = {.later = {.bytes = *bytes, .count = 1, .kind = (uint8_t)kind}};
+    AccessLog log = {.blocks = 1, .of_block = &(BlockLog){.records = {&search.later, 1, 1}}};
     for (size_t lane = 0; lane < stream_count() && !search.hit; lane++) {
         cv_stream_ *rival = stream_at(lane);
         uint32_t known = stream_knows(NULL, rival);
-        if (known >= stream_latest(rival)) continue;
+        if (known >= stream_latest(rival) || !backlog_may_conflict(&rival->backlog, known, &log))
+            continue;
         if (!backlog_index(&rival->backlog)) return true;
         for (AccessKind other = 0; other < ACCESS_KINDS && !search.hit; other++)
             if (kinds_conflict(other, kind))

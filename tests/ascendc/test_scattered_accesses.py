@@ -22,6 +22,11 @@ __global__ __vector__ void sprinkle(GM_ADDR y, uint32_t first) {
     for (uint32_t i = first; i < first + WORDS / 2; i++)
         gm<uint32_t>(y).SetValue(shuffled(i), i); // sprinkles
 }
+// The same half of the words as sprinkle's from 0, in another order for each turn.
+__global__ __vector__ void reorder(GM_ADDR y, uint32_t turn, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        gm<uint32_t>(y).SetValue(shuffled((i + 1000 * turn) % count), turn); // reorders
+}
 __aicore__ inline void clean(GlobalTensor<int32_t> line) {
     DataCacheCleanAndInvalid<int32_t, CacheLine::SINGLE_CACHE_LINE>(line);
 }
@@ -65,6 +70,41 @@ for way, later in LATER.items():
             for (int i = 0; i < 3; i++) sprinkle<<<1, nullptr, s>>>(out, 0);
             {later.format(byte=4 * shuffled(index), index=index)}""",
         )
+
+# Only the first of many launches stores the last word of the half.
+HALF = WORDS // 2
+TURNS = f"""aclrtCreateStream(&s), aclrtCreateStream(&t);
+    for (int i = 0; i < 24; i++) reorder<<<1, nullptr, s>>>(out, i, {HALF} - !!i);"""
+for way, later in LATER.items():
+    for races in (False, True):
+        index = HALF - races
+        kernels.add_host(
+            f"turns_{way}_{races}", TURNS + later.format(byte=4 * shuffled(index), index=index)
+        )
+
+# The other stream waits for all but the last `unordered` launches, which store the first half.
+for unordered in (0, 1):
+    kernels.add_host(
+        f"waits_{unordered}",
+        f"""aclrtEvent event;
+        aclrtCreateStream(&s), aclrtCreateStream(&t), aclrtCreateEvent(&event);
+        for (int i = 0; i < 24; i++) {{
+            reorder<<<1, nullptr, s>>>(out, i, {HALF});
+            if (i == 23 - {unordered}) aclrtRecordEvent(event, s);
+            if (i == 5) sprinkle<<<1, nullptr, t>>>(out, {HALF}), aclrtSynchronizeStream(t);
+        }}
+        sprinkle<<<1, nullptr, s>>>(out, {HALF});
+        aclrtStreamWaitEvent(t, event);
+        reorder<<<1, nullptr, t>>>(out, 99, {HALF});""",
+    )
+
+for turn in (1, 2):
+    kernels.add_host(
+        f"again_{turn}",
+        f"""aclrtCreateStream(&s), aclrtCreateStream(&t);
+        reorder<<<1, nullptr, s>>>(out, 1, {HALF});
+        reorder<<<1, nullptr, t>>>(out, {turn}, {HALF});""",
+    )
 
 SIGNALS = {
     "before_a_flood": "signal.SetValue(0, 1); clean(signal); flood(in);",
@@ -152,6 +192,28 @@ def test_what_follows_a_scatter_races_only_on_its_words(run: Callable[..., Any],
     assert line_with("sprinkles") in lines_of(done.findings[0])
     byte = 4 * shuffled(WORDS // 2 - 1)
     assert f"bytes {byte}..{byte + 4}" in done.findings[0]["sites"][1]["detail"]
+
+
+@pytest.mark.parametrize("way", LATER)
+def test_later_scatters_replace_only_what_they_repeat(run: Callable[..., Any], way: str) -> None:
+    assert run(f"turns_{way}_False").findings == []
+    done = run(f"turns_{way}_True")
+    assert done.codes == ["race"]
+    assert line_with("reorders") in lines_of(done.findings[0])
+    byte = 4 * shuffled(HALF - 1)
+    assert f"bytes {byte}..{byte + 4}" in done.findings[0]["sites"][1]["detail"]
+
+
+def test_an_event_orders_only_the_scatters_before_it(run: Callable[..., Any]) -> None:
+    assert run("waits_0").findings == []
+    done = run("waits_1")
+    assert (done.status, done.codes) == (1, ["race"])
+    assert lines_of(done.findings[0])[2:] == [line_with("reorders")] * 2
+
+
+def test_two_streams_that_scatter_equal_values_get_a_warning(run: Callable[..., Any]) -> None:
+    for name, severity in (("again_1", "warning"), ("again_2", "error")):
+        assert [(f["code"], f["severity"]) for f in run(name).findings] == [("race", severity)]
 
 
 @pytest.mark.parametrize("threads", [1, 2])
