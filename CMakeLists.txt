@@ -59,16 +59,15 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
 endif()
 # Pairing neighbouring scalars into vectors stalls these on every call: the loads span two stores.
 file(GLOB scalar_sources src/isa/*.c src/registers/*.c src/machine/*.c src/check/*.c
-                         src/interpret/run_function.c)
+                         src/interpret/run_function.c src/api/registers.c src/api/kernel.c src/api/simt.c)
 set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
-# Each of these calls reads a thread's variable, and __tls_get_addr would take a third of its time.
-if(avx2_sources AND CMAKE_C_COMPILER_ID STREQUAL "GNU")
-  set_source_files_properties(src/api/registers.c src/api/kernel.c src/api/simt.c PROPERTIES COMPILE_OPTIONS
-                              "-mtls-dialect=gnu2;-fno-tree-slp-vectorize")
-endif()
 # A loop over a register or a mask has a few laps, and GCC's -O2 would spend half its time counting.
 file(GLOB short_loops CONFIGURE_DEPENDS src/registers/*.c src/api/registers.c src/compute/*/register*.c)
 set_property(SOURCE ${short_loops} APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fpeel-loops>)
+
+# Do not add -mtls-dialect=gnu2 for the calls in api/: before glibc 2.40 its slow path, which any
+# dlopen can bring on, spoils the vector registers that hold their arguments.
+
 list(TRANSFORM layers REPLACE "(.+)" "src/\\1/*.c")
 file(GLOB engine_sources CONFIGURE_DEPENDS ${layers})
 

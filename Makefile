@@ -96,16 +96,16 @@ lint: lint-c lint-python
 
 lint-c: develop
 	$(CLANG_FORMAT) --dry-run --Werror $(C_FILES) $(ASCENDC_FILES) tests/ascendc/headers.cpp
-	mkdir -p $(BUILD)/tidy && sed 's/ -mtls-dialect=gnu2//' $(BUILD)/compile_commands.json \
-	    > $(BUILD)/tidy/compile_commands.json # Clang 14 refuses that option of GCC's
 	echo $(filter-out $(NEON_FILES),$(filter %.c,$(C_FILES))) | \
-	    xargs -n 1 -P $(JOBS) $(CLANG_TIDY) --quiet -p $(BUILD)/tidy
+	    xargs -n 1 -P $(JOBS) $(CLANG_TIDY) --quiet -p $(BUILD) \
+	    --extra-arg-before=-Wno-ignored-optimization-argument
 	$(CLANG_TIDY) --quiet $(NEON_FILES) -- --target=aarch64-linux-gnu -std=gnu11 -Iinclude -Isrc \
 	    -D_GNU_SOURCE -DCUBEVEC_NEON
 	$(TIDY_CXX) tests/ascendc/headers.cpp -- -std=gnu++17 -Iinclude -Ifrontends/ascendc/include \
 	    -D__NPU_ARCH__=3510 -DCUBEVEC_CHIP='"a5"' -DCUBEVEC_REWRITER -include ascendc/prelude.h
 	for source in $(ASCENDC_FILES); do \
-	    CXX=clang++ $(BUILD)/bin/cubevec cc -E $$source -o $(BUILD)/lint.cpp && \
+	    CXX=clang++ $(BUILD)/bin/cubevec cc -E $$source -o $(BUILD)/lint.cpp \
+	        $$(grep -q simt_api $$source && echo --npu-arch=dav-3510) && \
 	    $(TIDY_CXX) $(BUILD)/lint.cpp -- -std=gnu++17 -Wno-narrowing || exit; \
 	done
 

@@ -18,7 +18,7 @@ static void explain_outside(Core *core, const Work *work, const Buffer *buffer,
     fault_hint(
         &core->fault,
         work->pipe == CV_PIPE_S
-            ? "check the index"
+            ? "check the index or offset"
             : "check the offset or index and the strides, and cut the last tile to what is left");
 }
 

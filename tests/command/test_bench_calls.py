@@ -14,7 +14,9 @@ def table(root, monkeypatch):
 
 
 @pytest.fixture
-def library(build):
+def library(build, sanitizers):
+    if sanitizers:
+        pytest.skip("Python cannot load a sanitized library")
     return ctypes.CDLL(str(build / "bench" / "libworkloads.so"))
 
 
