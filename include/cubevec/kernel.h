@@ -347,12 +347,14 @@ CV_API void cv_write_int_at(cv_site site, cv_ref ref, int64_t value);
 CV_API void cv_write_float_at(cv_site site, cv_ref ref, float value);
 /* For the Ascend C headers: the bits of the element `index` after a reference. */
 #define CV_ELEMENT_BITS_(X) X(8) X(16) X(32) X(64)
-#define CV_DECLARE_(BITS)                                                                          \
-    CV_API uint64_t cv_load_##BITS##_(cv_site site, const cv_ref *first, uint64_t index);          \
-    CV_API void cv_store_##BITS##_(cv_site site, const cv_ref *first, uint64_t index,              \
-                                   uint64_t bits);
-CV_ELEMENT_BITS_(CV_DECLARE_)
-#undef CV_DECLARE_
+CV_API uint64_t cv_load_8_(cv_site site, const cv_ref *first, uint64_t index);
+CV_API uint64_t cv_load_16_(cv_site site, const cv_ref *first, uint64_t index);
+CV_API uint64_t cv_load_32_(cv_site site, const cv_ref *first, uint64_t index);
+CV_API uint64_t cv_load_64_(cv_site site, const cv_ref *first, uint64_t index);
+CV_API void cv_store_8_(cv_site site, const cv_ref *first, uint64_t index, uint64_t bits);
+CV_API void cv_store_16_(cv_site site, const cv_ref *first, uint64_t index, uint64_t bits);
+CV_API void cv_store_32_(cv_site site, const cv_ref *first, uint64_t index, uint64_t bits);
+CV_API void cv_store_64_(cv_site site, const cv_ref *first, uint64_t index, uint64_t bits);
 
 /* They reach GM through the core's own cache, in lines of 64 bytes. Cleaning writes a line back and
  * forgets it. An access to cv_uncached(ref) passes the cache by. */
