@@ -163,12 +163,15 @@ static Scattered *scattered_for(Core *core, int slot, Trail *trail, LineScore *l
 
 /* ---- Noting ---- */
 
-static int score_of(const Record *kept, bool is_global, bool is_new) {
-    if (kept->count > 1) return -1;
-    return kept->pipe == CV_PIPE_S ? SCORE_OF_SCALAR
-           : is_global             ? SCORE_OF_SINGLE
-           : is_new                ? SCORE_OF_NEW_TILE
-                                   : 0;
+/* A series counts in the line's favour once it has ended, since most of its accesses never come
+ * here. So the score is the same whichever way they were noted. */
+static int64_t score_of(const Record *kept, int64_t ended_count, bool is_global, bool is_new) {
+    if (kept->count > 1) return 0;
+    int cost = kept->pipe == CV_PIPE_S ? SCORE_OF_SCALAR
+               : is_global             ? SCORE_OF_SINGLE
+               : is_new                ? SCORE_OF_NEW_TILE
+                                       : 0;
+    return cost - max64(ended_count - 2, 0);
 }
 
 static void note_tensor(TensorRanges *ranges, const Buffer *tensor) {
@@ -193,6 +196,11 @@ Noted race_add_access(Core *core, int slot, const Event *event, const Access *ac
     for (int changes = 0; is_global && changes <= (record.kind != ACCESS_READ); changes++)
         note_tensor(&watch->tensors[changes][record_lane(&record)],
                     core_buffer(&core->state, record.buffer));
+    Record *last = trail_latest_of_line(trail, record.site, record.buffer);
+    if (!record.bytes.rank && trail_goes_on(trail, last, record.bytes.start, record.bytes.run_bytes,
+                                            record.number, record.remote))
+        return trail_lengthen(trail, last, 1, record.digest), (Noted){.record = last};
+    int64_t last_count = last ? last->count : 0;
     LineScore *line = line_of(watch, &record);
     Scattered *scattered = line->score >= SCORE_LIMIT && scattered_suits(&record.bytes)
                                ? scattered_for(core, slot, trail, line, &record)
@@ -205,8 +213,8 @@ Noted race_add_access(Core *core, int slot, const Event *event, const Access *ac
     Record *kept = (is_global ? trail_add_global : trail_add_local)(trail, &watch->nodes, &record);
     if (!kept) core_out_of_memory(core);
     if (line->score < SCORE_LIMIT)
-        line->score =
-            (int)max64(line->score + score_of(kept, is_global, watch->nodes.serial != nodes), 0);
+        line->score = (int)max64(
+            line->score + score_of(kept, last_count, is_global, watch->nodes.serial != nodes), 0);
     return (Noted){.record = kept};
 }
 

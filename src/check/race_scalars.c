@@ -104,11 +104,11 @@ static inline uint64_t digest_of(const Core *core, const Permit *permit,
 
 /* Gives their sum, and lists them if it is given room. */
 static inline __attribute__((always_inline)) uint64_t
-digest_all(const Core *core, const Permit *permit, uint64_t *each) {
+digest_all(const Core *core, const Permit *permit, ScalarRun run, uint64_t *each) {
     uint64_t sum = 0;
     int64_t host = (intptr_t)permit->host;
     if (permit->element_bytes == 4 && (host + permit->first_byte) % 4 == 0) {
-        FOR_EACH_SCALAR(access, permit) {
+        FOR_EACH_IN_RUN(access, run) {
             uint64_t digest = access->bits * digest_key(host + access->offset_bytes);
             if (each)
                 *each++ = digest;
@@ -117,7 +117,7 @@ digest_all(const Core *core, const Permit *permit, uint64_t *each) {
         }
         return sum;
     }
-    FOR_EACH_SCALAR(access, permit) {
+    FOR_EACH_IN_RUN(access, run) {
         uint64_t digest = digest_of(core, permit, access);
         if (each)
             *each++ = digest;
@@ -127,6 +127,32 @@ digest_all(const Core *core, const Permit *permit, uint64_t *each) {
     return sum;
 }
 
+/* There must be room for them. */
+static void list_touches(const Core *core, const ScalarBatch *batch, const Permit *permit,
+                         ScalarRun run, Scattered *scattered) {
+    int64_t host = (intptr_t)permit->host;
+    int bytes = permit->element_bytes;
+    Touch *touch = scattered->touches.items + scattered->touches.count;
+    uint64_t zero = scattered_place(scattered, host, bytes);
+    uint32_t number_less_step = batch->first_number - (uint32_t)batch->first_step;
+    FOR_EACH_IN_RUN(access, run) {
+        *touch++ = (Touch){zero + ((uint64_t)access->offset_bytes << OFFSET_SHIFT),
+                           number_less_step + (uint32_t)access->step, (uint32_t)access->step};
+    }
+    uint64_t *digests = scattered->has_digests ? scattered->digests.items : NULL;
+    if (digests) digest_all(core, permit, run, &digests[scattered->touches.count]);
+    scattered->touches.count = (size_t)(touch - scattered->touches.items);
+    if (run.end == permit->end)
+        return scattered_widen(scattered, host + permit->first_byte, host + permit->end_byte,
+                               bytes);
+    FOR_EACH_IN_RUN(access, run) {
+        scattered_widen(scattered, host + access->offset_bytes, host + access->offset_bytes + bytes,
+                        bytes);
+    }
+}
+
+/* The list is filled to the brim before it gets more room, as by single accesses. What it is
+ * thinned to decides which of an access's races is met first. */
 static bool add_touches(Core *core, const ScalarBatch *batch, const Permit *permit,
                         Scattered *scattered) {
     const Operand *operand = permit->access.operand;
@@ -134,21 +160,12 @@ static bool add_touches(Core *core, const ScalarBatch *batch, const Permit *perm
                .high_step = (uint32_t)(permit->end[-1].step >> 32)};
     if (batch->first_step >> 32 != era.high_step || scattered->touches.count > MOST_TOUCHES)
         return false;
-    if (!scattered_expect(scattered, era, (size_t)(permit->end - permit->accesses)))
-        core_out_of_memory(core);
-    int64_t host = (intptr_t)permit->host;
-    Touch *touch = scattered->touches.items + scattered->touches.count;
-    uint64_t zero = scattered_place(scattered, host, permit->element_bytes);
-    uint32_t number_less_step = batch->first_number - (uint32_t)batch->first_step;
-    FOR_EACH_SCALAR(access, permit) {
-        *touch++ = (Touch){zero + ((uint64_t)access->offset_bytes << OFFSET_SHIFT),
-                           number_less_step + (uint32_t)access->step, (uint32_t)access->step};
+    for (ScalarRun run = {.end = permit->accesses}; run.end != permit->end;) {
+        if (!scattered_expect(scattered, era)) core_out_of_memory(core);
+        int64_t room = (int64_t)(scattered->touches.capacity - scattered->touches.count);
+        run = (ScalarRun){run.end, run.end + min64(room, permit->end - run.end)};
+        list_touches(core, batch, permit, run, scattered);
     }
-    uint64_t *digests = scattered->has_digests ? scattered->digests.items : NULL;
-    if (digests) digest_all(core, permit, &digests[scattered->touches.count]);
-    scattered->touches.count = (size_t)(touch - scattered->touches.items);
-    scattered_widen(scattered, host + permit->first_byte, host + permit->end_byte,
-                    permit->element_bytes);
     return true;
 }
 
@@ -170,7 +187,8 @@ static bool add_to_series(const Core *core, const ScalarBatch *batch, const Perm
                        first[1].step - first->step != series->number_pitch)))
         return false;
     trail_lengthen(trail, series, count,
-                   needs_digests(core, permit) ? digest_all(core, permit, NULL) : 0);
+                   needs_digests(core, permit) ? digest_all(core, permit, scalars_of(permit), NULL)
+                                               : 0);
     return true;
 }
 

@@ -220,7 +220,7 @@ static bool reserve(Scattered *scattered, size_t count) {
                        sizeof(Touch));
 }
 
-bool scattered_make_room(Scattered *scattered, Era era, size_t count) {
+bool scattered_make_room(Scattered *scattered, Era era) {
     Era *last = scattered->eras.count ? &scattered->eras.items[scattered->eras.count - 1] : NULL;
     if (!last || last->remote != era.remote || last->tile != era.tile ||
         last->high_step != era.high_step) {
@@ -229,18 +229,18 @@ bool scattered_make_room(Scattered *scattered, Era era, size_t count) {
         last->first = (uint32_t)scattered->touches.count;
     }
     size_t held = scattered->touches.count, capacity = scattered->touches.capacity;
-    if (held + count <= capacity) return true;
+    if (held < capacity) return true;
     /* While they could all be apart, they take less room than the bytes that they span, or so. */
     if (held >= FEWEST_TO_THIN &&
         (int64_t)held * scattered->widest_bytes >= scattered->end - scattered->start)
         thin(scattered);
     held = scattered->touches.count;
-    return reserve(scattered, count + (held > capacity / 4 ? capacity : held));
+    return reserve(scattered, 1 + (held > capacity / 4 ? capacity : held));
 }
 
 bool scattered_add(Scattered *scattered, const Record *access) {
     Era era = {access->remote, access->tile, .high_step = (uint32_t)(access->step >> 32)};
-    if (!scattered_expect(scattered, era, 1)) return false;
+    if (!scattered_expect(scattered, era)) return false;
     const Footprint *bytes = &access->bytes;
     size_t at = scattered->touches.count++;
     scattered->touches.items[at] =

@@ -78,16 +78,16 @@ void scattered_release_all(ScatteredList *list);
 /* Keeps the first so many touches of a launch that has ended, and frees the room of the rest. */
 void scattered_truncate(Scattered *scattered, size_t count);
 
-bool scattered_make_room(Scattered *scattered, Era era, size_t count);
+bool scattered_make_room(Scattered *scattered, Era era);
 
-/* Before so many touches are added, in their pipe's order. False if there is no memory. */
-static inline bool scattered_expect(Scattered *scattered, Era era, size_t count) {
-    if (scattered->touches.count + count > scattered->touches.capacity)
-        return scattered_make_room(scattered, era, count);
+/* Before a touch is added, in their pipe's order. False if there is no memory. */
+static inline bool scattered_expect(Scattered *scattered, Era era) {
+    if (scattered->touches.count == scattered->touches.capacity)
+        return scattered_make_room(scattered, era);
     const Era *last = &scattered->eras.items[scattered->eras.count - 1];
     return (last->remote == era.remote && last->tile == era.tile &&
             last->high_step == era.high_step) ||
-           scattered_make_room(scattered, era, count);
+           scattered_make_room(scattered, era);
 }
 
 static inline uint64_t scattered_place(const Scattered *scattered, int64_t start, int64_t bytes) {

@@ -35,24 +35,33 @@ static inline Record **trail_found(Trail *trail, int64_t start) {
 Record *trail_add_local(Trail *trail, HistoryNodes *nodes, const Record *access);
 Record *trail_add_global(Trail *trail, HistoryNodes *nodes, const Record *access);
 
-/* The series that an access of one run would only lengthen, or NULL if trail_add_global must
- * decide. */
+static inline Record *trail_latest_of_line(const Trail *trail, cv_site site, int32_t buffer) {
+    for (int i = 0; i < OPEN_SERIES; i++) {
+        Record *last = trail->recent[i][0];
+        if (last && last->site.line == site.line && last->buffer == buffer &&
+            last->site.file == site.file)
+            return last;
+    }
+    return NULL;
+}
+
+/* Whether an access of one run would only lengthen that record's series. A line whose accesses are
+ * scattered stays so. */
+static inline bool trail_goes_on(const Trail *trail, const Record *last, int64_t start,
+                                 int64_t bytes, uint32_t number, const Remote *remote) {
+    return last && last->count < last->quiet_count &&
+           start == last->bytes.start + last->count * last->pitch_bytes &&
+           number == last->number + (uint32_t)last->count * last->number_pitch &&
+           last->bytes.run_bytes == bytes && !last->bytes.rank && !last->was_scattered &&
+           last->number > trail->shared && last->remote == remote;
+}
+
+/* The series that it would lengthen, or NULL if trail_add_global must decide. */
 static inline Record *trail_series_at(const Trail *trail, cv_site site, int32_t buffer,
                                       int64_t start, int64_t bytes, uint32_t number,
                                       const Remote *remote) {
-    for (int i = 0; i < OPEN_SERIES; i++) {
-        Record *last = trail->recent[i][0];
-        if (!last || last->site.line != site.line || last->buffer != buffer ||
-            last->site.file != site.file)
-            continue;
-        bool goes_on = last->count < last->quiet_count &&
-                       start == last->bytes.start + last->count * last->pitch_bytes &&
-                       number == last->number + (uint32_t)last->count * last->number_pitch &&
-                       last->bytes.run_bytes == bytes && !last->bytes.rank &&
-                       last->number > trail->shared && last->remote == remote;
-        return goes_on ? last : NULL;
-    }
-    return NULL;
+    Record *last = trail_latest_of_line(trail, site, buffer);
+    return trail_goes_on(trail, last, start, bytes, number, remote) ? last : NULL;
 }
 
 static inline void trail_lengthen(Trail *trail, Record *series, int64_t count, uint64_t digest) {

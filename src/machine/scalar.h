@@ -79,11 +79,20 @@ struct ScalarBatch {
     bool *has_turns; /* they are only filled in for an observer that asks */
 };
 
+/* Some of a permit's accesses. */
+typedef struct ScalarRun {
+    const ScalarAccess *first, *end;
+} ScalarRun;
+
+static inline ScalarRun scalars_of(const Permit *permit) {
+    return (ScalarRun){permit->accesses, permit->end};
+}
+
 /* NOLINTBEGIN(bugprone-macro-parentheses) */
-#define FOR_EACH_SCALAR(each, permit)                                                              \
-    _Pragma("GCC unroll 4") for (const ScalarAccess *each = (permit)->accesses,                    \
-                                 *end_ = (permit)->end;                                            \
+#define FOR_EACH_IN_RUN(each, run)                                                                 \
+    _Pragma("GCC unroll 4") for (const ScalarAccess *each = (run).first, *end_ = (run).end;        \
                                  each != end_; each++)
+#define FOR_EACH_SCALAR(each, permit) FOR_EACH_IN_RUN(each, scalars_of(permit))
 /* NOLINTEND(bugprone-macro-parentheses) */
 
 static inline uint32_t scalar_number(const ScalarBatch *batch, const ScalarAccess *access) {

@@ -39,3 +39,9 @@ def test_batches_give_what_single_accesses_give(
         == run(build, 5000, count, "threads", "1", "profile", "on").splitlines()
     )
     assert all(f"[{code}]" in batched for code in ("race", "scalar-cache", "uninitialised"))
+
+
+@pytest.mark.parametrize("program", [5923, 6446], ids=["series_then_scatter", "thinned_list"])
+def test_batches_keep_accesses_in_the_same_form(build: Path, program: int) -> None:
+    """The form decides which of an access's several races is met first."""
+    assert run(build, program, 1) == run(build, program, 1, "profile", "on")
