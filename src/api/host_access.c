@@ -151,14 +151,9 @@ void cv_host_will_write_(const void *address, size_t bytes) {
 
 /* ---- Functions of the C library ---- */
 
-/* In a kernel only the place is checked, and not the order. */
 static void check(const void *address, size_t bytes, bool write, const void *from) {
-    Core *core = current_core();
-    if (!core) return host_will_access(address, bytes, write, from);
-    if ((uintptr_t)address - (uintptr_t)__builtin_frame_address(0) < FIBER_CLEARANCE_BYTES) return;
-    const cv_site *site = marked_site(from);
-    if (site && bytes && runtime_of(core))
-        place_find(runtime_of(core), *site, (uintptr_t)address, bytes, write);
+    if (!current_core()) return host_will_access(address, bytes, write, from);
+    (write ? cv_will_write : cv_will_read)(address, bytes, marked_site(from));
 }
 
 #define READS(address, bytes) check(address, bytes, false, CALLER)

@@ -1,13 +1,19 @@
-/* Accesses by the host's own code, which `cubevec cc` announces; see cc/announce.h. */
+/* The hooks that only `cubevec cc` calls, most of them in the host's own code; see cc/announce.h.
+ */
 #ifndef API_HOST_ACCESS_H
 #define API_HOST_ACCESS_H
 
-#include <cubevec/cubevec.h>
+#include <cubevec/simt.h>
 #include <stdio.h>
 #include <sys/types.h>
 
 CV_API void cv_host_will_read_(const void *address, size_t bytes);
 CV_API void cv_host_will_write_(const void *address, size_t bytes);
+
+/* For a struct's copy in device code, of which GCC names the target first. The two come together.
+ */
+CV_API void cv_will_copy_to_(const void *address, size_t bytes, const cv_site *site);
+CV_API void cv_will_copy_from_(const void *address);
 
 /* Each checks its accesses, and then calls the C library's function. */
 CV_API void *cv_checked_memcpy_(void *to, const void *from, size_t n);

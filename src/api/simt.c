@@ -78,6 +78,22 @@ void cv_will_write(const void *address, size_t bytes, const cv_site *site) {
     will_access(address, bytes, site, true);
 }
 
+static _Thread_local struct StructCopy {
+    const void *to;
+    size_t bytes;
+    const cv_site *site;
+} begun_copy;
+
+void cv_will_copy_to_(const void *address, size_t bytes, const cv_site *site) {
+    begun_copy = (struct StructCopy){address, bytes, site};
+}
+
+void cv_will_copy_from_(const void *address) {
+    struct StructCopy copy = begun_copy; /* another core may run during the load */
+    will_access(address, copy.bytes, copy.site, false);
+    will_access(copy.to, copy.bytes, copy.site, true);
+}
+
 uint64_t cv_atomic_update_at(cv_site site, cv_update update, cv_dtype dtype, void *address,
                              uint64_t bits, uint64_t compare) {
     Core *core = calling_core(site);

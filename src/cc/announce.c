@@ -1,5 +1,6 @@
 #include "cc/announce.h"
 
+#include "cc/assembly.h"
 #include "cc/host.h"
 #include "cc/words.h"
 #include "device/watch.h"
@@ -50,7 +51,6 @@ const bool can_announce = false;
 #define STREAM_WRITE "_ZNSo5writeEPKcl"
 #define STREAM_READ "_ZNSi4readEPcl"
 
-#define HOOK "__tsan_"
 enum { MOST_FILE_NUMBER = 1 << 22 };
 
 /* ---- The assembly ---- */
@@ -70,6 +70,7 @@ typedef struct {
     Text *output, sites;
     int site_count;
     bool is_intel, has_canary;
+    bool is_copying; /* a struct's store has been announced, and its load comes next */
 } Filter;
 
 static bool is_device(Place place) {
@@ -175,15 +176,6 @@ static void add_sites(Filter *filter) {
 
 /* ---- Instructions ---- */
 
-typedef struct {
-    const char *start, *word, *end; /* of the line, its first word, and the next line */
-    const char *name, *after_name;  /* the symbol that it calls */
-} Call;
-
-static bool returns(const Call *call) {
-    return !strncmp(call->word, "call", 4) || !strncmp(call->word, "bl", 2);
-}
-
 static void set_syntax(Filter *filter, bool is_ours) {
     if (filter->is_intel)
         text_add(filter->output, is_ours ? ".att_syntax\n" : ".intel_syntax noprefix\n");
@@ -195,7 +187,7 @@ static void add_call_of(Filter *filter, const Call *call, const char *name) {
 }
 
 static void mark_call(Filter *filter, const Call *call, Place place) {
-    if (!place.file || !returns(call)) return;
+    if (!place.file || !call_returns(call)) return;
     text_add(filter->output, "\t.byte %d", (unsigned char)CALL_MARK[0]);
     for (size_t i = 1; i < CALL_MARK_BYTES; i++)
         text_add(filter->output, ", %d", (unsigned char)CALL_MARK[i]);
@@ -223,6 +215,24 @@ static void announce_on_host(Filter *filter, const Call *call, const char *funct
     text_add(filter->output, "1:\n");
 }
 
+static bool calls_one_of(const Call *call, const char *choices) {
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)(call->after_name - call->name), call->name);
+    return word_among(name, choices);
+}
+
+/* GCC announces a struct's store, then its load, and only then copies it, at times by the C
+ * library. The engine takes a store to have been made by the next announcement, so it is told of
+ * the two as one. The library's functions announce their own stores. */
+static void announce_store(Filter *filter, const Call *call, long bytes) {
+    Call next = call_before_any_store(call->end, filter->is_intel);
+    bool copies = next.name && calls_one_of(&next, HOOK "read* " HOOK "unaligned_read*");
+    if (copies) next = call_before_any_store(next.end, filter->is_intel);
+    if (next.name && call_returns(&next) && calls_one_of(&next, "memcpy memmove memset")) return;
+    filter->is_copying = copies;
+    announce_on_device(filter, call, copies ? "cv_will_copy_to_" : "cv_will_write", bytes);
+}
+
 static void replace_hook(Filter *filter, const Call *call, const char *name) {
     const char *access = strncmp(name, "unaligned_", 10) ? name : name + 10;
     bool is_volatile = !strncmp(access, "volatile_", 9);
@@ -230,10 +240,13 @@ static void replace_hook(Filter *filter, const Call *call, const char *name) {
     bool reads = !strncmp(access, "read", 4);
     bool is_access = reads || !strncmp(access, "write", 5);
     long bytes = is_access ? strtol(access + (reads ? 4 : 5), NULL, 10) : 0;
-    if (is_access && place_of_access(filter).file) {
-        const char *load = is_volatile ? "cv_will_poll" : "cv_will_read";
-        announce_on_device(filter, call, reads ? load : "cv_will_write", bytes);
-    } else if (is_access && is_hosts(filter) && returns(call)) {
+    if (filter->is_copying) {
+        filter->is_copying = false;
+        add_call_of(filter, call, "cv_will_copy_from_");
+    } else if (is_access && place_of_access(filter).file) {
+        if (!reads) return announce_store(filter, call, bytes);
+        announce_on_device(filter, call, is_volatile ? "cv_will_poll" : "cv_will_read", bytes);
+    } else if (is_access && is_hosts(filter) && call_returns(call)) {
         announce_on_host(filter, call, reads ? "cv_host_will_read_" : "cv_host_will_write_", bytes);
     } else if (!strncmp(name, "atomic", 6)) { /* these also do the work */
         char function[80];
@@ -259,28 +272,12 @@ static void replace_library_call(Filter *filter, const Call *call, const char *n
 }
 
 static void announce_stream_call(Filter *filter, const Call *call, const char *function) {
-    if (!filter->users.file || !returns(call)) return;
+    if (!filter->users.file || !call_returns(call)) return;
     set_syntax(filter, true);
     text_add(filter->output, CALL_BEFORE, function);
     mark_call(filter, call, filter->users);
     text_add(filter->output, RESTORE_ARGUMENTS);
     set_syntax(filter, false);
-}
-
-#define SYMBOL_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.$"
-
-/* With no name unless the instruction names a hook, or calls or jumps to a symbol. */
-static Call read_call(const char *line, const char *word, const char *end) {
-    Call call = {line, word, end, memmem(line, (size_t)(end - line), HOOK, strlen(HOOK)), NULL};
-    size_t length = strcspn(word, " \t\n");
-    bool jumps = !strncmp(word, "jmp", 3) || (*word == 'b' && length == 1);
-    if (call.name && memchr(line, '"', (size_t)(call.name - line))) call.name = NULL;
-    if (!call.name && (jumps || returns(&call))) {
-        call.name = word + length + strspn(word + length, " \t*");
-        if (!strncmp(call.name, "[QWORD PTR ", 11)) call.name += 11;
-    }
-    if (call.name) call.after_name = call.name + strspn(call.name, SYMBOL_LETTERS);
-    return call;
 }
 
 /* AArch64's test of a bit reaches only 32 KB, and the code has grown since the compiler chose it.

@@ -37,6 +37,11 @@ static Leniency leniency_by_values(Ledger *ledger, Record *a, Record *b) {
                : LENIENCY_NONE;
 }
 
+/* Whether a store may have been made through a pointer, by the scalar unit or a SIMT thread. */
+static bool is_read_back(const Record *store) {
+    return !store->by_tensor && (store->pipe == CV_PIPE_S || store->pipe == CV_PIPE_V);
+}
+
 static bool note_tail(Machine *machine, const Record *load, int64_t end, const Footprint *stored) {
     Footprint tail;
     footprint_init(&tail, end - BLOCK_BYTES, BLOCK_BYTES);
@@ -105,7 +110,12 @@ static bool consider(Record *earlier, void *context) {
     if (is_overread) key.variant = -key.variant;
     Finding *finding = filter_add(config->filter, search->machine->findings, key,
                                   (Origin){later->block, -1, later->step}, false);
-    if (finding) race_describe(finding, search->machine, &race), finding->is_overread = is_overread;
+    if (finding) {
+        race_describe(finding, search->machine, &race);
+        finding->is_overread = is_overread;
+        finding->may_be_misread = earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE &&
+                                  (is_read_back(earlier) || is_read_back(later));
+    }
     bool is_error = !leniency && !is_overread && !filter_hides(config->filter, &key);
     /* An all-core round might order the one store and not the other, which would hide an error. But
      * with more blocks than the chip runs at once there are no rounds. */

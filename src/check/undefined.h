@@ -44,6 +44,7 @@ typedef struct Replay {
     uint8_t junk;
     TagSet escapes;        /* these get the junk as they are loaded */
     Overreading overreads; /* the last two: as the launch found and left those bytes */
+    Findings *races;       /* if they are to be looked for again, on one thread */
 } Replay;
 
 typedef struct ChangedByte {

@@ -1,7 +1,7 @@
 /* No tag follows a value into scalar code or a SIMT thread. So where such code has loaded garbage,
  * the launch is run again with other junk in those bytes, and GM is compared. Runs are
  * deterministic, so whatever differs depends on the garbage. The same settles a load that rounds
- * its length up into bytes that another block writes.
+ * its length up into bytes that another block writes, and stores of two blocks through pointers.
  *
  * The launch's journal holds what it started from. A replay's own holds what the launch left, which
  * is put back after it.
@@ -107,12 +107,18 @@ static bool run_again(const Replayer *replayer) {
     config.progress = NULL;
     config.keep_going = config.pauses = false;
     config.limit_seconds = 10 + 10 * (int64_t)machine->seconds;
-    if (replayer->launch->replay->overreads) config.threads = 1;
-    Findings findings = {0};
+    const Replay *changes = replayer->launch->replay;
+    if (changes->overreads || changes->races) config.threads = 1;
+    if (changes->races) {
+        config.observers[config.observer_count++] = &check_races;
+        config.filter = machine->config.filter;
+        config.access_log = NULL;
+    }
+    Findings own = {0}, *findings = changes->races ? changes->races : &own;
     replayer->launch->stores = 0;
-    bool has_ended = machine_run(&config, &findings);
-    machine->findings->out_of_memory |= findings.out_of_memory;
-    findings_free(&findings);
+    bool has_ended = machine_run(&config, findings);
+    machine->findings->out_of_memory |= findings->out_of_memory;
+    findings_free(&own);
     return has_ended;
 }
 
@@ -150,7 +156,7 @@ static Verdict replay(const Replayer *replayer, const Replay *changes, Tag escap
         journal_restore_tags(page);
         if (verdict != OTHER_COURSE && compare_page(page, tag, is_out_of_memory))
             verdict = OTHER_VALUES;
-        journal_restore_values(page);
+        if (!changes->races || verdict == OTHER_COURSE) journal_restore_values(page);
     }
     forget_saved(launch->journal);
     journal_free(&launch->journal);
@@ -195,7 +201,7 @@ static void settle_escapes(const Replayer *replayer, TagSet escapes) {
     Source *sources = replayer->launch->sources->items;
     bool is_repeatable = false;
     for (size_t i = 0; i < COUNT_OF(junks); i++) {
-        Replay all = {junks[i], escapes, OVERREADS_SAME};
+        Replay all = {junks[i], escapes, .overreads = OVERREADS_SAME};
         if (replay(replayer, &all, TAG_DEFINED) == SAME) continue;
         /* A kernel that keeps something from one run to the next proves nothing by differing. */
         is_repeatable = is_repeatable || replay(replayer, &(Replay){0}, TAG_DEFINED) == SAME;
@@ -233,17 +239,48 @@ static void settle_overreads(const Replayer *replayer) {
     findings_keep(replayer->machine->findings, is_other_finding, NULL);
 }
 
+/* ---- Stores through pointers ----
+ * The program makes them itself, and their values are read back from GM a little later. By then a
+ * block on another thread may have stored there too. So whether two such stores are equal is judged
+ * by a run on one thread, and GM keeps that run's values. */
+
+static bool may_be_misread(Finding *finding, void *context) {
+    return (void)context, finding->may_be_misread;
+}
+
+static bool is_sure(Finding *finding, void *context) { return !may_be_misread(finding, context); }
+
+static void settle_misread(const Replayer *replayer) {
+    Findings races = {0}, *findings = replayer->machine->findings;
+    if (replay(replayer, &(Replay){.races = &races}, TAG_DEFINED) != OTHER_COURSE) {
+        findings_keep(findings, is_sure, NULL);
+        findings_keep(&races, may_be_misread, NULL);
+        races.dropped = 0;
+        findings_merge(findings, &races);
+    }
+    findings_free(&races);
+}
+
 /* ---- Deciding ---- */
 
+typedef enum Doubted { DOUBTS_NONE, DOUBTS_OVERREADS, DOUBTS_MISREAD_TOO } Doubted;
+
 /* After a race or a refused instruction, two runs need not agree. */
-static bool can_replay(const Machine *machine, bool with_overreads) {
+static bool can_replay(const Machine *machine, Doubted doubted) {
     const Findings *findings = machine->findings;
     for (size_t i = 0; i < findings->list.count; i++) {
         const Finding *finding = &findings->list.items[i];
-        if (finding->stops || (is_race_error(finding) && !(with_overreads && finding->is_overread)))
-            return false;
+        bool is_doubted = (finding->is_overread && doubted != DOUBTS_NONE) ||
+                          (finding->may_be_misread && doubted == DOUBTS_MISREAD_TOO);
+        if (finding->stops || (is_race_error(finding) && !is_doubted)) return false;
     }
     return machine->ran_to_end && !findings->out_of_memory;
+}
+
+static bool has_misread(const Machine *machine) {
+    for (size_t i = 0; i < machine->findings->list.count; i++)
+        if (machine->findings->list.items[i].may_be_misread) return machine->workers > 1;
+    return false;
 }
 
 void undefined_settle(Machine *machine, LaunchTags *launch) {
@@ -251,10 +288,13 @@ void undefined_settle(Machine *machine, LaunchTags *launch) {
     Replayer replayer = {machine, launch, launch->journal, launch->stores};
     forget_saved(launch->journal);
     launch->journal = NULL;
-    if (machine->overreads.count && machine->config.is_pure && can_replay(machine, true))
+    if (has_misread(machine) && machine->config.is_pure && can_replay(machine, DOUBTS_MISREAD_TOO))
+        settle_misread(&replayer);
+    if (machine->overreads.count && machine->config.is_pure &&
+        can_replay(machine, DOUBTS_OVERREADS))
         settle_overreads(&replayer);
     TagSet escapes = {0};
-    bool can = can_replay(machine, false), any = false;
+    bool can = can_replay(machine, DOUBTS_NONE), any = false;
     for (int tag = 1; tag < sources->count; tag++) {
         Source *source = &sources->items[tag];
         if (!source->loads) continue;

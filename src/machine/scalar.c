@@ -24,6 +24,7 @@ void scalars_forget(Core *core) {
 
 void scalars_free(Core *core) {
     for (int i = 0; core->scalars && i < MOST_PERMITS; i++) free(core->scalars->permits[i]);
+    if (core->scalars) VEC_FREE(&core->scalars->room);
     free(core->scalars);
 }
 
@@ -36,6 +37,13 @@ static Scalars *own_scalars(Core *core) {
     for (int i = 0; i < PERMIT_PLACES; i++)
         scalars->by_line[i] = scalars->by_call[i] = &scalars->none;
     return scalars;
+}
+
+uint8_t *scalars_room(Core *core, size_t bytes) {
+    Scalars *scalars = own_scalars(core);
+    if (!vec_reserve(&scalars->room.items, &scalars->room.capacity, bytes, 1))
+        core_out_of_memory(core);
+    return scalars->room.items;
 }
 
 /* An observer that follows instructions and takes no batches must see each access. */

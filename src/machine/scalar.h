@@ -124,6 +124,9 @@ const Event *scalar_event(const ScalarBatch *batch, ScalarTurn turn);
  * do. */
 bool scalar_expect(Core *core, const cv_site *site, const cv_ref *ref, uintptr_t call, bool write);
 
+/* For the bytes of such an access that is issued. It lasts until the next call. */
+uint8_t *scalars_room(Core *core, size_t bytes);
+
 /* Core.before_step, while there are permits. */
 void scalars_end_batch(Core *core);
 /* For when the core's buffers go. */

@@ -22,6 +22,7 @@ typedef struct Scalars {
     Permit *by_line[PERMIT_PLACES]; /* a guess, by a hash; `none` if there is none */
     Permit *by_call[PERMIT_PLACES]; /* the same for pointers */
     Permit *permits[MOST_PERMITS];
+    VEC(uint8_t) room;
     Permit none; /* of which only what comes before its `event` is set */
     ScalarTurn turns[BATCH_ACCESSES];
 } Scalars;

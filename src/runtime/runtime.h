@@ -46,7 +46,7 @@ typedef struct AnnouncedAccess {
     int32_t buffer;
     uintptr_t address;
     size_t bytes;
-    uint8_t old[64];
+    uint8_t *old; /* what a store replaces, with room for as much again */
 } AnnouncedAccess;
 
 /* One core's events and mutexes. All zeros, but for the core, is a new one. */

@@ -115,10 +115,22 @@ cv_ref place_ref(Runtime *runtime, int32_t buffer, uintptr_t address, cv_dtype d
     return ref;
 }
 
-void place_need_output(Runtime *runtime, cv_site site, int32_t number) {
+/* A stored value is read back later, when a block on another thread may have replaced it. A replay
+ * settles that. Where there can be none, the blocks that store take turns. */
+static bool must_store_in_turn(const Core *core) {
+    const MachineConfig *config = &core->group->machine->config;
+    return core->executor.digesting &&
+           (!config->is_pure ||
+            filter_hides(config->filter, &(FindingKey){.code = CODE_UNINITIALISED}));
+}
+
+void place_will_store(Runtime *runtime, cv_site site, int32_t number) {
     const Buffer *buffer = core_buffer(core_state(runtime->core), number);
-    if (!buffer->read_only) return;
-    fault_set(core_fault(runtime->core), CODE_INVALID_ARGUMENT,
-              "a store through a pointer is to %s, which is an input", buffer->name);
-    core_stop(runtime->core, site);
+    if (buffer->read_only) {
+        fault_set(core_fault(runtime->core), CODE_INVALID_ARGUMENT,
+                  "a store through a pointer is to %s, which is an input", buffer->name);
+        core_stop(runtime->core, site);
+    }
+    if (buffer->memory == CV_GM && must_store_in_turn(runtime->core))
+        core_await_turn(runtime->core);
 }

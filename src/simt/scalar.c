@@ -28,7 +28,7 @@ void scalar_settle(Core *core) {
     Runtime *runtime = *core_context(core);
     AnnouncedAccess *store = &runtime->announced;
     core->before_step = NULL;
-    uint8_t values[sizeof store->old];
+    uint8_t *values = store->old + store->bytes;
     memcpy(values, bytes_at(store->address), store->bytes);
     memcpy(bytes_at(store->address), store->old, store->bytes);
     issue_pieces(runtime, store->site, store->buffer, store->address, store->bytes, values);
@@ -49,18 +49,19 @@ void scalar_will_access(Runtime *runtime, const cv_site *lasting_site, uintptr_t
     if (core->before_step && core->before_step != scalars_end_batch) core->before_step(core);
     int32_t buffer = place_find(runtime, site, address, bytes, write);
     if (!buffer) return;
-    if (write) place_need_output(runtime, site, buffer);
+    if (write) place_will_store(runtime, site, buffer);
     if (is_expected(runtime, lasting_site, buffer, address, bytes, write, call)) return;
     if (core_in_call(core)) {
         cv_ref ref = place_ref(runtime, buffer, address, CV_UINT8);
         core_touch(core, site, &ref, (int64_t)bytes, write);
-    } else if (write && bytes <= sizeof runtime->announced.old) {
+    } else if (write) {
         core_end_batch(core);
-        runtime->announced = (AnnouncedAccess){site, buffer, address, .bytes = bytes};
+        runtime->announced =
+            (AnnouncedAccess){site, buffer, address, bytes, scalars_room(core, 2 * bytes)};
         memcpy(runtime->announced.old, bytes_at(address), bytes);
         core->before_step = scalar_settle;
-    } else { /* a store of a large struct is checked as one of what it replaces */
-        issue_pieces(runtime, site, buffer, address, bytes, write ? bytes_at(address) : NULL);
+    } else {
+        issue_pieces(runtime, site, buffer, address, bytes, NULL);
     }
 }
 
@@ -96,7 +97,7 @@ uint64_t pointer_update(Runtime *runtime, cv_site site, cv_update update, cv_dty
                   "an atomic update needs a whole element of GM or UB");
         core_stop(core, site);
     }
-    place_need_output(runtime, site, buffer);
+    place_will_store(runtime, site, buffer);
     if (core_buffer(core_state(core), buffer)->memory == CV_GM) core_await_turn(core);
     if (!runtime->threads) {
         cv_ref ref = place_ref(runtime, buffer, address, dtype);

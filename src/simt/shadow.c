@@ -134,8 +134,7 @@ static __attribute__((noinline)) Chunk *new_chunk(Threads *threads, uintptr_t ad
         place_find(threads->runtime, *site, address, (size_t)bytes, kind != ACCESS_READ);
     if (!number) return NULL;
     const Buffer *buffer = core_buffer(&core->state, number);
-    if (kind != ACCESS_READ) place_need_output(threads->runtime, *site, number);
-    if (buffer->constant) {
+    if (buffer->constant && kind == ACCESS_READ) {
         shadow->constant = (HostRange){(uintptr_t)buffer->host, (size_t)buffer->bytes};
         return NULL;
     }
@@ -163,6 +162,7 @@ static __attribute__((noinline)) void reach(Threads *threads, Chunk *chunk, uint
                                             AccessKind kind, const cv_site *site) {
     Core *core = threads->runtime->core;
     const Buffer *buffer = core_buffer(&core->state, chunk->buffer);
+    if (kind != ACCESS_READ) place_will_store(threads->runtime, *site, chunk->buffer);
     ThreadAccess access = {chunk->buffer, kind, (int64_t)(chunk->address - (uintptr_t)buffer->host),
                            chunk->inside, .wanted = bits};
     for (AccessKind store = ACCESS_WRITE; store < chunk->kinds; store++)
@@ -243,7 +243,6 @@ static __attribute__((noinline)) void note_pieces(Threads *threads, uintptr_t ad
 static inline __attribute__((always_inline)) void
 note_any(Threads *threads, uintptr_t address, size_t bytes, AccessKind kind, const cv_site *site) {
     if (!++threads->shadow->accesses) core_poll(threads->runtime->core);
-    /* A copy of a struct announces its store, then its load, and only then makes them. */
     if (kind != ACCESS_READ && threads->shadow->doubt.bytes | threads->shadow->unsaved.bytes)
         shadow_settle(threads);
     switch (address & (bytes - 1) ? 0 : bytes) {

@@ -23,7 +23,7 @@
 /* The buffer of GM or UB that holds all of these bytes, or 0 for memory of the kernel's own, such
  * as its stack and its constants. Any other address stops the kernel. */
 int32_t place_find(Runtime *runtime, cv_site site, uintptr_t address, size_t bytes, bool write);
-void place_need_output(Runtime *runtime, cv_site site, int32_t number);
+void place_will_store(Runtime *runtime, cv_site site, int32_t number);
 cv_ref place_ref(Runtime *runtime, int32_t buffer, uintptr_t address, cv_dtype dtype);
 
 typedef enum { IMAGE_NONE, IMAGE_HOST, IMAGE_DEVICE } ImagePart;

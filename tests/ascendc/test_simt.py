@@ -203,9 +203,7 @@ def test_threads_compute(program, name):
 
 
 @pytest.mark.parametrize("name", FAULTS)
-def test_a_fault_of_threads(checked, compiler, name):
-    if name == "structs" and "clang" in compiler:
-        pytest.skip("clang copies a struct with memcpy")
+def test_a_fault_of_threads(checked, name):
     done, (*_, code, words) = checked.run(name, input=X.tobytes()), FAULTS[name]
     errors = [finding for finding in done.findings if finding["severity"] == "error"]
     assert {finding["code"] for finding in errors} == {code}
