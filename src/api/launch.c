@@ -82,6 +82,7 @@ void cv_launch_free(cv_launch *launch) {
     findings_free(&launch->report.findings);
     profile_free(&launch->report.profile);
     text_free(&launch->text);
+    text_free(&launch->stuck_findings);
     free(launch->name);
     free(launch);
 }

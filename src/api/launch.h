@@ -22,7 +22,9 @@ struct cv_launch {
     cv_site fault_site; /* if the fault has one */
     _Atomic bool cancelled;
     const char *cancel_reason;
-    cv_status status; /* of the latest run */
+    _Atomic bool is_stuck;
+    Text stuck_findings; /* once it is, unless they were printed */
+    cv_status status;    /* of the latest run */
     Report report;
     struct Timeline *timeline; /* until the report is delivered */
     Text text;
@@ -43,7 +45,7 @@ void launch_deliver_findings(cv_launch *launch, Findings *findings);
 void launch_offer_progress(const cv_launch *launch, MachineConfig *config);
 
 /* See MachineConfig.stuck. */
-void launch_tell_stuck(const cv_launch *launch, const Findings *findings);
+void launch_tell_stuck(cv_launch *launch, const Findings *findings);
 
 /* From one other thread, and for good. The reason completes "the launch was ...". */
 void launch_cancel(cv_launch *launch, const char *reason);

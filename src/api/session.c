@@ -62,6 +62,10 @@ void cv_session_cancel_(Session *session, const char *reason) {
     launch_cancel(session->launch, reason);
 }
 
+const char *cv_session_stuck_(const Session *session) {
+    return session->launch->is_stuck ? text_string(&session->launch->stuck_findings) : NULL;
+}
+
 bool cv_session_report_(Session *session, SessionReport *report) {
     cv_launch *launch = session->launch;
     const Options *options = &launch->options;

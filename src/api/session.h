@@ -17,6 +17,9 @@ CV_API void cv_session_free_(Session *session);
 CV_API bool cv_session_set_(Session *session, const char *name, const char *value);
 /* From another thread. The reason completes "the launch was ...". */
 CV_API void cv_session_cancel_(Session *session, const char *reason);
+/* Also from another thread. NULL, unless the launch cannot end; then the findings that it has not
+ * printed. */
+CV_API const char *cv_session_stuck_(const Session *session);
 
 /* Its texts last until the next call. */
 typedef struct SessionReport {

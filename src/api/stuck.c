@@ -1,6 +1,6 @@
 /* A launch with a core that cannot be stopped. It cannot return, since that core may go on to use
  * the caller's memory, and the library never ends a process. So it says what it has found, and
- * leaves the ending to a `cubevec run`, if there is one. */
+ * leaves the ending to a `cubevec run`, or to the front end. */
 #include "api/gather.h"
 #include "api/launch.h"
 
@@ -8,17 +8,18 @@
 #include <unistd.h>
 
 /* The core may hold the lock of either stream. */
-static void print_without_locks(const Report *report, const Options *options) {
+static void print_without_locks(Text *text) {
     if (!ftrylockfile(stdout)) fflush(stdout), funlockfile(stdout);
-    Text text = {0};
-    report_text(&text, report, (Style){.most = (size_t)options->shown});
-    dprintf(STDERR_FILENO, "%s", text_string(&text));
-    text_free(&text);
+    dprintf(STDERR_FILENO, "%s", text_string(text));
+    text_clear(text);
 }
 
-void launch_tell_stuck(const cv_launch *launch, const Findings *findings) {
+void launch_tell_stuck(cv_launch *launch, const Findings *findings) {
     Report report = launch->report;
     report.findings = *findings;
-    if (launch->options.print) print_without_locks(&report, &launch->options);
+    text_clear(&launch->stuck_findings);
+    report_text(&launch->stuck_findings, &report, (Style){.most = (size_t)launch->options.shown});
+    if (launch->options.print) print_without_locks(&launch->stuck_findings);
     gather_last_launch(&report);
+    launch->is_stuck = true;
 }

@@ -69,8 +69,8 @@ typedef struct MachineConfig {
     const void *progress_subject;
     /* Told once, from another thread, of a launch that cannot be stopped. It has the findings so
      * far, and the launch cannot end before it returns. */
-    void (*stuck)(const cv_launch *launch, const Findings *findings);
-    const cv_launch *launch;
+    void (*stuck)(cv_launch *launch, const Findings *findings);
+    cv_launch *launch;
     const char *const *cancel_reason;
     const _Atomic bool *cancelled; /* another thread may set it, and every group then stops */
     SyncPolicy policy;

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -169,6 +170,34 @@ def test_the_missing_flag(cubevec, root, tmp_path):
     assert (done.returncode, {finding["code"] for finding in launch["findings"]}) == (1, {"race"})
     assert "MTE3-to-MTE2" in hints["T.copy(x[t, :], tile)", "T.copy(tile, y[t, :])"]
     assert "generated as" in done.stderr and "asc_copy_ub2gm_align(" in done.stderr
+
+
+STUCK = """
+import tilelang.ascend.language as T
+import cubevec.tilelang
+
+@T.prim_func
+def reader(y: T.Tensor((1,), "int32")):
+    with T.Kernel(1):
+        y[0] = T.call_extern("int32", "scanf", "%*d")
+
+cubevec.tilelang.compile(reader, 0)()
+"""
+
+
+def test_a_kernel_that_cannot_be_stopped_says_so_and_ctrl_c_ends_it(tmp_path):
+    (tmp_path / "stuck.py").write_text(STUCK)
+    with subprocess.Popen(
+        [sys.executable, tmp_path / "stuck.py"],
+        env=os.environ | {"CUBEVEC_OPTIONS": "--limit 1"},
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as process:
+        assert any("cannot be stopped" in line for line in process.stderr)
+        process.send_signal(signal.SIGINT)
+        assert process.wait(timeout=60) == -signal.SIGINT
 
 
 FOR_A_CARD = """

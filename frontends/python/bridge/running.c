@@ -5,6 +5,7 @@
 #include <dlfcn.h>
 #include <math.h>
 #include <pthread.h>
+#include <signal.h>
 #include <time.h>
 
 #define ENTRY_CAPSULE "cubevec.Entry"
@@ -29,16 +30,26 @@ static bool join_soon(pthread_t thread) {
     return has_ended;
 }
 
+/* No exception can be raised while a core still uses the caller's tensors. */
+static void end_process(void) {
+    PySys_WriteStderr("cubevec: ending the process, whose kernel cannot be stopped\n");
+    signal(SIGINT, SIG_DFL);
+    raise(SIGINT);
+}
+
 static PyObject *run_on_thread(Session *session, void *(*run)(void *), void *launch,
                                double timeout_seconds) {
     pthread_t thread;
     if (pthread_create(&thread, NULL, run, launch) != 0) return PyErr_NoMemory();
-    bool interrupted = false;
+    bool interrupted = false, has_told = false;
     for (double deadline = seconds() + timeout_seconds; !join_soon(thread);) {
         interrupted = interrupted || PyErr_CheckSignals();
         if (interrupted || seconds() > deadline)
             cv_session_cancel_(session,
                                interrupted ? "interrupted" : "stopped by execution_timeout_s");
+        const char *stuck = cv_session_stuck_(session);
+        if (stuck && !has_told) has_told = true, PySys_FormatStderr("%s", stuck);
+        if (stuck && interrupted) end_process();
     }
     if (interrupted) return NULL;
     Py_RETURN_NONE;
