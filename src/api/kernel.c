@@ -1,6 +1,7 @@
 /* kernel.h: each function finds the calling core and hands on to the machine or the runtime. */
 #include "api/launch.h"
 
+#include "machine/issue_quick.h"
 #include "machine/scalar_quick.h"
 #include "numeric/real.h"
 #include "runtime/queues.h"
@@ -82,12 +83,10 @@ cv_ref cv_strided(cv_ref ref, int64_t block_stride, int64_t repeat_stride) {
 
 /* ---- Instructions ---- */
 
-void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_bytes) {
+static __attribute__((noinline)) void refuse_fields(cv_site site, cv_opcode opcode) {
     Core *core = calling_core(site);
     if (!core) return;
     const Family *family = isa_family(opcode);
-    if (family && fields && fields_bytes == family->fields_bytes)
-        return core_issue_fields(core, site, family, fields);
     core_begin_step(core, site);
     if (family)
         fault_set(core_fault(core), CODE_INVALID_ARGUMENT, "these are not the fields of %s",
@@ -96,6 +95,16 @@ void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_
         fault_set(core_fault(core), CODE_INVALID_ARGUMENT, "there is no instruction %d",
                   (int)opcode);
     core_refuse(core, site);
+}
+
+void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_bytes) {
+    const Family *family = isa_family(opcode);
+    if (!family || !fields || fields_bytes != family->fields_bytes)
+        return refuse_fields(site, opcode);
+    Core *core = calling_core(site);
+    if (!core) return;
+    begin_step(core, site);
+    issue(core, family, fields);
 }
 
 void *cv_call_touch_at(cv_site site, cv_ref ref, int64_t elements, bool write) {

@@ -3,6 +3,7 @@
 #define API_LAUNCH_H
 
 #include "api/options.h"
+#include "machine/step.h"
 #include "report/report.h"
 
 struct cv_launch {
@@ -73,9 +74,14 @@ static inline Core *calling_core(cv_site site) {
     return core;
 }
 
-static inline struct Runtime *runtime_of(Core *core) { return *core_context(core); }
+static inline struct Runtime *runtime_of(Core *core) { return core->context; }
 /* The same, after it has begun a step. */
-struct Runtime *calling_runtime(cv_site site);
+static inline struct Runtime *calling_runtime(cv_site site) {
+    Core *core = calling_core(site);
+    if (core) begin_step(core, site);
+    return core ? runtime_of(core) : NULL;
+}
+
 void kernel_entry(Core *core, const void *call);
 
 /* Whether this thread has called kernel.h outside a kernel since it last asked, and where. */

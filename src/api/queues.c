@@ -5,12 +5,6 @@
 
 #include <cubevec/ascendc.h>
 
-Runtime *calling_runtime(cv_site site) {
-    Core *core = calling_core(site);
-    if (core) core_begin_step(core, site);
-    return core ? runtime_of(core) : NULL;
-}
-
 cv_memory cv_position_memory(cv_position position) { return position_memory(position); }
 
 cv_pool cv_new_pool_at(cv_site site, cv_pool parent, cv_position position, int64_t bytes,

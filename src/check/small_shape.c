@@ -24,7 +24,8 @@ static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks
 
 static void declared(Core *core, int slot, const Event *event) {
     Launch *launch = core->group->machine->observed[slot];
-    if (!core->state.has_slots || launch->reused) return;
+    if (launch->reused) return stop_declaring(core, slot);
+    if (!core->state.has_slots) return;
     Readers *all = core->group->observed[slot];
     for (const Access *access = event->accesses; access < event->accesses + event->count;
          access++) {

@@ -73,54 +73,71 @@ static void wait_flag(Core *core, cv_site site, FlagId id, bool is_kernels) {
               ring_pop(&flag->tokens, sizeof(Token)));
 }
 
-static __attribute__((noinline)) void set_any_flag(Core *core, cv_site site, FlagId id) {
-    if (begin_flag_step(core, site, id)) set_flag(core, site, id);
-}
-
-static __attribute__((noinline)) void wait_any_flag(Core *core, cv_site site, FlagId id,
-                                                    bool is_kernels) {
-    if (begin_flag_step(core, site, id)) wait_flag(core, site, id, is_kernels);
-}
-
 /* ---- The quick way ----
  * Most flags are set and taken at once: nothing is queued, the pipe has nothing to learn from the
  * scalar pipe, and the flag holds no token or one. */
 
-static inline Flag *quick_flag(Core *core, FlagId id, cv_pipe pipe) {
+static inline Flag *quick_flag(const Core *core, FlagId id) {
     if (step_needs_attention(core) || core->queued ||
-        ((unsigned)id.from | (unsigned)id.to | (uint64_t)id.id) >= FLAG_IDS ||
-        !(core->quick_flags[id.from] >> id.to & 1) ||
-        core->pipes[pipe].scalar_version != core->scalar_version)
+        ((unsigned)id.from | (unsigned)id.to | (uint64_t)id.id) >= FLAG_IDS)
         return NULL;
-    return core_flag(core, id);
+    Flag *flags = core->quick_flags[id.from][id.to];
+    return flags ? flags + id.id : NULL;
 }
 
-void core_set_flag(Core *core, cv_site site, FlagId id) {
-    Flag *flag = quick_flag(core, id, id.from);
-    if (!flag || flag->tokens.count || !flag->tokens.capacity ||
-        core->pipes[id.from].known.presumes)
-        return set_any_flag(core, site, id);
+static inline bool has_caught_up(const Core *core, const Pipe *pipe) {
+    return pipe->scalar_version == core->scalar_version;
+}
+
+static inline __attribute__((always_inline)) bool set_quickly(Core *core, cv_site site, FlagId id) {
+    Flag *flag = quick_flag(core, id);
+    if (!flag || !has_caught_up(core, flag->from) || flag->tokens.count || !flag->tokens.capacity ||
+        flag->from->known.presumes)
+        return false;
+    const Pipe *pipe = flag->from;
     count_step(core, site);
     flag->sets++;
     flag->last_set = site;
     flag->tokens.head = 0, flag->tokens.count = 1;
-    const Pipe *pipe = &core->pipes[id.from];
     Token *token = memcpy(flag->tokens.items, &pipe->known, offsetof(Token, sure));
-    token->local.at[clock_lane(core->index, (int)id.from)] = pipe->started;
+    token->local.at[pipe->lane] = pipe->started;
+    return true;
 }
 
-static inline __attribute__((always_inline)) void take_flag(Core *core, cv_site site, FlagId id,
-                                                            bool is_kernels) {
-    Flag *flag = quick_flag(core, id, id.to);
-    if (!flag || !flag->tokens.count || id.to == CV_PIPE_S)
-        return wait_any_flag(core, site, id, is_kernels);
+static inline __attribute__((always_inline)) bool wait_quickly(Core *core, cv_site site,
+                                                               FlagId id) {
+    Flag *flag = quick_flag(core, id);
+    if (!flag || !has_caught_up(core, flag->to) || !flag->tokens.count || id.to == CV_PIPE_S)
+        return false;
     count_step(core, site);
     flag->waits++, flag->passed++;
-    token_join(core, &core->pipes[id.to].known, ring_pop(&flag->tokens, sizeof(Token)));
+    token_join(core, &flag->to->known, ring_pop(&flag->tokens, sizeof(Token)));
+    return true;
 }
 
-void core_wait_flag(Core *core, cv_site site, FlagId id) { take_flag(core, site, id, true); }
-void core_wait_queue_flag(Core *core, cv_site site, FlagId id) { take_flag(core, site, id, false); }
+static __attribute__((noinline)) void set_any_flag(Core *core, cv_site site, FlagId id) {
+    if (step_needs_attention(core)) attend_before_step(core, site);
+    if (!set_quickly(core, site, id) && begin_flag_step(core, site, id)) set_flag(core, site, id);
+}
+
+static __attribute__((noinline)) void wait_any_flag(Core *core, cv_site site, FlagId id,
+                                                    bool is_kernels) {
+    if (step_needs_attention(core)) attend_before_step(core, site);
+    if (!wait_quickly(core, site, id) && begin_flag_step(core, site, id))
+        wait_flag(core, site, id, is_kernels);
+}
+
+void core_set_flag(Core *core, cv_site site, FlagId id) {
+    if (!set_quickly(core, site, id)) set_any_flag(core, site, id);
+}
+
+void core_wait_flag(Core *core, cv_site site, FlagId id) {
+    if (!wait_quickly(core, site, id)) wait_any_flag(core, site, id, true);
+}
+
+void core_wait_queue_flag(Core *core, cv_site site, FlagId id) {
+    if (!wait_quickly(core, site, id)) wait_any_flag(core, site, id, false);
+}
 
 /* ---- The library's flags, and barriers ---- */
 
@@ -139,17 +156,14 @@ void core_fence(Core *core, cv_site site, cv_pipe from, cv_pipe to) {
     core_wait_library_flag(core, site, (FlagId){from, to, FLAG_IDS - 1});
 }
 
-void core_barrier(Core *core, cv_site site, cv_pipe pipe) {
+static __attribute__((noinline)) void any_barrier(Core *core, cv_site site, cv_pipe pipe) {
     begin_step(core, site);
     Pipes pipes = core->state.platform->architecture->pipes[core->identity.side];
     if (pipe == CV_PIPE_ALL) {
         for (cv_pipe each = 0; (int)each < PIPE_COUNT; each++)
             if (pipes_have(pipes, each)) core_drain(core, site, each);
     } else if (pipes_have(pipes & ~PIPE(S), pipe)) {
-        Pipe *own = &core->pipes[pipe];
-        if (core->queued || own->scalar_version != core->scalar_version || core_is_timed(core))
-            return pipe_send(core, pipe, STEP_BARRIER, &(Signal){.site = site});
-        pass_barrier(core, pipe);
+        pipe_send(core, pipe, STEP_BARRIER, &(Signal){.site = site});
     } else if (!core_skips_pipe(core, pipe)) {
         fault_set(&core->fault, CODE_FLAG_MISUSE, "a %s core has no barrier on %s",
                   side_name(core->identity.side), pipe_name(pipe));
@@ -157,6 +171,14 @@ void core_barrier(Core *core, cv_site site, cv_pipe pipe) {
         pipes_describe(&core->fault.hint, pipes & ~PIPE(S));
         core_refuse(core, site);
     }
+}
+
+void core_barrier(Core *core, cv_site site, cv_pipe pipe) {
+    Pipe *own = (unsigned)pipe < FLAG_IDS ? core->quick_barriers[pipe] : NULL;
+    if (!own || step_needs_attention(core) || core->queued || !has_caught_up(core, own))
+        return any_barrier(core, site, pipe);
+    count_step(core, site);
+    pass_barrier(own);
 }
 
 void core_scalar_fence(Core *core, cv_site site) { core_drain(core, site, CV_PIPE_S); }

@@ -95,6 +95,21 @@ static int count_counters(const MachineConfig *config, Side side) {
     return side == SIDE_CUBE ? MOST_COUNTERS : 2 * CROSS_IDS;
 }
 
+static void list_quick_steps(Core *core) {
+    const Architecture *architecture = core->state.platform->architecture;
+    Side side = core->identity.side;
+    for (cv_pipe from = 0; (int)from < PIPE_COUNT; from++) {
+        if (pipes_have(architecture->pipes[side] & ~PIPE(S), from))
+            core->quick_barriers[from] = &core->pipes[from];
+        for (cv_pipe to = 0; (int)to < PIPE_COUNT; to++) {
+            if (!pipes_have(architecture->flag_targets[side][from], to)) continue;
+            Flag *flags = core->quick_flags[from][to] = core->flags[from][to];
+            for (int id = 0; id < FLAG_IDS; id++)
+                flags[id].from = &core->pipes[from], flags[id].to = &core->pipes[to];
+        }
+    }
+}
+
 Group *group_new(Machine *machine, uint8_t *scratch) {
     const MachineConfig *config = &machine->config;
     Group *group = calloc(1, sizeof *group);
@@ -109,11 +124,7 @@ Group *group_new(Machine *machine, uint8_t *scratch) {
         core->identity = identify(config, 0, i);
         core->state.platform = &config->platform;
         core->state.side = core->identity.side;
-        if (!config->timeline)
-            memcpy(core->quick_flags,
-                   config->platform.architecture->flag_targets[core->identity.side],
-                   PIPE_COUNT * sizeof(Pipes));
-        core->unattended_steps = config->pauses ? 0 : STEPS_A_LOOK - 1;
+        if (!config->timeline) list_quick_steps(core);
         core->counter_count = count_counters(config, core->identity.side);
         for (cv_memory memory = CV_GM + 1; (int)memory < MEMORY_COUNT; memory++)
             if ((memory == CV_UB) == (core->state.side == SIDE_VECTOR))
@@ -169,6 +180,7 @@ static void core_main(void *argument) {
     Core *core = argument;
     const MachineConfig *config = &core->group->machine->config;
     running_core = core;
+    core->group->moved = true; /* as at the end of each wait */
     config->entry(core, config->context);
     core_wait(core, (Wait){.kind = WAIT_EXIT});
     core->finished = true;
@@ -186,13 +198,15 @@ static bool core_begin(Core *core) {
     core->executor.call_ends = NULL;
     core->executor.failed = core->executor.refused = false;
     core->executor.results = (VectorResults){0};
-    core->step = core->polled_step = core->scalar_version = 0;
+    core->step = core->attended_step = core->polled_step = core->scalar_version = 0;
+    core->finishing = core->has_declared_enough = 0;
     core->wait.kind = WAIT_NONE;
     core->uses.count = 0;
     core->interrupts = 0;
     core_clear_queues(core);
     for (int pipe = 0; pipe < PIPE_COUNT; pipe++)
-        core->pipes[pipe] = (Pipe){.queue = core->pipes[pipe].queue};
+        core->pipes[pipe] =
+            (Pipe){.lane = clock_lane(core->index, pipe), .queue = core->pipes[pipe].queue};
     reset_signals(core, empty_ring);
     locks_reset(core);
     units_reset(core);

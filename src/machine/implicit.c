@@ -115,12 +115,13 @@ void implicit_note_scalar(Core *core, int32_t buffer, bool writes, uint32_t numb
 
 void implicit_sync(Core *core, const Plan *plan) {
     const Work *work = &plan->work;
-    make_uses(core);
     Pipe *scalar = &core->pipes[CV_PIPE_S];
     if (work->pipe == CV_PIPE_S)
         return implicit_sync_scalar(core, work->site, work->operands->buffer,
                                     plan->event.accesses->kind);
     Pipe *own = &core->pipes[work->pipe];
+    if (own->scalar_edge >= scalar->issued) return;
+    make_uses(core);
     for (int i = 0; i < MOST_OPERANDS && own->scalar_edge < scalar->issued; i++) {
         int32_t buffer = work->operands[i].buffer;
         if (!buffer || conflicting_in(core, buffer, CV_PIPE_S, i ? ACCESS_READ : ACCESS_WRITE) <=

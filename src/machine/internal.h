@@ -3,6 +3,7 @@
 #define MACHINE_INTERNAL_H
 
 #include "machine/plan.h"
+#include "machine/step.h"
 
 /* ---- pipes.c ---- */
 
@@ -66,9 +67,8 @@ void pipe_queue_work(Core *core, Plan *plan);
 /* What the pipe knows, and that all it has started has finished. */
 Token pipe_token(const Core *core, cv_pipe pipe);
 
-static inline void pass_barrier(Core *core, cv_pipe pipe) {
-    Pipe *own = &core->pipes[pipe];
-    token_set_lane(&own->known, clock_lane(core->index, (int)pipe), own->started);
+static inline void pass_barrier(Pipe *pipe) {
+    token_set_lane(&pipe->known, pipe->lane, pipe->started);
 }
 
 void token_join_fully(Core *core, Token *into, const Token *other);
@@ -285,30 +285,5 @@ static inline void core_may_pause(Core *core) {
     if (core->group->paused_for != core->group->findings.list.count) group_pause(core->group);
 }
 void report_deadlock(Group *group);
-
-/* ---- Beginning a step ---- */
-
-/* Whatever must come first. In pipes.c. */
-void attend_before_step(Core *core, cv_site site);
-
-/* A core looks whether it must halt every so many steps, and before each function. */
-enum { STEPS_A_LOOK = 32 };
-
-static inline bool step_needs_attention(const Core *core) {
-    return (uintptr_t)core->before_step | (uintptr_t)core->running || core->poller.must_rest ||
-           !(core->step & core->unattended_steps);
-}
-
-static inline void count_step(Core *core, cv_site site) {
-    core->state.site = site;
-    core->step++;
-    core->group->moved = true;
-}
-
-/* core_begin_step, for the steps that a kernel takes most often. */
-static inline void begin_step(Core *core, cv_site site) {
-    if (step_needs_attention(core)) attend_before_step(core, site);
-    count_step(core, site);
-}
 
 #endif

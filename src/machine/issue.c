@@ -1,6 +1,6 @@
 /* An instruction, from its decoding to its effect. Every access is checked against its memory
  * here, whatever checks are on, so a bad kernel cannot reach the host's. */
-#include "machine/internal.h"
+#include "machine/issue_quick.h"
 
 #include "base/math.h"
 
@@ -74,14 +74,8 @@ static __attribute__((noinline)) void notify_irregular(Core *core, const Event *
     if (core->state.aliased) NOTIFY(machine, declared_with_aliases, core, event);
 }
 
-static inline void run_hooks(const ChosenHooks hooks, Core *core, const Plan *plan) {
-    for (const struct ChosenHook *each = hooks; each->hook; each++)
-        each->hook(core, each->slot, &plan->event);
-}
-
-/* A plain access must see the group's own atomic stores. */
-static void settle_atomics(Core *core, Accesses accesses) {
-    FOR_EACH_ACCESS (access, accesses) {
+void settle_atomics(Core *core, const Plan *plan) {
+    FOR_EACH_ACCESS (access, event_accesses(&plan->event)) {
         if (access->operand->memory != CV_GM || is_atomic(access->kind)) continue;
         const uint8_t *host = core_buffer(&core->state, access->operand->buffer)->host;
         if (atomics_may_touch(&core->group->atomics, (uintptr_t)(host + access->bytes.start),
@@ -107,16 +101,19 @@ static __attribute__((noinline)) void fail(Core *core, const Work *work) {
     core_skip_or_stop(core);
 }
 
-static void time_work(Core *core, const Plan *plan) {
+void finish_work(Core *core, const Plan *plan) {
     const Work *work = &plan->work;
-    pipe_took(core, &(Taken){TOOK_WORK, work->pipe, work->site, work->step, .event = &plan->event});
-}
-
-static inline void run_effect(Core *core, const Work *work) {
-    core->running = work;
-    core->executor.digest = 0;
-    work->family->effect(work, &core->executor);
-    core->running = NULL;
+    const Observer *const *observers = core->group->machine->config.observers;
+    if (core->executor.failed) fail(core, work);
+    for (; core->finishing; core->finishing &= core->finishing - 1) {
+        int slot = __builtin_ctz(core->finishing);
+        observers[slot]->finished(core, slot, &plan->event);
+    }
+    run_hooks(plan->finished, core, plan);
+    core->executor.failed = false;
+    if (core_is_timed(core))
+        pipe_took(core,
+                  &(Taken){TOOK_WORK, work->pipe, work->site, work->step, .event = &plan->event});
 }
 
 /* A poll may be given an earlier value than GM holds, by pointing its operand elsewhere. */
@@ -127,15 +124,13 @@ static void execute(Core *core, Plan *plan) {
     uint8_t *at = polled->at;
     plan->pipe->started = work->number;
     if (work->unit_flag) units_pass(core, work);
-    if (core->group->atomics.entries.count) settle_atomics(core, accesses);
+    if (core->group->atomics.entries.count) settle_atomics(core, plan);
     if (plan->poll_role) polling_note(core, work, accesses);
     run_hooks(plan->starting, core, plan);
+    if (work_has(work, RUNS_CODE)) core->attended_step = 0; /* which refuses any step inside it */
     if (!core->group->machine->config.skips_arithmetic || needs_effect(core, work, accesses.items))
         run_effect(core, work);
-    if (core->executor.failed) fail(core, work);
-    run_hooks(plan->finished, core, plan);
-    core->executor.failed = false;
-    if (core_is_timed(core)) time_work(core, plan);
+    finish_work(core, plan);
     polled->at = at;
     if (work->atomic) group_commit_atomics(core, false);
 }
@@ -175,30 +170,6 @@ bool decode_work(Core *core, Work *work) {
     return core_skip_or_stop(core), false;
 }
 
-/* Whatever the instruction, and whatever its pipe is doing. */
-static __attribute__((noinline)) void send_to_pipe(Core *core, Plan *plan) {
-    Work *work = &plan->work;
-    if (plan->does_nothing) return;
-    if (work_has(work, RUNS_CODE)) core_poll(core); /* it may be long */
-    notify_irregular(core, &plan->event);
-    run_hooks(plan->declared, core, plan);
-    if (plan->use_count) implicit_sync(core, plan);
-    work->number = pipe_next_number(core, work->pipe, work->site);
-    implicit_note_uses(core, plan, plan->use_count);
-    pipe_catch_up(core, work->pipe);
-    if (plan->pipe->queue.count || !may_start(core, plan))
-        pipe_queue_work(core, plan);
-    else
-        execute(core, plan);
-    if (work->unit_flag) core_run_queues(core);
-}
-
-/* ---- The quick way ----
- * It leaves out the steps above that a plain plan never needs, when its pipe is free and has
- * nothing to learn from the scalar pipe. */
-
-enum { PLAIN_USES = 3 };
-
 bool plan_is_plain(const Core *core, const Plan *plan) {
     const Work *work = &plan->work;
     const MachineConfig *config = &core->group->machine->config;
@@ -207,39 +178,34 @@ bool plan_is_plain(const Core *core, const Plan *plan) {
            plan->use_count <= PLAIN_USES && !config->skips_arithmetic && !config->pauses;
 }
 
-static inline bool can_run_at_once(const Core *core, const Plan *plan) {
-    const Pipe *pipe = plan->pipe;
-    return plan->is_plain && !pipe->queue.count && pipe->scalar_version == core->scalar_version &&
-           pipe->issued != UINT32_MAX &&
-           (pipe->scalar_edge >= core->pipes[CV_PIPE_S].issued || !plan->use_count);
+static void declare(Core *core, Plan *plan) {
+    const Observer *const *observers = core->group->machine->config.observers;
+    if (core->has_strayed || core->state.aliased) notify_irregular(core, &plan->event);
+    plan->declaring &= ~core->has_declared_enough;
+    for (unsigned left = plan->declaring; left; left &= left - 1)
+        observers[__builtin_ctz(left)]->declared(core, __builtin_ctz(left), &plan->event);
 }
 
-static inline __attribute__((always_inline)) void run_at_once(Core *core, Plan *plan) {
+bool issue_with_care(Core *core, Plan *plan) {
     Work *work = &plan->work;
-    if (core->has_strayed | core->state.aliased) notify_irregular(core, &plan->event);
-    run_hooks(plan->declared, core, plan);
-    work->number = plan->pipe->started = ++plan->pipe->issued;
-    implicit_note_uses(core, plan, PLAIN_USES);
-    if (plan->reaches_gm) {
-        if (core->group->atomics.entries.count) settle_atomics(core, event_accesses(&plan->event));
-        if (plan->poll_role) polling_note_data(core, work, plan->poll_role);
+    if (plan->does_nothing) return core_may_pause(core), false;
+    if (work_has(work, RUNS_CODE)) core_poll(core); /* it may be long */
+    declare(core, plan);
+    if (plan->use_count) implicit_sync(core, plan);
+    if (plan->is_plain && !plan->pipe->queue.count) {
+        pipe_catch_up(core, work->pipe);
+        if (!plan->declaring) plan->ready_version = core->scalar_version;
+        return true;
     }
-    run_hooks(plan->starting, core, plan);
-    run_effect(core, work);
-    if (core->executor.failed) fail(core, work);
-    run_hooks(plan->finished, core, plan);
-    core->executor.failed = false;
-    if (plan->is_timed) time_work(core, plan);
-}
-
-static inline __attribute__((always_inline)) void issue(Core *core, const Family *family,
-                                                        const void *fields) {
-    Plan *plan = plan_for(core, family, fields);
-    if (!plan) return;
-    plan->work.step = core->step;
-    if (can_run_at_once(core, plan)) return run_at_once(core, plan);
-    send_to_pipe(core, plan);
-    core_may_pause(core);
+    work->number = pipe_next_number(core, work->pipe, work->site);
+    implicit_note_uses(core, plan, plan->use_count);
+    pipe_catch_up(core, work->pipe);
+    if (plan->pipe->queue.count || !may_start(core, plan))
+        pipe_queue_work(core, plan);
+    else
+        execute(core, plan);
+    if (work->unit_flag) core_run_queues(core);
+    return core_may_pause(core), false;
 }
 
 uint64_t core_issue(Core *core, const Family *family) {

@@ -19,6 +19,7 @@ typedef struct Pipe {
     uint64_t scalar_version;  /* of the scalar pipe's token when this pipe last took it over */
     uint32_t scalar_edge;     /* the latest scalar access that an implicit flag has passed to it */
     uint32_t taken;           /* steps, as a Stamp counts them */
+    int lane;                 /* in a clock */
     int held;                 /* instructions in the queue */
     Ring queue;               /* of Step; the first is a wait that cannot pass yet */
 } Pipe;
@@ -26,6 +27,7 @@ typedef struct Pipe {
 /* The k-th wait takes the k-th set's token, however far either pipe runs ahead. */
 typedef struct Flag {
     Ring tokens;
+    Pipe *from, *to;
     int64_t sets, waits; /* issued */
     int64_t passed;      /* waits that have ended */
     cv_site last_set;
@@ -159,26 +161,31 @@ struct Core {
     void *context;
     VEC(uint8_t) scratch;
     bool finished;
-    bool has_strayed;          /* see Observer.declared_after_stray */
-    int interrupts;            /* the signals that found it running when it should have halted */
-    uint64_t step;             /* counts what the program has issued */
-    uint64_t unattended_steps; /* a mask for `step`: see STEPS_A_LOOK */
-    uint64_t polled_step;      /* see core_poll_loop */
-    Wait wait;                 /* of the scalar pipe */
+    bool has_strayed; /* see Observer.declared_after_stray */
+    int interrupts;   /* the signals that found it running when it should have halted */
+    uint64_t step;    /* counts what the program has issued */
+    /* From this step on it must first attend to something: `before_step`, a rest from polling, a
+     * function that is running, or whether to halt. */
+    uint64_t attended_step;
+    uint64_t polled_step; /* see core_poll_loop */
+    Wait wait;            /* of the scalar pipe */
     uint64_t scalar_version;
-    Pipes quick_flags[FLAG_IDS]; /* by pipe, where its flags can go without being timed */
-    Pipes queued;                /* those with a queue that is not empty */
+    /* For the steps that it has, unless they are timed: each pair's flags, and each pipe. */
+    Flag *quick_flags[FLAG_IDS][FLAG_IDS];
+    Pipe *quick_barriers[FLAG_IDS];
+    Pipes queued; /* those with a queue that is not empty */
     Pipe pipes[PIPE_COUNT];
     Flag flags[PIPE_COUNT][PIPE_COUNT][2 * FLAG_IDS]; /* the kernel's, then the library's */
     Mailbox mail[GROUP_CORES];
     int counter_count;   /* those that this chip and launch have */
     VEC(BufferUse) uses; /* see implicit.c */
     Fault fault;
-    void (*before_step)(Core *core); /* something that was begun, and must be issued first */
+    void (*before_step)(Core *core); /* see core_put_off */
     cv_site last_cross_wait;         /* that has ended */
     Poller poller;
     const cv_site *statement; /* cv_statement_, while another core runs */
     const Work *running;
+    unsigned finishing, has_declared_enough; /* bits for observers: see observer.h */
     Fields draft;
     struct Plans *plans;
     struct Plan *last_plan;
@@ -271,6 +278,12 @@ struct Machine {
     bool ran_to_end; /* every block did */
     int64_t seconds;
 };
+
+/* Something has been begun, and must be issued before the next step. */
+static inline void core_put_off(Core *core, void (*issue)(Core *core)) {
+    core->before_step = issue;
+    core->attended_step = 0;
+}
 
 /* NULL for GM. */
 static inline Memory *memory_of(const Core *core, const Operand *operand) {

@@ -54,6 +54,12 @@ static inline void only_for_code(const Core *core, const Event *event, EventHook
     if (!work_has(event->work, RUNS_CODE)) *hooks = (EventHooks){0};
 }
 
+/* For a chosen `starting` whose `finished` was dropped: this once, the usual one is to follow. */
+static inline void ask_for_finished(Core *core, int slot) { core->finishing |= 1U << slot; }
+
+/* For a `declared` that can learn no more. It may still be called. */
+static inline void stop_declaring(Core *core, int slot) { core->has_declared_enough |= 1U << slot; }
+
 typedef enum TakenKind {
     TOOK_WORK,
     TOOK_SET, /* or anything else that passes a token on */
@@ -91,8 +97,8 @@ struct Observer {
     bool (*group_begins)(Group *group, int slot);
 
     /* Called once for a line's instruction, with the observer's `declared`, `starting` and
-     * `finished`. It may drop them, or put quicker ones in their place, which must hold wherever
-     * the operands move. Accesses that come midway always get the usual ones. */
+     * `finished`. It may drop them, or put quicker ones in place of the last two, which must hold
+     * wherever the operands move. Accesses that come midway always get the usual ones. */
     void (*choose_hooks)(const Core *core, const Event *event, EventHooks *hooks);
 
     void (*declared)(Core *core, int slot, const Event *event); /* at issue, in program order */

@@ -11,6 +11,9 @@
 /* Where the chip's depth is not published, a depth that it certainly does not have. */
 enum { DEEPEST_QUEUE = 4096, MOST_TOKENS = 1 << 20 };
 
+/* A core looks whether it must halt every so many steps, and before each function. */
+enum { STEPS_A_LOOK = 32 };
+
 void core_poll(Core *core) {
     if (core_must_halt(core)) core_abandon(core);
 }
@@ -39,6 +42,8 @@ void attend_before_step(Core *core, cv_site site) {
                   "a called function cannot issue instructions");
         core_stop(core, site);
     }
+    bool is_watched = core->poller.must_rest || core->group->machine->config.pauses;
+    core->attended_step = core->step + (is_watched ? 1 : STEPS_A_LOOK);
 }
 
 void core_begin_step(Core *core, cv_site site) { begin_step(core, site); }
@@ -158,7 +163,7 @@ static bool run_signal(Core *core, cv_pipe pipe, StepKind kind, const Signal *si
         make_token(new_token(core, &core_flag(core, signal->flag)->tokens), core, pipe);
         return true;
     }
-    if (kind == STEP_BARRIER) return pass_barrier(core, pipe), true;
+    if (kind == STEP_BARRIER) return pass_barrier(&core->pipes[pipe]), true;
     Token token = pipe_token(core, pipe);
     if (kind == STEP_CROSS_SET) {
         cross_fire(core, signal, &token);

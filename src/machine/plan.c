@@ -86,7 +86,7 @@ bool plan_follows(Plan *plan, const void *fields) {
         plan->judged_moves = plan->work.chip_moves;
     }
     plan->roams = has_moved;
-    return memcmp(&plan->key, fields, plan->key_bytes) == 0;
+    return same_fields(plan, fields);
 }
 
 /* ---- Making ---- */
@@ -148,19 +148,20 @@ static void make_movers(Core *core, Plan *plan) {
 
 static void choose_hooks(Core *core, Plan *plan) {
     const MachineConfig *config = &core->group->machine->config;
-    struct ChosenHook *declared = plan->declared, *starting = plan->starting,
-                      *finished = plan->finished;
+    struct ChosenHook *starting = plan->starting, *finished = plan->finished;
+    plan->declaring = 0;
     for (int slot = 0; slot < config->observer_count; slot++) {
         const Observer *observer = config->observers[slot];
         EventHooks hooks = {observer->declared, observer->starting, observer->finished};
         if (!hooks.declared && !hooks.starting && !hooks.finished) continue;
         plan->memos[slot] = (Memo){0};
         if (observer->choose_hooks) observer->choose_hooks(core, &plan->event, &hooks);
-        if (hooks.declared) *declared++ = (struct ChosenHook){hooks.declared, slot};
+        if (hooks.declared) plan->declaring |= 1U << slot;
         if (hooks.starting) *starting++ = (struct ChosenHook){hooks.starting, slot};
         if (hooks.finished) *finished++ = (struct ChosenHook){hooks.finished, slot};
     }
-    declared->hook = starting->hook = finished->hook = NULL;
+    starting->hook = finished->hook = NULL;
+    plan->has_ending = plan->finished->hook || core_is_timed(core);
 }
 
 static void list_accesses(Core *core, Plan *plan) {
@@ -197,7 +198,7 @@ static bool make_plan(Core *core, Plan *plan, const Family *family, const void *
     if (admission == REFUSED) return false;
     if (admission == ADMITTED && work->reuse == REUSE_ANYWHERE) make_movers(core, plan);
     plan->pipe = &core->pipes[work->pipe];
-    plan->is_timed = core_is_timed(core);
+    plan->ready_version = UINT64_MAX;
     plan->is_plain = false;
     if (!plan->does_nothing) {
         choose_hooks(core, plan);

@@ -51,21 +51,24 @@ typedef struct Plan {
     struct Plan *next[2]; /* those that came after it, the last time and before that */
     _Alignas(16) uint8_t modes[DECODED_MODE_BYTES];
 
-    bool changes_modes, does_nothing, reaches_gm, is_timed;
-    bool is_plain; /* it can take the quick way through issue.c */
-    bool roams;    /* its operands moved the last time, or have been moved since */
+    bool changes_modes, does_nothing, reaches_gm;
+    bool has_ending; /* a `finished` hook, or the cycle model */
+    bool is_plain;   /* it can take the quick way of issue_quick.h */
+    bool roams;      /* its operands moved the last time, or have been moved since */
     PollRole poll_role;
     Pipe *pipe;
+    uint64_t ready_version; /* the core's scalar_version at which it may take that way unchecked */
+    unsigned declaring;     /* a bit for each observer that wants `declared` */
     int mover_count, neighbour_count, use_count;
     uint32_t uses[MOST_OPERANDS]; /* see implicit.c; the others are 0, which nothing reads */
     uint64_t judged_moves;        /* when its neighbours last held */
     Event event;
     Mover movers[MOST_OPERANDS];
     Work work;
-    Fields key; /* as they were given */
+    _Alignas(16) Fields key; /* as they were given */
     uint8_t modes_after[DECODED_MODE_BYTES];
     Neighbours neighbours[MOST_OPERANDS * (MOST_OPERANDS - 1) / 2];
-    ChosenHooks declared, starting, finished;
+    ChosenHooks starting, finished;
     Memo memos[MOST_OBSERVERS];
 
     VEC(Access) accesses;
@@ -92,14 +95,31 @@ typedef struct Plans {
     Plan none; /* it fits nothing, and stands where there is no other */
 } Plans;
 
-static inline bool same_modes(const void *a, const void *b) {
-    typedef uint64_t Pair __attribute__((vector_size(16), aligned(1), may_alias));
-    _Static_assert(DECODED_MODE_BYTES % sizeof(Pair) == 0, "they are compared in pairs of words");
-    Pair differences = {0};
-#pragma GCC unroll 4
-    for (size_t i = 0; i < DECODED_MODE_BYTES / sizeof(Pair); i++)
-        differences |= ((const Pair *)a)[i] ^ ((const Pair *)b)[i];
-    return !(differences[0] | differences[1]);
+/* Keys are compared in pairs of words, without a call. */
+typedef uint64_t WordPair __attribute__((vector_size(16), may_alias));
+typedef WordPair LooseWordPair __attribute__((aligned(1)));
+
+/* `kept` is aligned. */
+static inline __attribute__((always_inline)) WordPair differences(const void *kept,
+                                                                  const void *given, size_t bytes) {
+    WordPair all = {0};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < bytes / sizeof all; i++)
+        all |= ((const WordPair *)kept)[i] ^ ((const LooseWordPair *)given)[i];
+    return all;
+}
+
+static inline bool same_modes(const void *kept, const void *given) {
+    _Static_assert(DECODED_MODE_BYTES % sizeof(WordPair) == 0, "none is left over");
+    WordPair all = differences(kept, given, DECODED_MODE_BYTES);
+    return !(all[0] | all[1]);
+}
+
+static inline __attribute__((always_inline)) bool same_fields(const Plan *plan,
+                                                              const void *fields) {
+    const char *key = (const char *)&plan->key, *given = fields;
+    size_t bytes = plan->key_bytes;
+    return memcmp(key, given, bytes) == 0;
 }
 
 static inline bool plan_may_fit(const Plan *plan, const CoreState *state, const Family *family) {
@@ -117,8 +137,7 @@ static inline __attribute__((always_inline)) Plan *plan_for(Core *core, const Fa
                                                             const void *fields) {
     Plan *plan = core->last_plan->next[0];
     if (!plan_may_fit(plan, &core->state, family) ||
-        ((plan->roams || memcmp(&plan->key, fields, plan->key_bytes) != 0) &&
-         !plan_follows(plan, fields)))
+        ((plan->roams || !same_fields(plan, fields)) && !plan_follows(plan, fields)))
         return plan_find_or_make(core, family, fields);
     if (plan->changes_modes) memcpy(&core->state.modes, plan->modes_after, DECODED_MODE_BYTES);
     return core->last_plan = plan;

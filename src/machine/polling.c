@@ -61,6 +61,7 @@ static __attribute__((noinline)) void end_lap(Core *core, cv_site site, const vo
     spin->lap = spin->lap_reads = 0;
     bool is_quick = spin->rests < QUICK_RESTS && is_poll(&core->poller, poll_key(site, address));
     core->poller.must_rest = spin->spins >= spin->rested_at + (is_quick ? 2 : 2 * SPINS_TO_KNOW);
+    if (core->poller.must_rest) core->attended_step = 0;
 }
 
 static inline uint64_t lap_with(uint64_t lap, uint64_t key) {

@@ -234,7 +234,7 @@ static bool grant(Core *core, Permit *permit, int64_t offset) {
     permit->end = permit->accesses;
     permit->next_granted = scalars->granted;
     scalars->granted = permit;
-    core->before_step = scalars_end_batch;
+    core_put_off(core, scalars_end_batch);
     return true;
 }
 

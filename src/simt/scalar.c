@@ -59,7 +59,7 @@ void scalar_will_access(Runtime *runtime, const cv_site *lasting_site, uintptr_t
         runtime->announced =
             (AnnouncedAccess){site, buffer, address, bytes, scalars_room(core, 2 * bytes)};
         memcpy(runtime->announced.old, bytes_at(address), bytes);
-        core->before_step = scalar_settle;
+        core_put_off(core, scalar_settle);
     } else {
         issue_pieces(runtime, site, buffer, address, bytes, NULL);
     }
@@ -78,7 +78,7 @@ void scalar_will_poll(Runtime *runtime, cv_site site, uintptr_t address, size_t 
     if (!buffer || core_buffer(core_state(core), buffer)->memory != CV_GM) return;
     core_end_batch(core);
     runtime->announced = (AnnouncedAccess){site, buffer, address, .bytes = bytes};
-    core->before_step = settle_poll;
+    core_put_off(core, settle_poll);
 }
 
 uint64_t pointer_update(Runtime *runtime, cv_site site, cv_update update, cv_dtype dtype,
