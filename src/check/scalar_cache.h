@@ -18,7 +18,7 @@ enum {
     PLACES_APART = 37 /* of the first lines of two tensors */
 };
 
-enum { FEWEST_HASHED = 512, TENSOR_CLASSES = 16 };
+enum { TENSOR_CLASSES = 16 };
 
 /* One core's stores to a line. Lines are counted from the start of their tensor. */
 typedef struct Stores {
@@ -39,7 +39,6 @@ typedef struct CacheLine {
     cv_site first_use, overtaken_at;               /* the second is a pipe's store since then */
     int overtaking_core;
     cv_pipe overtaking_pipe;
-    size_t posted; /* 1 more than its place among the block's lines of this phase */
 } CacheLine;
 
 /* Empty if both are 0. */
@@ -55,17 +54,16 @@ typedef struct Caches {
 
 typedef VEC(Stores) StoresList;
 
-/* A core's latest entry for a line. */
-typedef struct LatestEntry {
+/* The bytes of a core's first entry for a line. */
+typedef struct FirstEntry {
     uint64_t key;   /* 0 for none */
-    uint32_t place; /* from 1 */
-    bool is_repeat; /* an earlier entry has the same line and core */
-} LatestEntry;
+    uint64_t bytes; /* 0 once a second entry has others */
+} FirstEntry;
 
 /* The lines that a block has had dirty in this phase. */
 typedef struct Posted {
     StoresList list;
-    LatestEntry *latest; /* by a hash of their keys; NULL while the list is short */
+    FirstEntry *firsts; /* by a hash of their keys */
     size_t mask, keys;
 } Posted;
 
@@ -80,8 +78,8 @@ void cache_check_accesses(Core *core, int slot, const Event *event);
 
 void cache_took_scalars(Core *core, int slot, const ScalarBatch *batch);
 
-/* The first gives false if there is no memory. */
-bool cache_post(Group *group, int slot, CacheLine *line, bool stays_dirty);
+/* The first is for a dirty line that is cleaned, and gives false if there is no memory. */
+bool cache_post(Group *group, int slot, const Stores *own);
 void cache_group_rests(Group *group, int slot);
 void cache_phase_ends(Machine *machine, int slot);
 void posted_free(Posted *posted);
@@ -91,7 +89,7 @@ static inline CacheLine *line_for(Caches *caches, int core, int32_t buffer, int6
 }
 
 static inline void clean(Core *core, int slot, CacheLine *line) {
-    if (line->stores.is_dirty && !cache_post(core->group, slot, line, false))
+    if (line->stores.is_dirty && !cache_post(core->group, slot, &line->stores))
         core_out_of_memory(core);
     line->stores.is_dirty = false;
     line->loaded = 0;
@@ -118,7 +116,7 @@ static inline void bring_in(Core *core, int slot, CacheLine *line, int32_t buffe
     clean(core, slot, line);
     line->stores.buffer = buffer;
     line->stores.line = number;
-    line->stores.bytes = line->posted = 0;
+    line->stores.bytes = 0;
 }
 
 #endif

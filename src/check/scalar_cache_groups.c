@@ -1,61 +1,58 @@
 /* scalar-cache, between groups: the lines that each has had dirty in a phase. */
 #include "check/scalar_cache.h"
 
+enum { FEWEST_HASHED = 64 };
+
+static inline Posted *posted_of(const Group *group, int slot) {
+    return &((CacheLaunch *)group->machine->observed[slot])->posted[group->block];
+}
+
 /* Neighbouring lines stay close, since a core's stores often do. */
-static inline LatestEntry *latest_entry(const Posted *posted, uint64_t key) {
+static inline FirstEntry *first_entry(const Posted *posted, uint64_t key) {
     size_t at = key + ((key >> 6) * 0x9E3779B97F4A7C15 >> 32);
     for (;; at += 65) {
-        LatestEntry *entry = &posted->latest[at & posted->mask];
+        FirstEntry *entry = &posted->firsts[at & posted->mask];
         if (entry->key == key || !entry->key) return entry;
     }
 }
 
-/* Without memory the list only gets longer. */
-static __attribute__((noinline)) void widen_hash(Posted *posted) {
-    Posted old = *posted;
-    posted->mask = old.latest ? 2 * old.mask + 1 : FEWEST_HASHED - 1;
-    posted->latest = calloc(posted->mask + 1, sizeof(LatestEntry));
-    for (size_t i = 0; old.latest && posted->latest && i <= old.mask; i++)
-        if (old.latest[i].key) *latest_entry(posted, old.latest[i].key) = old.latest[i];
-    if (!posted->latest) posted->keys = 0;
-    free(old.latest);
-}
-
-/* Of a core's entries for one line, only the first and the last are compared with other blocks', so
- * one that comes back to it again and again has two. Gives 1 more than its place, or 0. */
-static inline size_t entry_for(Posted *posted, const Stores *stores) {
-    uint64_t key = (uint64_t)stores->line | (uint64_t)stores->origin.core << 40 |
-                   (uint64_t)stores->buffer << 42;
-    LatestEntry *latest = posted->latest ? latest_entry(posted, key) : NULL;
-    if (latest && latest->is_repeat) return latest->place;
-    Stores *added = VEC_PUSH(&posted->list);
-    if (!added) return 0;
-    size_t count = posted->list.count;
-    *added = *stores;
-    if (latest && count <= UINT32_MAX) {
-        posted->keys += !latest->key;
-        *latest = (LatestEntry){key, (uint32_t)count, latest->key};
-    }
-    if (latest ? 2 * posted->keys > posted->mask : count >= FEWEST_HASHED) widen_hash(posted);
-    return count;
-}
-
-/* A line that one core fills can clash with another's only in a race.
- */
-bool cache_post(Group *group, int slot, CacheLine *line, bool stays_dirty) {
-    Posted *posted = &((CacheLaunch *)group->machine->observed[slot])->posted[group->block];
-    const Stores *own = &line->stores;
-    if (!own->is_dirty || group->machine->config.blocks == 1 ||
-        (own->bytes == UINT64_MAX && !stays_dirty))
-        return true;
-    if (!line->posted && !(line->posted = entry_for(posted, own))) return false;
-    Stores *entry = &posted->list.items[line->posted - 1];
-    entry->number = own->number;
-    entry->bytes = own->bytes;
-    entry->site = own->site;
-    entry->origin.step = own->origin.step;
-    entry->is_dirty = stays_dirty;
+static bool widen_hash(Posted *posted) {
+    Posted wider = {.mask = posted->firsts ? 2 * posted->mask + 1 : FEWEST_HASHED - 1};
+    if (!(wider.firsts = calloc(wider.mask + 1, sizeof(FirstEntry)))) return false;
+    for (size_t i = 0; posted->firsts && i <= posted->mask; i++)
+        if (posted->firsts[i].key) *first_entry(&wider, posted->firsts[i].key) = posted->firsts[i];
+    free(posted->firsts);
+    posted->firsts = wider.firsts;
+    posted->mask = wider.mask;
     return true;
+}
+
+static bool add_entry(Posted *posted, const Stores *stores, bool stays_dirty) {
+    Stores *added = VEC_PUSH(&posted->list);
+    if (added) *added = *stores, added->is_dirty = stays_dirty;
+    return added;
+}
+
+static __attribute__((noinline)) bool add_unlike(Posted *posted, const Stores *stores,
+                                                 uint64_t key) {
+    if (2 * posted->keys >= posted->mask && !widen_hash(posted)) return false;
+    FirstEntry *first = first_entry(posted, key);
+    posted->keys += !first->key;
+    *first = (FirstEntry){key, first->key ? 0 : stores->bytes};
+    return add_entry(posted, stores, false);
+}
+
+/* A line that one core fills can clash with another's only in a race. Whatever another block stores
+ * differs from one of two entries that differ, so a core that comes back to a line needs no more.
+ */
+bool cache_post(Group *group, int slot, const Stores *own) {
+    if (own->bytes == UINT64_MAX || group->machine->config.blocks == 1) return true;
+    Posted *posted = posted_of(group, slot);
+    uint64_t key =
+        (uint64_t)own->line | (uint64_t)own->origin.core << 40 | (uint64_t)own->buffer << 42;
+    const FirstEntry *first = posted->firsts ? first_entry(posted, key) : NULL;
+    return (first && first->key && (!first->bytes || first->bytes == own->bytes)) ||
+           add_unlike(posted, own, key);
 }
 
 void cache_group_rests(Group *group, int slot) {
@@ -63,9 +60,11 @@ void cache_group_rests(Group *group, int slot) {
     for (int index = 0; caches && caches->buffers && index < group->core_count; index++) {
         for (CacheLine *line = caches->lines[index]; line < caches->lines[index] + CACHE_LINES;
              line++) {
-            group->findings.out_of_memory |= !cache_post(group, slot, line, true);
-            line->posted = 0;
-            if (!line->stores.is_dirty) line->stores.bytes = 0;
+            if (!line->stores.is_dirty)
+                line->stores.bytes = 0;
+            else if (group->machine->config.blocks > 1)
+                group->findings.out_of_memory |=
+                    !add_entry(posted_of(group, slot), &line->stores, true);
         }
     }
 }
@@ -88,8 +87,30 @@ static void mark_clashes(CacheLaunch *launch, int64_t first_block, int64_t end_b
 
 void posted_free(Posted *posted) {
     VEC_FREE(&posted->list);
-    free(posted->latest);
+    free(posted->firsts);
     *posted = (Posted){0};
+}
+
+static bool is_same_line(const Stores *a, const Stores *b) {
+    return a->buffer == b->buffer && a->line == b->line;
+}
+
+/* Of the sorted entries that have the first one's line and block. */
+static const Stores *end_of_block(const Stores *first, const Stores *end) {
+    const Stores *each = first;
+    while (each != end && is_same_line(each, first) && each->origin.block == first->origin.block)
+        each++;
+    return each;
+}
+
+/* Two blocks' entries for one line. Stores to just the same bytes are left to the race check. */
+static void compare_blocks(Machine *machine, const Stores *first, const Stores *middle,
+                           const Stores *end) {
+    const Stores *lower = middle - 1, *higher = middle;
+    while (lower != first && lower->bytes == higher->bytes) lower--;
+    while (higher != end - 1 && lower->bytes == higher->bytes) higher++;
+    if (lower->bytes != higher->bytes)
+        cache_report_sharing(machine, machine->findings, lower, higher);
 }
 
 /* A block that has ended has cleaned its caches. */
@@ -110,17 +131,15 @@ void cache_phase_ends(Machine *machine, int slot) {
         }
         posted_free(posted);
     }
-    if (!all->items) return;
+    if (!all->count) return;
     qsort(all->items, all->count, sizeof(Stores), stores_by_line);
-    size_t kept = 0;
-    Stores last = {0};
-    for (size_t i = 0; i < all->count; i++) {
-        Stores next = all->items[i];
-        if (next.buffer == last.buffer && next.line == last.line &&
-            next.origin.block != last.origin.block && next.bytes != last.bytes)
-            cache_report_sharing(machine, machine->findings, &last, &next);
-        last = next;
-        if (next.is_dirty && machine->blocks[next.origin.block].group) all->items[kept++] = next;
-    }
-    all->count = kept;
+    Stores *end = all->items + all->count;
+    for (const Stores *lower = all->items, *higher; (higher = end_of_block(lower, end)) != end;
+         lower = higher)
+        if (is_same_line(lower, higher))
+            compare_blocks(machine, lower, higher, end_of_block(higher, end));
+    all->count = 0;
+    for (const Stores *each = all->items; each != end; each++)
+        if (each->is_dirty && machine->blocks[each->origin.block].group)
+            all->items[all->count++] = *each;
 }

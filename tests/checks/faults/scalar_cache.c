@@ -37,6 +37,16 @@ CASE(blocks_share_a_line, CV_VECTOR, 2) {
     cv_write_float(t->fault ? own : cv_uncached(own), 1); /* @store */
 }
 
+/* The blocks' latest stores to the line are alike, but an earlier one has left the cache.
+ *   fault --ignore race: error scalar-cache @both @first "one 64-byte line of y"
+ *   twin --ignore race: silent
+ */
+CASE(blocks_shared_a_line_earlier, CV_VECTOR, 2) {
+    if (t->fault && !cv_block()) cv_write_float(cv_at(t->y, 1), 1); /* @first */
+    for (int i = 0; i < N * N && !cv_block(); i++) cv_write_float(cv_at(t->workspace, i), 1);
+    cv_write_float(t->y, 1); /* @both */
+}
+
 /* Two cores may store to one line in turn, if the first cleans it before it signals the other.
  *   fault: error scalar-cache @cube @vector "one 64-byte line of y"
  *   fault --chip a5: error scalar-cache @cube @vector "one 64-byte line of y"
