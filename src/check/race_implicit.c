@@ -41,9 +41,10 @@ static bool has_conflict(Core *core, RaceWatch *watch, const Event *event, int l
         conflict.bytes = access->bytes;
         conflict.bytes.start += (intptr_t)buffer_host(buffer, access->operand->second_ub);
         for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
-            if (!kinds_conflict(kind, access->kind)) continue;
             Trail *trail = &watch->trails[buffer->memory == CV_GM][lane][kind];
-            race_recall_picks(core, watch, trail, &conflict.bytes, conflict.sure);
+            if (trail_is_empty(trail) || !kinds_conflict(kind, access->kind)) continue;
+            if (trail->picked)
+                race_recall_picks(core, watch, trail, &conflict.bytes, conflict.sure);
             if (is_in(trail, &conflict)) return true;
         }
     }
@@ -54,10 +55,10 @@ void race_confirm_implicit(Core *core, RaceWatch *watch, const Event *event) {
     cv_pipe to = event->work->pipe;
     if (!event->work->by_tensor || !core_has_implicit_flags(core)) return;
     const Token *known = &core->pipes[to].known;
-    for (cv_pipe from = 0; (int)from < PIPE_COUNT && known->presumes; from++) {
+    int end = to == CV_PIPE_S ? PIPE_COUNT : CV_PIPE_S + 1;
+    for (cv_pipe from = CV_PIPE_S + (to == CV_PIPE_S); (int)from < end && known->presumes; from++) {
         int lane = clock_lane(core->index, (int)from);
-        if (known->sure.at[lane] < known->local.at[lane] &&
-            (from == CV_PIPE_S) != (to == CV_PIPE_S) && has_conflict(core, watch, event, lane))
+        if (known->sure.at[lane] < known->local.at[lane] && has_conflict(core, watch, event, lane))
             core_confirm_implicit_flag(core, from, to);
     }
 }

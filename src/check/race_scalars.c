@@ -68,8 +68,7 @@ bool race_permits(Core *core, int slot, Permit *permit) {
         int lane = __builtin_ctz(lanes);
         for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
             const Trail *trail = &watch->trails[memory == CV_GM][lane][kind];
-            if ((trail->history.root || trail->scattered || trail->picked) &&
-                kinds_conflict(kind, own))
+            if (!trail_is_empty(trail) && kinds_conflict(kind, own))
                 narrow(permit, trail, known->at[lane]);
         }
     }

@@ -27,6 +27,10 @@ typedef struct Trail {
 
 typedef Trail LaneTrails[ACCESS_KINDS];
 
+static inline bool trail_is_empty(const Trail *trail) {
+    return !trail->history.root && !trail->scattered && !trail->picked;
+}
+
 static inline Record **trail_found(Trail *trail, int64_t start) {
     return &trail->found[(uint64_t)start * 0x9E3779B97F4A7C15 >> 59];
 }

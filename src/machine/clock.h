@@ -23,16 +23,26 @@ typedef struct Clock {
     uint32_t at[GROUP_LANES];
 } Clock;
 
-static inline void clock_join(Clock *restrict into, const Clock *restrict other) {
-    for (int i = 0; i < GROUP_LANES; i++)
+/* These three look only at the lanes of the first so many cores. */
+
+static inline void clock_join_cores(Clock *restrict into, const Clock *restrict other, int cores) {
+    for (int i = 0; i < CORE_LANES; i++)
+        into->at[i] = into->at[i] > other->at[i] ? into->at[i] : other->at[i];
+    for (int i = CORE_LANES; cores > 1 && i < GROUP_LANES; i++)
         into->at[i] = into->at[i] > other->at[i] ? into->at[i] : other->at[i];
 }
 
-/* The same where only the first so many cores exist. */
-static inline void clock_join_cores(Clock *restrict into, const Clock *restrict other, int cores) {
-    if (cores > 1) return clock_join(into, other);
-    for (int i = 0; i < CORE_LANES; i++)
-        into->at[i] = into->at[i] > other->at[i] ? into->at[i] : other->at[i];
+static inline void clock_meet_cores(Clock *restrict into, const Clock *restrict other, int cores) {
+    for (int i = 0; i < cores * CORE_LANES; i++)
+        into->at[i] = into->at[i] < other->at[i] ? into->at[i] : other->at[i];
+}
+
+static inline bool clocks_equal(const Clock *a, const Clock *b, int cores) {
+    return !memcmp(a, b, sizeof *a->at * CORE_LANES * (size_t)cores);
+}
+
+static inline void clock_join(Clock *restrict into, const Clock *restrict other) {
+    clock_join_cores(into, other, GROUP_CORES);
 }
 
 /* What is known of every group. Only an all-core flag makes one. It never changes, so pipes and

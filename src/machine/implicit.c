@@ -15,23 +15,17 @@ static Token presumed(Token token) {
 void core_confirm_implicit_flag(Core *core, cv_pipe from, cv_pipe to) {
     Token *known = &core->pipes[to].known;
     if (!known->presumes) return;
-    Clock promised = {0};
-    int scalar_lane = clock_lane(core->index, CV_PIPE_S);
+    int lane = clock_lane(core->index, (int)from), cores = core->group->core_count;
     if (to == CV_PIPE_S) {
-        Token source = pipe_token(core, from);
-        promised = *token_sure(&source);
+        Clock promised = *token_sure(&core->pipes[from].known);
+        promised.at[lane] = core->pipes[from].started;
+        clock_meet_cores(&promised, &known->local, cores);
+        clock_join_cores(&known->sure, &promised, cores);
         core->scalar_version++;
     } else { /* the pipe may be behind, and has had its flag from an earlier point of the program */
-        promised.at[scalar_lane] = known->local.at[scalar_lane];
+        known->sure.at[lane] = known->local.at[lane];
     }
-    bool presumes = false;
-    for (int lane = 0; lane < GROUP_LANES; lane++) {
-        uint32_t local = known->local.at[lane], sure = known->sure.at[lane];
-        if (promised.at[lane] > sure) sure = promised.at[lane];
-        known->sure.at[lane] = sure < local ? sure : local;
-        presumes |= sure < local;
-    }
-    known->presumes = presumes;
+    known->presumes = !clocks_equal(&known->sure, &known->local, cores);
 }
 
 /* Tensors and on-chip buffers take turns from 1 on, since few of the tensors' numbers may be in

@@ -57,18 +57,14 @@ void refuse_more_numbers(Core *core, cv_pipe pipe, cv_site site) {
 
 /* ---- Tokens ---- */
 
-static __attribute__((noinline)) void join_presuming(Token *into, const Token *other) {
-    if (!into->presumes) into->sure = into->local;
-    clock_join(&into->sure, token_sure(other));
-    clock_join(&into->local, &other->local);
-    into->presumes = memcmp(&into->sure, &into->local, sizeof(Clock)) != 0;
-}
-
 void token_join_fully(Core *core, Token *into, const Token *other) {
-    if (into->presumes || other->presumes)
-        join_presuming(into, other);
-    else
-        clock_join(&into->local, &other->local);
+    int cores = core->group->core_count;
+    if (other->presumes && !into->presumes) into->sure = into->local, into->presumes = true;
+    clock_join_cores(&into->local, &other->local, cores);
+    if (into->presumes) {
+        clock_join_cores(&into->sure, token_sure(other), cores);
+        into->presumes = !clocks_equal(&into->sure, &into->local, cores);
+    }
     if (!other->remote || other->remote == into->remote) return;
     Machine *machine = core->group->machine;
     if (!into->remote || remote_covers(machine, other->remote, into->remote)) {
