@@ -11,14 +11,16 @@ static bool group_begins(Group *group, int slot) {
     if (!group->observed[slot]) group->observed[slot] = calloc(1, sizeof(RaceWatch));
     RaceWatch *watch = group->observed[slot];
     if (!watch) return false;
-    uint32_t lanes = 0;
-    for (int memory = 0; memory < MEMORY_COUNT; memory++) lanes |= watch->active[memory];
+    uint32_t lanes = watch->active[false] | watch->active[true];
     for (; lanes; lanes &= lanes - 1) {
         for (int global = 0; global < 2; global++)
             memset(watch->trails[global][__builtin_ctz(lanes)], 0, sizeof watch->trails[0][0]);
         memset(watch->first_steps[__builtin_ctz(lanes)], 0, sizeof watch->first_steps[0]);
+        watch->global[__builtin_ctz(lanes)] = (GlobalUse){0};
     }
-    memset(watch->active, 0, offsetof(RaceWatch, suspects) - offsetof(RaceWatch, active));
+    watch->active[false] = watch->active[true] = 0;
+    memset(watch->lines, 0, sizeof watch->lines);
+    zones_clear(&watch->zones);
     watch->suspects.count = watch->saved.count = 0;
     history_nodes_reset(&watch->nodes);
     scattered_release_all(&watch->scattered);
@@ -74,35 +76,17 @@ bool race_make_record(Record *record, const Core *core, const Event *event, cons
 
 /* ---- Checking ---- */
 
-static bool is_in_order(const Core *core, cv_pipe pipe) {
-    return pipes_have(core->group->machine->config.policy.in_order | PIPE(S), pipe);
-}
-
 void race_starting(Core *core, int slot, const Event *event) {
     RaceWatch *watch = core->group->observed[slot];
     cv_pipe pipe = event->work->pipe;
-    uint32_t own = 1U << clock_lane(core->index, (int)pipe);
-    uint32_t others = is_in_order(core, pipe) ? ~own : ~0U;
     if (core->pipes[pipe].known.presumes) race_confirm_implicit(core, watch, event);
-    const Clock *known = token_sure(&core->pipes[pipe].known);
-    cv_memory memory = (cv_memory)MEMORY_COUNT;
-    uint32_t lanes = 0;
-    for (const Access *access = event->accesses, *end = access + event->count; access < end;
-         access++) {
-        if (access->operand->memory != memory) {
-            memory = access->operand->memory;
-            lanes = unordered_lanes(watch->touched[memory], known, watch->active[memory] & others);
-            if (!lanes) watch->ordered[memory] |= own & ~others;
-        }
-        uint32_t rivals = lanes && access->kind == ACCESS_READ
-                              ? unordered_lanes(watch->changed[memory], known, lanes)
-                              : lanes;
-        if (rivals && memory == CV_GM) {
-            int64_t host = (intptr_t)core_buffer(&core->state, access->operand->buffer)->host;
-            rivals = lanes_near(watch, rivals, access->kind, host + access->bytes.start,
-                                host + footprint_end(&access->bytes));
-        }
-        if (rivals) race_check_access(core, watch, event, access, rivals);
+    for (const Access *access = event->accesses, *end; access < event->accesses + event->count;
+         access = end) {
+        Span span;
+        end = race_join_accesses(core, event, access, &span);
+        uint32_t rivals = race_rivals(core, watch, pipe, access, span);
+        for (; rivals && access < end; access++)
+            race_check_access(core, watch, event, access, rivals);
     }
 }
 
@@ -174,28 +158,12 @@ static int64_t score_of(const Record *kept, int64_t ended_count, bool is_global,
     return cost - max64(ended_count - 2, 0);
 }
 
-static void note_tensor(TensorRanges *ranges, const Buffer *tensor) {
-    int64_t start = (intptr_t)tensor->host, end = start + tensor->bytes + tensor->spare_bytes;
-    for (int i = 0; i < ranges->count; i++)
-        if (ranges->items[i].start <= start && end <= ranges->items[i].end) return;
-    if (ranges->count == TOLD_TENSORS) {
-        start = min64(start, ranges->items[--ranges->count].start);
-        end = max64(end, ranges->items[ranges->count].end);
-    }
-    ranges->items[ranges->count].start = start;
-    ranges->items[ranges->count++].end = end;
-}
-
 Noted race_add_access(Core *core, int slot, const Event *event, const Access *access) {
     RaceWatch *watch = core->group->observed[slot];
     Record record;
     if (!race_make_record(&record, core, event, access)) return (Noted){0};
     bool is_global = access->operand->memory == CV_GM;
     Trail *trail = &watch->trails[is_global][record_lane(&record)][record.kind];
-    watch->active[access->operand->memory] |= 1U << record_lane(&record);
-    for (int changes = 0; is_global && changes <= (record.kind != ACCESS_READ); changes++)
-        note_tensor(&watch->tensors[changes][record_lane(&record)],
-                    core_buffer(&core->state, record.buffer));
     Record *last = trail_latest_of_line(trail, record.site, record.buffer);
     if (!record.bytes.rank && trail_goes_on(trail, last, record.bytes.start, record.bytes.run_bytes,
                                             record.number, record.remote))
@@ -218,7 +186,6 @@ Noted race_add_access(Core *core, int slot, const Event *event, const Access *ac
     return (Noted){.record = kept};
 }
 
-/* Gives its record, if it has one of its own on the chip. */
 Record *race_note_access(Core *core, int slot, const Event *event, const Access *access) {
     RaceWatch *watch = core->group->observed[slot];
     const Work *work = event->work;
@@ -226,7 +193,6 @@ Record *race_note_access(Core *core, int slot, const Event *event, const Access 
     int lane = clock_lane(core->index, (int)work->pipe);
     uint32_t *first = race_first_step(watch, lane, event->site);
     if (!*first) *first = (uint32_t)work->step;
-    note_numbers(watch, operand->memory, lane, work->number, access->kind != ACCESS_READ);
     if (operand->memory == CV_GM) return race_add_access(core, slot, event, access), NULL;
     /* Most accesses on the chip are one run, which the pipe has made before. */
     Trail *trail = &watch->trails[false][lane][access->kind];
@@ -241,10 +207,15 @@ Record *race_note_access(Core *core, int slot, const Event *event, const Access 
     return older;
 }
 
-static void finished(Core *core, int slot, const Event *event) {
+void race_finished(Core *core, int slot, const Event *event) {
     RaceWatch *watch = core->group->observed[slot];
     if (watch->suspects.count && !event->midway) race_judge_suspects(core, watch);
-    for (int i = 0; i < event->count; i++) race_note_access(core, slot, event, &event->accesses[i]);
+    for (const Access *access = event->accesses; access < event->accesses + event->count;) {
+        Span span;
+        const Access *end = race_join_accesses(core, event, access, &span);
+        race_note_span(core, watch, event->work->pipe, access, span, event->work->number);
+        for (; access < end; access++) race_note_access(core, slot, event, access);
+    }
 }
 
 /* ---- Handing GM accesses on to race_groups.c, and to the check between streams ---- */
@@ -270,7 +241,7 @@ static bool post(Record *record, void *context) {
         posting->complete &= copy_to(&posting->log->of_block[record->block].records, record);
     if (!posting->ledger) return posting->complete;
     const RaceWatch *watch = posting->watch;
-    record->overwritten = trails_overwrite(watch->trails[true], watch->active[CV_GM], record);
+    record->overwritten = trails_overwrite(watch->trails[true], watch->active[true], record);
     return posting->complete &= copy_to(&posting->ledger->blocks[record->block].records, record);
 }
 
@@ -279,7 +250,7 @@ static void group_rests(Group *group, int slot) {
     const Machine *machine = group->machine;
     Posting posting = {machine, machine->observed[slot], machine->config.access_log, watch, true};
     if (!posting.ledger && !posting.log) return;
-    for (uint32_t lanes = watch->active[CV_GM]; lanes; lanes &= lanes - 1) {
+    for (uint32_t lanes = watch->active[true]; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
         for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
             Trail *trail = &watch->trails[true][lane][kind];
@@ -319,7 +290,7 @@ const Observer check_races = {
     .group_begins = group_begins,
     .choose_hooks = race_choose_hooks,
     .starting = race_starting,
-    .finished = finished,
+    .finished = race_finished,
     .picking = race_picking,
     .permits = race_permits,
     .took_scalars = race_took_scalars,

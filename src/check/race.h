@@ -2,6 +2,7 @@
  *
  *   race.c           notes each access in its pipe's trail, and hands those to GM on
  *   race_pipes.c     finds the races within a group;  race_groups.c  between groups, over ledger.h
+ *   race_rivals.c    says which pipes are worth a search, over zones.h
  *   race_again.c     does both quickly for an instruction that comes again
  *   race_scalars.c   does both for scalar accesses that come in batches
  *   race_picks.c     takes the runs of a gather or a scatter all at once
@@ -13,6 +14,7 @@
 
 #include "check/ledger.h"
 #include "check/trail.h"
+#include "check/zones.h"
 #include "machine/scalar.h"
 
 static inline bool is_race_error(const Finding *finding) {
@@ -53,26 +55,28 @@ typedef struct LineScore {
     Scattered *latest;
 } LineScore;
 
-/* The ranges of the tensors that a pipe has reached. The last may stand for several. */
-enum { TOLD_TENSORS = 4 };
-typedef struct TensorRanges {
+/* How far a pipe has come in a tensor: with any access, and with those that change it. */
+typedef struct TensorRange {
+    int64_t start, ends[2];
+} TensorRange;
+
+/* What stands for zones in GM, where accesses move on. The last range may cover several tensors. */
+enum { TOLD_TENSORS = 6 };
+typedef struct GlobalUse {
+    uint32_t latest[2]; /* numbers, in the same way */
     int count;
-    struct {
-        int64_t start, end;
-    } items[TOLD_TENSORS];
-} TensorRanges;
+    TensorRange ranges[TOLD_TENSORS];
+} GlobalUse;
 
 typedef struct RaceWatch {
     HistoryNodes nodes;
     LaneTrails trails[2][GROUP_LANES];             /* on chip first, then GM */
     ScatteredList scattered;                       /* of them all */
     Picked *picked[GROUP_CORES][ACCESS_WRITE + 1]; /* that the trails may borrow */
-    uint32_t active[MEMORY_COUNT];                 /* the lanes that have touched each memory */
-    /* The number of each lane's latest access to a memory, and of the latest that was no read. */
-    uint32_t touched[MEMORY_COUNT][GROUP_LANES], changed[MEMORY_COUNT][GROUP_LANES];
-    uint32_t ordered[MEMORY_COUNT];       /* lanes that are known to come after all of those */
-    TensorRanges tensors[2][GROUP_LANES]; /* by any access, and by those that are no reads */
-    LineScore lines[SCORED_LINES];        /* by a hash of the line, its pipe and its buffer */
+    Zones zones;
+    uint32_t active[2]; /* the lanes that have such trails */
+    GlobalUse global[GROUP_LANES];
+    LineScore lines[SCORED_LINES]; /* by a hash of the line, its pipe and its buffer */
     VEC(Suspect) suspects;
     VEC(uint8_t) saved;
     /* The step at which a pipe first ran each line, or 0. Lines may collide: only hints read
@@ -84,35 +88,53 @@ static inline uint32_t *race_first_step(RaceWatch *watch, int lane, cv_site site
     return &watch->first_steps[lane][(unsigned)site.line % LINE_PLACES];
 }
 
-/* Of these lanes, those whose latest numbers the clock does not cover. */
-static inline uint32_t unordered_lanes(const uint32_t *latest, const Clock *known, uint32_t lanes) {
+/* The host's addresses. */
+static inline Span access_span(const Core *core, const Access *access) {
+    const Buffer *buffer = core_buffer(&core->state, access->operand->buffer);
+    int64_t start = (intptr_t)buffer_host(buffer, access->operand->second_ub) + access->bytes.start;
+    return (Span){start, start + access->bytes.extent_bytes};
+}
+
+/* A tail or a mask cuts an operand's access into several. Gives the end of those, and their span.
+ */
+const Access *race_join_accesses(const Core *core, const Event *event, const Access *first,
+                                 Span *span);
+
+/* The lanes whose work an instruction of this pipe can race with. */
+static inline uint32_t race_other_lanes(const Core *core, cv_pipe pipe) {
+    bool is_in_order = pipes_have(core->group->machine->config.policy.in_order | PIPE(S), pipe);
+    return ~((uint32_t)is_in_order << core->pipes[pipe].lane);
+}
+
+/* Of these lanes, those that the clock leaves a conflicting access of near this span of GM. */
+static inline uint32_t global_rivals(const RaceWatch *watch, Span span, bool changes,
+                                     const Clock *known, uint32_t lanes) {
     uint32_t found = 0;
-    for (; lanes; lanes &= lanes - 1) {
+    for (lanes &= watch->active[true]; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
-        found |= (uint32_t)(known->at[lane] < latest[lane]) << lane;
+        const GlobalUse *use = &watch->global[lane];
+        if (use->latest[!changes] <= known->at[lane]) continue;
+        for (const TensorRange *range = use->ranges; range < use->ranges + use->count; range++)
+            if (range->start < span.end && span.start < range->ends[!changes]) found |= 1U << lane;
     }
     return found;
 }
 
-/* Of these lanes, those that have reached a tensor near these bytes in a way that may conflict. */
-static inline uint32_t lanes_near(const RaceWatch *watch, uint32_t lanes, AccessKind kind,
-                                  int64_t start, int64_t end) {
-    uint32_t found = 0;
-    for (; lanes; lanes &= lanes - 1) {
-        const TensorRanges *ranges = &watch->tensors[kind == ACCESS_READ][__builtin_ctz(lanes)];
-        for (int i = 0; i < ranges->count; i++)
-            if (ranges->items[i].start < end && start < ranges->items[i].end)
-                found |= lanes & -lanes;
+static inline void global_use_note(GlobalUse *use, TensorRange *range, bool changes, int64_t end,
+                                   uint32_t number) {
+    for (int i = 0; i <= changes; i++) {
+        if (number > use->latest[i]) use->latest[i] = number;
+        range->ends[i] = max64(range->ends[i], end);
     }
-    return found;
 }
 
-static inline void note_numbers(RaceWatch *watch, cv_memory memory, int lane, uint32_t number,
-                                bool changes) {
-    watch->touched[memory][lane] = number;
-    if (changes) watch->changed[memory][lane] = number;
-    watch->ordered[memory] &= 1U << lane;
-}
+/* The lanes that must be searched for an access of this pipe, anywhere in the span. */
+uint32_t race_rivals(const Core *core, const RaceWatch *watch, cv_pipe pipe, const Access *access,
+                     Span span);
+/* Every access that goes into a trail must first lie in a span that has been noted so. In GM it
+ * gives the range that holds it. */
+TensorRange *race_note_span(const Core *core, RaceWatch *watch, cv_pipe pipe, const Access *access,
+                            Span span, uint32_t number);
 
 /* False for an access that nothing can race with. */
 bool race_make_record(Record *record, const Core *core, const Event *event, const Access *access);
@@ -133,15 +155,19 @@ typedef struct Noted {
 /* After an instruction's effect. */
 Noted race_add_access(Core *core, int slot, const Event *event, const Access *access);
 
-void race_starting(Core *core, int slot, const Event *event);
+/* The same, and quicker on the chip. There it gives the record, if the access has one of its own.
+ */
 Record *race_note_access(Core *core, int slot, const Event *event, const Access *access);
+
+void race_starting(Core *core, int slot, const Event *event);
+void race_finished(Core *core, int slot, const Event *event);
 void race_choose_hooks(const Core *core, const Event *event, EventHooks *hooks);
 
 bool race_permits(Core *core, int slot, Permit *permit);
 void race_took_scalars(Core *core, int slot, const ScalarBatch *batch);
 
 /* Whether an access that it is not ordered after conflicts with some of this one, in UB. */
-bool race_is_near(Core *core, RaceWatch *watch, const Record *later);
+bool race_is_near(Core *core, RaceWatch *watch, const Access *access, const Record *later);
 
 bool race_picking(Core *core, int slot, const Event *span, const Picks *picks);
 /* Before a search of the trail: gives it the picks that the search would find, or with no bytes

@@ -74,30 +74,31 @@ static bool note_overread(Machine *machine, const Record *load, const Record *st
     return true;
 }
 
+/* Of one record with those of the lower blocks. */
 typedef struct {
     Ledger *ledger;
     Machine *machine;
     Record *later;
     Footprint bytes;
     bool repeats; /* a lower block made the same store from the same line */
-} Search;
+} Comparison;
 
 /* Stops at the first error, so that many blocks with one fault take linear time. */
 static bool consider(Record *earlier, void *context) {
-    Search *search = context;
-    Record *later = search->later;
+    Comparison *comparison = context;
+    Record *later = comparison->later;
     const Remote *sure = surely_known(later->remote);
-    if (earlier->block == later->block || !meets_unordered(earlier, sure, &search->bytes))
+    if (earlier->block == later->block || !meets_unordered(earlier, sure, &comparison->bytes))
         return true;
-    const MachineConfig *config = &search->machine->config;
+    const MachineConfig *config = &comparison->machine->config;
     Leniency leniency =
-        sure == later->remote || meets_unordered(earlier, later->remote, &search->bytes)
-            ? leniency_by_values(search->ledger, earlier, later)
+        sure == later->remote || meets_unordered(earlier, later->remote, &comparison->bytes)
+            ? leniency_by_values(comparison->ledger, earlier, later)
             : LENIENT_PRESUMED_FLAG;
     bool repeats = earlier->kind == later->kind && records_same_bytes(earlier, later) &&
                    earlier->site.line == later->site.line;
-    if (repeats && leniency && search->repeats) return true;
-    search->repeats |= repeats;
+    if (repeats && leniency && comparison->repeats) return true;
+    comparison->repeats |= repeats;
     Race race = {earlier,
                  later,
                  &config->platform.tensors[earlier->buffer - 1],
@@ -105,13 +106,13 @@ static bool consider(Record *earlier, void *context) {
                  leniency,
                  false};
     FindingKey key = race_key(&race);
-    bool is_overread = !leniency && (note_overread(search->machine, earlier, later) ||
-                                     note_overread(search->machine, later, earlier));
+    bool is_overread = !leniency && (note_overread(comparison->machine, earlier, later) ||
+                                     note_overread(comparison->machine, later, earlier));
     if (is_overread) key.variant = -key.variant;
-    Finding *finding = filter_add(config->filter, search->machine->findings, key,
+    Finding *finding = filter_add(config->filter, comparison->machine->findings, key,
                                   (Origin){later->block, -1, later->step}, false);
     if (finding) {
-        race_describe(finding, search->machine, &race);
+        race_describe(finding, comparison->machine, &race);
         finding->is_overread = is_overread;
         finding->may_be_misread = earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE &&
                                   (is_read_back(earlier) || is_read_back(later));
@@ -134,15 +135,15 @@ static int by_program_order(const void *left, const void *right) {
 }
 
 static void compare(Ledger *ledger, Record *later) {
-    Search search = {ledger, ledger->machine, later, record_bytes(later), false};
+    Comparison comparison = {ledger, ledger->machine, later, record_bytes(later), false};
     const Unknown *unknown = ledger_unknown(ledger, surely_known(later->remote));
     later->reported = 0;
     for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
         if (ledger->histories[kind].root && kinds_conflict(kind, later->kind))
-            history_visit(&ledger->histories[kind], &search.bytes,
-                          ledger_known_phases(ledger, unknown, kind, search.bytes.start,
-                                              footprint_end(&search.bytes)),
-                          consider, &search);
+            history_visit(&ledger->histories[kind], &comparison.bytes,
+                          ledger_known_phases(ledger, unknown, kind, comparison.bytes.start,
+                                              footprint_end(&comparison.bytes)),
+                          consider, &comparison);
 }
 
 void ledger_settle(Ledger *ledger) {

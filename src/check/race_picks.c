@@ -45,7 +45,7 @@ bool race_picking(Core *core, int slot, const Event *event, const Picks *picks) 
     Record span;
     if (!race_make_record(&span, core, event, event->accesses) ||
         (!picks->stencil && span.bytes.start % PICKED_CELL_BYTES) ||
-        race_is_near(core, watch, &span))
+        race_is_near(core, watch, event->accesses, &span))
         return false;
     if (!(picks->stencil ? add_stencil(core, watch, &span, picks)
                          : picked_add(picked_for(core, watch, &span), &span, picks)))
@@ -53,7 +53,7 @@ bool race_picking(Core *core, int slot, const Event *event, const Picks *picks) 
     int lane = record_lane(&span);
     uint32_t *first = race_first_step(watch, lane, event->site);
     if (!*first) *first = (uint32_t)event->work->step;
-    watch->active[CV_UB] |= 1U << lane;
-    note_numbers(watch, CV_UB, lane, span.number, span.kind != ACCESS_READ);
+    race_note_span(core, watch, span.pipe, event->accesses, access_span(core, event->accesses),
+                   span.number);
     return true;
 }

@@ -59,7 +59,7 @@ static Leniency leniency_for(const Core *core, const Record *earlier, const Reco
                : LENIENCY_NONE;
 }
 
-/* The search for one access's races with one pipe. */
+/* What one access races with, in one pipe. */
 typedef struct {
     const Core *core;
     const Record *later;
@@ -69,58 +69,57 @@ typedef struct {
     Record *newest; /* of those with no reason for leniency, if there are such */
     Leniency leniency;
     bool only_writes; /* among those with no reason for leniency */
-} Search;
+} LaneRaces;
 
 static bool consider(Record *earlier, void *context) {
-    Search *search = context;
-    const Record *later = search->later;
+    LaneRaces *found = context;
+    const Record *later = found->later;
     if (record_lane(earlier) == record_lane(later) &&
         (earlier->ends_in_order || earlier->number == later->number))
         return true;
     Footprint bytes;
-    if (!record_bytes_after(earlier, search->known, &bytes) ||
-        !footprints_overlap(&bytes, search->bytes))
+    if (!record_bytes_after(earlier, found->known, &bytes) ||
+        !footprints_overlap(&bytes, found->bytes))
         return true;
-    search->any = true;
-    if (filter_hides(search->core->group->machine->config.filter,
+    found->any = true;
+    if (filter_hides(found->core->group->machine->config.filter,
                      &(FindingKey){CODE_RACE, SEVERITY_ERROR, 0, {later->site, earlier->site}}))
         return true;
-    bool is_unordered = search->presumed == search->known ||
-                        (record_bytes_after(earlier, search->presumed, &bytes) &&
-                         footprints_overlap(&bytes, search->bytes));
+    bool is_unordered =
+        found->presumed == found->known || (record_bytes_after(earlier, found->presumed, &bytes) &&
+                                            footprints_overlap(&bytes, found->bytes));
     Leniency leniency =
-        is_unordered ? leniency_for(search->core, earlier, later) : LENIENT_PRESUMED_FLAG;
-    search->only_writes &=
+        is_unordered ? leniency_for(found->core, earlier, later) : LENIENT_PRESUMED_FLAG;
+    found->only_writes &=
         leniency || (earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE);
-    if (search->newest && (!leniency != !search->leniency
-                               ? leniency != LENIENCY_NONE
-                               : record_last_number(earlier) < record_last_number(search->newest)))
+    if (found->newest && (!leniency != !found->leniency
+                              ? leniency != LENIENCY_NONE
+                              : record_last_number(earlier) < record_last_number(found->newest)))
         return true;
-    search->newest = earlier;
-    search->leniency = leniency;
+    found->newest = earlier;
+    found->leniency = leniency;
     return true;
 }
 
-static Search search_lane(const Core *core, const Trail *trails, int lane, const Record *later,
-                          const Footprint *bytes) {
+static LaneRaces search_lane(const Core *core, const Trail *trails, int lane, const Record *later,
+                             const Footprint *bytes) {
     const Token *known = &core->pipes[later->pipe].known;
-    Search search = {core,
-                     later,
-                     bytes,
-                     token_sure(known)->at[lane],
-                     known->local.at[lane],
-                     .only_writes = true};
+    LaneRaces found = {core,
+                       later,
+                       bytes,
+                       token_sure(known)->at[lane],
+                       known->local.at[lane],
+                       .only_writes = true};
     for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++)
         if (trails[kind].history.root && kinds_conflict(kind, later->kind))
-            history_visit(&trails[kind].history, bytes, search.known, consider, &search);
-    return search;
+            history_visit(&trails[kind].history, bytes, found.known, consider, &found);
+    return found;
 }
 
-static void suspect(Core *core, RaceWatch *watch, const Trail *trails, const Search *search) {
+static void suspect(Core *core, RaceWatch *watch, const Trail *trails, const LaneRaces *found) {
     Suspect *entry = VEC_PUSH(&watch->suspects);
     if (!entry) core_out_of_memory(core);
-    *entry =
-        (Suspect){*search->newest, *search->later, trails, watch->saved.count, search->leniency};
+    *entry = (Suspect){*found->newest, *found->later, trails, watch->saved.count, found->leniency};
     size_t bytes = (size_t)entry->later.bytes.run_bytes;
     for (RunCursor run = runs_of(&entry->later.bytes); runs_next(&run);) {
         uint8_t *copy = VEC_GROW(&watch->saved, bytes);
@@ -141,9 +140,9 @@ static const Record *overwritten(const Core *core, const RaceWatch *watch, const
             if (end == at) continue;
             Footprint changed;
             footprint_init(&changed, run.start + at, end - at);
-            Search search = search_lane(core, entry->trails, record_lane(&entry->earlier),
-                                        &entry->later, &changed);
-            if (search.newest && (!search.leniency || entry->leniency)) return search.newest;
+            LaneRaces found = search_lane(core, entry->trails, record_lane(&entry->earlier),
+                                          &entry->later, &changed);
+            if (found.newest && (!found.leniency || entry->leniency)) return found.newest;
         }
     }
     return NULL;
@@ -165,12 +164,8 @@ static Trail *recalled_trails(Core *core, RaceWatch *watch, const Record *later,
     return trails;
 }
 
-bool race_is_near(Core *core, RaceWatch *watch, const Record *later) {
-    uint32_t lanes =
-        unordered_lanes((later->kind == ACCESS_READ ? watch->changed : watch->touched)[CV_UB],
-                        token_sure(&core->pipes[later->pipe].known), watch->active[CV_UB]);
-    if (pipes_have(core->group->machine->config.policy.in_order, later->pipe))
-        lanes &= ~(1U << record_lane(later));
+bool race_is_near(Core *core, RaceWatch *watch, const Access *access, const Record *later) {
+    uint32_t lanes = race_rivals(core, watch, later->pipe, access, access_span(core, access));
     for (; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
         if (search_lane(core, recalled_trails(core, watch, later, false, lane), lane, later,
@@ -185,25 +180,25 @@ bool race_is_near(Core *core, RaceWatch *watch, const Record *later) {
 static bool check_lane(Core *core, RaceWatch *watch, const Event *event, const Record *later,
                        bool global, int lane, bool warn) {
     Trail *trails = recalled_trails(core, watch, later, global, lane);
-    Search search = search_lane(core, trails, lane, later, &later->bytes);
-    Record *earlier = search.newest;
+    LaneRaces found = search_lane(core, trails, lane, later, &later->bytes);
+    Record *earlier = found.newest;
     uint32_t own = 1U << record_lane(later);
-    if (!earlier || (earlier->reported & own) || (search.leniency && !warn)) return search.any;
+    if (!earlier || (earlier->reported & own) || (found.leniency && !warn)) return found.any;
     bool pads = later->kind == ACCESS_WRITE && earlier->kind == ACCESS_WRITE &&
                 (later->fills || earlier->fills);
     bool values_decide =
-        search.leniency ? search.leniency == LENIENT_ONE_PIPE && pads : search.only_writes;
+        found.leniency ? found.leniency == LENIENT_ONE_PIPE && pads : found.only_writes;
     if (values_decide && !event->midway) {
-        suspect(core, watch, trails, &search);
+        suspect(core, watch, trails, &found);
         return true;
     }
-    if (!search.leniency && search.only_writes && global && records_same_bytes(earlier, later) &&
+    if (!found.leniency && found.only_writes && global && records_same_bytes(earlier, later) &&
         earlier->digest == later->digest && core->executor.digesting)
-        search.leniency =
+        found.leniency =
             LENIENT_EQUAL_VALUES; /* a thread's store is told of when it has been made */
-    report(core, watch, earlier, later, search.leniency);
+    report(core, watch, earlier, later, found.leniency);
     /* The flag that this pipe lacks is the same for everything that it goes on to do there. */
-    if (!search.leniency && earlier->count == 1) earlier->reported |= own;
+    if (!found.leniency && earlier->count == 1) earlier->reported |= own;
     return true;
 }
 

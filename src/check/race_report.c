@@ -1,9 +1,9 @@
 /* The words of a race: what collides, why nothing prevents it, and the likeliest fix. */
 #include "check/race.h"
 
-typedef enum { ONE_PIPE, ONE_CORE, ONE_GROUP, TWO_GROUPS } Span;
+typedef enum { ONE_PIPE, ONE_CORE, ONE_GROUP, TWO_GROUPS } Distance;
 
-static Span span_of(const Race *race) {
+static Distance distance_of(const Race *race) {
     if (race->earlier->block != race->later->block) return TWO_GROUPS;
     if (race->earlier->core != race->later->core) return ONE_GROUP;
     return race->earlier->pipe == race->later->pipe ? ONE_PIPE : ONE_CORE;
@@ -13,15 +13,15 @@ FindingKey race_key(const Race *race) {
     const Record *first = race->later;
     const Record *second = race->earlier;
     /* Between cores neither is the earlier, so both orders are one fault. */
-    if (span_of(race) >= ONE_GROUP && first->site.line < second->site.line) {
+    if (distance_of(race) >= ONE_GROUP && first->site.line < second->site.line) {
         first = race->earlier;
         second = race->later;
     }
-    int pipes = span_of(race) >= ONE_GROUP ? 1 << first->pipe | 1 << second->pipe
-                                           : first->pipe * PIPE_COUNT + second->pipe;
+    int pipes = distance_of(race) >= ONE_GROUP ? 1 << first->pipe | 1 << second->pipe
+                                               : first->pipe * PIPE_COUNT + second->pipe;
     return (FindingKey){CODE_RACE,
                         race->leniency ? SEVERITY_WARNING : SEVERITY_ERROR,
-                        (pipes * 4 + (int)span_of(race)) * 8 + (int)race->leniency,
+                        (pipes * 4 + (int)distance_of(race)) * 8 + (int)race->leniency,
                         {first->site, second->site}};
 }
 
@@ -88,7 +88,7 @@ static void hint_between_cores(Finding *finding, const Machine *machine, const R
     if (is_atomic(earlier->kind) && is_atomic(later->kind)) {
         text_add(&finding->hint,
                  "atomics of different kinds do not commute: put a barrier between the two");
-    } else if (span_of(race) == TWO_GROUPS) {
+    } else if (distance_of(race) == TWO_GROUPS) {
         bool scalar = earlier->pipe == CV_PIPE_S || later->pipe == CV_PIPE_S;
         text_add(&finding->hint, "give each block its own part of %s, or %s", name,
                  !both_write ? "put an all-core barrier (SyncAll) between the two, signalled on "
@@ -137,9 +137,9 @@ void race_describe(Finding *finding, const Machine *machine, const Race *race) {
     };
     const Record *earlier = race->earlier;
     const Record *later = race->later;
-    Span span = span_of(race);
-    finding->cause_step = span <= ONE_CORE ? earlier->step : 0;
-    if (span >= ONE_GROUP && race->later_buffer->memory == CV_GM &&
+    Distance distance = distance_of(race);
+    finding->cause_step = distance <= ONE_CORE ? earlier->step : 0;
+    if (distance >= ONE_GROUP && race->later_buffer->memory == CV_GM &&
         (earlier->kind == ACCESS_READ || later->kind == ACCESS_READ)) {
         finding->reader = (later->kind == ACCESS_READ ? later : earlier)->site;
         finding->writer = (later->kind == ACCESS_READ ? earlier : later)->site;
@@ -147,11 +147,11 @@ void race_describe(Finding *finding, const Machine *machine, const Race *race) {
     text_add(&finding->message, "%s %s %s %s ", is_atomic(later->kind) ? "an" : "a",
              noun(later->kind), later->kind == ACCESS_WRITE ? "to" : "of",
              buffer_label(race->later_buffer).chars);
-    if (span <= ONE_CORE)
+    if (distance <= ONE_CORE)
         text_add(&finding->message, "can overtake an earlier %s", noun(earlier->kind));
     else
         text_add(&finding->message, "races with another %s's %s",
-                 span == ONE_GROUP ? "core" : "block", noun(earlier->kind));
+                 distance == ONE_GROUP ? "core" : "block", noun(earlier->kind));
 
     /* Each core numbers its own buffers, so between cores only the names can tell. */
     bool two_buffers = earlier->buffer != later->buffer ||
@@ -159,13 +159,13 @@ void race_describe(Finding *finding, const Machine *machine, const Race *race) {
     add_site(finding, machine, later, race->later_buffer, earlier, two_buffers);
     add_site(finding, machine, earlier, race->earlier_buffer, later, two_buffers);
 
-    if (span == ONE_PIPE) {
+    if (distance == ONE_PIPE) {
         text_add(&finding->note,
                  "%s starts its instructions in order, but may finish them in another",
                  pipe_name(later->pipe));
         text_add(&finding->hint, "put a barrier on %s before line %d", pipe_name(later->pipe),
                  later->site.line);
-    } else if (span == ONE_CORE) {
+    } else if (distance == ONE_CORE) {
         text_add(&finding->note, "nothing orders %s before %s here", pipe_name(earlier->pipe),
                  pipe_name(later->pipe));
         if (lacks_implicit_flag(machine, race))

@@ -58,12 +58,8 @@ bool race_permits(Core *core, int slot, Permit *permit) {
     AccessKind own = permit->access.kind;
     if (token->presumes) race_confirm_implicit(core, watch, &permit->event);
     const Clock *known = token_sure(token);
-    uint32_t lanes =
-        unordered_lanes((own == ACCESS_READ ? watch->changed : watch->touched)[memory], known,
-                        watch->active[memory] & ~(1U << clock_lane(core->index, CV_PIPE_S)));
-    if (memory == CV_GM)
-        lanes = lanes_near(watch, lanes, own, (intptr_t)permit->host,
-                           (intptr_t)permit->host + permit->buffer_bytes);
+    Span buffer = {(intptr_t)permit->host, (intptr_t)permit->host + permit->buffer_bytes};
+    uint32_t lanes = race_rivals(core, watch, CV_PIPE_S, &permit->access, buffer);
     for (; lanes; lanes &= lanes - 1) {
         int lane = __builtin_ctz(lanes);
         for (AccessKind kind = 0; kind < ACCESS_KINDS; kind++) {
@@ -219,10 +215,9 @@ static bool add_together(Core *core, int slot, const ScalarBatch *batch, Permit 
     cv_memory memory = permit->access.operand->memory;
     uint32_t number = scalar_number(batch, permit->end - 1),
              step = (uint32_t)permit->accesses->step;
-    if (number > watch->touched[memory][lane]) watch->touched[memory][lane] = number;
-    if (permit->access.kind != ACCESS_READ && number > watch->changed[memory][lane])
-        watch->changed[memory][lane] = number;
-    watch->ordered[memory] &= 1U << lane;
+    Span span = {(intptr_t)permit->host + permit->first_byte,
+                 (intptr_t)permit->host + permit->end_byte};
+    race_note_span(core, watch, CV_PIPE_S, &permit->access, span, number);
     uint32_t *first_step = race_first_step(watch, lane, permit->site);
     if (!*first_step || step < *first_step) *first_step = step;
     line->trail = &watch->trails[memory == CV_GM][lane][permit->access.kind];

@@ -20,7 +20,9 @@ static Record *replace_or_add(Trail *trail, HistoryNodes *nodes, Record *older,
 Record *trail_add_local(Trail *trail, HistoryNodes *nodes, const Record *access) {
     Record *older = history_find(&trail->history, &access->bytes, any, NULL);
     if (older && older->number > access->number) return older;
-    return (*trail_found(trail, access->bytes.start) = replace_or_add(trail, nodes, older, access));
+    if (older) *older = *access, history_renewed(&trail->history, older);
+    return (*trail_found(trail, access->bytes.start) =
+                older ? older : history_add(&trail->history, nodes, access));
 }
 
 typedef struct {

@@ -126,6 +126,7 @@ static void execute(Core *core, Plan *plan) {
     if (work->unit_flag) units_pass(core, work);
     if (core->group->atomics.entries.count) settle_atomics(core, plan);
     if (plan->poll_role) polling_note(core, work, accesses);
+    core->executor.digest = 0;
     run_hooks(plan->starting, core, plan);
     if (work_has(work, RUNS_CODE)) core->attended_step = 0; /* which refuses any step inside it */
     if (!core->group->machine->config.skips_arithmetic || needs_effect(core, work, accesses.items))

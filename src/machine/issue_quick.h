@@ -23,7 +23,6 @@ static inline void run_hooks(const ChosenHooks hooks, Core *core, const Plan *pl
 
 static inline void run_effect(Core *core, const Work *work) {
     core->running = work;
-    core->executor.digest = 0;
     work->family->effect(work, &core->executor);
     core->running = NULL;
 }
@@ -39,6 +38,7 @@ static inline __attribute__((always_inline)) void run_at_once(Core *core, Plan *
         if (core->group->atomics.entries.count) settle_atomics(core, plan);
         if (plan->poll_role) polling_note_data(core, work, plan->poll_role);
     }
+    core->executor.digest = 0;
     run_hooks(plan->starting, core, plan);
     run_effect(core, work);
     if (plan->has_ending || core->executor.failed || core->finishing) finish_work(core, plan);

@@ -13,7 +13,7 @@
 /* What an observer keeps for one line's instruction in a loop. It starts as zeros, and may be lost
  * at any time. The instruction's operands may have moved: see Work.chip_moves. */
 typedef struct Memo {
-    _Alignas(16) uint64_t words[8];
+    _Alignas(16) uint64_t words[16];
 } Memo;
 
 /* Some accesses of one instruction. All lie inside their memories. */

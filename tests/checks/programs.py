@@ -18,6 +18,7 @@ from oracle import (
     MTE2,
     MTE3,
     NON_BLOCKING,
+    PIPE_OF,
     PUSH,
     READ,
     SET,
@@ -161,6 +162,63 @@ class Generator:
                     self.steps.append(step._replace(args=tuple(args)))
                 if rng.random() < 0.2:
                     self.synchronise(core)
+
+    def stages(self, core):
+        """Lines that hand a tile from pipe to pipe. Each has its dst and src in the first pass."""
+        rng = self.rng
+        kinds = [LOAD, MOVE, rng.choice([STORE, STORE, ATOMIC])]
+        if not core[1]:
+            kinds = [LOAD] if self.a5 else [LOAD, STORE]
+        elif self.a5 and 0 in self.members and rng.random() < 0.5:
+            kinds[2] = PUSH
+        tiles = [32 * rng.randrange(self.span) + 1024 * rng.randrange(4) for _ in range(4)]
+        if rng.random() < 0.3:  # in place in GM
+            tiles[len(kinds)] = tiles[0]
+        shape = (rng.choice([1, 1, 2]), rng.choice([1, 2]), *[rng.choice([0, 0, 1])] * 2)
+        return [self.step(core, k, tiles[n + 1], tiles[n], *shape) for n, k in enumerate(kinds)]
+
+    def pipeline(self, core):
+        """A loop over slots, with flags both ways, of which one may be missing in one pass.
+
+        The engine checks a line that comes again without a search. A slot may have lines of its
+        own, which then never move on the chip, and other work may come between two passes.
+        """
+        rng = self.rng
+        stages = self.stages(core)
+        slots, passes = rng.choice([1, 2, 2, 3]), rng.randint(6, 12)
+        slot_bytes, pitch = rng.choice([64, 256, 256]), rng.choice([0, 64, 256, 256])
+        lines = [[self.step(core, s.kind).line for s in stages] for _ in range(slots)]
+        lines = lines if rng.random() < 0.7 else lines[:1] * slots
+        pipes = [PIPE_OF[stage.kind] for stage in stages]
+        missing = (rng.randrange(2, passes + 3), *rng.choice([(0, 1), (1, 0), (1, 2), (2, 1)]))
+
+        def flag(kind, waiting_pass, source, target):
+            exists = 0 <= source < len(stages) and 0 <= target < len(stages)
+            has_pass = slots * (source > target) <= waiting_pass < passes
+            if exists and has_pass and (waiting_pass, source, target) != missing:
+                args = pipes[source], pipes[target], 2 + waiting_pass % slots
+                self.steps.append(self.step(core, kind, *args))
+
+        for i in range(passes):
+            for n, stage in enumerate(stages):
+                flag(WAIT, i, n - 1, n)
+                flag(WAIT, i, n + 1, n)
+                in_gm = stage.kind in (STORE, ATOMIC), stage.kind == LOAD
+                moves = [i * pitch if far else i % slots * slot_bytes for far in in_gm]
+                args = (stage.args[0] + moves[0], stage.args[1] + moves[1], *stage.args[2:])
+                self.steps.append(stage._replace(line=lines[i % slots][n], args=args))
+                flag(SET, i, n, n + 1)
+                flag(SET, i + slots, n, n - 1)
+            if rng.random() < 0.15:
+                self.steps.append(self.access(rng.choice(self.cores)))
+            if rng.random() < 0.1:
+                self.synchronise(core)
+
+    def pipelines(self):
+        for _ in range(self.rng.choice([1, 1, 2, 3])):
+            self.program(self.rng.randrange(3))
+            self.pipeline(self.rng.choice(self.cores))
+        return self.program(self.rng.randrange(3))
 
     def program(self, length, loops=True):
         actions = [self.loop, self.synchronise, lambda core: self.steps.append(self.access(core))]

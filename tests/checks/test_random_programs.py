@@ -105,6 +105,20 @@ def test_large_programs_get_the_graphs_verdicts(build, launch):
     assert verdicts["deadlock"] >= 5 and min(verdicts["race"], verdicts["clean"]) >= 150
 
 
+@pytest.mark.parametrize("count", [100, pytest.param(3000, marks=pytest.mark.soak)])
+@pytest.mark.parametrize("launch", LAUNCHES, ids=str)
+def test_loops_over_slots_get_the_graphs_verdicts(build, record_property, launch, count):
+    rng = random.Random(f"{launch} slots")
+    cases = []
+    for _ in range(count):
+        policy = rng.choice(POLICIES)
+        program = Generator(rng, launch, policy).pipelines()
+        cases += [(policy, *variant) for variant in variants(rng, launch, program, policy)]
+    verdicts = assert_engine_agrees(build, launch, cases)
+    assert min(verdicts["race"], verdicts["clean"]) >= count // 2
+    record_property("loops over slots", {"programs": len(cases), **verdicts})
+
+
 @pytest.mark.parametrize("count", QUICK_AND_FULL)
 @pytest.mark.parametrize("launch", LAUNCHES, ids=str)
 def test_small_programs_get_the_verdicts_of_every_order(build, record_property, launch, count):
