@@ -55,6 +55,7 @@ static void note_tensor(Core *core, int slot, const Access *access, cv_site site
 
 typedef struct {
     bool reads, writes; /* some that are not surely defined */
+    bool updates;       /* and of the former, some that an atomic store meets */
     bool global;
 } Doubts;
 
@@ -71,14 +72,16 @@ static Doubts look_at(Core *core, int slot, const Event *event) {
             tiles_overwrite(&group->loads, core, access);
         }
         const Tags *tags = tags_of(core, slot, access->operand);
-        if (tags && !tags_surely_define(tags, access->operand->address, &access->bytes))
-            *(access->kind == ACCESS_WRITE ? &seen.writes : &seen.reads) = true;
+        if (!tags || tags_surely_define(tags, access->operand->address, &access->bytes)) continue;
+        *(access->kind == ACCESS_WRITE ? &seen.writes : &seen.reads) = true;
+        seen.updates |= is_atomic(access->kind);
     }
     return seen;
 }
 
 static void settle(Core *core, int slot, const Event *event, Doubts seen) {
     if (!seen.reads && !seen.writes) return;
+    if (seen.updates) core_await_turn(core); /* the first block to meet garbage is blamed for it */
     if (seen.global) mutex_take(&launch_tags(core, slot)->lock);
     bool good = seen.reads ? follow_instruction(core, slot, event)
                            : (define_writes(core, slot, event), true);
@@ -171,7 +174,7 @@ static void finished(Core *core, int slot, const Event *event) {
     for (AccessKind kind = ACCESS_READ; kind <= ACCESS_WRITE && group->met_undefined; kind++)
         if (group->spans[kind].operand) all->items[all->count++] = group->spans[kind];
     Event whole = {event->work, event->site, all->items, all->count, false, NULL};
-    settle(core, slot, &whole, (Doubts){group->met_undefined, true, false});
+    settle(core, slot, &whole, (Doubts){group->met_undefined, .writes = true});
 }
 
 /* ---- Instructions that come again ----
@@ -255,7 +258,8 @@ static void start_store(Core *core, int slot, const Event *event) {
         !renew(core, slot, event))
         return;
     note_tensor(core, slot, to, event->site);
-    if (!tensor_is_defined(tensor, to)) settle(core, slot, event, (Doubts){false, true, true});
+    if (!tensor_is_defined(tensor, to))
+        settle(core, slot, event, (Doubts){.writes = true, .global = true});
 }
 
 static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {

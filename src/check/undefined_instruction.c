@@ -42,7 +42,6 @@ typedef struct {
 
 static Survey survey(const Core *core, int slot, const Event *event, Follow *follow) {
     Census censuses[MOST_OPERANDS] = {0};
-    bool updates[MOST_OPERANDS] = {0};
     Survey found = {0};
     FOR_EACH_ACCESS (access, event_accesses(event)) {
         if (access->kind == ACCESS_WRITE) continue;
@@ -55,8 +54,6 @@ static Survey survey(const Core *core, int slot, const Event *event, Follow *fol
                 notice_stores(core, slot, access->operand, at, at + access->bytes.run_bytes);
                 tags_count(tags, at, at + access->bytes.run_bytes, census);
             }
-        updates[access->operand - event->work->operands] = is_atomic(access->kind);
-        if (census->tagged && is_atomic(access->kind)) sources_note_update(follow);
         if (census->tagged && access->kind == ACCESS_READ && tensor) tensor->passes_garbage = true;
         *(is_atomic(access->kind) ? &found.updates_undefined : &found.reads_undefined) |=
             census_has_undefined(census);
@@ -74,7 +71,7 @@ static Survey survey(const Core *core, int slot, const Event *event, Follow *fol
             follow, buffer,
             (Source){HARM_CARRIED, .first_byte = census->first_unwritten - buffer->address,
                      census->end_unwritten - buffer->address,
-                     .is_beside_data = tensor && !tensor->was_fresh, .is_updated = updates[i]});
+                     .is_beside_data = tensor && !tensor->was_fresh});
     }
     found.mixes = any_defined && any_unwritten && !work_has(event->work, CHOOSES);
     return found;

@@ -86,27 +86,12 @@ static Tag find(Sources *sources, Source *wanted) {
         sources->count += tag == sources->count;
         return (Tag)tag;
     }
-    if (wanted->is_updated) {
-        wanted->first_byte = source->first_byte = min64(source->first_byte, wanted->first_byte);
-        wanted->end_byte = source->end_byte = max64(source->end_byte, wanted->end_byte);
-    }
     if (origins_compare(&stage->origin, &known->origin) < 0) {
         source->entered = wanted->entered, source->changed = wanted->changed,
         source->left = wanted->left;
         source->first_byte = wanted->first_byte, source->end_byte = wanted->end_byte;
     }
     return (Tag)tag;
-}
-
-void sources_note_update(const Follow *follow) {
-    Sources *sources = follow->sources;
-    mutex_take(&sources->lock);
-    for (Source *each = sources->items; each < sources->items + sources->count; each++)
-        if (each->is_updated && each->entered.launch == follow->stage.launch &&
-            same_stage(&each->entered, &follow->stage) &&
-            origins_compare(&follow->stage.origin, &each->entered.origin) < 0)
-            each->entered = follow->stage;
-    mutex_give(&sources->lock);
 }
 
 Tag tag_entering_as(Follow *follow, const Buffer *buffer, Source source) {

@@ -52,7 +52,6 @@ typedef struct Source {
     int64_t first_byte, end_byte;
     bool is_filler;      /* a copy added it as padding */
     bool is_beside_data; /* other bytes of its tensor were written, so it may be their padding */
-    bool is_updated;     /* by atomic stores, of which any block's may come first */
     Stage entered;
     Stage changed; /* to its present harm */
     Stage left;
@@ -107,8 +106,6 @@ Tag tag_entering_as(Follow *follow, const Buffer *buffer, Source source);
 Tag tag_mixed(Follow *follow, Tag tag);
 Tag tag_zeroed(Follow *follow, Tag tag);
 Tag tag_leaving(Follow *follow, Tag tag, Outlet outlet);
-/* The instruction is an atomic store to garbage, which another block's may have met first. */
-void sources_note_update(const Follow *follow);
 void source_count_load(Sources *sources, Tag loaded);
 
 static inline Tag tag_named(const Follow *follow, Tag tag) {

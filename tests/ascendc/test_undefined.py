@@ -41,6 +41,15 @@ __global__ __vector__ void add_atomically(GM_ADDR x, GM_ADDR y) {
     DataCopy(gm<float>(y), a, 64); // @atomic
     SetAtomicNone();
 }
+// The first block comes late, and on a line of its own.
+__global__ __vector__ void add_late(GM_ADDR x, GM_ADDR y) {
+    auto a = ub<float>(0, 64);
+    for (int i = 0; i < (GetBlockIdx() ? 1 : 100000); i++) Duplicate(a, 1.0f, 64);
+    ALL; SetAtomicAdd<float>();
+    if (GetBlockIdx()) DataCopy(gm<float>(y), a, 64);
+    else DataCopy(gm<float>(y), a, 32);
+    SetAtomicNone();
+}
 __simt_vf__ inline void first_of(__ubuf__ int *u, __gm__ int *y, int count) {
     int value = u[threadIdx.x]; // @thread
     y[threadIdx.x] = (int)threadIdx.x < count ? value : 0;
@@ -283,6 +292,7 @@ host("counted", "uint8_t *flags = fresh(32);" + "count_launches<>(flags, out);" 
 host("signed_count", "looping<int><>(fresh(4));")
 host("unsigned_count", "looping<unsigned><>(fresh(4));")
 host("all_blocks_add", "add_atomically<<<16, nullptr, nullptr>>>(in, fresh(256));")
+host("first_block_late", "add_late<<<4, nullptr, nullptr>>>(in, fresh(256));")
 host(
     "pooled",
     "uint8_t *pool = fresh(512); move(pool, in, 256); add_to<>(pool, pool + 256);"
@@ -391,6 +401,11 @@ def test_the_first_block_is_blamed_for_atomics_on_any_threads(built):
     for _ in range(5):
         (found,) = built.run("all_blocks_add", options=["--threads", "4"]).findings
         assert {site["core"] for site in found["sites"]} == {"vector 0"}
+
+
+def test_atomics_on_two_lines_are_blamed_alike_on_any_threads(built):
+    one, many = (built.run("first_block_late", options=["--threads", n]).findings for n in "14")
+    assert one == many and one[0]["sites"][1]["core"] == "vector 0"
 
 
 def test_an_allocation_has_the_names_of_all_its_parameters(built):
