@@ -301,11 +301,12 @@ static void look_back(Ledger *ledger, LedgerBlock *block) {
     }
     for (size_t i = 0; i < block->scattered.count; i++) {
         Scattered *each = block->scattered.items[i];
-        const Era *era = each->eras.items + each->eras.count;
-        for (size_t end = each->touches.count; end > each->compared; end = era->first) {
-            era--;
-            look_back_from_touches(ledger, each, era->remote,
-                                   era->first > each->compared ? era->first : each->compared, end);
+        const TouchHeader *header = each->headers.items + each->headers.count;
+        for (size_t end = each->touches.count; end > each->compared; end = header->first) {
+            header--;
+            look_back_from_touches(ledger, each, header->remote,
+                                   header->first > each->compared ? header->first : each->compared,
+                                   end);
         }
     }
 }

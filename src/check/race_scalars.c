@@ -151,12 +151,12 @@ static void list_touches(const Core *core, const ScalarBatch *batch, const Permi
 static bool add_touches(Core *core, const ScalarBatch *batch, const Permit *permit,
                         Scattered *scattered) {
     const Operand *operand = permit->access.operand;
-    Era era = {operand->memory == CV_GM ? core->pipes[CV_PIPE_S].known.remote : NULL, operand->tile,
-               .high_step = (uint32_t)(permit->end[-1].step >> 32)};
-    if (batch->first_step >> 32 != era.high_step || scattered->touches.count > MOST_TOUCHES)
+    TouchHeader header = {operand->memory == CV_GM ? core->pipes[CV_PIPE_S].known.remote : NULL,
+                          operand->tile, .high_step = (uint32_t)(permit->end[-1].step >> 32)};
+    if (batch->first_step >> 32 != header.high_step || scattered->touches.count > MOST_TOUCHES)
         return false;
     for (ScalarRun run = {.end = permit->accesses}; run.end != permit->end;) {
-        if (!scattered_expect(scattered, era)) core_out_of_memory(core);
+        if (!scattered_expect(scattered, header)) core_out_of_memory(core);
         int64_t room = (int64_t)(scattered->touches.capacity - scattered->touches.count);
         run = (ScalarRun){run.end, run.end + min64(room, permit->end - run.end)};
         list_touches(core, batch, permit, run, scattered);

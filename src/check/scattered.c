@@ -66,7 +66,7 @@ void scattered_release(Scattered *scattered) {
     if (--scattered->holders) return;
     VEC_FREE(&scattered->touches);
     VEC_FREE(&scattered->digests);
-    VEC_FREE(&scattered->eras);
+    VEC_FREE(&scattered->headers);
     free(scattered);
 }
 
@@ -158,9 +158,9 @@ static void thin_range_by_offsets(Thinning *thinning, size_t first, size_t end) 
 }
 
 static bool suits_offsets(const Scattered *scattered) {
-    const Era *eras = scattered->eras.items;
-    for (size_t i = 1; i < scattered->eras.count; i++)
-        if (eras[i].remote != eras->remote) return false;
+    const TouchHeader *headers = scattered->headers.items;
+    for (size_t i = 1; i < scattered->headers.count; i++)
+        if (headers[i].remote != headers->remote) return false;
     return !scattered->compared && scattered->widest_bytes << TAKER_BITS <= UINT8_MAX;
 }
 
@@ -169,14 +169,14 @@ static void move_down(Scattered *scattered, size_t gap) {
     memmove(scattered->touches.items, scattered->touches.items + gap, count * sizeof(Touch));
     if (scattered->has_digests)
         memmove(scattered->digests.items, scattered->digests.items + gap, count * sizeof(uint64_t));
-    Era *eras = scattered->eras.items;
+    TouchHeader *headers = scattered->headers.items;
     size_t kept = 0;
-    for (size_t i = 0; i < scattered->eras.count; i++) {
-        eras[i].first -= (uint32_t)gap;
-        kept -= kept && eras[kept - 1].first == eras[i].first;
-        eras[kept++] = eras[i];
+    for (size_t i = 0; i < scattered->headers.count; i++) {
+        headers[i].first -= (uint32_t)gap;
+        kept -= kept && headers[kept - 1].first == headers[i].first;
+        headers[kept++] = headers[i];
     }
-    scattered->eras.count = kept;
+    scattered->headers.count = kept;
     scattered->compared -= gap;
     scattered->taken = 0;
 }
@@ -192,9 +192,10 @@ static void thin(Scattered *scattered) {
     Thinning thinning = {scattered, calloc(seen_bytes, 1), bits, count, count};
     void (*range)(Thinning *, size_t, size_t) = by_offsets ? thin_range_by_offsets : thin_range;
     if (!thinning.seen) return;
-    for (Era *era = scattered->eras.items + scattered->eras.count; era > scattered->eras.items;) {
-        size_t first = (--era)->first;
-        if (end > compared && end < count && era[1].remote != era->remote)
+    for (TouchHeader *header = scattered->headers.items + scattered->headers.count;
+         header > scattered->headers.items;) {
+        size_t first = (--header)->first;
+        if (end > compared && end < count && header[1].remote != header->remote)
             thinning.fence = thinning.kept;
         if (first <= compared && compared < end) {
             range(&thinning, compared, end);
@@ -202,7 +203,7 @@ static void thin(Scattered *scattered) {
             end = compared;
         }
         range(&thinning, first, end);
-        era->first = (uint32_t)thinning.kept;
+        header->first = (uint32_t)thinning.kept;
         end = first;
     }
     free(thinning.seen);
@@ -220,12 +221,13 @@ static bool reserve(Scattered *scattered, size_t count) {
                        sizeof(Touch));
 }
 
-bool scattered_make_room(Scattered *scattered, Era era) {
-    Era *last = scattered->eras.count ? &scattered->eras.items[scattered->eras.count - 1] : NULL;
-    if (!last || last->remote != era.remote || last->tile != era.tile ||
-        last->high_step != era.high_step) {
-        if (!(last = VEC_PUSH(&scattered->eras))) return false;
-        *last = era;
+bool scattered_make_room(Scattered *scattered, TouchHeader header) {
+    TouchHeader *last =
+        scattered->headers.count ? &scattered->headers.items[scattered->headers.count - 1] : NULL;
+    if (!last || last->remote != header.remote || last->tile != header.tile ||
+        last->high_step != header.high_step) {
+        if (!(last = VEC_PUSH(&scattered->headers))) return false;
+        *last = header;
         last->first = (uint32_t)scattered->touches.count;
     }
     size_t held = scattered->touches.count, capacity = scattered->touches.capacity;
@@ -239,8 +241,9 @@ bool scattered_make_room(Scattered *scattered, Era era) {
 }
 
 bool scattered_add(Scattered *scattered, const Record *access) {
-    Era era = {access->remote, access->tile, .high_step = (uint32_t)(access->step >> 32)};
-    if (!scattered_expect(scattered, era)) return false;
+    TouchHeader header = {access->remote, access->tile,
+                          .high_step = (uint32_t)(access->step >> 32)};
+    if (!scattered_expect(scattered, header)) return false;
     const Footprint *bytes = &access->bytes;
     size_t at = scattered->touches.count++;
     scattered->touches.items[at] =
@@ -253,24 +256,24 @@ bool scattered_add(Scattered *scattered, const Record *access) {
 
 /* ---- Records ---- */
 
-const Era *touch_era(const Scattered *scattered, const Touch *touch) {
+const TouchHeader *touch_header(const Scattered *scattered, const Touch *touch) {
     size_t low = 0, at = (size_t)(touch - scattered->touches.items);
-    for (size_t high = scattered->eras.count; high - low > 1;) {
+    for (size_t high = scattered->headers.count; high - low > 1;) {
         size_t middle = (low + high) / 2;
-        *(scattered->eras.items[middle].first <= at ? &low : &high) = middle;
+        *(scattered->headers.items[middle].first <= at ? &low : &high) = middle;
     }
-    return &scattered->eras.items[low];
+    return &scattered->headers.items[low];
 }
 
 Record touch_record(const Scattered *scattered, const Touch *touch) {
-    const Era *era = touch_era(scattered, touch);
+    const TouchHeader *header = touch_header(scattered, touch);
     Record record = scattered->model;
     touch_bytes(scattered, touch, &record.bytes);
     record.was_scattered = true;
     record.number = touch->number;
-    record.step = (uint64_t)era->high_step << 32 | touch->low_step;
-    record.tile = era->tile;
-    record.remote = era->remote;
+    record.step = (uint64_t)header->high_step << 32 | touch->low_step;
+    record.tile = header->tile;
+    record.remote = header->remote;
     record.digest =
         scattered->has_digests ? scattered->digests.items[touch - scattered->touches.items] : 0;
     return record;

@@ -30,11 +30,11 @@ typedef struct Touch {
 } Touch;
 
 /* What the touches from `first` on have in common. */
-typedef struct Era {
+typedef struct TouchHeader {
     const Remote *remote;
     int64_t tile;
     uint32_t high_step, first;
-} Era;
+} TouchHeader;
 
 /* Chains of touches, the newest first, by a hash of the cell in which each starts. Links count from
  * 1. It is made by the first search that needs it. */
@@ -47,7 +47,7 @@ typedef struct CellIndex {
 typedef struct Scattered {
     VEC(Touch) touches;
     VEC(uint64_t) digests; /* of each touch, if `has_digests` */
-    VEC(Era) eras;
+    VEC(TouchHeader) headers;
     int64_t origin, start, end, widest_bytes;
     size_t compared; /* so many touches have been compared with other groups' */
     size_t taken;    /* the trail has taken at least the first so many */
@@ -55,7 +55,7 @@ typedef struct Scattered {
     int holders;
     struct Scattered *next; /* of its trail */
     CellIndex index;
-    Record model; /* all that no touch or era says */
+    Record model; /* all that no touch or header says */
 } Scattered;
 
 typedef VEC(Scattered *) ScatteredList;
@@ -78,16 +78,16 @@ void scattered_release_all(ScatteredList *list);
 /* Keeps the first so many touches of a launch that has ended, and frees the room of the rest. */
 void scattered_truncate(Scattered *scattered, size_t count);
 
-bool scattered_make_room(Scattered *scattered, Era era);
+bool scattered_make_room(Scattered *scattered, TouchHeader header);
 
 /* Before a touch is added, in their pipe's order. False if there is no memory. */
-static inline bool scattered_expect(Scattered *scattered, Era era) {
+static inline bool scattered_expect(Scattered *scattered, TouchHeader header) {
     if (scattered->touches.count == scattered->touches.capacity)
-        return scattered_make_room(scattered, era);
-    const Era *last = &scattered->eras.items[scattered->eras.count - 1];
-    return (last->remote == era.remote && last->tile == era.tile &&
-            last->high_step == era.high_step) ||
-           scattered_make_room(scattered, era);
+        return scattered_make_room(scattered, header);
+    const TouchHeader *last = &scattered->headers.items[scattered->headers.count - 1];
+    return (last->remote == header.remote && last->tile == header.tile &&
+            last->high_step == header.high_step) ||
+           scattered_make_room(scattered, header);
 }
 
 static inline uint64_t scattered_place(const Scattered *scattered, int64_t start, int64_t bytes) {
@@ -122,7 +122,7 @@ static inline void touch_bytes(const Scattered *scattered, const Touch *touch, F
     }
 }
 
-const Era *touch_era(const Scattered *scattered, const Touch *touch);
+const TouchHeader *touch_header(const Scattered *scattered, const Touch *touch);
 Record touch_record(const Scattered *scattered, const Touch *touch);
 /* Adds its record, unless `taken` says that there is one. False if there is no memory. */
 bool touch_take(const Scattered *scattered, Touch *touch, unsigned taken, unsigned taker,

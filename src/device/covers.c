@@ -51,10 +51,10 @@ void covers_add(Covers *covers, cv_site site, const AccessLog *log) {
 static void drop_covered(const Cover *cover, Scattered *list) {
     Touch *touches = list->touches.items;
     size_t kept = 0, at = 0;
-    for (size_t era = 0; era < list->eras.count; era++) {
-        size_t end =
-            era + 1 < list->eras.count ? list->eras.items[era + 1].first : list->touches.count;
-        list->eras.items[era].first = (uint32_t)kept;
+    for (size_t header = 0; header < list->headers.count; header++) {
+        size_t end = header + 1 < list->headers.count ? list->headers.items[header + 1].first
+                                                      : list->touches.count;
+        list->headers.items[header].first = (uint32_t)kept;
         for (; at < end; at++) {
             if (byte_set_has(&cover->keys, key_of(cover, list, &touches[at]))) continue;
             if (list->has_digests) list->digests.items[kept] = list->digests.items[at];

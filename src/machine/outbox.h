@@ -22,24 +22,25 @@ static inline uint16_t claim_of(const Core *core) {
 }
 
 /* One store, followed by the bytes that it replaces. Or with 0 `bytes`, so many as `number` follow
- * that say what some of the next stores share: their heading. */
-typedef struct SlipKind {
-    uint16_t heading; /* its place in the sheet */
+ * that say what some of the next stores share: their header. */
+typedef struct EntryKind {
+    uint16_t header; /* its place in the page */
     uint16_t bytes;
-} SlipKind;
+} EntryKind;
 
-typedef struct Slip {
-    uint32_t place, number; /* its heading says what to add to each */
-    SlipKind kind;
-} Slip;
+typedef struct OutboxEntry {
+    uint32_t place, number; /* its header says what to add to each */
+    EntryKind kind;
+} OutboxEntry;
 
-enum { SLIP_ALIGNMENT = 4, COUNTED_LINES = 64 };
+enum { ENTRY_ALIGNMENT = 4, COUNTED_LINES = 64 };
 
-static inline size_t slip_bytes(size_t following_bytes) {
-    return sizeof(Slip) + ((following_bytes + SLIP_ALIGNMENT - 1) & -(size_t)SLIP_ALIGNMENT);
+static inline size_t entry_bytes(size_t following_bytes) {
+    return sizeof(OutboxEntry) +
+           ((following_bytes + ENTRY_ALIGNMENT - 1) & -(size_t)ENTRY_ALIGNMENT);
 }
 
-typedef struct Sheet Sheet;
+typedef struct OutboxPage OutboxPage;
 
 typedef struct StoringLine {
     cv_site site;
@@ -54,15 +55,15 @@ static inline bool is_flood(const StoringLine *line) {
 
 typedef struct Outbox {
     /* For the block's own thread: */
-    _Alignas(64) uint8_t *free, *end; /* of the last sheet */
-    uint64_t sheets;                  /* that it has begun */
+    _Alignas(64) uint8_t *free, *end; /* of the last page */
+    uint64_t pages;                   /* that it has begun */
     uint64_t stamp;
     _Atomic uint64_t posted; /* stores */
     StoringLine lines[COUNTED_LINES];
     /* Under the lock: */
     _Atomic uint64_t passed; /* the stores that are on the board, or forgotten */
-    Sheet *first, *last;
-    size_t read_bytes; /* of the first sheet */
+    OutboxPage *first, *last;
+    size_t read_bytes; /* of the first page */
 } Outbox;
 
 /* The last stands for all that there is no room for, and counts nothing. */
@@ -112,16 +113,17 @@ static inline __attribute__((always_inline)) void outbox_publish(Outbox *outbox,
     fence_before_racing_write();
 }
 
-/* There must be room for a slip with 8 bytes. The store itself must follow. */
+/* There must be room for an entry with 8 bytes. The store itself must follow. */
 static inline __attribute__((always_inline)) void outbox_post_scalar(Outbox *outbox, uint32_t place,
-                                                                     uint32_t number, SlipKind kind,
-                                                                     int bytes, uint64_t old) {
-    Slip *slip = (Slip *)outbox->free;
-    slip->place = place;
-    slip->number = number;
-    slip->kind = kind;
-    memcpy(slip + 1, &old, bytes > 4 ? 8 : 4);
-    outbox_publish(outbox, (uint8_t *)slip + slip_bytes((size_t)bytes));
+                                                                     uint32_t number,
+                                                                     EntryKind kind, int bytes,
+                                                                     uint64_t old) {
+    OutboxEntry *entry = (OutboxEntry *)outbox->free;
+    entry->place = place;
+    entry->number = number;
+    entry->kind = kind;
+    memcpy(entry + 1, &old, bytes > 4 ? 8 : 4);
+    outbox_publish(outbox, (uint8_t *)entry + entry_bytes((size_t)bytes));
 }
 
 /* A store as the board is told of it. */
@@ -148,13 +150,13 @@ void outboxes_free(Outboxes *all);
 
 /* Before the store's effect. */
 void outboxes_post(Outboxes *all, Core *core, const Work *work, const Access *access);
-/* For a caller that posts the slips of scalar stores itself. The last gives SlipKind.heading for
- * slips that have `place` for that address, and numbers `first_number` too low, and leaves room for
- * one. */
+/* For a caller that posts the entries of scalar stores itself. The last gives EntryKind.header for
+ * entries that have `place` for that address, and numbers `first_number` too low, and leaves room
+ * for one. */
 Outbox *outboxes_own(Outboxes *all, const Core *core);
 Claim *outboxes_claims(Outboxes *all, Core *core, int32_t buffer);
-uint16_t outboxes_post_heading(Outboxes *all, Core *core, cv_site site, uint8_t *address,
-                               uint32_t place, uint32_t first_number);
+uint16_t outboxes_post_header(Outboxes *all, Core *core, cv_site site, uint8_t *address,
+                              uint32_t place, uint32_t first_number);
 
 /* False if only this core, or none, has made a small store to those bytes of the tensor. */
 bool outboxes_may_hold(const Outboxes *all, const Core *core, int32_t buffer, int64_t start,

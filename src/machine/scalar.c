@@ -6,7 +6,7 @@
 
 #define NO_KIND UINT64_MAX
 
-/* A slip counts from its heading in 32 bits. */
+/* An entry counts from its header in 32 bits. */
 #define FARTHEST_BYTES (INT64_C(1) << 29)
 
 /* ---- Making permits ---- */
@@ -163,7 +163,7 @@ static void open_window(const Core *core, Permit *permit, int64_t offset) {
     permit->tags = NULL;
     permit->pages = NULL;
     permit->ends_at_load = false;
-    permit->slips_end = 0;
+    permit->entries_end = 0;
     if (permit->ref.traits & REF_BY_POINTER && buffer->memory == CV_UB &&
         (buffer->whole || core->state.aliased))
         stop_at_other_buffers(core, permit);
@@ -238,17 +238,17 @@ static bool grant(Core *core, Permit *permit, int64_t offset) {
     return true;
 }
 
-static void post_heading(Core *core, Permit *permit, int64_t offset) {
+static void post_header(Core *core, Permit *permit, int64_t offset) {
     Scalars *scalars = core->scalars;
-    uint64_t sheets = scalars->outbox->sheets;
-    permit->slip = (SlipKind){outboxes_post_heading(board_outboxes(core), core, permit->site,
-                                                    permit->host + offset, (uint32_t)offset,
-                                                    scalars->number_less_step + 1),
-                              (uint16_t)permit->element_bytes};
-    for (Permit *each = scalars->granted; each && sheets != scalars->outbox->sheets;
+    uint64_t pages = scalars->outbox->pages;
+    permit->entry = (EntryKind){outboxes_post_header(board_outboxes(core), core, permit->site,
+                                                     permit->host + offset, (uint32_t)offset,
+                                                     scalars->number_less_step + 1),
+                                (uint16_t)permit->element_bytes};
+    for (Permit *each = scalars->granted; each && pages != scalars->outbox->pages;
          each = each->next_granted)
-        each->slips_end = 0;
-    permit->slips_end = (uintptr_t)(scalars->outbox->end - slip_bytes(sizeof(uint64_t)));
+        each->entries_end = 0;
+    permit->entries_end = (uintptr_t)(scalars->outbox->end - entry_bytes(sizeof(uint64_t)));
 }
 
 /* Whether the permit may serve now. */
@@ -262,8 +262,8 @@ static bool renew(Core *core, Permit *permit, int64_t offset) {
                                        : permit_may_load(permit, offset, permit->element_bytes));
     if (!holds && !grant(core, permit, offset)) return false;
     if (mode & SCALAR_WRITES && permit->claims &&
-        (uintptr_t)scalars->outbox->free >= permit->slips_end)
-        post_heading(core, permit, offset);
+        (uintptr_t)scalars->outbox->free >= permit->entries_end)
+        post_header(core, permit, offset);
     return true;
 }
 

@@ -42,9 +42,9 @@ struct Permit {
 
     /* See outbox.h. The first is NULL where polls need nothing. */
     Claim *claims;
-    uintptr_t slips_end; /* where there is no more room for one; 0 if it has no heading on the last
-                            sheet */
-    SlipKind slip;
+    uintptr_t entries_end; /* where there is no more room for one; 0 if it has no header on the last
+                            page */
+    EntryKind entry;
 
     ScalarMode mode;
     bool is_possible, takes_flags, may_spin, needs_bits, has_unread_bits;

@@ -99,11 +99,11 @@ QUICK bool permit_begin_store(Core *core, Permit *permit, int64_t offset, int by
         Outbox *outbox = scalars->outbox;
         uint64_t old = read_element(permit->host + offset, bytes);
         fence_after_racing_read();
-        if ((uintptr_t)outbox->free >= permit->slips_end ||
+        if ((uintptr_t)outbox->free >= permit->entries_end ||
             !outbox_claim_alone(outbox, &permit->claims[(uint64_t)offset / CLAIM_BYTES],
                                 scalars->claim, &permit->site))
             return false;
-        outbox_post_scalar(outbox, (uint32_t)offset, (uint32_t)core->step, permit->slip, bytes,
+        outbox_post_scalar(outbox, (uint32_t)offset, (uint32_t)core->step, permit->entry, bytes,
                            old);
     }
     permit_list(core, permit, offset, bits);
