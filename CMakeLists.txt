@@ -59,10 +59,10 @@ elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "^(aarch64|arm64)$")
 endif()
 # Pairing neighbouring scalars into vectors stalls these on every call: the loads span two stores.
 file(GLOB scalar_sources src/isa/*.c src/registers/*.c src/machine/*.c src/check/*.c
-                         src/interpret/run_function.c src/api/registers.c src/api/kernel.c src/api/simt.c)
+                         src/interpret/run_function.c src/api/register*.c src/api/kernel.c src/api/simt.c)
 set_source_files_properties(${scalar_sources} PROPERTIES COMPILE_OPTIONS -fno-tree-slp-vectorize)
 # A loop over a register or a mask has a few laps, and GCC's -O2 would spend half its time counting.
-file(GLOB short_loops CONFIGURE_DEPENDS src/registers/*.c src/api/registers.c src/compute/*/register*.c)
+file(GLOB short_loops CONFIGURE_DEPENDS src/registers/*.c src/api/register*.c src/compute/*/register*.c)
 set_property(SOURCE ${short_loops} APPEND PROPERTY COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU>:-fpeel-loops>)
 
 # Do not add -mtls-dialect=gnu2 for the calls in api/: before glibc 2.40 its slow path, which any

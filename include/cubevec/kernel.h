@@ -53,24 +53,36 @@ CV_API cv_ref cv_slot(cv_slots slots, int64_t tile);
 /* So many elements further on. */
 CV_API cv_ref cv_at(cv_ref ref, int64_t elements);
 #ifndef __cplusplus
-/* A loop over registers has several of those, so the usual case is inline. It changes 16 bytes at
+typedef struct cv_type_and_offset_ {
+    uint64_t type, offset; /* the two words of a reference that may change */
+} cv_type_and_offset_;
+
+static __attribute__((noinline, cold, const, unused)) cv_type_and_offset_
+cv_at_far_(uint64_t type, uint64_t offset, int64_t elements) {
+    cv_ref_words_ far = {.words = {0, type, offset}};
+    far.ref = cv_at(far.ref, elements);
+    return (cv_type_and_offset_){far.words[1], far.words[2]};
+}
+
+/* A loop over registers has several of those, so the usual case is inline. It writes 16 bytes at
  * once, as the compiler then copies them: a load that spans two stores would stall. */
 #define CV_BITS_(constant, name, bits) bits,
-static inline cv_ref cv_at_inline_(cv_ref ref, int64_t elements) {
+CV_INLINE_ cv_ref cv_at_inline_(cv_ref ref, int64_t elements) {
     static const uint8_t widths[] = {0, CV_DTYPES_(CV_BITS_)};
-    typedef uint64_t cv_words_ __attribute__((vector_size(16)));
-    union {
-        cv_ref ref;
-        cv_words_ words[3];
-    } moved = {ref};
-    uint64_t dtype = (uint32_t)moved.words[0][1];
-    if (__builtin_expect(dtype >= sizeof widths || (uint64_t)elements >= 1 << 24, 0) ||
+    const cv_ref_words_ old = {ref};
+    uint64_t type = old.words[1], offset = old.words[2], dtype = (uint32_t)type;
+    if (__builtin_expect(dtype >= sizeof widths, 0) ||
+        __builtin_expect((uint64_t)elements >= 1 << 24, 0) ||
         __builtin_expect((uint64_t)elements * widths[dtype] % 8 != 0, 0)) {
-        moved.ref = cv_at(moved.ref, elements);
+        cv_type_and_offset_ far = cv_at_far_(type, offset, elements);
+        type = far.type, offset = far.offset;
     } else {
-        cv_words_ offset_and_tile = {(uint64_t)elements * widths[dtype] / 8, 0};
-        moved.words[1] += offset_and_tile;
+        offset += (uint64_t)elements * widths[dtype] / 8;
     }
+    const union {
+        uint64_t __attribute__((vector_size(16))) pairs[3];
+        cv_ref ref;
+    } moved = {{{old.words[0], type}, {offset, old.words[3]}, {old.words[4], old.words[5]}}};
     return moved.ref;
 }
 #define cv_at(...) cv_at_inline_(__VA_ARGS__)

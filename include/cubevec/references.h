@@ -12,6 +12,11 @@ enum {
     CV_REF_PAST_L2_ = 512
 };
 
+typedef union cv_ref_words_ {
+    cv_ref ref;
+    uint64_t words[6];
+} cv_ref_words_;
+
 #define CV_INLINE_ static inline __attribute__((always_inline))
 
 /* Far past any memory, and small enough that sums of offsets and strides cannot overflow. */

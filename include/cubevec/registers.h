@@ -276,4 +276,7 @@ CV_API void cv_reg_barrier_at(cv_site site, cv_accesses earlier, cv_accesses lat
 #ifdef __cplusplus
 }
 #endif
+
+#include <cubevec/register_words.h>
+
 #endif

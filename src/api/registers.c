@@ -1,4 +1,5 @@
-/* registers.h: each function finds the calling core's register unit and hands on to it. */
+/* registers.h: each function finds the calling core's register unit and hands on to it. The
+ * commonest come here only where register_words.c cannot repeat them. */
 #include "api/launch.h"
 
 #include "machine/vector_function.h"
@@ -23,40 +24,15 @@ static __attribute__((noinline)) RegisterUnit *first_use(cv_site site) {
         if (unit->failed) registers_refuse(unit);                                                  \
     } while (0)
 
-/* The commonest calls try quick.h first. The rest of each stands apart, so that they save no
- * registers for it. */
-#define QUICKLY(attempt)                                                                           \
-    RegisterUnit *unit = running_unit;                                                             \
-    if (!UNLIKELY(!unit || !(attempt))) return
-
-RARE static void any_compute(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
-                             const cv_reg *src0, const cv_reg *src1, const cv_mask *mask,
-                             unsigned options) {
-    unit->weight += op_weight(op);
-    reg_compute(unit, op, dtype, dst, src0, src1, mask, options);
-    if (unit->failed) registers_refuse(unit);
-}
-
-RARE static void first_compute(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
-                               const cv_reg *src0, const cv_reg *src1, const cv_mask *mask,
-                               unsigned options) {
-    RegisterUnit *unit = first_use(site);
-    if (unit) any_compute(unit, op, dtype, dst, src0, src1, mask, options);
-}
-
-void cv_reg_compute_at(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
-                       const cv_reg *src0, const cv_reg *src1, const cv_mask *mask,
-                       unsigned options) {
-    RegisterUnit *unit = running_unit;
-    if (UNLIKELY(!unit)) return first_compute(site, op, dtype, dst, src0, src1, mask, options);
-    unit->site = site;
-    if (UNLIKELY(options || !reg_compute_quickly(unit, op, dtype, dst, src0, src1, mask)))
-        any_compute(unit, op, dtype, dst, src0, src1, mask, options);
+void(cv_reg_compute_at)(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+                        const cv_reg *src0, const cv_reg *src1, const cv_mask *mask,
+                        unsigned options) {
+    WEIGHING(op_weight(op), reg_compute(unit, op, dtype, dst, src0, src1, mask, options));
 }
 
 static void compute_with(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
                          const cv_reg *src, double scalar, const cv_mask *mask, unsigned options) {
-    const cv_reg *kept = kept_scalar(unit, unit->site, op, dtype, scalar);
+    const cv_reg *kept = kept_scalar(unit, unit->site.line, cv_word_(op, dtype), scalar);
     uint64_t bits;
     if (kept) {
         reg_compute(unit, op, dtype, dst, op == CV_MOVE ? kept : src, op == CV_MOVE ? NULL : kept,
@@ -67,16 +43,9 @@ static void compute_with(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv
     }
 }
 
-RARE static void any_scalar(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
-                            const cv_reg *src, double scalar, const cv_mask *mask,
-                            unsigned options) {
+void(cv_reg_scalar_at)(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+                       const cv_reg *src, double scalar, const cv_mask *mask, unsigned options) {
     WEIGHING(op_weight(op), compute_with(unit, op, dtype, dst, src, scalar, mask, options));
-}
-
-void cv_reg_scalar_at(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
-                      double scalar, const cv_mask *mask, unsigned options) {
-    QUICKLY(!options && reg_scalar_quickly(unit, site, op, dtype, dst, src, scalar, mask));
-    any_scalar(site, op, dtype, dst, src, scalar, mask, options);
 }
 
 RARE static void any_dup_bits(cv_site site, cv_dtype dtype, cv_reg *dst, uint64_t bits) {
@@ -84,8 +53,9 @@ RARE static void any_dup_bits(cv_site site, cv_dtype dtype, cv_reg *dst, uint64_
 }
 
 void cv_reg_dup_bits_at(cv_site site, cv_dtype dtype, cv_reg *dst, uint64_t bits) {
-    QUICKLY(reg_dup_quickly(unit, dtype, dst, bits));
-    any_dup_bits(site, dtype, dst, bits);
+    RegisterUnit *unit = running_unit;
+    if (UNLIKELY(!unit || !reg_dup_quickly(unit, dtype, dst, bits)))
+        any_dup_bits(site, dtype, dst, bits);
 }
 
 void cv_reg_arange_at(cv_site site, cv_dtype dtype, cv_reg *dst, double start, bool falling) {
@@ -116,7 +86,7 @@ void cv_reg_compare_at(cv_site site, cv_relation relation, cv_dtype dtype, cv_ma
 
 static void compare_with(RegisterUnit *unit, cv_relation relation, cv_dtype dtype, cv_mask *dst,
                          const cv_reg *src, double scalar, const cv_mask *mask) {
-    const cv_reg *kept = kept_scalar(unit, unit->site, CV_MOVE, dtype, scalar);
+    const cv_reg *kept = kept_scalar(unit, unit->site.line, cv_word_(CV_MOVE, dtype), scalar);
     uint64_t bits;
     if (kept) {
         reg_compare(unit, relation, dtype, dst, src, kept, mask);
@@ -211,24 +181,13 @@ void cv_mask_pack_at(cv_site site, bool inverse, cv_mask *dst, const cv_mask *sr
     WITH_UNIT(mask_pack(unit, inverse, dst, src, part));
 }
 
-RARE static void any_reg_load(cv_site site, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
-    WEIGHING(0, reg_load(unit, dst, src, mode));
+void(cv_reg_load_at)(cv_site site, cv_reg *dst, cv_ref src, cv_load_mode mode) {
+    WEIGHING(0, reg_load(unit, dst, &src, mode));
 }
 
-void cv_reg_load_at(cv_site site, cv_reg *dst, cv_ref src, cv_load_mode mode) {
-    QUICKLY(reg_load_quickly(unit, site, dst, &src, mode));
-    any_reg_load(site, dst, &src, mode);
-}
-
-RARE static void any_reg_store(cv_site site, const cv_ref *dst, const cv_reg *src,
-                               cv_store_mode mode, const cv_mask *mask) {
-    WEIGHING(0, reg_store(unit, dst, src, mode, mask));
-}
-
-void cv_reg_store_at(cv_site site, cv_ref dst, const cv_reg *src, cv_store_mode mode,
-                     const cv_mask *mask) {
-    QUICKLY(reg_store_quickly(unit, site, &dst, src, mode, mask));
-    any_reg_store(site, &dst, src, mode, mask);
+void(cv_reg_store_at)(cv_site site, cv_ref dst, const cv_reg *src, cv_store_mode mode,
+                      const cv_mask *mask) {
+    WEIGHING(0, reg_store(unit, &dst, src, mode, mask));
 }
 
 void cv_reg_load_pair_at(cv_site site, cv_reg *dst0, cv_reg *dst1, cv_ref src) {
@@ -249,7 +208,7 @@ void cv_reg_store_blocks_at(cv_site site, cv_ref dst, const cv_reg *src, int64_t
     WEIGHING(0, reg_store_blocks(unit, &dst, src, stride_blocks, mask));
 }
 
-void cv_reg_store_unaligned_at(cv_site site, cv_ref dst, const cv_reg *src, int64_t elements,
+void(cv_reg_store_unaligned_at)(cv_site site, cv_ref dst, const cv_reg *src, int64_t elements,
                                cv_staged *staged) {
     WEIGHING(0, reg_store_unaligned(unit, &dst, src, elements, staged));
 }
@@ -273,23 +232,12 @@ void cv_reg_gather_blocks_at(cv_site site, cv_reg *dst, cv_ref src, const cv_reg
     WITH_UNIT(reg_gather_blocks(unit, dst, &src, offsets, mask));
 }
 
-RARE static void any_mask_load(cv_site site, cv_mask *dst, const cv_ref *src, cv_load_mode mode) {
-    WEIGHING(0, mask_load(unit, dst, src, mode));
+void(cv_mask_load_at)(cv_site site, cv_mask *dst, cv_ref src, cv_load_mode mode) {
+    WEIGHING(0, mask_load(unit, dst, &src, mode));
 }
 
-void cv_mask_load_at(cv_site site, cv_mask *dst, cv_ref src, cv_load_mode mode) {
-    QUICKLY(mask_load_quickly(unit, site, dst, &src, mode));
-    any_mask_load(site, dst, &src, mode);
-}
-
-RARE static void any_mask_store(cv_site site, const cv_ref *dst, const cv_mask *src,
-                                cv_store_mode mode) {
-    WEIGHING(0, mask_store(unit, dst, src, mode));
-}
-
-void cv_mask_store_at(cv_site site, cv_ref dst, const cv_mask *src, cv_store_mode mode) {
-    QUICKLY(mask_store_quickly(unit, site, &dst, src, mode));
-    any_mask_store(site, &dst, src, mode);
+void(cv_mask_store_at)(cv_site site, cv_ref dst, const cv_mask *src, cv_store_mode mode) {
+    WEIGHING(0, mask_store(unit, &dst, src, mode));
 }
 
 void cv_reg_barrier_at(cv_site site, cv_accesses earlier, cv_accesses later) {

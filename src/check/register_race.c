@@ -327,7 +327,7 @@ static void find_hulls(Hull *hulls, const RegisterLog *log) {
     for (int i = 0; i < log->origin_count; i++) hulls[i] = (Hull){INT32_MAX, 0, 0};
     for (const RegisterAccess *at = log->accesses; at < log->accesses + log->count; at++) {
         if (at->runs.kind == LOGGED_BARRIER) continue;
-        const Places *places = is_scattered(at) ? places_in(log->place_words, at) : NULL;
+        const Places *places = is_scattered(at) ? places_in(log->place_rows, at) : NULL;
         Hull *hull = &hulls[at->runs.origin];
         hull->start = (int32_t)min64(hull->start, places ? places->start : at->address);
         hull->end = (int32_t)max64(hull->end, places ? places->end : access_end(at));
@@ -353,11 +353,11 @@ static void judge_in_order(Core *core, Recent *recent, const RegisterLog *log) {
     recent->log = log;
     for (const RegisterAccess *at = log->accesses, *end = at + log->count; at < end;) {
         if (at->runs.kind == LOGGED_BARRIER) {
-            pass_barrier(recent, at->runs.pitch_blocks % 4, at->runs.pitch_blocks / 4);
+            pass_barrier(recent, at->runs.earlier, at->runs.later);
             at++;
         } else if (is_scattered(at)) {
             RegisterAccess runs[MOST_RUNS];
-            int count = places_as_runs(runs, at, places_in(log->place_words, at));
+            int count = places_as_runs(runs, at, places_in(log->place_rows, at));
             if (count) judge_access(core, recent, runs, runs + count);
             at++;
         } else {

@@ -44,6 +44,10 @@ typedef struct RegisterRoutines {
     RegisterMove *copy;
     void (*fill)(uint8_t *dst, uint64_t word);
     RegisterMove *loads[CV_LOAD_UNPACK4 + 1][LANE_WIDTHS], *stores[CV_STORE_PACK4 + 1][LANE_WIDTHS];
+    /* Stores the whole blocks of the last `before` bytes of `staged` and then `bytes` values, and
+     * stages the last block's worth of values. `before` is less than a block, and `bytes` not. */
+    void (*store_staged)(uint8_t *dst, uint8_t *staged, uint64_t before, const uint8_t *values,
+                         int64_t bytes);
     /* The lanes of half a register, widened by their sign. */
     RegisterMove *widen[LANE_WIDTHS];
     /* Narrow lane `slot` of each wide lane of a register, packed; and back, among zeros. */
@@ -55,15 +59,15 @@ typedef struct RegisterRoutines {
     PairMove *weave[LANE_WIDTHS], *unweave[LANE_WIDTHS];
     /* dst[i] = a[b[i] modulo the lanes] */
     RegisterRoutine *permute[LANE_WIDTHS];
-    /* By the width of an index: `count` of them, a multiple of 32, as uint32, and their least and
-     * greatest. One of more than 32 bits makes the greatest UINT32_MAX. */
-    void (*take_indices[LANE_WIDTHS])(uint32_t *dst, uint32_t range[2], const uint8_t *src,
+    /* By the width of an index: `count` of them, a multiple of 32, saturated to 16 bits, and
+     * the least and the greatest of those. */
+    void (*take_indices[LANE_WIDTHS])(uint16_t *dst, uint32_t range[2], const uint8_t *src,
                                       int64_t count);
     /* By the width of an element: lane i goes with element indices[i]. Bytes have lanes of 16 bits.
      */
-    void (*gather[LANE_WIDTHS])(uint8_t *lanes, const uint8_t *elements, const uint32_t *indices);
-    void (*gather_blocks)(uint8_t *lanes, const uint8_t *blocks, const uint32_t *indices);
-    void (*scatter[LANE_WIDTHS])(uint8_t *elements, const uint8_t *lanes, const uint32_t *indices);
+    void (*gather[LANE_WIDTHS])(uint8_t *lanes, const uint8_t *elements, const uint16_t *indices);
+    void (*gather_blocks)(uint8_t *lanes, const uint8_t *blocks, const uint16_t *indices);
+    void (*scatter[LANE_WIDTHS])(uint8_t *elements, const uint8_t *lanes, const uint16_t *indices);
 
     /* Shortcuts, which may be NULL, for what the register unit otherwise builds from the rest of
      * the table: casts by their two types, in slot 0 and to even; and lane 0 of 32 bits to all. */

@@ -71,8 +71,8 @@ HOT void run_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_r
     RegisterRoutine *routine =
         options ? routines->arithmetic[dtype][op] : reg_arithmetic_routine(routines, op, dtype);
     if (!options)
-        *operation_slot(unit, op, dtype) = (KeptOperation){
-            operation_key(op, dtype),   routine,  op_weight(op), lane_starts(lane_bytes(dtype)),
+        *operation_slot(unit, cv_word_(op, dtype)) = (KeptOperation){
+            cv_word_(op, dtype),        routine,  op_weight(op), lane_starts(lane_bytes(dtype)),
             vector_op_sources(op) == 2, reads_dst};
     const cv_reg *third = vector_op_reads_dst(op) ? dst : a;
     uint64_t follows = a->follows_ | b->follows_ | third->follows_;
@@ -100,9 +100,8 @@ static uint64_t scalar_word(cv_vector_op op, cv_dtype dtype, uint64_t bits) {
 void reg_keep_scalar(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, double value,
                      uint64_t bits) {
     KeptScalar *kept = &unit->scalars[(unsigned)unit->site.line % KEPT_SCALARS];
-    kept->is_filled = is_same_scalar(kept, op, dtype, value);
-    kept->op = op;
-    kept->dtype = dtype;
+    kept->is_filled = is_same_scalar(kept, cv_word_(op, dtype), value);
+    kept->op_and_dtype = cv_word_(op, dtype);
     kept->value_bits = bits_of_double(value);
     if (kept->is_filled) unit->routines->fill(kept->reg.bytes, scalar_word(op, dtype, bits));
 }

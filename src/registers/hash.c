@@ -5,7 +5,8 @@
 typedef uint64_t __attribute__((may_alias, aligned(4))) Word;
 
 static inline uint64_t folded_product(uint64_t a, uint64_t b) {
-    return a * b ^ (uint64_t)((__uint128_t)a * b >> 64);
+    __uint128_t product = (__uint128_t)a * b;
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
 static inline uint64_t mixed(uint64_t a, uint64_t b) {
@@ -34,9 +35,10 @@ static uint64_t hash_entries(const RegisterUnit *unit) {
 
 static uint64_t hash_places(const RegisterUnit *unit) {
     uint64_t hash = 0, salt = 0;
-    const Word *end = (const Word *)(unit->place_words + unit->place_word_count);
-    for (const Word *w = (const Word *)unit->place_words; w < end; w += 2)
-        salt += SALT_STEP, hash += folded_product(w[0] + salt, w[1] ^ salt);
+    const PlaceRow *rows = unit->place_rows;
+#pragma GCC unroll 4
+    for (uint32_t i = 0, count = unit->place_row_count; i < count; i++)
+        salt += SALT_STEP, hash += folded_product(rows[i].words[0] + salt, rows[i].words[1] ^ salt);
     return hash;
 }
 

@@ -7,7 +7,7 @@
 /* Past any memory, and small enough to add to an offset. */
 #define FARTHEST_INDEX (1ULL << 40)
 
-static bool begin_indexed(RegisterUnit *unit, UbReach *reach, cv_dtype index_dtype,
+HOT bool begin_indexed(RegisterUnit *unit, UbReach *reach, cv_dtype index_dtype,
                           const cv_reg *index) {
     make_room_for_places(unit);
     if (!unit_need_given(unit, reach->reg && index) || !reach_begin(unit, reach) ||
@@ -63,7 +63,7 @@ RARE static void move_runs(RegisterUnit *unit, const UbReach *reach, uint8_t *la
 
 /* Completes places whose least and greatest indices are known. False if they need a closer look:
  * they leave the buffer, or their base is off a block. */
-static bool settle_places(const RegisterUnit *unit, const UbReach *reach, Places *places,
+HOT bool settle_places(const RegisterUnit *unit, const UbReach *reach, Places *places,
                           const uint32_t range[2]) {
     const AccessOrigin *origin = reach->origin;
     int64_t base = reach->ref->offset_bytes, end = base + ((int64_t)range[1] + 1) * places->size;
@@ -83,16 +83,17 @@ static void drop_disabled(Places *places, uint32_t range[2], const cv_mask *mask
     range[0] = UINT32_MAX, range[1] = 0;
     for (int64_t lane = 0; lane < lanes; lane++) {
         if (!mask_has(mask, lane * bytes)) continue;
-        uint32_t index = places->words[places->count++] = places->words[lane];
+        uint32_t index = places->indices[places->count++] = places->indices[lane];
         range[0] = index < range[0] ? index : range[0];
         range[1] = index > range[1] ? index : range[1];
     }
+    for (int64_t lane = places->count; lane < lanes; lane++) places->indices[lane] = 0;
 }
 
 static void move_enabled(uint8_t *elements, uint8_t *lanes, const Places *places,
                          const cv_mask *mask, bool write) {
     size_t size = (size_t)places->size;
-    const uint32_t *index = places->words;
+    const uint16_t *index = places->indices;
     for (int64_t at = 0; at < REGISTER_BYTES; at += max64(places->size, 2)) {
         if (!mask_has(mask, at)) continue;
         uint8_t *element = elements + *index++ * size;
@@ -110,27 +111,29 @@ HOT void move_indexed(RegisterUnit *unit, const UbReach *reach, uint8_t *lanes,
     Places *places = next_places(unit);
     uint32_t range[2];
     if (!unit->on_tags) {
-        *places = (Places){.count = REGISTER_BYTES >> max64(width, 1), .size = (int32_t)size};
-        routines->take_indices[width_of(index_dtype)](places->words, range, index->bytes,
+        places->count = (uint8_t)(REGISTER_BYTES >> max64(width, 1));
+        places->size = (uint8_t)size;
+        routines->take_indices[width_of(index_dtype)](places->indices, range, index->bytes,
                                                       places->count);
         if (!is_full) drop_disabled(places, range, mask, bytes);
     }
-    bool is_one_entry = !unit->on_tags && settle_places(unit, reach, places, range);
+    bool is_one_entry = !unit->on_tags && (range[1] < UINT16_MAX || index_dtype == CV_UINT16) && /* none is saturated */
+    settle_places(unit, reach, places, range);
     if (!reach->write && !(is_full && is_one_entry)) routines->fill(lanes, 0);
     if (!is_one_entry) return move_runs(unit, reach, lanes, index_dtype, index, mask);
-    reach_places(unit, reach);
+    reach_places(unit, reach, places->count * sizeof *places->indices);
     uint8_t *elements = unit->ub_bytes + places->base;
     if (!is_full)
         move_enabled(elements, lanes, places, mask, reach->write);
     else if (reach->write)
-        routines->scatter[width](elements, lanes, places->words);
+        routines->scatter[width](elements, lanes, places->indices);
     else
-        routines->gather[width](lanes, elements, places->words);
+        routines->gather[width](lanes, elements, places->indices);
 }
 
 void reg_gather(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_dtype index_dtype,
                 const cv_reg *index, const cv_mask *mask) {
-    UbReach reach = {.ref = src, .reg = dst, .form = transfer_form(CALL_GATHER, 0)};
+    UbReach reach = {.ref = src, .reg = dst, .form.call = CALL_GATHER};
     if (!begin_indexed(unit, &reach, index_dtype, index)) return;
     reach.follows = index->follows_ | mask_follows(mask);
     use_lanes(unit, index->carries_, mask, max64(2, dtype_bytes(src->dtype)));
@@ -145,7 +148,7 @@ void reg_gather(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_dtype ind
 
 void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dtype index_dtype,
                  const cv_reg *index, const cv_mask *mask) {
-    UbReach reach = {.ref = dst, .write = true, .reg = src, .form = transfer_form(CALL_SCATTER, 0)};
+    UbReach reach = {.ref = dst, .write = true, .reg = src, .form.call = CALL_SCATTER};
     if (!begin_indexed(unit, &reach, index_dtype, index)) return;
     reach.follows = src->follows_ | index->follows_ | mask_follows(mask);
     use_lanes(unit, src->carries_ | index->carries_, mask, max64(2, dtype_bytes(dst->dtype)));
@@ -159,19 +162,20 @@ void reg_scatter(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_dt
 static bool gather_all_blocks(RegisterUnit *unit, const UbReach *reach, uint8_t *lanes,
                               const cv_reg *offsets) {
     Places *places = next_places(unit);
-    *places = (Places){.count = REPEAT_BLOCKS, .size = BLOCK_BYTES};
+    places->count = REPEAT_BLOCKS, places->size = BLOCK_BYTES;
     uint32_t any = 0, range[2] = {UINT32_MAX, 0};
     for (size_t i = 0; i < REPEAT_BLOCKS; i++) {
         uint32_t offset;
         memcpy(&offset, offsets->bytes + sizeof offset * i, sizeof offset);
-        uint32_t index = places->words[i] = offset / BLOCK_BYTES;
+        uint32_t index = offset / BLOCK_BYTES;
+        places->indices[i] = (uint16_t)index; /* if it is more, it is far outside UB */
         any |= offset;
         range[0] = index < range[0] ? index : range[0];
         range[1] = index > range[1] ? index : range[1];
     }
     if (any % BLOCK_BYTES || !settle_places(unit, reach, places, range)) return false;
-    reach_places(unit, reach);
-    unit->routines->gather_blocks(lanes, unit->ub_bytes + places->base, places->words);
+    reach_places(unit, reach, REPEAT_BLOCKS * sizeof *places->indices);
+    unit->routines->gather_blocks(lanes, unit->ub_bytes + places->base, places->indices);
     return true;
 }
 
@@ -193,22 +197,22 @@ static bool gather_each_block(RegisterUnit *unit, const UbReach *reach, uint8_t 
 
 void reg_gather_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, const cv_reg *offsets,
                        const cv_mask *mask) {
-    UbReach reach = {.ref = src,
-                     .alignment_bytes = BLOCK_BYTES,
-                     .reg = dst,
-                     .form = transfer_form(CALL_GATHER_BLOCKS, 0)};
+    UbReach reach = {
+        .ref = src, .alignment_bytes = BLOCK_BYTES, .reg = dst, .form.call = CALL_GATHER_BLOCKS};
     make_room_for_places(unit);
     if (!unit_need_given(unit, dst && offsets) || !reach_begin(unit, &reach)) return;
     reach.follows = offsets->follows_ | mask_follows(mask);
-    use_first_bytes(unit, offsets->carries_, REPEAT_BLOCKS * dtype_bytes(CV_UINT32));
+    use_leading_bytes(unit, offsets->carries_, REPEAT_BLOCKS * dtype_bytes(CV_UINT32));
     Lanes result;
+    uint8_t *lanes = dst == offsets ? result.bytes : dst->bytes;
     bool takes_all = !unit->on_tags && !(uint32_t)(~mask_word(mask, 0) & lane_starts(4));
-    if (!(takes_all && gather_all_blocks(unit, &reach, result.bytes, offsets)) &&
-        !gather_each_block(unit, &reach, result.bytes, offsets, mask))
-        return;
+    if (!(takes_all && gather_all_blocks(unit, &reach, lanes, offsets))) {
+        lanes = result.bytes; /* a refusal leaves dst as it was */
+        if (!gather_each_block(unit, &reach, lanes, offsets, mask)) return;
+    }
     finish_load(unit, &reach, dst, 0);
     if (unit->met_undefined)
         follow_transfer(
             unit, &(Transferred){DID_GATHER_BLOCKS, src, dst, .mask = mask, .index = offsets});
-    unit->routines->copy(dst->bytes, result.bytes);
+    if (lanes != dst->bytes) unit->routines->copy(dst->bytes, result.bytes);
 }

@@ -14,6 +14,7 @@ typedef enum TransferCall {
     CALL_OTHER,
     CALL_LOAD,
     CALL_STORE,
+    CALL_UNALIGNED_STORE,
     CALL_MASK_LOAD,
     CALL_MASK_STORE,
     CALL_GATHER,
@@ -21,16 +22,27 @@ typedef enum TransferCall {
     CALL_GATHER_BLOCKS
 } TransferCall;
 
-/* The mode must be valid. */
-static inline uint32_t transfer_form(TransferCall call, unsigned mode) { return call * 16 + mode; }
+/* What tells origins apart, beside their registers. The words are as in register_words.h. */
+typedef struct OriginKey {
+    const char *file;
+    uint64_t mode_and_line;
+    uint64_t buffer_word, type_word; /* the first two of the reference */
+    int64_t tile;
+    TransferCall call;
+} OriginKey;
 
 enum { LOGGED_LOAD, LOGGED_STORE, LOGGED_BARRIER };
 
 typedef struct LoggedRuns {
     uint16_t origin;
     uint16_t bytes;
-    uint16_t pitch_blocks; /* for a barrier: its earlier cv_accesses, and 4 times its later */
-    uint8_t count;         /* 0 if they are scattered: `address` then says where its Places are */
+    union {
+        uint16_t pitch_blocks;
+        struct {
+            uint8_t earlier, later; /* the cv_accesses of a barrier */
+        };
+    };
+    uint8_t count; /* 0 if they are scattered: `address` is then the row of its Places */
     uint8_t kind;
 } LoggedRuns;
 
@@ -44,32 +56,35 @@ typedef struct RegisterAccess {
     LoggedRuns runs;
 } RegisterAccess;
 
+/* Addresses of UB that were all defined when its tags had been spoilt so many times. */
+typedef struct DefinedSpan {
+    int32_t start, end;
+    uint64_t spoilings;
+} DefinedSpan;
+
 /* One line's use of one register with one buffer. */
 typedef struct AccessOrigin {
-    const char *file;
-    const void *registers[2]; /* that it fills or stores; the same twice if there is one */
     union {
-        struct {
+        OriginKey key;
+        struct { /* the same, by name */
+            const char *file;
+            uint32_t mode;
             int32_t line;
-            uint32_t form;
-        };
-        uint64_t line_and_form;
-    };
-    union {
-        struct {
             uint32_t launch;
             int32_t buffer;
             cv_dtype dtype;
             uint32_t traits;
         };
-        uint64_t ref_words[2]; /* the first two of its reference */
     };
-    int64_t tile;
-    int32_t address, bytes; /* of the buffer */
-    bool is_stencilled;     /* its runs have been shown to the machine together */
+    const void *registers[2]; /* that it fills or stores; the same twice if there is one */
+    int32_t address, bytes;   /* of the buffer */
+    bool is_stencilled;       /* its runs have been shown to the machine together */
     uint16_t slot;
     struct AccessOrigin *next; /* with that slot */
-    int32_t last_scattered;    /* its latest such entry, from 1 */
+
+    /* Of its scattered entries: the row of the latest, from 1, and what they lie between. */
+    int32_t last_places, places_start, places_end;
+    DefinedSpan defined;
 
     /* An access with no mask is plain if its offset is below this, and has none of those bits. */
     uint64_t plain_offsets, misaligning_bits;
@@ -77,20 +92,29 @@ typedef struct AccessOrigin {
     uint64_t lane_starts;   /* the bits that a mask must have to enable all */
     LoggedRuns runs;
     RegisterMove *move;
+    int32_t lane_bytes; /* of a store: what a bit of its mask, or one of its elements, stands for */
     /* What it spreads evenly over a whole register, or takes from one; otherwise 0. */
     int32_t even_bytes;
 } AccessOrigin;
 
+enum { MOST_RUNS = REGISTER_BYTES / 2 };
+
 /* Where a gather, a scatter or a store under an irregular mask went. */
-typedef struct Places {
+typedef struct __attribute__((may_alias)) Places {
     int32_t start, end;  /* the addresses that they lie between */
     int32_t base;        /* the address of index 0, or of the first bit */
-    int32_t before;      /* the origin's scattered entry before this one, from 1 */
-    int32_t count, size; /* the indices, and the bytes at each; 0 and 1 for a bit for each byte */
-    uint32_t words[];
+    uint16_t before;     /* the row of the origin's places before these, from 1 */
+    uint8_t count, size; /* the indices, and the bytes at each; 0 and 1 for a bit for each byte */
+    union {
+        uint16_t indices[MOST_RUNS]; /* zeros follow, to the end of a row */
+        uint64_t bits[MASK_WORDS];
+    };
 } Places;
 
-enum { MOST_RUNS = REGISTER_BYTES / 2 };
+/* Places are packed in rows, and take only those that they need. They are named by their first. */
+typedef struct __attribute__((may_alias)) PlaceRow {
+    uint64_t words[2];
+} PlaceRow;
 
 /* The runs, as entries of their own in the order of the lanes. Gives their count. */
 int places_as_runs(RegisterAccess runs[MOST_RUNS], const RegisterAccess *access,
@@ -101,7 +125,7 @@ typedef struct RegisterLog {
     int count;
     const AccessOrigin *origins;
     int origin_count;
-    const uint32_t *place_words;
+    const PlaceRow *place_rows;
     uint64_t hash; /* equal for equal logs, if it is a whole function's; otherwise 0 */
 } RegisterLog;
 
@@ -109,8 +133,8 @@ static inline bool is_scattered(const RegisterAccess *access) {
     return !access->runs.count && access->runs.kind != LOGGED_BARRIER;
 }
 
-static inline const Places *places_in(const uint32_t *place_words, const RegisterAccess *access) {
-    return (const Places *)(place_words + access->address);
+static inline const Places *places_in(const PlaceRow *place_rows, const RegisterAccess *access) {
+    return (const Places *)(place_rows + access->address);
 }
 
 /* Of one that is not scattered. */

@@ -44,7 +44,7 @@ static void declare_from(RegisterUnit *unit, const AccessOrigin *origin, bool wr
                   .buffer = origin->buffer,
                   .dtype = CV_UINT8,
                   .traits = origin->traits & REF_HAS_TILE,
-                  .tile = origin->traits & REF_HAS_TILE ? origin->tile : -1};
+                  .tile = origin->traits & REF_HAS_TILE ? origin->key.tile : -1};
     Operand operand;
     register_operand(unit, &operand, &ref, writes, 1);
     operand.loosely_aligned = false;
@@ -122,11 +122,21 @@ static RunSeries *series_for(Merge *merge, LoggedRuns runs, int64_t start) {
     }
 }
 
+/* All but their bytes. */
+HOT bool are_alike(LoggedRuns a, LoggedRuns b) {
+    const union {
+        LoggedRuns runs;
+        uint64_t word;
+    } first = {a}, second = {b}, ignored = {{.bytes = UINT16_MAX}};
+    return !((first.word ^ second.word) & ~ignored.word);
+}
+
 HOT void add_run(Merge *merge, LoggedRuns runs, int64_t start, int64_t bytes) {
     RunSeries **known = &merge->latest[runs.origin % MOST_SERIES], *series = *known;
-    if (!series || series->first.origin != runs.origin || series->first.count != runs.count ||
-        series->first.kind != runs.kind || series->first.pitch_blocks != runs.pitch_blocks)
+    if (UNLIKELY(!series || !are_alike(series->first, runs))) {
         series = *known = series_for(merge, runs, start);
+    }
+    if (start == series->open_end) return (void)(series->open_end = start + bytes);
     if (start > series->open_end || start + bytes < series->open_start) {
         close_run(merge, series);
         series->open_start = series->open_end = start;
@@ -163,12 +173,12 @@ static bool merge_log(RegisterUnit *unit, MergedLog *summary) {
     merge.open = 0;
     close_all(&merge);
     bool has_stencils = declare_irregular(unit);
-    for (const RegisterAccess *access = unit->log; access < unit->log_end; access++) {
+    for (const RegisterAccess *access = unit->log, *end = unit->log_end; access < end; access++) {
         const AccessOrigin *origin = &unit->origins[access->runs.origin];
         if (access->runs.count) {
-            if (!origin->is_stencilled)
+            if (!has_stencils || !origin->is_stencilled)
                 add_run(&merge, access->runs, access->address, access->runs.bytes);
-        } else if (is_scattered(access) && access == &unit->log[origin->last_scattered - 1]) {
+        } else if (is_scattered(access) && access->address + 1 == origin->last_places) {
             has_stencils |= add_places(&merge, origin, access->runs.kind);
         }
     }
@@ -181,7 +191,7 @@ static void hand_on(RegisterUnit *unit, bool is_whole) {
     uint64_t hash = registers_hash_log(unit);
     unit->observe(unit,
                   &(RegisterLog){unit->log, (int)(unit->log_end - unit->log), unit->origins,
-                                 (int)unit->origin_count, unit->place_words, is_whole ? hash : 0});
+                                 (int)unit->origin_count, unit->place_rows, is_whole ? hash : 0});
     size_t found = 0;
     while (found < MOST_SUMMARIES && unit->summary_hashes[found] != hash) found++;
     if (found < MOST_SUMMARIES) {

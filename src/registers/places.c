@@ -2,31 +2,25 @@
  * or a bit for each byte. Their runs are found only when something needs them. */
 #include "registers/unit.h"
 
-enum { BITS_WORDS = REGISTER_BYTES / 32, HEAD_WORDS = sizeof(Places) / sizeof(uint32_t) };
-
 static RegisterAccess run_of(const RegisterAccess *access, int64_t address, int64_t bytes) {
-    return (RegisterAccess){access->needs,
-                            (int32_t)address,
-                            access->number,
-                            {access->runs.origin, (uint16_t)bytes, 0, 1, access->runs.kind}};
+    return (RegisterAccess){
+        access->needs,
+        (int32_t)address,
+        access->number,
+        {access->runs.origin, (uint16_t)bytes, .count = 1, .kind = access->runs.kind}};
 }
 
 static int runs_of_bits(RegisterAccess *runs, const RegisterAccess *access, const Places *places) {
-    uint64_t bits[MASK_WORDS];
-    memcpy(bits, places->words, sizeof bits);
     int count = 0;
-    for (int64_t at = next_bit(bits, 0, REGISTER_BYTES, true); at < REGISTER_BYTES;) {
-        int64_t end = next_bit(bits, at, REGISTER_BYTES, false);
-        runs[count++] = run_of(access, places->base + at, end - at);
-        at = next_bit(bits, end, REGISTER_BYTES, true);
-    }
+    for (BitRun run = {0}; next_bit_run(places->bits, REGISTER_BYTES, &run);)
+        runs[count++] = run_of(access, places->base + run.start, run.end - run.start);
     return count;
 }
 
 int places_as_runs(RegisterAccess runs[MOST_RUNS], const RegisterAccess *access,
                    const Places *places) {
     if (!places->count) return runs_of_bits(runs, access, places);
-    const uint32_t *indices = places->words;
+    const uint16_t *indices = places->indices;
     int64_t size = places->size;
     int count = 0;
     for (int64_t first = 0, end; first < places->count; first = end) {
@@ -36,8 +30,27 @@ int places_as_runs(RegisterAccess runs[MOST_RUNS], const RegisterAccess *access,
     return count;
 }
 
-RARE static void reach_tags_of(RegisterUnit *unit, const AccessOrigin *origin,
-                               const RegisterAccess *access, const Places *places) {
+/* is_surely_defined, with the CPU's widest vectors. */
+static bool span_is_defined(const RegisterUnit *unit, int64_t start, int64_t end) {
+    _Static_assert(TAGS_DEFINED == 0, "all are zeros");
+    int64_t first = start / TAG_BLOCK_BYTES, blocks = ceil_div(end, TAG_BLOCK_BYTES) - first;
+    return blocks >= 64 ? unit->routines->are_zeros(unit->tags->states + first, blocks)
+               : is_surely_defined(unit, start, end);
+}
+
+/* Widens what is known where the two meet, and otherwise replaces it. */
+static void note_defined(DefinedSpan *known, DefinedSpan found) {
+    if (known->spoilings == found.spoilings && found.start <= known->end && known->start <= found.end) {
+        found.start = (int32_t)min64(found.start, known->start);
+        found.end = (int32_t)max64(found.end, known->end);
+    }
+    *known = found;
+}
+
+void reach_tags_of_places(RegisterUnit *unit, AccessOrigin *origin, const RegisterAccess *access) {
+    const Places *places = places_in(unit->place_rows, access);
+    if (span_is_defined(unit, places->start, places->end))
+        return note_defined(&origin->defined, (DefinedSpan){places->start, places->end, *unit->tags->spoilings});
     RegisterAccess runs[MOST_RUNS];
     int count = places_as_runs(runs, access, places);
     for (const RegisterAccess *run = runs; run < runs + count; run++)
@@ -45,48 +58,23 @@ RARE static void reach_tags_of(RegisterUnit *unit, const AccessOrigin *origin,
             reach_tags(unit, origin->buffer, run->runs.kind, run->address, run->runs.bytes, 1, 0);
 }
 
-/* is_surely_defined, with the CPU's widest vectors. */
-static bool span_is_defined(const RegisterUnit *unit, int64_t start, int64_t end) {
-    _Static_assert(TAGS_DEFINED == 0, "all are zeros");
-    int64_t first = start / TAG_BLOCK_BYTES, blocks = ceil_div(end, TAG_BLOCK_BYTES) - first;
-    return unit->tags && blocks >= 64
-               ? unit->routines->are_zeros(unit->tags->states + first, blocks)
-               : is_surely_defined(unit, start, end);
-}
-
-void reach_places(RegisterUnit *unit, const UbReach *reach) {
-    Places *places = next_places(unit);
-    places->before = reach->origin->last_scattered;
-    log_runs(unit, reach, unit->place_word_count, 0, 0, 0);
-    reach->origin->last_scattered = (int32_t)(unit->log_end - unit->log);
-    /* The hash takes four words at a time. */
-    uint32_t words = HEAD_WORDS + (places->count ? (uint32_t)places->count : BITS_WORDS);
-    for (; words % 4; words++) places->words[words - HEAD_WORDS] = 0;
-    unit->place_word_count += words;
-    if (reach->write) unit->ub->stale_bytes = max64(unit->ub->stale_bytes, places->end);
-    if (!span_is_defined(unit, places->start, places->end))
-        reach_tags_of(unit, reach->origin, unit->log_end - 1, places);
-}
-
 /* ---- The union of an origin's places ---- */
 
 #define FOR_EACH_PLACES(places, unit, origin)                                                      \
-    for (const Places *(places) = places_at(unit, (origin)->last_scattered); places;               \
+    for (const Places *(places) = places_at(unit, (origin)->last_places); places;                  \
          (places) = places_at(unit, (places)->before))
 
-static const Places *places_at(const RegisterUnit *unit, int32_t entry_from_one) {
-    return entry_from_one ? places_in(unit->place_words, &unit->log[entry_from_one - 1]) : NULL;
+static const Places *places_at(const RegisterUnit *unit, int32_t row_from_one) {
+    return row_from_one ? (const Places *)&unit->place_rows[row_from_one - 1] : NULL;
 }
 
-/* Each starts at a block of the buffer. */
+/* Each starts at a block of the buffer, which is half a word. */
 static void unite_bits(const RegisterUnit *unit, const AccessOrigin *origin, const Stencil *all) {
-    typedef uint32_t __attribute__((may_alias)) Word;
-    memset(all->words, 0, (size_t)all->word_count * sizeof *all->words);
-    FOR_EACH_PLACES (places, unit, origin) {
-        Word *words =
-            (Word *)all->words + ((places->base - origin->address) / 32 - 2 * all->first_word);
-        for (int i = 0; i < BITS_WORDS; i++) words[i] |= places->words[i];
-    }
+    typedef uint64_t __attribute__((vector_size(BLOCK_BYTES), may_alias, aligned(4))) Bits;
+    uint8_t *bytes = memset(all->words, 0, (size_t)all->word_count * sizeof *all->words);
+    int64_t first = origin->address + 64 * all->first_word;
+    FOR_EACH_PLACES (places, unit, origin)
+        *(Bits *)(bytes + (uint64_t)(places->base - first) / 8) |= *(const Bits *)places->bits;
 }
 
 /* Marking a byte is one store, where a bit would wait for its neighbours. */
@@ -97,7 +85,7 @@ static void unite_indices(const RegisterUnit *unit, const AccessOrigin *origin,
     int shift = __builtin_ctzll((uint64_t)all->unit_bytes);
     FOR_EACH_PLACES (places, unit, origin) {
         int64_t first = ((places->base - origin->address) >> shift) - 64 * all->first_word;
-        const uint32_t *indices = places->words;
+        const uint16_t *indices = places->indices;
 #pragma GCC unroll 8
         for (int64_t i = 0, count = places->count; i < count; i++) marks[first + indices[i]] = 0x80;
     }
@@ -106,12 +94,9 @@ static void unite_indices(const RegisterUnit *unit, const AccessOrigin *origin,
 }
 
 Stencil places_unite(RegisterUnit *unit, const AccessOrigin *origin, int64_t *start, int64_t *end) {
-    const Places *last = places_at(unit, origin->last_scattered);
-    *start = INT64_MAX, *end = 0;
-    FOR_EACH_PLACES (places, unit, origin) {
-        *start = min64(*start, places->start - origin->address);
-        *end = max64(*end, places->end - origin->address);
-    }
+    const Places *last = places_at(unit, origin->last_places);
+    *start = origin->places_start - origin->address;
+    *end = origin->places_end - origin->address;
     Stencil all = stencil_over(*start, *end, last->size);
     all.words = (uint64_t *)unit->scratch;
     (last->count ? unite_indices : unite_bits)(unit, origin, &all);

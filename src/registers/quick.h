@@ -25,10 +25,10 @@ HOT bool run_kept(RegisterUnit *unit, const KeptOperation *kept, cv_reg *dst, co
     return true;
 }
 
-HOT bool reg_compute_quickly(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
+HOT bool reg_compute_quickly(RegisterUnit *unit, uint64_t op_and_dtype, cv_reg *dst,
                              const cv_reg *a, const cv_reg *b, const cv_mask *mask) {
-    const KeptOperation *kept = operation_slot(unit, op, dtype);
-    if (UNLIKELY(kept->key != operation_key(op, dtype)) || UNLIKELY(!dst) || UNLIKELY(!a))
+    const KeptOperation *kept = operation_slot(unit, op_and_dtype);
+    if (UNLIKELY(kept->op_and_dtype != op_and_dtype) || UNLIKELY(!dst) || UNLIKELY(!a))
         return false;
     if (!b) return !UNLIKELY(kept->is_binary) && run_kept(unit, kept, dst, a, a, a, mask);
     if (UNLIKELY(kept->reads_dst)) return run_kept(unit, kept, dst, a, b, dst, mask);
@@ -36,17 +36,19 @@ HOT bool reg_compute_quickly(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype
 }
 
 /* The register that this line has made of the same scalar before, or NULL. */
-HOT const cv_reg *kept_scalar(const RegisterUnit *unit, cv_site site, cv_vector_op op,
-                              cv_dtype dtype, double value) {
-    const KeptScalar *kept = &unit->scalars[(unsigned)site.line % KEPT_SCALARS];
-    return kept->is_filled && is_same_scalar(kept, op, dtype, value) ? &kept->reg : NULL;
+HOT const cv_reg *kept_scalar(const RegisterUnit *unit, int32_t line, uint64_t op_and_dtype,
+                              double value) {
+    const KeptScalar *kept = &unit->scalars[(uint32_t)line % KEPT_SCALARS];
+    return !UNLIKELY(!kept->is_filled) && is_same_scalar(kept, op_and_dtype, value) ? &kept->reg : NULL;
 }
 
-HOT bool reg_scalar_quickly(RegisterUnit *unit, cv_site site, cv_vector_op op, cv_dtype dtype,
-                            cv_reg *dst, const cv_reg *a, double value, const cv_mask *mask) {
-    const cv_reg *scalar = kept_scalar(unit, site, op, dtype, value);
-    return scalar && reg_compute_quickly(unit, op, dtype, dst, op == CV_MOVE ? scalar : a,
-                                         op == CV_MOVE ? NULL : scalar, mask);
+HOT bool reg_scalar_quickly(RegisterUnit *unit, int32_t line, uint64_t op_and_dtype, cv_reg *dst,
+                            const cv_reg *a, double value, const cv_mask *mask) {
+    const cv_reg *scalar = kept_scalar(unit, line, op_and_dtype, value);
+    if (UNLIKELY(!scalar)) return false;
+    if ((uint32_t)op_and_dtype == CV_MOVE)
+        return reg_compute_quickly(unit, op_and_dtype, dst, scalar, NULL, mask);
+    return reg_compute_quickly(unit, op_and_dtype, dst, a, scalar, mask);
 }
 
 HOT bool reg_dup_quickly(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, uint64_t bits) {
@@ -122,11 +124,12 @@ RARE static void store_first_of_load(RegisterUnit *unit, const AccessOrigin *ori
     origin->move(log_plain(unit, origin, offset_bytes, needs), src->bytes);
 }
 
-HOT bool reg_store_to(RegisterUnit *unit, const AccessOrigin *origin, int64_t offset_bytes,
+HOT bool reg_store_to(RegisterUnit *unit, AccessOrigin *origin, int64_t offset_bytes,
                       const cv_reg *src, const cv_mask *mask) {
     if (!is_plain(unit, origin, offset_bytes) || UNLIKELY(src->undefined_.tag)) return false;
     uint64_t needs = src->follows_;
-    if (mask && UNLIKELY(!enables_all(mask, origin->lane_starts))) return false;
+    if (mask && UNLIKELY(!enables_all(mask, origin->lane_starts)))
+        return !places_are_full(unit) && (reg_store_some_lanes(unit, origin, offset_bytes, src, mask), true);
     if (mask) needs |= mask->follows_;
     if (UNLIKELY(!origin->even_bytes) && (src->carries_ & unit->cuttable))
         return store_first_of_load(unit, origin, offset_bytes, src, needs), true;
@@ -135,43 +138,40 @@ HOT bool reg_store_to(RegisterUnit *unit, const AccessOrigin *origin, int64_t of
     return true;
 }
 
-HOT bool reg_load_quickly(RegisterUnit *unit, cv_site site, cv_reg *dst, const cv_ref *src,
-                          cv_load_mode mode) {
-    const AccessOrigin *origin = unit->found[origin_slot(site, src, dst)];
-    return (unsigned)mode <= CV_LOAD_UNPACK4 &&
-           origin_is(origin, site, src, dst, transfer_form(CALL_LOAD, mode)) &&
-           reg_load_from(unit, origin, dst, src->offset_bytes);
-}
-
-HOT bool reg_store_quickly(RegisterUnit *unit, cv_site site, const cv_ref *dst, const cv_reg *src,
-                           cv_store_mode mode, const cv_mask *mask) {
-    const AccessOrigin *origin = unit->found[origin_slot(site, dst, src)];
-    return (unsigned)mode <= CV_STORE_PACK4 &&
-           origin_is(origin, site, dst, src, transfer_form(CALL_STORE, mode)) &&
-           reg_store_to(unit, origin, dst->offset_bytes, src, mask);
-}
-
-HOT bool mask_load_quickly(RegisterUnit *unit, cv_site site, cv_mask *dst, const cv_ref *src,
-                           cv_load_mode mode) {
-    const AccessOrigin *origin = unit->found[origin_slot(site, src, dst)];
-    if (mode != CV_LOAD_NORMAL ||
-        !origin_is(origin, site, src, dst, transfer_form(CALL_MASK_LOAD, 0)) ||
-        !is_plain(unit, origin, src->offset_bytes))
+/* The usual case has whole blocks between the bytes that were staged and those that will be. */
+HOT bool reg_store_unaligned_to(RegisterUnit *unit, const AccessOrigin *origin, int64_t offset_bytes,
+                                const cv_reg *src, int64_t elements, cv_staged *staged) {
+    uint64_t before = (uint64_t)offset_bytes % BLOCK_BYTES;
+    int64_t bytes = (int64_t)((uint64_t)(uint32_t)elements * (uint32_t)origin->lane_bytes);
+    int64_t start = offset_bytes & -BLOCK_BYTES;
+    if (!is_plain(unit, origin, start) || UNLIKELY(origin->registers[1] != staged) ||
+        UNLIKELY(staged->count_ != before) || UNLIKELY(before & ((uint64_t)origin->lane_bytes - 1)) ||
+        UNLIKELY((uint64_t)elements > REGISTER_BYTES) || UNLIKELY(bytes < BLOCK_BYTES || bytes > REGISTER_BYTES))
         return false;
-    memcpy(dst->bits, log_plain(unit, origin, src->offset_bytes, 0), sizeof dst->bits);
-    dst->follows_ = own_bit(unit);
-    dst->undefined_.tag = TAG_DEFINED;
+    uint64_t needs = src->follows_ | staged->follows_;
+    uint8_t *to = log_plain(unit, origin, start, needs);
+    unit->log_end[-1].runs.bytes = (uint16_t)((before + (uint64_t)bytes) & -BLOCK_BYTES);
+    staged->count_ = (before + (uint64_t)bytes) % BLOCK_BYTES;
+    staged->follows_ = needs | own_bit(unit);
+    use_leading_bytes(unit, src->carries_, bytes);
+    unit->routines->store_staged(to, staged->bytes_, before, src->bytes, bytes);
     return true;
 }
 
-HOT bool mask_store_quickly(RegisterUnit *unit, cv_site site, const cv_ref *dst, const cv_mask *src,
-                            cv_store_mode mode) {
-    const AccessOrigin *origin = unit->found[origin_slot(site, dst, src)];
-    if (mode != CV_STORE_NORMAL ||
-        !origin_is(origin, site, dst, src, transfer_form(CALL_MASK_STORE, 0)) ||
-        !is_plain(unit, origin, dst->offset_bytes))
-        return false;
-    uint8_t *to = log_plain(unit, origin, dst->offset_bytes, src->follows_);
+HOT bool mask_load_from(RegisterUnit *unit, const AccessOrigin *origin, cv_mask *dst,
+                        int64_t offset_bytes) {
+    if (!is_plain(unit, origin, offset_bytes)) return false;
+    const uint8_t *from = log_plain(unit, origin, offset_bytes, 0);
+    dst->follows_ = own_bit(unit);
+    dst->undefined_.tag = TAG_DEFINED;
+    memcpy(dst->bits, from, sizeof dst->bits);
+    return true;
+}
+
+HOT bool mask_store_to(RegisterUnit *unit, const AccessOrigin *origin, int64_t offset_bytes,
+                       const cv_mask *src) {
+    if (!is_plain(unit, origin, offset_bytes)) return false;
+    uint8_t *to = log_plain(unit, origin, offset_bytes, src->follows_);
     for (size_t i = 0; i < MASK_WORDS; i++) /* as they were stored, or the loads would stall */
         memcpy(to + 8 * i, &src->bits[i], 8);
     return true;

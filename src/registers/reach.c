@@ -34,7 +34,7 @@ RegisterUnit *registers_new(void) {
     if (!unit) return NULL;
     memset(unit, 0, offsetof(RegisterUnit, log));
     for (size_t i = 0; i < COUNT_OF(unit->found); i++) unit->found[i] = &unit->no_origin;
-    unit->operations[0].key = UINT64_MAX; /* the only slot that a key of zero would find */
+    unit->operations[0].op_and_dtype = UINT64_MAX; /* the only slot that a zero would find */
     unit->log_limit = unit->log + MOST_LOGGED - REGISTER_BYTES;
     return unit;
 }
@@ -44,7 +44,7 @@ void registers_forget(RegisterUnit *unit) {
         unit->found[unit->origins[i].slot] = &unit->no_origin;
     unit->log_number++;
     unit->log_end = unit->log;
-    unit->origin_count = unit->place_word_count = 0;
+    unit->origin_count = unit->place_row_count = 0;
     unit->cuttable = unit->partly_used = 0;
 }
 
@@ -59,38 +59,35 @@ static void refuse_ref(RegisterUnit *unit, const cv_ref *ref, bool write) {
         unit_refuse(unit, CODE_INVALID_ARGUMENT, "a register's access takes no repeat strides");
 }
 
-static AccessOrigin *add_origin(RegisterUnit *unit, size_t slot, const cv_ref *ref, const void *reg,
-                                const void *second_reg, uint32_t form) {
+static AccessOrigin *add_origin(RegisterUnit *unit, OriginKey key, const void *reg,
+                                const void *second_reg) {
     if (unit->origin_count == MOST_LOGGED) registers_flush(unit, false);
     AccessOrigin *origin = &unit->origins[unit->origin_count];
-    origin->file = unit->site.file;
-    origin->line = unit->site.line;
+    origin->key = key;
     origin->registers[0] = reg;
     origin->registers[1] = second_reg;
-    origin->form = form;
-    memcpy(origin->ref_words, ref, sizeof origin->ref_words);
-    origin->tile = ref->tile;
-    origin->last_scattered = 0;
+    origin->defined = (DefinedSpan){0};
+    origin->last_places = origin->places_end = 0;
+    origin->places_start = INT32_MAX;
     origin->is_stencilled = false;
     origin->plain_offsets = 0;
     origin->runs = (LoggedRuns){.origin = (uint16_t)unit->origin_count++};
-    origin->slot = (uint16_t)slot;
-    origin->next = unit->found[slot];
-    return unit->found[slot] = origin;
+    origin->slot = (uint16_t)origin_slot(key, reg);
+    origin->next = unit->found[origin->slot];
+    return unit->found[origin->slot] = origin;
 }
 
 AccessOrigin *origin_for(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
-                         const void *second_reg, uint32_t form) {
+                         const void *second_reg, TransferForm form) {
     const Buffer *buffer = core_ref_is_sound(unit->state, ref) && !(ref->traits & REF_STRIDED)
                                ? core_buffer(unit->state, ref->buffer)
                                : NULL;
     if (!buffer || buffer->memory != CV_UB) return refuse_ref(unit, ref, write), NULL;
-    size_t slot = origin_slot(unit->site, ref, reg);
-    AccessOrigin *origin = unit->found[slot];
+    OriginKey key = origin_key(unit->site, ref, form);
+    AccessOrigin *origin = likely_origin(unit, key, reg);
     for (; origin != &unit->no_origin; origin = origin->next)
-        if (origin_is(origin, unit->site, ref, reg, form) && origin->registers[1] == second_reg)
-            return origin;
-    if (!unit->on_tags) origin = add_origin(unit, slot, ref, reg, second_reg, form);
+        if (origin_is(origin, key, reg) && origin->registers[1] == second_reg) return origin;
+    if (!unit->on_tags) origin = add_origin(unit, key, reg, second_reg);
     origin->address = (int32_t)buffer->address;
     origin->bytes = (int32_t)buffer->bytes;
     return origin;
@@ -110,8 +107,9 @@ void origin_plan(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t b
     origin->state_bits[0] = states_of(blocks);
     origin->state_bits[1] = states_of(blocks - 8);
     origin->lane_starts = lane_bytes ? lane_starts(lane_bytes) : 0;
-    origin->runs = (LoggedRuns){origin->runs.origin, (uint16_t)bytes, 0, 1, write};
+    origin->runs = (LoggedRuns){origin->runs.origin, (uint16_t)bytes, .count = 1, .kind = write};
     origin->move = move;
+    origin->lane_bytes = (int32_t)lane_bytes;
     origin->even_bytes = bytes > BLOCK_BYTES ? (int32_t)bytes : 0;
     if (write) unit->ub->stale_bytes = max64(unit->ub->stale_bytes, origin->address + room_bytes);
 }
@@ -131,11 +129,18 @@ void reach_loosely(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t of
     registers_declare(unit, unit->site, write, &footprint, ref, BLOCK_BYTES, true);
 }
 
+static bool barrier_exists(cv_accesses earlier, cv_accesses later) {
+    static const cv_accesses pairs[][2] = {{CV_STORES, CV_LOADS},
+                                           {CV_LOADS, CV_STORES},
+                                           {CV_STORES, CV_STORES},
+                                           {CV_LOADS_AND_STORES, CV_LOADS_AND_STORES}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++)
+        if (pairs[i][0] == earlier && pairs[i][1] == later) return true;
+    return false;
+}
+
 void reg_barrier(RegisterUnit *unit, cv_accesses earlier, cv_accesses later) {
-    bool plain =
-        (earlier == CV_LOADS || earlier == CV_STORES) && (later == CV_LOADS || later == CV_STORES);
-    if (plain ? earlier == CV_LOADS && later == CV_LOADS
-              : earlier != CV_LOADS_AND_STORES || later != CV_LOADS_AND_STORES) {
+    if (!barrier_exists(earlier, later)) {
         unit_refuse(
             unit, CODE_INVALID_ARGUMENT,
             "a barrier in a vector function goes from stores to loads, from loads to stores, "
@@ -143,6 +148,6 @@ void reg_barrier(RegisterUnit *unit, cv_accesses earlier, cv_accesses later) {
     } else {
         make_room_in_log(unit);
         *unit->log_end++ = (RegisterAccess){
-            .runs = {.pitch_blocks = (uint16_t)(earlier + 4 * later), .kind = LOGGED_BARRIER}};
+            .runs = {.earlier = (uint8_t)earlier, .later = (uint8_t)later, .kind = LOGGED_BARRIER}};
     }
 }

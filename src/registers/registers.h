@@ -18,7 +18,7 @@
 #include "state/sources.h"
 #include "state/stencil.h"
 
-enum { MOST_LOGGED = 4096, MOST_PLACE_WORDS = 1 << 16, MOST_MERGED = 24, MOST_SUMMARIES = 32 };
+enum { MOST_LOGGED = 4096, MOST_PLACE_ROWS = 1 << 14, MOST_MERGED = 24, MOST_SUMMARIES = 32 };
 enum {
     ORIGIN_SLOT_BITS = 10,
     KEPT_LOGS = 8,
@@ -58,7 +58,7 @@ typedef struct KeptLog {
 
 /* An operation with no options that has been checked. */
 typedef struct KeptOperation {
-    uint64_t key; /* see operation_key */
+    uint64_t op_and_dtype;
     RegisterRoutine *routine;
     uint64_t weight, lane_starts;
     bool is_binary, reads_dst;
@@ -66,8 +66,7 @@ typedef struct KeptOperation {
 
 /* A scalar that a line has used, and a register of it once the line has used it twice. */
 typedef struct KeptScalar {
-    cv_vector_op op;
-    cv_dtype dtype;
+    uint64_t op_and_dtype;
     uint64_t value_bits; /* of the double */
     bool is_filled;
     cv_reg reg;
@@ -85,7 +84,7 @@ typedef struct KeptCast {
 
 /* A reg_load or a reg_store that has succeeded, to be made again elsewhere in its buffer. */
 typedef struct Repeatable {
-    const AccessOrigin *origin;
+    AccessOrigin *origin;
     uint64_t log_number; /* it lasts as long as that log */
 } Repeatable;
 
@@ -124,7 +123,7 @@ typedef struct RegisterUnit {
     void *machine_core;
 
     uint64_t log_number; /* from 1 */
-    uint32_t origin_count, place_word_count;
+    uint32_t origin_count, place_row_count;
     Repeatable latest;                          /* the latest reg_load or reg_store */
     AccessOrigin *found[1 << ORIGIN_SLOT_BITS]; /* the first of each chain */
     AccessOrigin no_origin;                     /* ends each, and serves for accesses to the tags */
@@ -138,7 +137,7 @@ typedef struct RegisterUnit {
     /* These are written before they are read. */
     RegisterAccess log[MOST_LOGGED];
     AccessOrigin origins[MOST_LOGGED];
-    uint32_t place_words[MOST_PLACE_WORDS];
+    PlaceRow place_rows[MOST_PLACE_ROWS];
     RegisterAccess kept_entries[KEPT_LOGS][MOST_LOGGED];
     MergedLog summaries[MOST_SUMMARIES];
 } RegisterUnit;

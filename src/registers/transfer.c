@@ -3,12 +3,14 @@
 
 enum { HALF_BYTES = REGISTER_BYTES / 2, MASK_BYTES = 32 };
 
-HOT UbReach load_of(const cv_ref *src, const void *reg, uint32_t form) {
+#define ANY_OTHER ((TransferForm){CALL_OTHER, 0})
+
+HOT UbReach load_of(const cv_ref *src, const void *reg, TransferForm form) {
     return (UbReach){
         .ref = src, .alignment_bytes = BLOCK_BYTES, .may_overrun = true, .reg = reg, .form = form};
 }
 
-HOT UbReach store_of(const cv_ref *dst, const void *reg, uint64_t follows, uint32_t form) {
+HOT UbReach store_of(const cv_ref *dst, const void *reg, uint64_t follows, TransferForm form) {
     return (UbReach){.ref = dst,
                      .alignment_bytes = BLOCK_BYTES,
                      .write = true,
@@ -49,7 +51,7 @@ int64_t reg_load_bytes(cv_load_mode mode, cv_dtype dtype) {
 }
 
 void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode mode) {
-    UbReach reach = load_of(src, dst, transfer_form(CALL_LOAD, mode));
+    UbReach reach = load_of(src, dst, (TransferForm){CALL_LOAD, mode});
     if (!unit_need_choice(unit, "mode of a load", mode, CV_LOAD_UNPACK4) || !begin(unit, &reach))
         return;
     RegisterMove *move = unit->routines->loads[mode][width_of(src->dtype)];
@@ -65,7 +67,7 @@ void reg_load(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, cv_load_mode m
 }
 
 void reg_load_pair(RegisterUnit *unit, cv_reg *dst0, cv_reg *dst1, const cv_ref *src) {
-    UbReach reach = load_of(src, dst0, 0);
+    UbReach reach = load_of(src, dst0, ANY_OTHER);
     reach.second_reg = dst1;
     if (!unit_need_given(unit, dst1) || !begin(unit, &reach)) return;
     const uint8_t *from = reach_run(unit, &reach, 0, 2 * REGISTER_BYTES);
@@ -93,7 +95,7 @@ HOT uint8_t *reach_blocks(RegisterUnit *unit, const UbReach *reach, int64_t pitc
 
 void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t stride_blocks,
                      const cv_mask *mask) {
-    UbReach reach = load_of(src, dst, 0);
+    UbReach reach = load_of(src, dst, ANY_OTHER);
     if (!need_stride(unit, stride_blocks) || !begin(unit, &reach)) return;
     reach.follows = mask_follows(mask);
     int64_t size = lane_bytes(src->dtype);
@@ -116,7 +118,7 @@ void reg_load_blocks(RegisterUnit *unit, cv_reg *dst, const cv_ref *src, int64_t
 }
 
 void mask_load(RegisterUnit *unit, cv_mask *dst, const cv_ref *src, cv_load_mode mode) {
-    UbReach reach = load_of(src, dst, transfer_form(CALL_MASK_LOAD, 0));
+    UbReach reach = load_of(src, dst, (TransferForm){CALL_MASK_LOAD, mode});
     if (!begin(unit, &reach)) return;
     if (mode != CV_LOAD_NORMAL && mode != CV_LOAD_UPSAMPLE && mode != CV_LOAD_DOWNSAMPLE) {
         unit_refuse(unit, CODE_INVALID_ARGUMENT,
@@ -153,17 +155,15 @@ int64_t reg_store_bytes(cv_store_mode mode, cv_dtype dtype) {
 HOT void store_enabled(RegisterUnit *unit, const UbReach *reach, int64_t offset_bytes,
                        const uint8_t *packed, const uint64_t bits[MASK_WORDS], int64_t first,
                        int64_t end, int shift) {
-    for (int64_t at = next_bit(bits, first, end, true); at < end;) {
-        int64_t stop = next_bit(bits, at, end, false);
-        int64_t bytes = (stop - at) >> shift;
-        move_run(reach_run(unit, reach, offset_bytes + ((at - first) >> shift), bytes),
-                 packed + (at >> shift), bytes);
-        at = next_bit(bits, stop, end, true);
+    for (BitRun run = {.end = first}; next_bit_run(bits, end, &run);) {
+        int64_t bytes = (run.end - run.start) >> shift;
+        move_run(reach_run(unit, reach, offset_bytes + ((run.start - first) >> shift), bytes),
+                 packed + (run.start >> shift), bytes);
     }
 }
 
 /* Whether two runs of the bytes start in one word. */
-static bool are_scattered(const uint64_t bits[MASK_WORDS]) {
+HOT bool are_scattered(const uint64_t bits[MASK_WORDS]) {
     uint64_t seconds = 0;
     for (int i = 0; i < MASK_WORDS; i++) {
         uint64_t starts = bits[i] & ~(bits[i] << 1);
@@ -172,41 +172,59 @@ static bool are_scattered(const uint64_t bits[MASK_WORDS]) {
     return seconds;
 }
 
-/* Stores the bytes as one entry, if nothing about the whole register's place needs a closer look.
- */
-static bool store_scattered(RegisterUnit *unit, const UbReach *reach, const uint8_t *bytes,
-                            const uint64_t bits[MASK_WORDS]) {
-    const AccessOrigin *origin = reach->origin;
-    int64_t offset_bytes = reach->ref->offset_bytes;
-    if (unit->on_tags || (uint64_t)offset_bytes >= origin->plain_offsets ||
-        offset_bytes % BLOCK_BYTES)
-        return false;
-    int32_t address = origin->address + (int32_t)offset_bytes;
+/* Makes next_places those bytes of a register's place, and stores them. */
+HOT void store_bits(RegisterUnit *unit, int64_t address, const uint8_t *bytes,
+                    const uint64_t bits[MASK_WORDS]) {
     Places *places = next_places(unit);
-    *places = (Places){address, address + REGISTER_BYTES, address, .size = 1};
-    for (int64_t i = 0; i < MASK_WORDS; i++) memcpy(places->words + 2 * i, &bits[i], 8);
-    reach_places(unit, reach);
-    unit->routines->blend(unit->ub_bytes + address, bits, bytes, unit->ub_bytes + address);
-    return true;
+    places->start = places->base = (int32_t)address;
+    places->end = (int32_t)address + REGISTER_BYTES;
+    places->count = 0, places->size = 1;
+    for (int64_t i = 0; i < MASK_WORDS; i++) places->bits[i] = bits[i];
+    unit->routines->blend(unit->ub_bytes + address, places->bits, bytes, unit->ub_bytes + address);
 }
 
 RARE static void store_masked(RegisterUnit *unit, const UbReach *reach, const cv_reg *src,
                               const cv_mask *mask, int shift, RegisterMove *move) {
     int64_t wide_bytes = lane_bytes(reach->ref->dtype) << shift;
+    int64_t offset_bytes = reach->ref->offset_bytes;
     use_lanes(unit, src->carries_, mask, wide_bytes);
     Lanes packed;
     if (shift) move(packed.bytes, src->bytes);
     uint64_t bits[MASK_WORDS];
     enabled_bytes(bits, mask, wide_bytes);
-    if (shift || !are_scattered(bits) || !store_scattered(unit, reach, src->bytes, bits))
-        store_enabled(unit, reach, 0, shift ? packed.bytes : src->bytes, bits, 0, REGISTER_BYTES,
-                      shift);
+    if (shift || !are_scattered(bits) || unit->on_tags ||
+        (uint64_t)offset_bytes >= reach->origin->plain_offsets || offset_bytes % BLOCK_BYTES)
+        return store_enabled(unit, reach, 0, shift ? packed.bytes : src->bytes, bits, 0, REGISTER_BYTES, shift);
+    store_bits(unit, reach->origin->address + offset_bytes, src->bytes, bits);
+    reach_places(unit, reach, sizeof bits);
+}
+
+void reg_store_some_lanes(RegisterUnit *unit, AccessOrigin *origin, int64_t offset_bytes,
+                          const cv_reg *src, const cv_mask *mask) {
+    UbReach reach = {.write = true, .follows = src->follows_ | mask->follows_, .origin = origin};
+    int64_t address = origin->address + offset_bytes;
+    int shift = store_shift(origin->mode);
+    uint64_t bits[MASK_WORDS];
+    enabled_bytes(bits, mask, origin->lane_bytes);
+    unit->accesses++;
+    use_leading_bytes(unit, src->carries_, enabled_end(mask, origin->lane_bytes));
+    if (!shift && are_scattered(bits)) {
+        store_bits(unit, address, src->bytes, bits);
+        return log_places(unit, &reach, sizeof bits);
+    }
+    Lanes packed;
+    if (shift) origin->move(packed.bytes, src->bytes);
+    for (BitRun run = {0}; next_bit_run(bits, REGISTER_BYTES, &run);) {
+        int64_t first = run.start >> shift, bytes = (run.end - run.start) >> shift;
+        log_runs(unit, &reach, address + first, bytes, 1, 0);
+        move_run(unit->ub_bytes + address + first, (shift ? packed.bytes : src->bytes) + first, bytes);
+    }
 }
 
 void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_store_mode mode,
                const cv_mask *mask) {
     UbReach reach = store_of(dst, src, src ? src->follows_ | mask_follows(mask) : 0,
-                             transfer_form(CALL_STORE, mode));
+                             (TransferForm){CALL_STORE, mode});
     make_room_for_places(unit);
     if (!unit_need_choice(unit, "mode of a store", mode, CV_STORE_PACK4) || !begin(unit, &reach))
         return;
@@ -220,28 +238,20 @@ void reg_store(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, cv_stor
     int64_t wide_bytes = mode == CV_STORE_FIRST ? 0 : lane_bytes(dst->dtype) << shift;
     reach.alignment_bytes = min64(bytes, BLOCK_BYTES);
     origin_keep(unit, reach.origin, true, bytes, reach.alignment_bytes, wide_bytes, move);
-    int64_t used_bytes = !wide_bytes ? bytes
-                         : mask      ? leading_bytes(mask, wide_bytes)
-                                     : REGISTER_BYTES;
-    if (used_bytes < 0) {
+    if (wide_bytes && !mask_is_full(mask, wide_bytes)) {
         UbReach copy = reach;
         store_masked(unit, &copy, src, mask, shift, move);
-    } else if (used_bytes == REGISTER_BYTES || !wide_bytes) {
+    } else {
         move(reach_run(unit, &reach, 0, bytes), src->bytes);
-    } else if (used_bytes) {
-        Lanes packed;
-        if (shift) move(packed.bytes, src->bytes);
-        move_run(reach_run(unit, &reach, 0, used_bytes >> shift), shift ? packed.bytes : src->bytes,
-                 used_bytes >> shift);
+        use_leading_bytes(unit, src->carries_, wide_bytes ? REGISTER_BYTES : bytes);
     }
-    if (used_bytes >= 0) use_leading_bytes(unit, src->carries_, used_bytes);
     if (src->undefined_.tag && unit->tags)
         follow_transfer(unit, &(Transferred){DID_STORE, dst, src, mode, .mask = mask});
 }
 
 void reg_store_pair(RegisterUnit *unit, const cv_ref *dst, const cv_reg *a, const cv_reg *b) {
     if (!unit_need_given(unit, a && b)) return;
-    UbReach reach = store_of(dst, a, a->follows_ | b->follows_, 0);
+    UbReach reach = store_of(dst, a, a->follows_ | b->follows_, ANY_OTHER);
     reach.second_reg = b;
     if (!begin(unit, &reach)) return;
     use_all_lanes(unit, a->carries_ | b->carries_);
@@ -253,7 +263,7 @@ void reg_store_pair(RegisterUnit *unit, const cv_ref *dst, const cv_reg *a, cons
 
 void reg_store_blocks(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
                       int64_t stride_blocks, const cv_mask *mask) {
-    UbReach reach = store_of(dst, src, src ? src->follows_ | mask_follows(mask) : 0, 0);
+    UbReach reach = store_of(dst, src, src ? src->follows_ | mask_follows(mask) : 0, ANY_OTHER);
     if (!need_stride(unit, stride_blocks) || !begin(unit, &reach)) return;
     int64_t pitch = stride_blocks * BLOCK_BYTES;
     use_lanes(unit, src->carries_, mask, lane_bytes(dst->dtype));
@@ -282,20 +292,12 @@ HOT void store_staged(RegisterUnit *unit, UbReach *reach, const uint8_t *values,
     int64_t stored = before + bytes - waiting;
     reach->alignment_bytes = lane_bytes(reach->ref->dtype);
     reach->follows |= staged->follows_;
-    if (stored >= BLOCK_BYTES && bytes >= BLOCK_BYTES) {
-        uint8_t *to = reach_run(unit, reach, -before, stored);
-        move_run(to, staged->bytes_ + BLOCK_BYTES - before, before);
-        move_run(to + before, values, stored - before);
-        memcpy(staged->bytes_, values + bytes - BLOCK_BYTES, BLOCK_BYTES);
-    } else {
-        uint8_t joined[BLOCK_BYTES + REGISTER_BYTES];
-        memcpy(joined, staged->bytes_, BLOCK_BYTES);
-        move_run(joined + BLOCK_BYTES, values, bytes);
-        if (stored)
-            move_run(reach_run(unit, reach, -before, stored), joined + BLOCK_BYTES - before,
-                     stored);
-        memcpy(staged->bytes_, joined + bytes, BLOCK_BYTES);
-    }
+    uint8_t joined[BLOCK_BYTES + REGISTER_BYTES];
+    memcpy(joined, staged->bytes_, BLOCK_BYTES);
+    move_run(joined + BLOCK_BYTES, values, bytes);
+    if (stored)
+        move_run(reach_run(unit, reach, -before, stored), joined + BLOCK_BYTES - before, stored);
+    memcpy(staged->bytes_, joined + bytes, BLOCK_BYTES);
     staged->count_ = (uint64_t)waiting;
     staged->follows_ = reach->follows | own_bit(unit);
 }
@@ -303,7 +305,7 @@ HOT void store_staged(RegisterUnit *unit, UbReach *reach, const uint8_t *values,
 void reg_store_unaligned(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src, int64_t elements,
                          cv_staged *staged) {
     if (!unit_need_given(unit, src && staged)) return;
-    UbReach reach = store_of(dst, src, src->follows_, 0);
+    UbReach reach = store_of(dst, src, src->follows_, (TransferForm){CALL_UNALIGNED_STORE, 0});
     reach.second_reg = staged;
     if (!begin(unit, &reach)) return;
     int64_t lanes = lanes_of(dst->dtype);
@@ -314,17 +316,18 @@ void reg_store_unaligned(RegisterUnit *unit, const cv_ref *dst, const cv_reg *sr
         return;
     }
     int64_t bytes = elements * lane_bytes(dst->dtype);
+    origin_keep(unit, reach.origin, true, REGISTER_BYTES, BLOCK_BYTES, lane_bytes(dst->dtype), NULL);
     use_leading_bytes(unit, src->carries_, bytes);
     store_staged(unit, &reach, src->bytes, bytes, staged, false);
 }
 
 void reg_store_rest(RegisterUnit *unit, const cv_ref *end, cv_staged *staged) {
-    UbReach reach = store_of(end, staged, 0, 0);
+    UbReach reach = store_of(end, staged, 0, ANY_OTHER);
     if (begin(unit, &reach)) store_staged(unit, &reach, zero_lanes.bytes, 0, staged, true);
 }
 
 void mask_store(RegisterUnit *unit, const cv_ref *dst, const cv_mask *src, cv_store_mode mode) {
-    UbReach reach = store_of(dst, src, mask_follows(src), transfer_form(CALL_MASK_STORE, 0));
+    UbReach reach = store_of(dst, src, mask_follows(src), (TransferForm){CALL_MASK_STORE, mode});
     if (!begin(unit, &reach)) return;
     if (mode != CV_STORE_NORMAL && mode != CV_STORE_PACK) {
         unit_refuse(unit, CODE_INVALID_ARGUMENT, "a mask is stored as it is, or packed");

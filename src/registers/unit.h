@@ -87,20 +87,24 @@ static inline bool mask_has(const cv_mask *mask, int64_t bit) {
 
 static inline uint64_t mask_follows(const cv_mask *mask) { return mask ? mask->follows_ : 0; }
 
-/* The bytes of the enabled lanes if those are the first ones, as in a tail; otherwise -1. */
-HOT int64_t leading_bytes(const cv_mask *mask, int64_t bytes) {
-    uint64_t starts = lane_starts(bytes), later = 0;
-    int64_t leading = REGISTER_BYTES;
-    for (int64_t i = 0; i < MASK_WORDS; i++) {
-        uint64_t missing = ~mask->bits[i] & starts;
-        if (leading < REGISTER_BYTES) {
-            later |= mask->bits[i] & starts;
-        } else if (missing) {
-            leading = 64 * i + __builtin_ctzll(missing);
-            later = (mask->bits[i] & starts) >> leading % 64;
-        }
+/* Where the last enabled lane ends, in bytes. */
+HOT int64_t enabled_end(const cv_mask *mask, int64_t bytes) {
+    for (int64_t i = MASK_WORDS - 1; i >= 0; i--) {
+        uint64_t word = mask->bits[i] & lane_starts(bytes);
+        if (word) return 64 * i + (63 ^ __builtin_clzll(word)) + bytes;
     }
-    return later ? -1 : leading;
+    return 0;
+}
+
+typedef struct BitRun {
+    int64_t start, end;
+} BitRun;
+
+/* Moves on to the next run of set bits before `end`. */
+HOT bool next_bit_run(const uint64_t *bits, int64_t end, BitRun *run) {
+    run->start = next_bit(bits, run->end, end, true);
+    run->end = next_bit(bits, run->start, end, false);
+    return run->start < end;
 }
 
 /* A bit for every byte of each enabled lane. */
@@ -117,12 +121,8 @@ static inline void choose_lanes(const RegisterUnit *unit, uint8_t *dst, const cv
     unit->routines->blend(dst, bits, chosen, rest);
 }
 
-static inline uint64_t operation_key(cv_vector_op op, cv_dtype dtype) {
-    return (uint64_t)dtype << 32 | op;
-}
-
-static inline KeptOperation *operation_slot(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype) {
-    return &unit->operations[(op + dtype * 8U) % KEPT_OPERATIONS];
+static inline KeptOperation *operation_slot(RegisterUnit *unit, uint64_t op_and_dtype) {
+    return &unit->operations[(op_and_dtype + (op_and_dtype >> 29)) % KEPT_OPERATIONS];
 }
 
 static inline uint64_t bits_of_double(double value) {
@@ -131,15 +131,13 @@ static inline uint64_t bits_of_double(double value) {
     return bits;
 }
 
-static inline bool is_same_scalar(const KeptScalar *kept, cv_vector_op op, cv_dtype dtype,
-                                  double value) {
-    return kept->value_bits == bits_of_double(value) && kept->op == op && kept->dtype == dtype;
+static inline bool is_same_scalar(const KeptScalar *kept, uint64_t op_and_dtype, double value) {
+    return kept->value_bits == bits_of_double(value) && kept->op_and_dtype == op_and_dtype;
 }
 
 /* ---- Which lanes of a load are used: see used_lanes.c ---- */
 
 void use_first_bytes(RegisterUnit *unit, uint64_t loads, int64_t bytes);
-void use_enabled_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, int64_t bytes);
 void cut_loads(RegisterUnit *unit, uint64_t loads);
 
 /* The latest access, which has one entry. */
@@ -159,7 +157,7 @@ HOT void use_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, int6
     if (mask_is_full(mask, bytes))
         use_all_lanes(unit, loads);
     else if (loads & unit->cuttable)
-        use_enabled_lanes(unit, loads, mask, bytes);
+        use_leading_bytes(unit, loads, enabled_end(mask, bytes));
 }
 
 /* Ends an operation whose whole result is in dst, lane for lane from what it carries. */
@@ -247,6 +245,11 @@ HOT bool is_surely_defined(const RegisterUnit *unit, int64_t address, int64_t en
 
 /* ---- Reaching UB ---- */
 
+typedef struct TransferForm {
+    TransferCall call;
+    uint32_t mode;
+} TransferForm;
+
 /* One load or store. */
 typedef struct UbReach {
     const cv_ref *ref;
@@ -255,33 +258,43 @@ typedef struct UbReach {
     bool may_overrun; /* a load of more lanes than the kernel may want */
     const void *reg, *second_reg;
     uint64_t follows;
-    uint32_t form;        /* see transfer_form */
+    TransferForm form;
     AccessOrigin *origin; /* set by reach_begin */
 } UbReach;
 
 typedef uint64_t __attribute__((may_alias)) RefWord;
 
-HOT size_t origin_slot(cv_site site, const cv_ref *ref, const void *reg) {
-    uint64_t key = (uint32_t)site.line + (uintptr_t)reg * 8 + *(const RefWord *)ref +
-                   ((uint64_t)ref->tile << 48);
-    return key * 0x9E3779B97F4A7C15 >> (64 - ORIGIN_SLOT_BITS);
+HOT OriginKey origin_key(cv_site site, const cv_ref *ref, TransferForm form) {
+    _Static_assert(offsetof(cv_ref, offset_bytes) == 2 * sizeof(RefWord), "all that comes before");
+    const RefWord *words = (const RefWord *)ref;
+    return (OriginKey){site.file, cv_word_(form.mode, (uint32_t)site.line),
+                       words[0],  words[1],
+                       ref->tile, form.call};
 }
 
-HOT bool origin_is(const AccessOrigin *origin, cv_site site, const cv_ref *ref, const void *reg,
-                   uint32_t form) {
-    _Static_assert(offsetof(cv_ref, offset_bytes) == sizeof origin->ref_words,
-                   "all that comes before");
-    return !UNLIKELY(origin->line_and_form != ((uint64_t)form << 32 | (uint32_t)site.line)) &&
+HOT size_t origin_slot(OriginKey key, const void *reg) {
+    uint64_t sum = (key.mode_and_line >> 32) + (uintptr_t)reg * 8 + key.buffer_word + ((uint64_t)key.tile << 48);
+    return sum * 0x9E3779B97F4A7C15 >> (64 - ORIGIN_SLOT_BITS);
+}
+
+HOT bool origin_is(const AccessOrigin *origin, OriginKey key, const void *reg) {
+    const OriginKey *own = &origin->key;
+    return !UNLIKELY(own->mode_and_line != key.mode_and_line) && !UNLIKELY(own->call != key.call) &&
            !UNLIKELY(origin->registers[0] != reg) &&
-           !UNLIKELY(origin->ref_words[0] != ((const RefWord *)ref)[0]) &&
-           !UNLIKELY(origin->ref_words[1] != ((const RefWord *)ref)[1]) &&
-           !UNLIKELY(origin->tile != ref->tile) && !UNLIKELY(origin->file != site.file);
+           !UNLIKELY(own->buffer_word != key.buffer_word) &&
+           !UNLIKELY(own->type_word != key.type_word) && !UNLIKELY(own->tile != key.tile) &&
+           !UNLIKELY(own->file != key.file);
+}
+
+/* The newest in the key's slot, which usually is its own. */
+HOT AccessOrigin *likely_origin(const RegisterUnit *unit, OriginKey key, const void *reg) {
+    return unit->found[origin_slot(key, reg)];
 }
 
 /* Checks the reference, and finds or makes its origin. Gives NULL after a fault. The rare paths are
  * given no UbReach, so that the usual ones can keep theirs in registers. */
 RARE AccessOrigin *origin_for(RegisterUnit *unit, const cv_ref *ref, bool write, const void *reg,
-                              const void *second_reg, uint32_t form);
+                              const void *second_reg, TransferForm form);
 /* Lets quick.h repeat an access of one run. `lane_bytes` is what a
  * bit of a store's mask stands for, or 0. */
 RARE void origin_plan(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t bytes,
@@ -307,9 +320,10 @@ HOT bool reach_begin(RegisterUnit *unit, UbReach *reach) {
     const cv_ref *ref = reach->ref;
     const void *second_reg = reach->second_reg ? reach->second_reg : reach->reg;
     make_room_in_log(unit);
-    reach->origin = unit->found[origin_slot(unit->site, ref, reach->reg)];
-    if (!origin_is(reach->origin, unit->site, ref, reach->reg, reach->form) ||
-        reach->origin->registers[1] != second_reg || too_far(ref->offset_bytes))
+    OriginKey key = origin_key(unit->site, ref, reach->form);
+    reach->origin = likely_origin(unit, key, reach->reg);
+    if (!origin_is(reach->origin, key, reach->reg) || reach->origin->registers[1] != second_reg ||
+        too_far(ref->offset_bytes))
         reach->origin = origin_for(unit, ref, reach->write, reach->reg, second_reg, reach->form);
     if (!reach->origin) return false;
     unit->accesses++;
@@ -319,12 +333,14 @@ HOT bool reach_begin(RegisterUnit *unit, UbReach *reach) {
 
 HOT void log_runs(RegisterUnit *unit, const UbReach *reach, int64_t address, int64_t bytes,
                   int64_t count, int64_t pitch_bytes) {
-    *unit->log_end++ =
-        (RegisterAccess){reach->follows,
-                         (int32_t)address,
-                         unit->accesses,
-                         {reach->origin->runs.origin, (uint16_t)bytes,
-                          (uint16_t)(pitch_bytes / BLOCK_BYTES), (uint8_t)count, reach->write}};
+    *unit->log_end++ = (RegisterAccess){reach->follows,
+                                        (int32_t)address,
+                                        unit->accesses,
+                                        {reach->origin->runs.origin,
+                                         (uint16_t)bytes,
+                                         {(uint16_t)(pitch_bytes / BLOCK_BYTES)},
+                                         (uint8_t)count,
+                                         reach->write}};
 }
 
 void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Footprint *bytes,
@@ -363,23 +379,53 @@ HOT uint8_t *reach_runs(RegisterUnit *unit, const UbReach *reach, int64_t offset
     return ub->bytes + address;
 }
 
+/* A reg_store whose origin has a plan, at a plain offset, of defined data, under a mask that is not
+ * full. There must be room for places. */
+void reg_store_some_lanes(RegisterUnit *unit, AccessOrigin *origin, int64_t offset_bytes,
+                          const cv_reg *src, const cv_mask *mask);
+
 /* Never 0. */
 uint64_t registers_hash_log(RegisterUnit *unit);
 
 /* ---- Scattered accesses: see places.c ---- */
 
+HOT bool places_are_full(const RegisterUnit *unit) {
+    return unit->place_row_count > MOST_PLACE_ROWS - sizeof(Places) / sizeof(PlaceRow);
+}
+
 /* Room for the places of the next access, which must not have begun. */
 HOT void make_room_for_places(RegisterUnit *unit) {
-    if (unit->place_word_count > MOST_PLACE_WORDS - 2 * MOST_RUNS && !unit->on_tags)
-        registers_flush(unit, false);
+    if (places_are_full(unit) && !unit->on_tags) registers_flush(unit, false);
 }
 
 HOT Places *next_places(RegisterUnit *unit) {
-    return (Places *)(unit->place_words + unit->place_word_count);
+    return (Places *)(unit->place_rows + unit->place_row_count);
 }
 
 /* Logs next_places as one entry. They must lie in the buffer. */
-void reach_places(RegisterUnit *unit, const UbReach *reach);
+HOT void log_places(RegisterUnit *unit, const UbReach *reach, size_t listed_bytes) {
+    AccessOrigin *origin = reach->origin;
+    Places *places = next_places(unit);
+    places->before = (uint16_t)origin->last_places;
+    origin->last_places = (int32_t)unit->place_row_count + 1;
+    origin->places_start = (int32_t)min64(origin->places_start, places->start);
+    origin->places_end = (int32_t)max64(origin->places_end, places->end);
+    log_runs(unit, reach, unit->place_row_count, 0, 0, 0);
+    unit->place_row_count += (offsetof(Places, bits) + listed_bytes + sizeof(PlaceRow) - 1) / sizeof(PlaceRow);
+}
+
+RARE void reach_tags_of_places(RegisterUnit *unit, AccessOrigin *origin, const RegisterAccess *access);
+
+/* The same, where their bytes may not all be defined. */
+HOT void reach_places(RegisterUnit *unit, const UbReach *reach, size_t listed_bytes) {
+    const Places *places = next_places(unit);
+    const DefinedSpan *known = &reach->origin->defined;
+    log_places(unit, reach, listed_bytes);
+    if (reach->write) unit->ub->stale_bytes = max64(unit->ub->stale_bytes, places->end);
+    if (unit->tags && UNLIKELY(places->start < known->start || places->end > known->end ||
+                               known->spoilings != *unit->tags->spoilings))
+        reach_tags_of_places(unit, reach->origin, unit->log_end - 1);
+}
 
 /* The union of an origin's scattered entries, in the scratch memory, and where it starts and ends
  * in the buffer. */

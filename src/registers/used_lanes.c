@@ -16,21 +16,12 @@ void use_first_bytes(RegisterUnit *unit, uint64_t loads, int64_t bytes) {
     unit->partly_used |= loads & unit->cuttable;
 }
 
-void use_enabled_lanes(RegisterUnit *unit, uint64_t loads, const cv_mask *mask, int64_t bytes) {
-    int64_t end = 0;
-    for (int64_t i = 0; i < MASK_WORDS; i++) {
-        uint64_t word = mask->bits[i] & lane_starts(bytes);
-        if (word) end = 64 * i + 63 - __builtin_clzll(word) + bytes;
-    }
-    use_first_bytes(unit, loads, end);
-}
-
 void cut_loads(RegisterUnit *unit, uint64_t loads) {
     for (uint64_t left = loads & unit->partly_used & unit->cuttable; left; left &= left - 1) {
         int bit = __builtin_ctzll(left);
         RegisterAccess *load = unit->loads[bit];
-        int64_t even_bytes = unit->origins[load->runs.origin].even_bytes;
-        int64_t bytes = ceil_div(unit->used_bytes[bit] * even_bytes, REGISTER_BYTES);
+        uint32_t even_bytes = (uint32_t)unit->origins[load->runs.origin].even_bytes;
+        uint32_t bytes = (unit->used_bytes[bit] * even_bytes + REGISTER_BYTES - 1) / REGISTER_BYTES;
         load->runs.bytes = (uint16_t)min64(load->runs.bytes, bytes);
         if (!bytes) *load = (RegisterAccess){.runs.kind = LOGGED_BARRIER}; /* between nothing */
     }

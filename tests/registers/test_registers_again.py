@@ -56,6 +56,50 @@ def test_a_later_store_is_checked(unit, rng, ub, last, code):
     assert codes(unit.run([ONE_LINE, *steps], ub)) == [code]
 
 
+@pytest.mark.parametrize("each", [1, 2, 4, 8])
+def test_unaligned_stores(unit, rng, ub, each):
+    x, staged, dtype, steps, want = (
+        noise(rng, 1),
+        Staged(),
+        f"uint{8 * each}",
+        [ONE_LINE],
+        ub.copy(),
+    )
+    start = end = 3 * each
+    for count in rng.permutation([*rng.integers(0, 256 // each, 40), *[256 // each] * 10]):
+        steps += [("reg_store_unaligned", Ref(dtype, end), x, int(count), staged)]
+        want[end : end + count * each] = x.data[0, : count * each]
+        end += int(count) * each
+    result = unit.clean([*steps, ("reg_store_rest", Ref(dtype, end), staged)], (), ub)
+    same(result.ub, want)
+    assert result.footprint(write=True) == set(range(start, end))
+
+
+@pytest.mark.parametrize(
+    ("offset", "count", "code"),
+    [
+        (512, 65, "field-range"),
+        (512, 2**32 + 8, "field-range"),
+        (514, 64, "misaligned"),
+        (UB_BYTES - 224, 64, "out-of-bounds"),
+    ],
+)
+def test_a_later_unaligned_store_is_checked(unit, rng, ub, offset, count, code):
+    x, staged = noise(rng, 1), Staged()
+    uses = [(0, 64), (256, 64), (offset, count)]
+    steps = [("reg_store_unaligned", Ref("float", at), x, n, staged) for at, n in uses]
+    assert codes(unit.run([ONE_LINE, *steps], ub)) == [code]
+
+
+def test_a_later_mode_is_checked(unit, rng, ub):
+    x = noise(rng, 1)
+    load, store = ("reg_load", x, Ref("float")), ("reg_store", Ref("float"), x)
+    for mode in (16, 32, -16):
+        steps = [(*load, 0), (*store, 0, None)] * 2
+        for bad in ((*load, mode), (*store, mode, None)):
+            assert codes(unit.run([ONE_LINE, *steps, bad], ub)) == ["invalid-argument"]
+
+
 def test_a_later_call_is_checked(unit, rng):
     x, y = noise(rng, 1), noise(rng, 1)
     add = ("reg_compute", "add", "float", y, x, x, None, 0)

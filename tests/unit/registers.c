@@ -120,9 +120,10 @@ static void check_slots(int64_t narrow_bytes, int64_t ratio, int64_t slot) {
     } while (0)
 
 static void check_indexed(int width) {
-    uint32_t indices[128], taken[2][128] = {0}, ranges[2][2] = {0};
+    uint16_t indices[128], taken[2][128] = {0};
+    uint32_t ranges[2][2] = {0};
     for (int i = 0; i < 128; i++)
-        indices[i] = (uint32_t)between(0, (2 * REGISTER_BYTES >> width) - 1);
+        indices[i] = (uint16_t)between(0, (2 * REGISTER_BYTES >> width) - 1);
     CHECK_TWINS(CV_UINT64, gather[width], R(2), R(0), indices);
     CHECK_TWINS(CV_UINT64, scatter[width], R(0), R(2), indices);
     for (int i = 0; i < REPEAT_BLOCKS; i++) indices[i] %= 2 * REPEAT_BLOCKS;
@@ -144,6 +145,9 @@ static void check_moves(int width) {
     for (int dst = 0; dst < 3; dst++) CHECK_TWINS(CV_UINT8, permute[width], R(dst), R(0), R(1));
     CHECK_TWINS(CV_UINT32, carry, R(0), R(3), R(0), R(1), width % 2 ? UINT32_MAX : 0);
     CHECK_TWINS(CV_UINT32, broadcast_word, R(width % 2), R(0), R(0));
+    uint64_t before = (uint64_t)between(0, BLOCK_BYTES - 1);
+    int64_t bytes = between(BLOCK_BYTES, REGISTER_BYTES);
+    CHECK_TWINS(CV_UINT8, store_staged, R(2), R(1), before, R(0), bytes);
     check_indexed(width);
 }
 

@@ -74,6 +74,17 @@ MOVE(pack_from_words) {
     EACH_LANE (uint32) dst[i] = (uint8_t)IN(uint32, src)[i];
 }
 
+static void store_staged(uint8_t *dst, uint8_t *staged, uint64_t before, const uint8_t *values,
+                         int64_t bytes) {
+    WholeBlock joined[2] = {*(const WholeBlock *)staged, *(const WholeBlock *)values};
+    uint64_t blocks = (before + (uint64_t)bytes) / BLOCK_BYTES;
+    EACH_WHOLE_BLOCK (i) {
+        const uint8_t *from = (i ? values + i * BLOCK_BYTES : (const uint8_t *)&joined[1]) - before;
+        if (i < blocks) ((WholeBlock *)dst)[i] = *(const WholeBlock *)from;
+    }
+    *(WholeBlock *)staged = *(const WholeBlock *)(values + bytes - BLOCK_BYTES);
+}
+
 /* ---- Between registers ---- */
 
 /* Runs `body` for the pair of widths, with `shift` for the slot. */
@@ -141,30 +152,31 @@ DEFINE_PERMUTE(uint8)
 DEFINE_PERMUTE(uint16)
 DEFINE_PERMUTE(uint32)
 
-#define DEFINE_INDICES(type, narrow)                                                               \
-    static void take_##type(uint32_t *restrict dst, uint32_t range[2],                             \
+#define DEFINE_INDICES(type)                                                                       \
+    static void take_##type(uint16_t *restrict dst, uint32_t range[2],                             \
                             const uint8_t *restrict src, int64_t count) {                          \
-        narrow##_t low = (narrow##_t)UINT32_MAX, high = 0;                                         \
+        uint16_t low = UINT16_MAX, high = 0;                                                       \
         for (size_t i = 0; i < ((size_t)count & -(size_t)32); i++) {                               \
             uint64_t whole = IN(type, src)[i];                                                     \
-            narrow##_t index = (narrow##_t)(whole | ones_if((uint32_t)(whole >> 32)));             \
-            dst[i] = index;                                                                        \
+            uint32_t word = (uint32_t)whole | ones_if((uint32_t)(whole >> 32));                    \
+            uint16_t index = (uint16_t)(word < UINT16_MAX ? word : UINT16_MAX);                    \
+            dst[i] = index;                                                           \
             low = index < low ? index : low;                                                       \
             high = index > high ? index : high;                                                    \
         }                                                                                          \
         range[0] = low, range[1] = high;                                                           \
     }
-DEFINE_INDICES(uint16, uint16)
-DEFINE_INDICES(uint32, uint32)
-DEFINE_INDICES(uint64, uint32)
+DEFINE_INDICES(uint16)
+DEFINE_INDICES(uint32)
+DEFINE_INDICES(uint64)
 
 #define DEFINE_INDEXED(type, lane)                                                                 \
     static void gather_##type(uint8_t *restrict lanes, const uint8_t *restrict elements,           \
-                              const uint32_t *restrict indices) {                                  \
+                              const uint16_t *restrict indices) {                                  \
         EACH_INDEX (LANES(lane)) OUT(lane, lanes)[i] = IN(type, elements)[indices[i]];             \
     }                                                                                              \
     static void scatter_##type(uint8_t *restrict elements, const uint8_t *restrict lanes,          \
-                               const uint32_t *restrict indices) {                                 \
+                               const uint16_t *restrict indices) {                                 \
         EACH_INDEX (LANES(lane)) OUT(type, elements)[indices[i]] = (type##_t)IN(lane, lanes)[i];   \
     }
 DEFINE_INDEXED(uint8, uint16)
@@ -172,7 +184,7 @@ DEFINE_INDEXED(uint16, uint16)
 DEFINE_INDEXED(uint32, uint32)
 DEFINE_INDEXED(uint64, uint64)
 
-static void gather_blocks(uint8_t *lanes, const uint8_t *blocks, const uint32_t *indices) {
+static void gather_blocks(uint8_t *lanes, const uint8_t *blocks, const uint16_t *indices) {
     EACH_WHOLE_BLOCK (i) ((WholeBlock *)lanes)[i] = ((const WholeBlock *)blocks)[indices[i]];
 }
 
@@ -206,6 +218,7 @@ static inline void add_register_moves(RegisterRoutines *table) {
     table->loads[CV_LOAD_UNPACK4][0] = unpack_to_words;
     table->stores[CV_STORE_PACK4][0] = pack_from_words;
     table->gather_blocks = gather_blocks;
+    table->store_staged = store_staged;
     table->copy = copy;
     table->fill = fill;
     table->pick = pick_lanes;

@@ -410,3 +410,30 @@ CASE(garbage_in_a_later_row, CV_VECTOR, 1) {
     ORDER(V, MTE3);
     cv_copy(t->y, rows.b, 1, 4 * N / 8); /* @out */
 }
+
+/* a has two rows, and nothing has written the second row of b. */
+FUNCTION(gather_twice) {
+    cv_reg index, x, garbage;
+    cv_reg_arange(CV_INT32, &index, 0, true);
+    LOAD(&garbage, ROW(r->b, 1)); /* @load */
+    for (int pass = 0; pass < 2; pass++) {
+        cv_reg_gather(&x, r->a, CV_UINT32, &index, NULL);
+        cv_reg_barrier(CV_LOADS, CV_STORES);
+        STORE(ROW(r->a, !r->fault), &garbage);
+        cv_reg_barrier(CV_STORES, CV_LOADS);
+    }
+    STORE(r->b, &x);
+}
+
+/* The table was all defined when the line came first.
+ *   fault --chip a5: error uninitialised @out @load "y[0, 0]" "of b (UB)"
+ */
+CASE(garbage_put_into_a_gathered_table, CV_VECTOR, 1) {
+    Rows rows = {t->fault, cv_alloc("a", CV_UB, CV_FLOAT, 2 * N),
+                 cv_alloc("b", CV_UB, CV_FLOAT, 2 * N)};
+    cv_copy(rows.a, t->x, 1, 2 * N / 8);
+    ORDER(MTE2, V);
+    CALL(gather_twice, rows);
+    ORDER(V, MTE3);
+    cv_copy(t->y, rows.b, 1, N / 8); /* @out */
+}
