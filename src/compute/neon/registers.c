@@ -120,13 +120,5 @@ void neon_add_registers(RegisterRoutines *table) {
     add_register_loops(table);
     REAL_ROUTINES(ENTER_REAL)
     FLUSHING_ROUTINES(ENTER_FLUSHING)
-    table->signs = signs;
-    table->blend = blend;
-    table->casts[CV_HALF][CV_FLOAT] = floats_to_halves;
-    table->casts[CV_BF16][CV_FLOAT] = floats_to_bf16;
-    table->casts[CV_FLOAT][CV_HALF] = halves_to_floats;
-    table->casts[CV_FLOAT][CV_BF16] = bf16_to_floats;
-    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_SUM] = sum_of_floats;
-    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_MAX] = max_of_floats;
-    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_MIN] = min_of_floats;
+    ENTER_MASKS_AND_SHORTCUTS();
 }

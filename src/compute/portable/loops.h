@@ -208,4 +208,17 @@ void portable_fuse_bf16(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vec
 #define ENTER_REAL(op, type) table->arithmetic[CV_##type][CV_##op] = op##_##type;
 #define ENTER_FLUSHING(op, type) table->flushing[CV_##type][CV_##op] = FLUSHING_##op##_##type;
 
+/* The routines of masks and the shortcuts for floats, which the including file has by these names.
+ */
+#define ENTER_MASKS_AND_SHORTCUTS()                                                                \
+    table->signs = signs;                                                                          \
+    table->blend = blend;                                                                          \
+    table->casts[CV_HALF][CV_FLOAT] = floats_to_halves;                                            \
+    table->casts[CV_BF16][CV_FLOAT] = floats_to_bf16;                                              \
+    table->casts[CV_FLOAT][CV_HALF] = halves_to_floats;                                            \
+    table->casts[CV_FLOAT][CV_BF16] = bf16_to_floats;                                              \
+    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_SUM] = sum_of_floats;                         \
+    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_MAX] = max_of_floats;                         \
+    table->reduce[CV_FLOAT][CV_PER_REPEAT][CV_REDUCE_MIN] = min_of_floats
+
 #endif
