@@ -67,7 +67,8 @@ static void report(Core *core, Spill *spill, const Event *event, const Buffer *b
     if (harmless)
         text_add(&finding->message, buffer->spare_bytes ? "; the allocator's padding covers them"
                                                         : "; no other buffer is there");
-    text_add(&finding->hint, "check the offset, count and strides of %s, or enlarge %s",
+    text_add(&finding->hint, "check the %s of %s, or enlarge %s",
+             access->operand->by_indices ? "indices" : "offset, count and strides",
              access->operand->role, buffer->name);
     CoreName name = core_name(core);
     finding_add_site(

@@ -53,6 +53,7 @@ typedef struct Operand {
     bool second_ub;       /* a cube core reaches vector core 1 with it, and not vector core 0 */
     bool loosely_aligned; /* working kernels are known to break its alignment */
     bool by_register;     /* a vector function reaches it with a load or a store */
+    bool by_indices;      /* which a register holds */
     bool by_threads;      /* which have made the access already */
     bool bypasses_l2;
     int64_t alignment_bytes;

@@ -9,17 +9,19 @@ Fields *core_draft(Core *core, cv_site site) {
     return &core->draft;
 }
 
+static const char *outside_hint(const Work *work, const Operand *operand) {
+    if (operand->by_indices) return "check the indices, or mask off the lanes that have none";
+    if (work->pipe == CV_PIPE_S) return "check the index or offset";
+    return "check the offset or index and the strides, and cut the last tile to what is left";
+}
+
 static void explain_outside(Core *core, const Work *work, const Buffer *buffer,
                             const Access *access) {
     fault_set(&core->fault, CODE_OUT_OF_BOUNDS, "%s", "");
     describe_overrun(&core->fault.message, work->name, buffer, access);
     if (buffer->memory != CV_GM)
         text_add(&core->fault.message, ", and leaves %s", memory_name(buffer->memory));
-    fault_hint(
-        &core->fault,
-        work->pipe == CV_PIPE_S
-            ? "check the index or offset"
-            : "check the offset or index and the strides, and cut the last tile to what is left");
+    fault_hint(&core->fault, "%s", outside_hint(work, access->operand));
 }
 
 static __attribute__((noinline)) void refuse_access(Core *core, const Work *work, cv_site site,

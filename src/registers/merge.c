@@ -23,18 +23,19 @@ typedef struct {
 } Merge;
 
 HOT void register_operand(const RegisterUnit *unit, Operand *operand, const cv_ref *ref,
-                          bool writes, int64_t alignment_bytes) {
+                          TransferCall call, bool writes, int64_t alignment_bytes) {
     isa_operand(operand, unit->state, ref, writes ? "dst" : "src", unit->fault);
     operand->alignment_bytes = alignment_bytes;
     operand->by_register = true;
+    operand->by_indices = call == CALL_GATHER || call == CALL_SCATTER || call == CALL_GATHER_BLOCKS;
 }
 
-void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Footprint *bytes,
+void registers_declare(RegisterUnit *unit, TransferCall call, bool writes, const Footprint *bytes,
                        const cv_ref *ref, int64_t alignment_bytes, bool loosely_aligned) {
     Operand operand;
-    register_operand(unit, &operand, ref, writes, alignment_bytes);
+    register_operand(unit, &operand, ref, call, writes, alignment_bytes);
     operand.loosely_aligned = loosely_aligned;
-    unit->declare(unit, site,
+    unit->declare(unit, unit->site,
                   &(Access){*bytes, &operand, .kind = writes ? ACCESS_WRITE : ACCESS_READ}, NULL);
 }
 
@@ -46,8 +47,7 @@ static void declare_from(RegisterUnit *unit, const AccessOrigin *origin, bool wr
                   .traits = origin->traits & REF_HAS_TILE,
                   .tile = origin->traits & REF_HAS_TILE ? origin->key.tile : -1};
     Operand operand;
-    register_operand(unit, &operand, &ref, writes, 1);
-    operand.loosely_aligned = false;
+    register_operand(unit, &operand, &ref, origin->key.call, writes, 1);
     unit->declare(unit, (cv_site){origin->file, origin->line},
                   &(Access){*bytes, &operand, .kind = writes ? ACCESS_WRITE : ACCESS_READ},
                   stencil);

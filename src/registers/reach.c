@@ -114,19 +114,21 @@ void origin_plan(RegisterUnit *unit, AccessOrigin *origin, bool write, int64_t b
     if (write) unit->ub->stale_bytes = max64(unit->ub->stale_bytes, origin->address + room_bytes);
 }
 
-void reach_wrongly(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t alignment_bytes,
-                   int64_t offset_bytes, int64_t bytes, int64_t count, int64_t pitch_bytes) {
+void reach_wrongly(RegisterUnit *unit, TransferCall call, const cv_ref *ref, bool write,
+                   int64_t alignment_bytes, int64_t offset_bytes, int64_t bytes, int64_t count,
+                   int64_t pitch_bytes) {
     Footprint footprint;
     footprint_init(&footprint, ref->offset_bytes + offset_bytes, bytes);
     footprint_repeat(&footprint, count, pitch_bytes);
-    registers_declare(unit, unit->site, write, &footprint, ref, alignment_bytes, false);
+    registers_declare(unit, call, write, &footprint, ref, alignment_bytes, false);
 }
 
 void reach_loosely(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t offset_bytes,
                    int64_t bytes) {
     Footprint footprint;
     footprint_init(&footprint, ref->offset_bytes + offset_bytes, bytes);
-    registers_declare(unit, unit->site, write, &footprint, ref, BLOCK_BYTES, true);
+    registers_declare(unit, write ? CALL_SCATTER : CALL_GATHER, write, &footprint, ref, BLOCK_BYTES,
+                      true);
 }
 
 static bool barrier_exists(cv_accesses earlier, cv_accesses later) {

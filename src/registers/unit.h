@@ -273,7 +273,8 @@ HOT OriginKey origin_key(cv_site site, const cv_ref *ref, TransferForm form) {
 }
 
 HOT size_t origin_slot(OriginKey key, const void *reg) {
-    uint64_t sum = (key.mode_and_line >> 32) + (uintptr_t)reg * 8 + key.buffer_word + ((uint64_t)key.tile << 48);
+    uint64_t sum = (key.mode_and_line >> 32) + (uintptr_t)reg * 8 + key.buffer_word +
+                   ((uint64_t)key.tile << 48);
     return sum * 0x9E3779B97F4A7C15 >> (64 - ORIGIN_SLOT_BITS);
 }
 
@@ -343,11 +344,12 @@ HOT void log_runs(RegisterUnit *unit, const UbReach *reach, int64_t address, int
                                          reach->write}};
 }
 
-void registers_declare(RegisterUnit *unit, cv_site site, bool writes, const Footprint *bytes,
+void registers_declare(RegisterUnit *unit, TransferCall call, bool writes, const Footprint *bytes,
                        const cv_ref *ref, int64_t alignment_bytes, bool loosely_aligned);
 /* Shows the machine, at once, an access that is misaligned or outside UB. */
-RARE void reach_wrongly(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t alignment_bytes,
-                        int64_t offset_bytes, int64_t bytes, int64_t count, int64_t pitch_bytes);
+RARE void reach_wrongly(RegisterUnit *unit, TransferCall call, const cv_ref *ref, bool write,
+                        int64_t alignment_bytes, int64_t offset_bytes, int64_t bytes, int64_t count,
+                        int64_t pitch_bytes);
 /* The same for one run whose base is off a block, where that is only a warning. */
 RARE void reach_loosely(RegisterUnit *unit, const cv_ref *ref, bool write, int64_t offset_bytes,
                         int64_t bytes);
@@ -360,8 +362,8 @@ HOT uint8_t *reach_runs(RegisterUnit *unit, const UbReach *reach, int64_t offset
     int64_t address = reach->origin->address + ref->offset_bytes + offset_bytes;
     int64_t end = address + (count - 1) * pitch_bytes + bytes;
     if (address < 0 || end > ub->capacity_bytes)
-        reach_wrongly(unit, ref, reach->write, reach->alignment_bytes, offset_bytes, bytes, count,
-                      pitch_bytes);
+        reach_wrongly(unit, reach->form.call, ref, reach->write, reach->alignment_bytes,
+                      offset_bytes, bytes, count, pitch_bytes);
     if (reach->write && end > ub->stale_bytes) ub->stale_bytes = end;
     if (unit->on_tags || !is_surely_defined(unit, address, end))
         reach_tags(unit, ref->buffer, reach->write, address, bytes, count, pitch_bytes);
@@ -373,8 +375,8 @@ HOT uint8_t *reach_runs(RegisterUnit *unit, const UbReach *reach, int64_t offset
         if (pitch_bytes) count = min64(count, ceil_div(room, pitch_bytes));
     }
     if ((ref->offset_bytes & (reach->alignment_bytes - 1)) && unit->is_observed)
-        reach_wrongly(unit, ref, reach->write, reach->alignment_bytes, offset_bytes, bytes, count,
-                      pitch_bytes);
+        reach_wrongly(unit, reach->form.call, ref, reach->write, reach->alignment_bytes,
+                      offset_bytes, bytes, count, pitch_bytes);
     log_runs(unit, reach, address, bytes, count, pitch_bytes);
     return ub->bytes + address;
 }
@@ -411,10 +413,12 @@ HOT void log_places(RegisterUnit *unit, const UbReach *reach, size_t listed_byte
     origin->places_start = (int32_t)min64(origin->places_start, places->start);
     origin->places_end = (int32_t)max64(origin->places_end, places->end);
     log_runs(unit, reach, unit->place_row_count, 0, 0, 0);
-    unit->place_row_count += (offsetof(Places, bits) + listed_bytes + sizeof(PlaceRow) - 1) / sizeof(PlaceRow);
+    unit->place_row_count +=
+        (offsetof(Places, bits) + listed_bytes + sizeof(PlaceRow) - 1) / sizeof(PlaceRow);
 }
 
-RARE void reach_tags_of_places(RegisterUnit *unit, AccessOrigin *origin, const RegisterAccess *access);
+RARE void reach_tags_of_places(RegisterUnit *unit, AccessOrigin *origin,
+                               const RegisterAccess *access);
 
 /* The same, where their bytes may not all be defined. */
 HOT void reach_places(RegisterUnit *unit, const UbReach *reach, size_t listed_bytes) {

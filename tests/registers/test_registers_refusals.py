@@ -169,6 +169,23 @@ def indices(dtype, last):
     return Reg(values)
 
 
+@pytest.mark.parametrize("start", [UB.size, 2**20], ids=["past the buffer", "past the memory"])
+def test_a_bad_index_is_hinted_at(unit, start):
+    elements, offsets = indices("uint32", start // 4), indices("uint32", start)
+    for step in (
+        ("reg_gather", A, ROW, "uint32", elements, None),
+        ("reg_scatter", ROW, A, "uint32", elements, None),
+        ("reg_gather_blocks", A, ROW, offsets, None),
+    ):
+        (finding,) = unit.run([step], UB).findings
+        assert finding["code"] == "out-of-bounds"
+        assert finding["hint"].startswith("check the indices")
+    (finding,) = unit.run(
+        [("reg_store", Ref("float", start), A, "store_normal", None)], UB
+    ).findings
+    assert finding["hint"].startswith("check the offset")
+
+
 def bad_fields():
     for name in ("reg_load_blocks", "reg_store_blocks"):
         for stride in (-1, 2**16, 2**63 - 1, -(2**63)):
