@@ -18,6 +18,7 @@ static void fill_tables(void) {
         .transpose16 = portable_transpose16,
         .transpose8 = portable_transpose8,
         .digest = portable_digest,
+        .copy_run = portable_copy_run,
         .copy_digest = portable_copy_digest,
     };
     portable_add_conversions(&portable);
@@ -36,6 +37,7 @@ static void fill_tables(void) {
         avx2.transpose16 = avx2_transpose16;
         avx2.transpose8 = avx2_transpose8;
         avx2.digest = avx2_digest;
+        avx2.copy_run = avx2_copy_run;
         avx2.copy_digest = avx2_copy_digest;
         avx2_add_lanewise(&avx2);
         avx2_add_arrays(&avx2);

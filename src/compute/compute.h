@@ -8,6 +8,7 @@
 
 #include "compute/arrays.h"
 #include "compute/conversion.h"
+#include "compute/prefetch.h"
 #include "compute/registers.h"
 
 enum {
@@ -43,6 +44,7 @@ typedef struct Matmul {
     int64_t a_scale_pitch_bytes;        /* from one pair of scales to the next along k */
     int hf32_fraction_bits;             /* if not 0, floats are first rounded to so many */
     cv_hf32 hf32;                       /* or else towards zero */
+    Prefetches *wanted;                 /* may be NULL */
 } Matmul;
 
 /* One operand of a vector instruction. */
@@ -111,8 +113,10 @@ typedef struct Compute {
     /* A hash of bytes that lie at `position`. The hashes of the pieces of a range add up to the
      * hash of the range, however it is cut. */
     uint64_t (*digest)(const uint8_t *bytes, int64_t length, int64_t position);
-    /* Copies, and gives the digest of the bytes at the address of `to`. */
-    uint64_t (*copy_digest)(uint8_t *to, const uint8_t *bytes, int64_t length);
+    /* Copies, and meanwhile may prefetch as many bytes from `ahead`. */
+    void (*copy_run)(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead);
+    /* The same, and gives the digest of the bytes at the address of `to`. */
+    uint64_t (*copy_digest)(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead);
     ArrayRoutines arrays;
     RegisterRoutines registers;
 } Compute;

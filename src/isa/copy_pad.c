@@ -136,7 +136,7 @@ static void effect(const Work *work, Executor *executor) {
         }
         uint8_t *row = work->operands[DST].stream.at + i * shape.ub_pitch_bytes;
         int64_t row_bytes = shape.ub_bytes + (i == f->bursts - 1 ? shape.tail_bytes : 0);
-        move_bytes(executor->compute, row + shape.left_bytes, src + i * shape.gm_pitch_bytes,
+        load_bytes(work, executor, row + shape.left_bytes, src + i * shape.gm_pitch_bytes,
                    f->burst_bytes);
         if (row_bytes == f->burst_bytes) continue;
         uint64_t filler =

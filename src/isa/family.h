@@ -130,6 +130,19 @@ static inline uint8_t *host_address(uintptr_t host, int64_t offset_bytes) {
 void store_bytes(const Work *work, Executor *executor, int64_t offset_bytes, const uint8_t *values,
                  int64_t bytes);
 
+/* Copies from operand SRC, which may be in GM, to another memory. */
+void load_bytes(const Work *work, Executor *executor, uint8_t *to, const uint8_t *from,
+                int64_t bytes);
+
+/* Has the coming Mmads fetch the runs that this line will probably reach next in that operand. */
+static inline void foresee_operand(const Work *work, Executor *executor, int number,
+                                   int64_t run_bytes, int64_t count, int64_t pitch_bytes) {
+    const Operand *operand = &work->operands[number];
+    if (operand->memory == CV_GM)
+        foresee_runs(&executor->foresight, work->site.line, operand->buffer,
+                     (HostRuns){(uintptr_t)operand->stream.at, run_bytes, count, pitch_bytes});
+}
+
 /* Declares a run of bytes that depends on data. If it gives false, the effect must return. */
 static inline bool touch_run(Executor *executor, const Operand *operand, AccessKind kind,
                              int64_t offset_bytes, int64_t bytes) {

@@ -12,6 +12,7 @@
 #ifndef ISA_ISA_H
 #define ISA_ISA_H
 
+#include "isa/foresight.h"
 #include "numeric/update.h"
 #include "state/atomics.h"
 #include "state/core_state.h"
@@ -218,6 +219,7 @@ typedef struct Executor {
     Fault *fault;
     bool failed;  /* with that fault, */
     bool refused; /* or because `touch` gave false, which has been reported */
+    Foresight foresight;
 } Executor;
 
 typedef struct Decoder {

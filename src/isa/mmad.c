@@ -148,6 +148,7 @@ Matmul mmad_job(const Work *work) {
 static void effect(const Work *work, Executor *executor) {
     Matmul job = mmad_job(work);
     job.scratch = executor->scratch;
+    job.wanted = &executor->foresight.wanted;
     executor->compute->matmul(&job);
 }
 

@@ -119,6 +119,8 @@ static void transpose_band(const FIELDS *f, const Compute *compute, uint8_t *dst
 static void effect(const Work *work, Executor *executor) {
     const FIELDS *f = &work->fields.nd2nz;
     int64_t size = dtype_bytes(work->operands[DST].dtype);
+    foresee_operand(work, executor, SRC, line_elements(f) * size, source_lines(f),
+                    f->src_pitch_elements * size);
     for (int64_t matrix = 0; matrix < f->matrices; matrix++) {
         uint8_t *dst =
             work->operands[DST].stream.at + matrix * f->dst_matrix_stride_elements * size;

@@ -14,6 +14,40 @@ void move_bytes(const Compute *compute, uint8_t *to, const uint8_t *from, int64_
     memmove(to + done, from + done, (size_t)(bytes - done));
 }
 
+/* The host's own prefetcher stops at each page, and between instructions nothing would be on its
+ * way. So a long run in GM is fetched this far ahead, and after it the start of the next. */
+enum { AHEAD_BYTES = 4096 };
+
+static void copy_piece(Executor *executor, bool digests, uint8_t *to, const uint8_t *from,
+                       int64_t bytes, uintptr_t ahead) {
+    if (digests)
+        executor->digest += executor->compute->copy_digest(to, from, bytes, ahead);
+    else
+        executor->compute->copy_run(to, from, bytes, ahead);
+}
+
+/* `global` is DST or SRC, whichever is in GM. */
+static __attribute__((noinline)) void transfer_long_run(const Work *work, Executor *executor,
+                                                        int global, uint8_t *to,
+                                                        const uint8_t *from, int64_t bytes) {
+    bool digests = global == DST && executor->digesting;
+    uintptr_t start = (uintptr_t)(global == DST ? to : from);
+    uintptr_t next =
+        foresee_start(&executor->foresight, work->site.line, work->operands[global].buffer, start);
+    int64_t early = max64(0, bytes - AHEAD_BYTES) / HOST_LINE_BYTES * HOST_LINE_BYTES;
+    if (early) copy_piece(executor, digests, to, from, early, start + AHEAD_BYTES);
+    copy_piece(executor, digests, to + early, from + early, bytes - early,
+               next == start ? start + (uintptr_t)early : next);
+}
+
+void load_bytes(const Work *work, Executor *executor, uint8_t *to, const uint8_t *from,
+                int64_t bytes) {
+    if (bytes >= FORESEEN_BYTES && work->operands[SRC].memory == CV_GM)
+        transfer_long_run(work, executor, SRC, to, from, bytes);
+    else
+        move_bytes(executor->compute, to, from, bytes);
+}
+
 void store_bytes(const Work *work, Executor *executor, int64_t offset_bytes, const uint8_t *values,
                  int64_t bytes) {
     const Operand *dst = &work->operands[DST];
@@ -23,8 +57,12 @@ void store_bytes(const Work *work, Executor *executor, int64_t offset_bytes, con
         atomics_append(executor->atomics, target, values, bytes, work->atomic_dtype, work->atomic);
         return;
     }
-    if (executor->digesting && dst->memory == CV_GM)
-        executor->digest += executor->compute->copy_digest(target, values, bytes);
+    if (dst->memory != CV_GM)
+        load_bytes(work, executor, target, values, bytes);
+    else if (bytes >= FORESEEN_BYTES)
+        transfer_long_run(work, executor, DST, target, values, bytes);
+    else if (executor->digesting)
+        copy_piece(executor, true, target, values, bytes, (uintptr_t)target);
     else
         move_bytes(executor->compute, target, values, bytes);
 }

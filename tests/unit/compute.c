@@ -111,8 +111,10 @@ static void check_across(int round) {
         tables[t]->transpose8(arenas[t] + SMALL + skew, arenas[t] + count);
         tables[t]->copy_blocks(arenas[t] + SMALL + 1024 + skew, round % 3 * BLOCK_BYTES,
                                arenas[t] + count, round % 4 * BLOCK_BYTES, round % 23);
+        tables[t]->copy_run(arenas[t] + SMALL + 3072 + skew, arenas[t] + count, round,
+                            (uintptr_t)-round);
     }
-    CHECK(SAME(2 * SMALL), "a transposition or copy_blocks, round %d", round);
+    CHECK(SAME(2 * SMALL), "a transposition or a copy, round %d", round);
     FOR_BOTH(t) {
         float *values = (void *)arenas[t];
         for (int i = 0; i < 400 && as_half; i++)
@@ -152,6 +154,8 @@ static void check_matmul(cv_dtype dtype, bool tame) {
         job.n = between(1, 80);
         job.k = between(1, tame ? 80 : 6);
         vary_operands(&job, round, tame);
+        Prefetches nowhere = {{{random_bits(), 200, 50, -4096}}, .pending = 1};
+        job.wanted = round % 2 ? &nowhere : NULL;
         int64_t blocks = ceil_div(job.k, block_elements(dtype_bits(dtype)));
         job.a_row_pitch_bytes = (blocks + between(0, 1)) * FRACTAL_BYTES;
         job.a_k_pitch_bytes = job.m == 1 ? BLOCK_BYTES : FRACTAL_BYTES;
@@ -192,7 +196,7 @@ static void check_digest(int round) {
         uint64_t right = tables[t]->digest(arenas[t] + cut, length - cut, position + cut);
         CHECK(left + right == whole, "%s, round %d", tables[t]->name, round);
         uint8_t *copy = arenas[t] + SMALL + cut;
-        CHECK(tables[t]->copy_digest(copy, arenas[t], length) ==
+        CHECK(tables[t]->copy_digest(copy, arenas[t], length, random_bits()) ==
                       tables[0]->digest(arenas[t], length, (intptr_t)copy) &&
                   memcmp(copy, arenas[t], (size_t)length) == 0,
               "%s, round %d", tables[t]->name, round);

@@ -56,7 +56,7 @@ static uint64_t digest_edge(uint8_t *to, const uint8_t *bytes, int64_t from, int
 
 /* A copy waits for memory, so the arithmetic beside it is nearly free. */
 INLINE uint64_t digest(uint8_t *to, bool copies, const uint8_t *bytes, int64_t length,
-                       int64_t position) {
+                       int64_t position, uintptr_t ahead) {
     int64_t i = min64(length, -position & 3);
     uint64_t sum = i ? digest_edge(to, bytes, 0, i, position) : 0;
     __m256i seeds =
@@ -68,6 +68,7 @@ INLINE uint64_t digest(uint8_t *to, bool copies, const uint8_t *bytes, int64_t l
         __m256i keys = _mm256_xor_si256(seeds, _mm256_srli_epi32(seeds, DIGEST_SHIFT));
         keys = _mm256_or_si256(keys, _mm256_set1_epi32(1));
         __m256i words = load_block(bytes + i);
+        if (copies) prefetch(ahead + (uintptr_t)i);
         if (copies) _mm256_storeu_si256((void *)(to + i), words);
         __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(words, 32), _mm256_srli_epi64(keys, 32));
         sums = _mm256_add_epi64(sums, _mm256_add_epi64(_mm256_mul_epu32(words, keys), odd));
@@ -79,9 +80,20 @@ INLINE uint64_t digest(uint8_t *to, bool copies, const uint8_t *bytes, int64_t l
 }
 
 uint64_t avx2_digest(const uint8_t *bytes, int64_t length, int64_t position) {
-    return digest(NULL, false, bytes, length, position);
+    return digest(NULL, false, bytes, length, position, 0);
 }
 
-uint64_t avx2_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length) {
-    return digest(to, true, bytes, length, (intptr_t)to);
+void avx2_copy_run(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead) {
+    int64_t at = 0;
+    for (; at + HOST_LINE_BYTES <= length; at += HOST_LINE_BYTES) {
+        prefetch(ahead + (uintptr_t)at);
+        UNROLLED for (int64_t i = 0; i < HOST_LINE_BYTES; i += BLOCK_BYTES) {
+            _mm256_storeu_si256((void *)(to + at + i), load_block(bytes + at + i));
+        }
+    }
+    if (at < length) memcpy(to + at, bytes + at, (size_t)(length - at));
+}
+
+uint64_t avx2_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead) {
+    return digest(to, true, bytes, length, (intptr_t)to, ahead);
 }

@@ -16,6 +16,7 @@ void avx2_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
 void avx2_transpose16(uint8_t *dst, const uint8_t *src);
 void avx2_transpose8(uint8_t *dst, const uint8_t *src);
 uint64_t avx2_digest(const uint8_t *bytes, int64_t length, int64_t position);
-uint64_t avx2_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length);
+void avx2_copy_run(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead);
+uint64_t avx2_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead);
 
 #endif

@@ -90,6 +90,7 @@ INLINE void multiply_panel(const Matmul *job, int64_t panel, Strip strip, bool w
     strip.c = matmul_c_panel(job, panel);
     for (int64_t left = job->m; left > 0;) {
         int64_t rows = whole ? whole_rows(&strip, left) : real_rows(&strip, left);
+        prefetch_beside(job, rows);
         strip.a += rows * strip.a_pitch_words;
         strip.start += rows * strip.start_pitch_bytes;
         strip.c += rows * L0C_ROW_BYTES;

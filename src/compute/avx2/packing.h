@@ -101,6 +101,13 @@ static void pack_coded_b(float *to, const Matmul *job, int64_t panel, int64_t bl
     }
 }
 
+/* For a strip of so many rows of one panel. At this rate a product of 128 cubed fetches more than
+ * the operands of the next. */
+INLINE void prefetch_beside(const Matmul *job, int64_t rows) {
+    enum { STEPS_PER_LINE = 96 };
+    if (job->wanted) prefetch_lines(job->wanted, ceil_div(rows * job->k, STEPS_PER_LINE));
+}
+
 /* The words in a row of a. A panel of b has 16 times as many. */
 INLINE int64_t packed_pitch(const Matmul *job) {
     int64_t c0 = block_elements(dtype_bits(job->dtype));

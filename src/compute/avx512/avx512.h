@@ -5,7 +5,7 @@
 #include "compute/compute.h"
 
 void avx512_matmul(const Matmul *job);
-uint64_t avx512_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length);
+uint64_t avx512_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead);
 void avx512_add_conversions(Compute *table);
 void avx512_add_registers(RegisterRoutines *table);
 void avx512_add_estimates(Compute *table);

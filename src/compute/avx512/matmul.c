@@ -16,6 +16,7 @@ INLINE void multiply_strip(const Widened *packed, int64_t row, int64_t rows, int
 #define EACH_ROW UNROLLED for (int64_t i = 0; i < rows; i++)
 #define EACH_PANEL UNROLLED for (int64_t j = 0; j < panels; j++)
     const Matmul *job = packed->job;
+    prefetch_beside(job, rows * panels);
     Floats sums[MOST_ROWS][MOST_PANELS];
     uint8_t *c[MOST_PANELS];
     int64_t start_pitch_bytes = job->accumulate ? L0C_ROW_BYTES : 0;

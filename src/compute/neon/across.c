@@ -69,7 +69,8 @@ static uint64_t digest(const uint8_t *bytes, int64_t length, int64_t position) {
     return sum_words(NULL, false, bytes, length, position);
 }
 
-static uint64_t copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length) {
+static uint64_t copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead) {
+    (void)ahead;
     return sum_words(to, true, bytes, length, (intptr_t)to);
 }
 

@@ -40,7 +40,12 @@ uint64_t portable_digest(const uint8_t *bytes, int64_t length, int64_t position)
     return sum;
 }
 
-uint64_t portable_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length) {
+void portable_copy_run(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead) {
+    (void)ahead;
     memcpy(to, bytes, (size_t)length);
+}
+
+uint64_t portable_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead) {
+    portable_copy_run(to, bytes, length, ahead);
     return portable_digest(bytes, length, (intptr_t)to);
 }

@@ -25,7 +25,8 @@ void portable_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *
 void portable_transpose16(uint8_t *dst, const uint8_t *src);
 void portable_transpose8(uint8_t *dst, const uint8_t *src);
 uint64_t portable_digest(const uint8_t *bytes, int64_t length, int64_t position);
-uint64_t portable_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length);
+void portable_copy_run(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead);
+uint64_t portable_copy_digest(uint8_t *to, const uint8_t *bytes, int64_t length, uintptr_t ahead);
 
 /* Where row `row` of a has its block number `block` along k. */
 static inline const uint8_t *matmul_a_block(const Matmul *job, int64_t row, int64_t block) {
