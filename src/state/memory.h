@@ -22,7 +22,7 @@ typedef struct Memory {
 
 /* Allocates it if need be, and makes every byte hold `fill`. */
 bool memory_refresh(Memory *memory, int64_t capacity_bytes, uint8_t fill);
-/* One of the chip's waits to be used again, since new pages cost more than a short launch. */
+/* It may wait to be used again, since new pages cost more than a short launch. */
 void memory_free(Memory *memory);
 
 #endif

@@ -1,4 +1,4 @@
-foreach(name footprint real compute arrays conversion registers foresight)
+foreach(name footprint real compute arrays conversion registers foresight memory)
   add_executable(unit_${name} ${name}.c)
   target_link_libraries(unit_${name} PRIVATE engine)
   add_test(NAME unit_${name} COMMAND unit_${name})
