@@ -72,7 +72,7 @@ cv_lent_ cv_queue_alloc_(cv_site site, cv_queue queue) {
 
 void cv_queue_push_(cv_site site, cv_queue queue, int32_t buffer) {
     Runtime *runtime = calling_runtime(site);
-    if (runtime) queue_push(runtime, site, queue, buffer, NULL);
+    if (runtime) queue_push(runtime, site, queue, buffer);
 }
 
 cv_lent_ cv_queue_pop_(cv_site site, cv_queue queue, int32_t buffer) {
@@ -96,7 +96,7 @@ void cv_queue_push_at(cv_site site, cv_queue queue, cv_ref ref) {
 void cv_queue_push_between_at(cv_site site, cv_queue queue, cv_ref ref, cv_position from,
                               cv_position to) {
     Runtime *runtime = calling_runtime(site);
-    if (runtime) queue_push(runtime, site, queue, ref.buffer, (cv_position[]){from, to});
+    if (runtime) queue_push_between(runtime, site, queue, ref.buffer, (cv_position[]){from, to});
 }
 
 cv_ref cv_queue_pop_at(cv_site site, cv_queue queue, const cv_ref *ref) {

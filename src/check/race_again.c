@@ -161,6 +161,7 @@ static __attribute__((noinline)) void note_far(Core *core, int slot, const Event
 static __attribute__((noinline)) void note_anew(Core *core, int slot, const Event *event) {
     RaceWatch *watch = core->group->observed[slot];
     Again *again = (Again *)&event->memos[slot];
+    if (again->zone_changes != watch->zones.changes) find_cells(core, watch, event, again);
     bool is_whole = again->rival_count != TOO_MANY_RIVALS;
     for (int i = 0; i < event->count; i++) {
         const Access *access = &event->accesses[i];

@@ -34,23 +34,30 @@ static void note_load(Core *core, int slot, const Event *event, const Access *ac
 
 /* ---- Looking at every instruction ---- */
 
-static void note_tensor(Core *core, int slot, const Access *access, cv_site site) {
-    if (!tensor_of(core, slot, access->operand)) return;
+static inline __attribute__((always_inline)) void
+note_store(Core *core, int slot, TensorTags *tensor, const Access *access, cv_site site) {
     LaunchTags *launch = launch_tags(core, slot);
+    GroupTags *group = core->group->observed[slot];
     const Footprint *bytes = &access->bytes;
-    bool good = tensor_reach(launch, core->state.platform, access->operand->buffer, access->kind,
-                             bytes, site);
-    if (access->kind != ACCESS_READ) {
-        GroupTags *group = core->group->observed[slot];
-        group->stores +=
-            hash_of_store(core_buffer(&core->state, access->operand->buffer)->host + bytes->start,
-                          footprint_bytes(bytes));
-        if (!launch->replay)
-            tally_store(&group->tally, tensor_of(core, slot, access->operand), bytes);
-    } else if (launch->replay && launch->replay->overreads && !core->running) {
-        good = good && overreads_change(core, launch, access);
-    }
-    if (!good) core_out_of_memory(core);
+    if (!tensor_reach(launch, core->state.platform, access->operand->buffer, access->kind, bytes,
+                      site))
+        core_out_of_memory(core);
+    group->stores +=
+        hash_of_store(core_buffer(&core->state, access->operand->buffer)->host + bytes->start,
+                      footprint_bytes(bytes));
+    if (!launch->replay) tally_store(&group->tally, tensor, bytes);
+}
+
+static void note_tensor(Core *core, int slot, const Access *access, cv_site site) {
+    TensorTags *tensor = tensor_of(core, slot, access->operand);
+    if (!tensor) return;
+    if (access->kind != ACCESS_READ) return note_store(core, slot, tensor, access, site);
+    LaunchTags *launch = launch_tags(core, slot);
+    bool changes = launch->replay && launch->replay->overreads && !core->running;
+    if (!tensor_reach(launch, core->state.platform, access->operand->buffer, ACCESS_READ,
+                      &access->bytes, site) ||
+        (changes && !overreads_change(core, launch, access)))
+        core_out_of_memory(core);
 }
 
 typedef struct {
@@ -253,13 +260,21 @@ static void start_load(Core *core, int slot, const Event *event) {
 
 static void start_store(Core *core, int slot, const Event *event) {
     const Access *to = event->accesses + 1;
-    const TensorTags *tensor = &launch_tags(core, slot)->tensors[to->operand->buffer - 1];
+    TensorTags *tensor = &launch_tags(core, slot)->tensors[to->operand->buffer - 1];
     if (!is_still_defined(core->group->observed[slot], event, (Defined *)&event->memos[slot]) &&
         !renew(core, slot, event))
         return;
-    note_tensor(core, slot, to, event->site);
-    if (!tensor_is_defined(tensor, to))
-        settle(core, slot, event, (Doubts){.writes = true, .global = true});
+    note_store(core, slot, tensor, to, event->site);
+    if (to->bytes.rank) {
+        if (!tensor_is_defined(tensor, to))
+            settle(core, slot, event, (Doubts){.writes = true, .global = true});
+        return;
+    }
+    Tags *tags = tensor->global->tags;
+    if (!tags || tags_surely_defined(tags, to->bytes.start, footprint_end(&to->bytes))) return;
+    mutex_take(&launch_tags(core, slot)->lock);
+    tags_define(tags, to->bytes.start, footprint_end(&to->bytes));
+    mutex_give(&launch_tags(core, slot)->lock);
 }
 
 static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {

@@ -116,25 +116,22 @@ void finish_work(Core *core, const Plan *plan) {
     if (core_is_timed(core))
         pipe_took(core,
                   &(Taken){TOOK_WORK, work->pipe, work->site, work->step, .event = &plan->event});
+    if (plan->poll_role == MAY_POLL_OR_SIGNAL)
+        ((Operand *)plan->event.accesses->operand)->stream.at = plan->polled_at;
 }
 
-/* A poll may be given an earlier value than GM holds, by pointing its operand elsewhere. */
 static void execute(Core *core, Plan *plan) {
     const Work *work = &plan->work;
-    Accesses accesses = event_accesses(&plan->event);
-    Stream *polled = plan->poll_role ? (Stream *)&accesses.items->operand->stream : &(Stream){0};
-    uint8_t *at = polled->at;
     plan->pipe->started = work->number;
     if (work->unit_flag) units_pass(core, work);
-    if (core->group->atomics.entries.count) settle_atomics(core, plan);
-    if (plan->poll_role) polling_note(core, work, accesses);
+    reach_out(core, plan);
     core->executor.digest = 0;
     run_hooks(plan->starting, core, plan);
     if (work_has(work, RUNS_CODE)) core->attended_step = 0; /* which refuses any step inside it */
-    if (!core->group->machine->config.skips_arithmetic || needs_effect(core, work, accesses.items))
+    if (!core->group->machine->config.skips_arithmetic ||
+        needs_effect(core, work, plan->event.accesses))
         run_effect(core, work);
     finish_work(core, plan);
-    polled->at = at;
     if (work->atomic) group_commit_atomics(core, false);
 }
 
@@ -177,8 +174,8 @@ bool plan_is_plain(const Core *core, const Plan *plan) {
     const Work *work = &plan->work;
     const MachineConfig *config = &core->group->machine->config;
     return work->pipe != CV_PIPE_S && !work->unit_flag && !work->atomic &&
-           !work_has(work, RUNS_CODE) && plan->poll_role != MAY_POLL_OR_SIGNAL &&
-           plan->use_count <= PLAIN_USES && !config->skips_arithmetic && !config->pauses;
+           !work_has(work, RUNS_CODE) && plan->use_count <= PLAIN_USES &&
+           !config->skips_arithmetic && !config->pauses;
 }
 
 static void declare(Core *core, Plan *plan) {

@@ -27,6 +27,18 @@ static inline void run_effect(Core *core, const Work *work) {
     core->running = NULL;
 }
 
+/* What other cores may see of it. A poll may be given an earlier value than GM holds, by pointing
+ * its operand elsewhere. */
+static inline void reach_out(Core *core, Plan *plan) {
+    if (core->group->atomics.entries.count) settle_atomics(core, plan);
+    if (plan->poll_role == MAY_POLL_OR_SIGNAL) {
+        plan->polled_at = plan->event.accesses->operand->stream.at;
+        polling_note(core, &plan->work, event_accesses(&plan->event));
+    } else if (plan->poll_role) {
+        polling_note_data(core, &plan->work, plan->poll_role);
+    }
+}
+
 static inline __attribute__((always_inline)) void run_at_once(Core *core, Plan *plan) {
     Work *work = &plan->work;
     Pipe *pipe = plan->pipe;
@@ -34,10 +46,7 @@ static inline __attribute__((always_inline)) void run_at_once(Core *core, Plan *
         refuse_more_numbers(core, work->pipe, work->site);
     pipe->issued = pipe->started = work->number;
     implicit_note_uses(core, plan, PLAIN_USES);
-    if (plan->reaches_gm) {
-        if (core->group->atomics.entries.count) settle_atomics(core, plan);
-        if (plan->poll_role) polling_note_data(core, work, plan->poll_role);
-    }
+    if (plan->reaches_gm) reach_out(core, plan);
     core->executor.digest = 0;
     run_hooks(plan->starting, core, plan);
     run_effect(core, work);

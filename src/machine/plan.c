@@ -161,7 +161,6 @@ static void choose_hooks(Core *core, Plan *plan) {
         if (hooks.finished) *finished++ = (struct ChosenHook){hooks.finished, slot};
     }
     starting->hook = finished->hook = NULL;
-    plan->has_ending = plan->finished->hook || core_is_timed(core);
 }
 
 static void list_accesses(Core *core, Plan *plan) {
@@ -204,6 +203,8 @@ static bool make_plan(Core *core, Plan *plan, const Family *family, const void *
         choose_hooks(core, plan);
         implicit_plan(core, plan);
         plan->poll_role = polling_role(core, work, event_accesses(&plan->event));
+        plan->has_ending =
+            plan->finished->hook || plan->poll_role == MAY_POLL_OR_SIGNAL || core_is_timed(core);
         plan->is_plain = plan_is_plain(core, plan);
     }
     if (work->reuse != REUSE_NEVER && !work->doubtful) plan->family = family;
@@ -261,23 +262,17 @@ static bool fits(Plan *plan, const Core *core, const Family *family, const void 
     return plan_may_fit(plan, &core->state, family) && plan_follows(plan, fields);
 }
 
-static Plan *take_over(Core *core, Plan *plan) {
-    Plan **next = core->last_plan->next;
-    if (next[0] != plan) next[1] = next[0], next[0] = plan;
-    memcpy(&core->state.modes, plan->modes_after, DECODED_MODE_BYTES);
-    return core->last_plan = plan;
-}
-
 Plan *plan_find_or_make(Core *core, const Family *family, const void *fields) {
     Plans *plans = core->plans;
     Plan *plan = core->last_plan->next[1];
-    if (fits(plan, core, family, fields)) return take_over(core, plan);
+    if (plan != core->last_plan->next[0] && fits(plan, core, family, fields))
+        return plan_comes_next(core, plan);
     Plan **listed = &plans->listed[hash_key(&core->state, family, fields) >> (64 - LISTED_BITS)];
     plan = *listed;
-    if (plan && fits(plan, core, family, fields)) return take_over(core, plan);
+    if (plan && fits(plan, core, family, fields)) return plan_comes_next(core, plan);
     if (plan && plan->holders) plan->is_listed = false, plan->family = NULL;
     if (!plan || plan->holders) plan = *listed = take_plan(core);
-    return make_plan(core, plan, family, fields) ? take_over(core, plan) : NULL;
+    return make_plan(core, plan, family, fields) ? plan_comes_next(core, plan) : NULL;
 }
 
 bool plans_reset(Core *core) {

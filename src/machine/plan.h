@@ -48,14 +48,15 @@ typedef struct Plan {
     const Family *family;
     cv_site site;
     size_t key_bytes;
-    struct Plan *next[2]; /* those that came after it, the last time and before that */
+    struct Plan *next[2]; /* those that came after it: the time before last, and the last time */
     _Alignas(16) uint8_t modes[DECODED_MODE_BYTES];
 
     bool changes_modes, does_nothing, reaches_gm;
-    bool has_ending; /* a `finished` hook, or the cycle model */
+    bool has_ending; /* a `finished` hook, a poll, or the cycle model */
     bool is_plain;   /* it can take the quick way of issue_quick.h */
     bool roams;      /* its operands moved the last time, or have been moved since */
     PollRole poll_role;
+    uint8_t *polled_at; /* its source, while a poll points that elsewhere */
     Pipe *pipe;
     uint64_t ready_version; /* the core's scalar_version at which it may take that way unchecked */
     unsigned declaring;     /* a bit for each observer that wants `declared` */
@@ -95,7 +96,6 @@ typedef struct Plans {
     Plan none; /* it fits nothing, and stands where there is no other */
 } Plans;
 
-/* Keys are compared in pairs of words, without a call. */
 typedef uint64_t WordPair __attribute__((vector_size(16), may_alias));
 typedef WordPair LooseWordPair __attribute__((aligned(1)));
 
@@ -103,7 +103,7 @@ typedef WordPair LooseWordPair __attribute__((aligned(1)));
 static inline __attribute__((always_inline)) WordPair differences(const void *kept,
                                                                   const void *given, size_t bytes) {
     WordPair all = {0};
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (size_t i = 0; i < bytes / sizeof all; i++)
         all |= ((const WordPair *)kept)[i] ^ ((const LooseWordPair *)given)[i];
     return all;
@@ -115,11 +115,16 @@ static inline bool same_modes(const void *kept, const void *given) {
     return !(all[0] | all[1]);
 }
 
+/* The commonest size is compared without a call. */
 static inline __attribute__((always_inline)) bool same_fields(const Plan *plan,
                                                               const void *fields) {
+    enum { USUAL_BYTES = sizeof(cv_vector_fields), PAIRED_BYTES = USUAL_BYTES - sizeof(uint64_t) };
+    _Static_assert(PAIRED_BYTES % sizeof(WordPair) == 0, "one word is left over");
     const char *key = (const char *)&plan->key, *given = fields;
-    size_t bytes = plan->key_bytes;
-    return memcmp(key, given, bytes) == 0;
+    if (plan->key_bytes != USUAL_BYTES) return memcmp(key, given, plan->key_bytes) == 0;
+    WordPair all = differences(key, given, PAIRED_BYTES);
+    return !(all[0] | all[1]) &&
+           memcmp(key + PAIRED_BYTES, given + PAIRED_BYTES, sizeof(uint64_t)) == 0;
 }
 
 static inline bool plan_may_fit(const Plan *plan, const CoreState *state, const Family *family) {
@@ -131,6 +136,15 @@ static inline bool plan_may_fit(const Plan *plan, const CoreState *state, const 
 bool plan_follows(Plan *plan, const void *fields);
 Plan *plan_find_or_make(Core *core, const Family *family, const void *fields);
 
+/* A line that serves two slots is followed by two plans in turn, so the guess for what comes next
+ * is what came the time before last. */
+static inline Plan *plan_comes_next(Core *core, Plan *plan) {
+    Plan **next = core->last_plan->next;
+    next[0] = next[1], next[1] = plan;
+    if (plan->changes_modes) memcpy(&core->state.modes, plan->modes_after, DECODED_MODE_BYTES);
+    return core->last_plan = plan;
+}
+
 /* The plan for these fields at the core's latest site, with its operands where they say, and the
  * modes as it leaves them. NULL if the instruction was refused, which has been reported. */
 static inline __attribute__((always_inline)) Plan *plan_for(Core *core, const Family *family,
@@ -139,8 +153,7 @@ static inline __attribute__((always_inline)) Plan *plan_for(Core *core, const Fa
     if (!plan_may_fit(plan, &core->state, family) ||
         ((plan->roams || !same_fields(plan, fields)) && !plan_follows(plan, fields)))
         return plan_find_or_make(core, family, fields);
-    if (plan->changes_modes) memcpy(&core->state.modes, plan->modes_after, DECODED_MODE_BYTES);
-    return core->last_plan = plan;
+    return plan_comes_next(core, plan);
 }
 
 /* The instruction that the plan now stands for. */

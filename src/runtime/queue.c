@@ -38,16 +38,8 @@ static const Buffer *buffer_of(Runtime *runtime, const Lent *lent) {
     return core_buffer(core_state(runtime->core), lent->buffer);
 }
 
-static Lent *buffers_of(Runtime *runtime, const Queue *queue) {
-    return &runtime->queues->lent[queue->first];
-}
-
 static const char *name_of(Runtime *runtime, const Queue *queue) {
-    return buffer_of(runtime, buffers_of(runtime, queue))->name;
-}
-
-static int32_t index_of(const Runtime *runtime, const Queue *queue) {
-    return (int32_t)(queue - runtime->queues->queues);
+    return buffer_of(runtime, queue->buffers)->name;
 }
 
 const char *stage_name(LendingStage stage) {
@@ -57,41 +49,51 @@ const char *stage_name(LendingStage stage) {
 
 /* ---- Signals ---- */
 
+typedef struct Route {
+    cv_pipe from, to;
+} Route;
+
 static void lock_pair(Runtime *runtime, Lent *lent, LockUse use) {
     if (lent->lock < 0) lent->lock = (int)lock_take(runtime, use.site);
-
     core_lock_buffer(runtime->core, use, lent->lock);
     core_unlock_buffer(runtime->core, use, lent->lock);
+}
+
+static __attribute__((noinline)) void take_lock(Runtime *runtime, cv_site site, Lent *lent) {
+    lock_pair(runtime, lent, (LockUse){site, lent->flag.to, CV_LOCK_BLOCKING});
 }
 
 static inline void take_signal(Runtime *runtime, cv_site site, const Queue *queue, Lent *lent) {
     if (!lent->flagged) return;
     lent->flagged = false;
-    if (queue->uses_locks) {
-        lock_pair(runtime, lent, (LockUse){site, lent->flag.to, CV_LOCK_BLOCKING});
-        return;
-    }
-    core_wait_queue_flag(runtime->core, site, lent->flag);
+    if (queue->uses_locks) return take_lock(runtime, site, lent);
     id_release(runtime, lent->flag);
+    core_wait_queue_flag(runtime->core, site, lent->flag);
 }
 
-static inline __attribute__((always_inline)) void send_signal(Runtime *runtime, cv_site site,
-                                                              const Queue *queue, Lent *lent,
-                                                              cv_pipe from, cv_pipe to) {
-    if (queue->silent) return;
-    if (from == to) {
-        core_barrier(runtime->core, site, from);
-        return;
-    }
-    take_signal(runtime, site, queue, lent);
-    lent->flag = (FlagId){from, to, 0};
-    if (queue->uses_locks) {
-        lock_pair(runtime, lent, (LockUse){site, from, CV_LOCK_NON_BLOCKING});
-    } else {
-        lent->flag.id = id_take(runtime, site, from, to, true);
-        core_set_flag(runtime->core, site, lent->flag);
-    }
+static inline void send_flag(Runtime *runtime, cv_site site, Lent *lent, Route route) {
+    lent->flag = (FlagId){route.from, route.to, id_take(runtime, site, route.from, route.to, true)};
     lent->flagged = true;
+    core_set_flag(runtime->core, site, lent->flag);
+}
+
+static __attribute__((noinline)) void send_any_signal(Runtime *runtime, cv_site site,
+                                                      const Queue *queue, Lent *lent, Route route) {
+    if (queue->silent) return;
+    if (route.from == route.to) return core_barrier(runtime->core, site, route.from);
+    take_signal(runtime, site, queue, lent);
+    if (!queue->uses_locks) return send_flag(runtime, site, lent, route);
+    lent->flag = (FlagId){route.from, route.to, 0};
+    lock_pair(runtime, lent, (LockUse){site, route.from, CV_LOCK_NON_BLOCKING});
+    lent->flagged = true;
+}
+
+/* Between the queue's own pipes. */
+static inline void send_signal(Runtime *runtime, cv_site site, const Queue *queue, Lent *lent,
+                               Route route) {
+    if (!queue->sends_flags || lent->flagged)
+        return send_any_signal(runtime, site, queue, lent, route);
+    send_flag(runtime, site, lent, route);
 }
 
 /* ---- Making and ending ---- */
@@ -100,12 +102,11 @@ static inline __attribute__((always_inline)) void send_signal(Runtime *runtime, 
 static Queue *add_queue(Runtime *runtime, cv_site site, Queue made, cv_ref first) {
     Queues *queues = runtime->queues;
     Queue *queue = queues->queues;
-    while (queue < queues->queues + queues->queue_count &&
-           buffers_of(runtime, queue)->buffer != first.buffer)
+    while (queue < queues->queues + queues->queue_count && queue->buffers->buffer != first.buffer)
         queue++;
     if (queue < queues->queues + queues->queue_count) {
         queue_settle(runtime, site, queue);
-        made.first = queue->first;
+        made.buffers = queue->buffers;
         made.serial = queue->serial;
     } else if (queues->queue_count == MOST_QUEUES ||
                queues->lent_count + made.count > MOST_QUEUE_BUFFERS) {
@@ -115,21 +116,23 @@ static Queue *add_queue(Runtime *runtime, cv_site site, Queue made, cv_ref first
         core_stop(runtime->core, site);
     } else {
         queues->queue_count++;
-        made.first = queues->lent_count;
+        made.buffers = &queues->lent[queues->lent_count];
         made.serial = ++queues->serials;
         queues->lent_count += made.count;
     }
     const CoreState *state = core_state(runtime->core);
     made.uses_locks = made.memory == CV_UB && state->platform->architecture->buffer_locks;
+    made.sends_flags = !made.silent && !made.uses_locks && made.producer != made.consumer;
+    made.next = made.last_pushed = made.buffers;
     *queue = made;
     uint32_t bytes = (uint32_t)core_buffer(state, first.buffer)->bytes;
     for (int32_t i = 0; i < made.count; i++)
-        buffers_of(runtime, queue)[i] =
-            (Lent){.buffer = first.buffer + i,
-                   .given = {first.launch, first.buffer + i, first.traits, bytes},
-                   .owner = index_of(runtime, queue),
-                   .site = site,
-                   .lock = -1};
+        queue->buffers[i] = (Lent){.buffer = first.buffer + i,
+                                   .given = {first.launch, first.buffer + i, first.traits, bytes},
+                                   .owner = queue,
+                                   .next = &queue->buffers[(i + 1) % made.count],
+                                   .site = site,
+                                   .lock = -1};
     return queue;
 }
 
@@ -165,7 +168,7 @@ cv_queue queue_new(Runtime *runtime, cv_site site, const cv_queue_fields *fields
         .count = (int32_t)fields->buffers,
     };
     const Queue *queue = add_queue(runtime, site, made, first);
-    return (cv_queue){index_of(runtime, queue), queue->serial};
+    return (cv_queue){(int32_t)(queue - runtime->queues->queues), queue->serial};
 }
 
 /* It has a record too, since a kernel may pass it through a queue for that queue's flags. */
@@ -187,18 +190,18 @@ static void report_left_pushed(Runtime *runtime, const Queue *queue, const Lent 
     fault_hint(fault, "give each EnQue a DeQue, also in the last pass of a loop");
     if (harmful)
         core_error(runtime->core, lent->site);
-    else if (!runtime->queues->queues[lent->holder].silent)
+    else if (!lent->holder->silent)
         core_warn(runtime->core, lent->site);
 }
 
 void queue_settle(Runtime *runtime, cv_site site, Queue *queue) {
-    Lent *lent = buffers_of(runtime, queue);
+    Lent *lent = queue->buffers;
     for (const Lent *end = lent + queue->count; lent < end; lent++) {
         if (queue->tscm && lent->stage != STAGE_FREE)
             tscm_report_unfreed(runtime, lent);
         else if (lent->stage == STAGE_PUSHED)
             report_left_pushed(runtime, queue, lent);
-        if (lent->stage == STAGE_PUSHED) runtime->queues->queues[lent->holder].pushed--;
+        if (lent->stage == STAGE_PUSHED) lent->holder->pushed--;
         take_signal(runtime, site, queue, lent);
         if (lent->lock >= 0) lock_release(runtime, site, lent->lock);
         lent->lock = -1;
@@ -208,14 +211,19 @@ void queue_settle(Runtime *runtime, cv_site site, Queue *queue) {
 
 /* ---- Steps ---- */
 
-static Queue *find_queue(Runtime *runtime, cv_site site, cv_queue handle) {
-    Queues *queues = runtime->queues;
-    if (handle.index >= 0 && handle.index < queues->queue_count &&
-        queues->queues[handle.index].serial == handle.serial)
-        return &queues->queues[handle.index];
+static _Noreturn __attribute__((noinline)) void refuse_queue(Runtime *runtime, cv_site site,
+                                                             cv_queue handle) {
     runtime_misuse(runtime, site, "call InitBuffer on it first, on every core that uses it",
                    handle.serial ? "this queue lost its buffers when its pipe ended or was reset"
                                  : "this queue has no buffers yet");
+}
+
+static inline Queue *find_queue(Runtime *runtime, cv_site site, cv_queue handle) {
+    Queues *queues = runtime->queues;
+    if ((uint32_t)handle.index >= (uint32_t)queues->queue_count ||
+        queues->queues[handle.index].serial != handle.serial)
+        refuse_queue(runtime, site, handle);
+    return &queues->queues[handle.index];
 }
 
 static __attribute__((noinline)) Lent *find_foreign(Runtime *runtime, cv_site site,
@@ -229,15 +237,14 @@ static __attribute__((noinline)) Lent *find_foreign(Runtime *runtime, cv_site si
 }
 
 static inline Lent *find_lent(Runtime *runtime, cv_site site, const Queue *queue, int32_t buffer) {
-    Lent *own = buffers_of(runtime, queue);
+    Lent *own = queue->buffers;
     uint32_t slot = (uint32_t)buffer - (uint32_t)own->buffer;
     return slot < (uint32_t)queue->count ? own + slot : find_foreign(runtime, site, queue, buffer);
 }
 
-static cv_lent_ move_to(cv_site site, Lent *lent, LendingStage stage) {
+static void move_to(cv_site site, Lent *lent, LendingStage stage) {
     lent->stage = stage;
     lent->site = site;
-    return lent->given;
 }
 
 void queue_out_of_order(Runtime *runtime, cv_site site, const Lent *lent, const char *step) {
@@ -247,58 +254,75 @@ void queue_out_of_order(Runtime *runtime, cv_site site, const Lent *lent, const 
                    lent->site.line);
 }
 
-cv_lent_ queue_alloc(Runtime *runtime, cv_site site, cv_queue handle) {
-    Queue *queue = find_queue(runtime, site, handle);
-    Lent *lent = NULL;
-    for (int32_t tried = 0; tried < queue->count; tried++) {
-        lent = &buffers_of(runtime, queue)[queue->next];
-        queue->next = queue->next + 1 == queue->count ? 0 : queue->next + 1;
-        if (lent->stage != STAGE_FREE) continue;
-        take_signal(runtime, site, queue, lent);
-        return move_to(site, lent, STAGE_ALLOCATED);
-    }
-    lent = &buffers_of(runtime, queue)[queue->next];
+static __attribute__((noinline)) Lent *first_free(Runtime *runtime, cv_site site,
+                                                  const Queue *queue) {
+    for (Lent *lent = queue->next->next; lent != queue->next; lent = lent->next)
+        if (lent->stage == STAGE_FREE) return lent;
     runtime_misuse(runtime, site, "free a tensor first, or give InitBuffer more buffers",
                    "%s has %d buffer%s and none is free, so the chip would wait for ever; the "
                    "oldest was last %s on line %d",
                    name_of(runtime, queue), queue->count, plural(queue->count),
-                   stage_name(lent->stage), lent->site.line);
+                   stage_name(queue->next->stage), queue->next->site.line);
 }
 
-static Lent *oldest_pushed(Runtime *runtime, const Queue *queue) {
+cv_lent_ queue_alloc(Runtime *runtime, cv_site site, cv_queue handle) {
+    Queue *queue = find_queue(runtime, site, handle);
+    Lent *lent = queue->next->stage == STAGE_FREE ? queue->next : first_free(runtime, site, queue);
+    queue->next = lent->next;
+    move_to(site, lent, STAGE_ALLOCATED);
+    take_signal(runtime, site, queue, lent);
+    return lent->given;
+}
+
+static inline bool is_held_by(const Lent *lent, const Queue *queue) {
+    return lent->stage == STAGE_PUSHED && lent->holder == queue;
+}
+
+static inline Lent *oldest_pushed(Runtime *runtime, const Queue *queue) {
+    if (queue->pushed == 1 && is_held_by(queue->last_pushed, queue)) return queue->last_pushed;
     Queues *queues = runtime->queues;
-    Lent *last = &queues->lent[queue->last_pushed];
-    if (queue->pushed == 1 && last->stage == STAGE_PUSHED &&
-        last->holder == index_of(runtime, queue))
-        return last;
     Lent *oldest = NULL;
     for (Lent *lent = queues->lent; lent < queues->lent + queues->lent_count; lent++)
-        if (lent->stage == STAGE_PUSHED && lent->holder == index_of(runtime, queue) &&
-            (!oldest || lent->order < oldest->order))
-            oldest = lent;
+        if (is_held_by(lent, queue) && (!oldest || lent->order < oldest->order)) oldest = lent;
     return oldest;
 }
 
-void queue_push(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer,
-                const cv_position *way) {
-    Queue *queue = find_queue(runtime, site, handle);
+static _Noreturn __attribute__((noinline)) void refuse_full(Runtime *runtime, cv_site site,
+                                                            const Queue *queue) {
+    runtime_misuse(runtime, site, "call DeQue first, or give the queue a greater depth",
+                   "%s is full: its depth is %lld, and the EnQue of line %d has had no DeQue",
+                   name_of(runtime, queue), (long long)queue->depth,
+                   oldest_pushed(runtime, queue)->site.line);
+}
+
+/* All of a push but its signal. */
+static inline __attribute__((always_inline)) Lent *enter(Runtime *runtime, cv_site site,
+                                                         Queue *queue, int32_t buffer) {
     Lent *lent = find_lent(runtime, site, queue, buffer);
-    if (lent->stage == STAGE_PUSHED || (queue->tscm && lent->stage != STAGE_ALLOCATED) ||
-        (lent->stage == STAGE_FREE && !runtime->queues->queues[lent->owner].plain))
+    if (lent->stage != STAGE_ALLOCATED && (lent->stage == STAGE_PUSHED || queue->tscm ||
+                                           (lent->stage == STAGE_FREE && !lent->owner->plain)))
         queue_out_of_order(runtime, site, lent, "enqueued");
-    if (queue->pushed == queue->depth)
-        runtime_misuse(runtime, site, "call DeQue first, or give the queue a greater depth",
-                       "%s is full: its depth is %lld, and the EnQue of line %d has had no DeQue",
-                       name_of(runtime, queue), (long long)queue->depth,
-                       oldest_pushed(runtime, queue)->site.line);
-    Way pipes = way ? find_way(runtime, site, way[0], way[1])
-                    : (Way){queue->memory, queue->producer, queue->consumer};
-    send_signal(runtime, site, queue, lent, pipes.producer, pipes.consumer);
+    if (queue->pushed == queue->depth) refuse_full(runtime, site, queue);
     queue->pushed++;
-    queue->last_pushed = (int32_t)(lent - runtime->queues->lent);
-    lent->holder = index_of(runtime, queue);
+    queue->last_pushed = lent;
+    lent->holder = queue;
     lent->order = runtime->queues->pushes++;
     move_to(site, lent, STAGE_PUSHED);
+    return lent;
+}
+
+void queue_push(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer) {
+    Queue *queue = find_queue(runtime, site, handle);
+    Lent *lent = enter(runtime, site, queue, buffer);
+    send_signal(runtime, site, queue, lent, (Route){queue->producer, queue->consumer});
+}
+
+void queue_push_between(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer,
+                        const cv_position way[2]) {
+    Queue *queue = find_queue(runtime, site, handle);
+    Lent *lent = enter(runtime, site, queue, buffer);
+    Way pipes = find_way(runtime, site, way[0], way[1]);
+    send_any_signal(runtime, site, queue, lent, (Route){pipes.producer, pipes.consumer});
 }
 
 cv_lent_ queue_pop(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer) {
@@ -308,9 +332,10 @@ cv_lent_ queue_pop(Runtime *runtime, cv_site site, cv_queue handle, int32_t buff
         runtime_misuse(runtime, site, "give each DeQue an EnQue before it, on the same queue",
                        "%s is empty, so there is nothing to dequeue", name_of(runtime, queue));
     if (lent->stage != STAGE_PUSHED) queue_out_of_order(runtime, site, lent, "dequeued");
+    lent->holder->pushed--;
+    move_to(site, lent, STAGE_POPPED);
     take_signal(runtime, site, queue, lent);
-    runtime->queues->queues[lent->holder].pushed--;
-    return move_to(site, lent, STAGE_POPPED);
+    return lent->given;
 }
 
 void queue_free(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer) {
@@ -318,14 +343,14 @@ void queue_free(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer)
     Lent *lent = find_lent(runtime, site, queue, buffer);
     if (lent->stage != STAGE_POPPED && (queue->tscm || lent->stage != STAGE_ALLOCATED))
         queue_out_of_order(runtime, site, lent, "freed");
-    send_signal(runtime, site, queue, lent, queue->consumer, queue->producer);
     move_to(site, lent, STAGE_FREE);
+    send_signal(runtime, site, queue, lent, (Route){queue->consumer, queue->producer});
 }
 
 void queue_release(Runtime *runtime, cv_site site, cv_queue handle) {
     Queue *queue = find_queue(runtime, site, handle);
     for (int32_t i = 0; i < queue->count; i++) {
-        Lent *lent = &buffers_of(runtime, queue)[i];
+        Lent *lent = &queue->buffers[i];
         if (lent->stage == STAGE_FREE) take_signal(runtime, site, queue, lent);
     }
 }
@@ -337,7 +362,6 @@ cv_queue_counts queue_count(Runtime *runtime, cv_site site, cv_queue handle) {
                        "%s is a TSCM queue, which cannot be asked what it holds",
                        name_of(runtime, queue));
     cv_queue_counts counts = {.pushed = queue->pushed, .room = queue->depth - queue->pushed};
-    for (int32_t i = 0; i < queue->count; i++)
-        counts.idle += buffers_of(runtime, queue)[i].stage == STAGE_FREE;
+    for (int32_t i = 0; i < queue->count; i++) counts.idle += queue->buffers[i].stage == STAGE_FREE;
     return counts;
 }

@@ -24,10 +24,11 @@ typedef enum LendingStage { STAGE_FREE, STAGE_ALLOCATED, STAGE_PUSHED, STAGE_POP
 
 /* One buffer of a queue. */
 typedef struct Lent {
-    int32_t buffer; /* its number on the core */
-    cv_lent_ given; /* to the kernel */
-    int32_t owner;  /* the queue that it is allocated from */
-    int32_t holder; /* the queue that it was last pushed to */
+    int32_t buffer;       /* its number on the core */
+    cv_lent_ given;       /* to the kernel */
+    struct Queue *owner;  /* that it is allocated from */
+    struct Queue *holder; /* that it was last pushed to */
+    struct Lent *next;    /* among its owner's, in a ring */
     LendingStage stage;
     cv_site site;   /* of its latest step */
     uint64_t order; /* of its push */
@@ -41,14 +42,16 @@ typedef struct Queue {
     cv_pool pool;
     cv_memory memory;
     cv_pipe producer, consumer;
-    bool plain;      /* a single buffer with no steps of its own */
-    bool silent;     /* its pipes are the other side's, so this core only keeps the books */
-    bool uses_locks; /* in place of flags */
+    bool plain;       /* a single buffer with no steps of its own */
+    bool silent;      /* its pipes are the other side's, so this core only keeps the books */
+    bool uses_locks;  /* in place of flags */
+    bool sends_flags; /* it is neither of those, and has two pipes */
     bool tscm, shared;
     cv_memory tscm_source;
     int64_t depth, pushed;
-    int32_t first, count, next; /* its buffers, and the one to try first */
-    int32_t last_pushed;        /* among all that are lent */
+    int32_t count;
+    Lent *buffers, *next; /* the second is the one to try first */
+    Lent *last_pushed;    /* perhaps another queue's */
 } Queue;
 
 typedef struct Queues {
@@ -121,9 +124,10 @@ cv_queue queue_new(Runtime *runtime, cv_site site, const cv_queue_fields *fields
 cv_ref queue_new_plain(Runtime *runtime, cv_site site, cv_pool pool, const char *name,
                        cv_position position, int64_t bytes);
 cv_lent_ queue_alloc(Runtime *runtime, cv_site site, cv_queue handle);
-/* `way` is NULL, or two positions. */
-void queue_push(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer,
-                const cv_position *way);
+void queue_push(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer);
+/* The same with the pipes of another way. */
+void queue_push_between(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer,
+                        const cv_position way[2]);
 /* For 0, the oldest. */
 cv_lent_ queue_pop(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer);
 void queue_free(Runtime *runtime, cv_site site, cv_queue handle, int32_t buffer);

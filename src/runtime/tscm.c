@@ -51,7 +51,7 @@ void tscm_check_registration(Runtime *runtime, cv_site site) {
     const Queues *queues = runtime->queues;
     for (const Lent *lent = queues->lent; lent < queues->lent + queues->lent_count; lent++) {
         const Buffer *buffer = buffer_of(runtime, lent);
-        if (!queues->queues[lent->owner].tscm || buffer->slot) continue;
+        if (!lent->owner->tscm || buffer->slot) continue;
         Fault *fault = core_fault(runtime->core);
         fault_set(fault, CODE_QUEUE_MISUSE,
                   "the TSCM queue %s gets its buffers before the matmul is registered, on line %d",
@@ -64,7 +64,7 @@ void tscm_check_registration(Runtime *runtime, cv_site site) {
 static const Lent *tscm_buffer(const Runtime *runtime, cv_ref ref) {
     const Queues *queues = runtime->queues;
     for (const Lent *lent = queues->lent; lent < queues->lent + queues->lent_count; lent++)
-        if (lent->buffer == ref.buffer && queues->queues[lent->owner].tscm) return lent;
+        if (lent->buffer == ref.buffer && lent->owner->tscm) return lent;
     return NULL;
 }
 
@@ -95,7 +95,7 @@ static bool moves_nothing(const TscmCopy *copy) {
 }
 
 static void check_source(Runtime *runtime, cv_site site, const Lent *lent, cv_ref src) {
-    cv_memory wanted = runtime->queues->queues[lent->owner].tscm_source;
+    cv_memory wanted = lent->owner->tscm_source;
     cv_memory given = memory_of_ref(runtime->core, src);
     if (given != wanted)
         runtime_misuse(
@@ -123,14 +123,14 @@ bool tscm_copy(Runtime *runtime, cv_site site, TscmCopy copy) {
     if (core_identity(core)->side == SIDE_CUBE) return false;
     if (!runtime->matmuls->client.core) {
         /* Where the cube runs the same lines, it makes a copy from GM itself. */
-        if (runtime->queues->queues[lent->owner].tscm_source == CV_GM ||
+        if (lent->owner->tscm_source == CV_GM ||
             core_state(core)->platform->architecture->sides_share_memory)
             return false;
         runtime_misuse(runtime, site, "call REGIST_MATMUL_OBJ first, without ASCENDC_CUBE_ONLY",
                        "a vector core fills %s through the matmul's cube, and none is serving it",
                        buffer_of(runtime, lent)->name);
     }
-    copy.shared = runtime->queues->queues[lent->owner].shared;
+    copy.shared = lent->owner->shared;
     client_copy(&runtime->matmuls->client, site, copy);
     return true;
 }

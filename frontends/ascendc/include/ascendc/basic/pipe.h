@@ -155,7 +155,7 @@ using TSCM = TQueBind<pos, TPosition::TSCM, depth, mask>;
 
 template <TPosition pos = TPosition::LCM> class TBuf {
   public:
-    template <class T> LocalTensor<T> Get() const { return {ref_, pos}; }
+    template <class T> LocalTensor<T> Get() const { return {ref_, pos, bytes_}; }
     template <class T> LocalTensor<T> Get(uint32_t len) const { return GetWithOffset<T>(len, 0); }
     template <class T> LocalTensor<T> GetWithOffset(uint32_t size, uint32_t bufOffset) const {
         return {cv_at(ref_, bufOffset), pos,
@@ -169,6 +169,7 @@ template <TPosition pos = TPosition::LCM> class TBuf {
     template <class T> void FreeTensor(const LocalTensor<T> &) const {}
 
     cv_ref ref_ = {};
+    int64_t bytes_ = 0;
 };
 
 } // namespace AscendC
@@ -184,6 +185,7 @@ class BufferGiver {
     }
     template <TPosition pos> bool InitBuffer(AscendC::TBuf<pos> &buf, uint32_t len, Site at = {}) {
         buf.ref_ = cv_pool_alloc_at(at, pool_, nullptr, position(pos), len);
+        buf.bytes_ = cv_locate(buf.ref_).room_bytes;
         return true;
     }
     template <class T> bool InitBufPool(T &bufPool, uint32_t len, Site at = {}) {
