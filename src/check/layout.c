@@ -224,24 +224,27 @@ static void starting(Core *core, int slot, const Event *event) {
 /* For an instruction that only writes one run of UB, as far as this check can tell. */
 typedef struct __attribute__((may_alias)) PlainWrite {
     Run run;
-    uint64_t chip_moves, additions; /* when it made that run, and when that met no tile */
+    uint64_t version; /* at which it made that run, and that met no tile */
 } PlainWrite;
 _Static_assert(sizeof(PlainWrite) <= sizeof(Memo), "it is kept in one");
 
-static __attribute__((noinline)) void write_anew(Core *core, int slot, const Event *event) {
-    Writes *writes = core->group->observed[slot];
-    const Access *access = &event->accesses[event->count - 1];
-    note_write(writes, core, event, access);
-    PlainWrite *memo = (PlainWrite *)&event->memos[slot];
-    *memo =
-        (PlainWrite){run_of(core, event, access), event->work->chip_moves, writes->tiles.additions};
+/* Both only rise. */
+static inline uint64_t version_of(const Writes *writes, const Event *event) {
+    return event->work->chip_moves + writes->tiles.additions;
 }
 
-static void write_again(Core *core, int slot, const Event *event) {
-    Writes *writes = core->group->observed[slot];
-    const PlainWrite *memo = (PlainWrite *)&event->memos[slot];
-    if (memo->chip_moves != event->work->chip_moves || memo->additions != writes->tiles.additions)
-        return write_anew(core, slot, event);
+static __attribute__((noinline)) void write_anew(Core *core, Listener *own, const Event *event) {
+    Writes *writes = own->observed;
+    const Access *access = &event->accesses[event->count - 1];
+    note_write(writes, core, event, access);
+    *(PlainWrite *)&own->memo =
+        (PlainWrite){run_of(core, event, access), version_of(writes, event)};
+}
+
+static void write_again(Core *core, Listener *own, const Event *event) {
+    Writes *writes = own->observed;
+    const PlainWrite *memo = (PlainWrite *)&own->memo;
+    if (memo->version != version_of(writes, event)) return write_anew(core, own, event);
     writes->runs[writes->run_count++ % MOST_RUNS] = memo->run;
 }
 
@@ -256,7 +259,7 @@ static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks
     if (!writes) hooks->starting = NULL;
     if (writes == 1 && event->accesses[event->count - 1].operand->memory == CV_UB &&
         !work_has(event->work, REACHES_BY_DATA))
-        hooks->starting = write_again;
+        hooks->quick_starting = write_again;
 }
 
 /* Only the latest of a batch's stores stay among the runs. */

@@ -111,13 +111,13 @@ static inline __attribute__((always_inline)) bool is_clear(const Core *core, con
                                               known, again->global_lanes);
 }
 
-static inline __attribute__((always_inline)) void check_anew(Core *core, int slot,
+static inline __attribute__((always_inline)) void check_anew(Core *core, Listener *own,
                                                              const Event *event, int far) {
-    RaceWatch *watch = core->group->observed[slot];
-    Again *again = (Again *)&event->memos[slot];
+    RaceWatch *watch = own->observed;
+    Again *again = (Again *)&own->memo;
     if (!is_in_its_zones(core, &watch->zones, event, again)) find_cells(core, watch, event, again);
     if (again->rival_count == TOO_MANY_RIVALS || !is_clear(core, watch, event, again, far))
-        race_starting(core, slot, event);
+        race_starting(core, own->slot, event);
 }
 
 /* ---- Noting ---- */
@@ -149,30 +149,30 @@ renew(RaceWatch *watch, const Again *again, const Access *accesses, int i, Renew
         history_renewed(&watch->trails[false][record_lane(record)][record->kind].history, record);
 }
 
-static __attribute__((noinline)) void note_far(Core *core, int slot, const Event *event,
+static __attribute__((noinline)) void note_far(Core *core, Listener *own, const Event *event,
                                                const Access *access) {
-    RaceWatch *watch = core->group->observed[slot];
-    Again *again = (Again *)&event->memos[slot];
+    RaceWatch *watch = own->observed;
+    Again *again = (Again *)&own->memo;
     again->range = race_note_span(core, watch, event->work->pipe, access, far_span(again, access),
                                   event->work->number);
-    race_note_access(core, slot, event, access);
+    race_note_access(core, own->slot, event, access);
 }
 
-static __attribute__((noinline)) void note_anew(Core *core, int slot, const Event *event) {
-    RaceWatch *watch = core->group->observed[slot];
-    Again *again = (Again *)&event->memos[slot];
+static __attribute__((noinline)) void note_anew(Core *core, Listener *own, const Event *event) {
+    RaceWatch *watch = own->observed;
+    Again *again = (Again *)&own->memo;
     if (again->zone_changes != watch->zones.changes) find_cells(core, watch, event, again);
     bool is_whole = again->rival_count != TOO_MANY_RIVALS;
     for (int i = 0; i < event->count; i++) {
         const Access *access = &event->accesses[i];
         if (!is_on_chip(access)) {
-            note_far(core, slot, event, access);
+            note_far(core, own, event, access);
         } else if (again->records[i] &&
                    again->records[i]->bytes.start == access_span(core, access).start) {
             renew(watch, again, event->accesses, i, renewal_of(event, again));
         } else {
             watch->zones.cells[again->cells[i]] = event->work->number;
-            again->records[i] = race_note_access(core, slot, event, access);
+            again->records[i] = race_note_access(core, own->slot, event, access);
             if (again->records[i]) again->facts = again->records[i]->facts;
             is_whole &= again->records[i] != NULL;
         }
@@ -181,8 +181,9 @@ static __attribute__((noinline)) void note_anew(Core *core, int slot, const Even
 }
 
 /* A copy's access to GM mostly goes on with a series. */
-static inline __attribute__((always_inline)) void
-renew_far(Core *core, int slot, RaceWatch *watch, const Event *event, const Again *again, int far) {
+static inline __attribute__((always_inline)) void renew_far(Core *core, Listener *own,
+                                                            RaceWatch *watch, const Event *event,
+                                                            const Again *again, int far) {
     const Work *work = event->work;
     const Pipe *pipe = &core->pipes[work->pipe];
     const Access *access = &event->accesses[far];
@@ -192,79 +193,82 @@ renew_far(Core *core, int slot, RaceWatch *watch, const Event *event, const Agai
             ? NULL
             : trail_series_at(again->trail, event->site, access->operand->buffer, span.start,
                               access->bytes.run_bytes, work->number, pipe->known.remote);
-    if (!series) return note_far(core, slot, event, access);
+    if (!series) return note_far(core, own, event, access);
     trail_lengthen(again->trail, series, 1, core->executor.digest);
     global_use_note(&watch->global[pipe->lane], again->range, far, span.end, work->number);
 }
 
 /* ---- Hooks ---- */
 
-static inline __attribute__((always_inline)) void start_anew(Core *core, int slot,
+static inline __attribute__((always_inline)) void start_anew(Core *core, Listener *own,
                                                              const Event *event, int far) {
-    const RaceWatch *watch = core->group->observed[slot];
-    check_anew(core, slot, event, far);
-    if (!watch->suspects.count) return note_anew(core, slot, event);
-    ask_for_finished(core, slot);
+    const RaceWatch *watch = own->observed;
+    check_anew(core, own, event, far);
+    if (!watch->suspects.count) return note_anew(core, own, event);
+    ask_for_finished(core, own->slot);
 }
 
-static __attribute__((noinline)) void start_anew_on_chip(Core *core, int slot, const Event *event) {
-    start_anew(core, slot, event, NO_ACCESS);
+static __attribute__((noinline)) void start_anew_on_chip(Core *core, Listener *own,
+                                                         const Event *event) {
+    start_anew(core, own, event, NO_ACCESS);
 }
 
-static inline __attribute__((always_inline)) void start_on_chip(Core *core, int slot,
+static inline __attribute__((always_inline)) void start_on_chip(Core *core, Listener *own,
                                                                 const Event *event, int count) {
-    RaceWatch *watch = core->group->observed[slot];
-    const Again *again = (Again *)&event->memos[slot];
+    RaceWatch *watch = own->observed;
+    const Again *again = (Again *)&own->memo;
     if (again->version != version_of(watch, event) ||
         !is_clear(core, watch, event, again, NO_ACCESS))
-        return start_anew_on_chip(core, slot, event);
+        return start_anew_on_chip(core, own, event);
     const Access *accesses = event->accesses;
     Renewal renewal = renewal_of(event, again);
 #pragma GCC unroll 3
     for (int i = 0; i < count; i++) renew(watch, again, accesses, i, renewal);
 }
 
-static void start_two(Core *core, int slot, const Event *event) {
-    start_on_chip(core, slot, event, 2);
+static void start_two(Core *core, Listener *own, const Event *event) {
+    start_on_chip(core, own, event, 2);
 }
-static void start_three(Core *core, int slot, const Event *event) {
-    start_on_chip(core, slot, event, 3);
+static void start_three(Core *core, Listener *own, const Event *event) {
+    start_on_chip(core, own, event, 3);
 }
-static void start_few(Core *core, int slot, const Event *event) {
-    start_on_chip(core, slot, event, event->count);
-}
-
-static __attribute__((noinline)) void start_load_anew(Core *core, int slot, const Event *event) {
-    start_anew(core, slot, event, 0);
+static void start_few(Core *core, Listener *own, const Event *event) {
+    start_on_chip(core, own, event, event->count);
 }
 
-static void start_load(Core *core, int slot, const Event *event) {
-    RaceWatch *watch = core->group->observed[slot];
-    const Again *again = (Again *)&event->memos[slot];
+static __attribute__((noinline)) void start_load_anew(Core *core, Listener *own,
+                                                      const Event *event) {
+    start_anew(core, own, event, 0);
+}
+
+static void start_load(Core *core, Listener *own, const Event *event) {
+    RaceWatch *watch = own->observed;
+    const Again *again = (Again *)&own->memo;
     if (again->version != version_of(watch, event) || !is_clear(core, watch, event, again, 0))
-        return start_load_anew(core, slot, event);
+        return start_load_anew(core, own, event);
     renew(watch, again, event->accesses, 1, renewal_of(event, again));
-    if (again->range) renew_far(core, slot, watch, event, again, 0);
+    if (again->range) renew_far(core, own, watch, event, again, 0);
 }
 
-static __attribute__((noinline)) void start_store_anew(Core *core, int slot, const Event *event) {
-    check_anew(core, slot, event, 1);
+static __attribute__((noinline)) void start_store_anew(Core *core, Listener *own,
+                                                       const Event *event) {
+    check_anew(core, own, event, 1);
 }
 
-static void start_store(Core *core, int slot, const Event *event) {
-    const RaceWatch *watch = core->group->observed[slot];
-    const Again *again = (Again *)&event->memos[slot];
+static void start_store(Core *core, Listener *own, const Event *event) {
+    const RaceWatch *watch = own->observed;
+    const Again *again = (Again *)&own->memo;
     if (again->version != version_of(watch, event) || !is_clear(core, watch, event, again, 1))
-        start_store_anew(core, slot, event);
+        start_store_anew(core, own, event);
 }
 
-static void finish_store(Core *core, int slot, const Event *event) {
-    RaceWatch *watch = core->group->observed[slot];
-    const Again *again = (Again *)&event->memos[slot];
+static void finish_store(Core *core, Listener *own, const Event *event) {
+    RaceWatch *watch = own->observed;
+    const Again *again = (Again *)&own->memo;
     if (watch->suspects.count) race_judge_suspects(core, watch);
-    if (again->version != version_of(watch, event)) return note_anew(core, slot, event);
+    if (again->version != version_of(watch, event)) return note_anew(core, own, event);
     renew(watch, again, event->accesses, 0, renewal_of(event, again));
-    renew_far(core, slot, watch, event, again, 1);
+    renew_far(core, own, watch, event, again, 1);
 }
 
 void race_choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {
@@ -275,11 +279,10 @@ void race_choose_hooks(const Core *core, const Event *event, EventHooks *hooks) 
         return;
     bool is_copy = count == 2 && first[0].kind == ACCESS_READ && first[1].kind != ACCESS_READ;
     if (!event_reaches(event, CV_GM))
-        *hooks = (EventHooks){.starting = count == 2   ? start_two
-                                          : count == 3 ? start_three
-                                                       : start_few};
+        hooks->quick_starting = count == 2 ? start_two : count == 3 ? start_three : start_few;
     else if (is_copy && is_on_chip(&first[1]))
-        *hooks = (EventHooks){.starting = start_load};
+        hooks->quick_starting = start_load;
     else if (is_copy && is_on_chip(&first[0]))
-        *hooks = (EventHooks){.starting = start_store, .finished = finish_store};
+        hooks->quick_starting = start_store, hooks->quick_finished = finish_store;
+    if (hooks->quick_starting && !hooks->quick_finished) hooks->finished = NULL;
 }

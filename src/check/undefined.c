@@ -180,17 +180,17 @@ static void finished(Core *core, int slot, const Event *event) {
     all->count = event->count;
     for (AccessKind kind = ACCESS_READ; kind <= ACCESS_WRITE && group->met_undefined; kind++)
         if (group->spans[kind].operand) all->items[all->count++] = group->spans[kind];
-    Event whole = {event->work, event->site, all->items, all->count, false, NULL};
+    Event whole = {event->work, event->site, all->items, all->count, false};
     settle(core, slot, &whole, (Doubts){group->met_undefined, .writes = true});
 }
 
 /* ---- Instructions that come again ----
  * Most find everything defined, time after time. Their memos let them see that quickly. */
 
+/* Each is a sum of counts that only rise. */
 typedef struct __attribute__((may_alias)) Defined {
-    /* The counts when its operands on the chip were last seen to be defined: */
-    uint64_t chip_moves, spoilings;
-    uint64_t load_changes; /* and when it had nothing to change among the loads */
+    uint64_t defined_at; /* when its operands on the chip were last seen to be defined */
+    uint64_t settled_at; /* and when it also had nothing to change among the loads */
 } Defined;
 _Static_assert(sizeof(Defined) <= sizeof(Memo), "it is kept in one");
 
@@ -205,76 +205,91 @@ static bool chip_is_defined(const Core *core, const Event *event) {
     return true;
 }
 
-static inline bool is_still_defined(const GroupTags *group, const Event *event,
-                                    const Defined *seen) {
-    return seen->chip_moves == event->work->chip_moves && seen->spoilings == group->spoilings &&
-           event->work->step <= group->last_step;
+static inline uint64_t tag_version(const GroupTags *group, const Event *event) {
+    return event->work->chip_moves + group->spoilings;
 }
 
 /* False if it has had to look closely. */
-static __attribute__((noinline)) bool renew(Core *core, int slot, const Event *event) {
-    GroupTags *group = core->group->observed[slot];
+static __attribute__((noinline)) bool renew(Core *core, Listener *own, const Event *event) {
+    const GroupTags *group = own->observed;
     if (event->work->step > group->last_step || !chip_is_defined(core, event))
-        return starting(core, slot, event), false;
-    *(Defined *)&event->memos[slot] =
-        (Defined){event->work->chip_moves, group->spoilings, UINT64_MAX};
+        return starting(core, own->slot, event), false;
+    ((Defined *)&own->memo)->defined_at = tag_version(group, event);
     return true;
 }
 
-static __attribute__((noinline)) void start_anew_on_chip(Core *core, int slot, const Event *event) {
-    GroupTags *group = core->group->observed[slot];
-    Defined *seen = (Defined *)&event->memos[slot];
-    if (!is_still_defined(group, event, seen) && !renew(core, slot, event)) return;
-    for (int i = event->count; i-- && event->accesses[i].kind == ACCESS_WRITE;)
-        tiles_overwrite(&group->loads, core, &event->accesses[i]);
-    seen->load_changes = group->loads.changes;
+static inline bool is_defined(Core *core, Listener *own, const Event *event) {
+    const GroupTags *group = own->observed;
+    return (((const Defined *)&own->memo)->defined_at == tag_version(group, event) &&
+            event->work->step <= group->last_step) ||
+           renew(core, own, event);
 }
 
-static void start_on_chip(Core *core, int slot, const Event *event) {
-    const GroupTags *group = core->group->observed[slot];
-    const Defined *seen = (Defined *)&event->memos[slot];
-    if (!is_still_defined(group, event, seen) || seen->load_changes != group->loads.changes)
-        start_anew_on_chip(core, slot, event);
+static inline bool is_settled(const Listener *own, const Event *event) {
+    const GroupTags *group = own->observed;
+    return ((const Defined *)&own->memo)->settled_at ==
+               tag_version(group, event) + group->loads.changes &&
+           event->work->step <= group->last_step;
+}
+
+static void note_settled(Listener *own) {
+    Defined *seen = (Defined *)&own->memo;
+    seen->settled_at = seen->defined_at + ((const GroupTags *)own->observed)->loads.changes;
+}
+
+static __attribute__((noinline)) void start_anew_on_chip(Core *core, Listener *own,
+                                                         const Event *event) {
+    GroupTags *group = own->observed;
+    if (!is_defined(core, own, event)) return;
+    for (int i = event->count; i-- && event->accesses[i].kind == ACCESS_WRITE;)
+        tiles_overwrite(&group->loads, core, &event->accesses[i]);
+    note_settled(own);
+}
+
+static void start_on_chip(Core *core, Listener *own, const Event *event) {
+    if (!is_settled(own, event)) start_anew_on_chip(core, own, event);
 }
 
 /* The same for a copy of one access from a tensor, and the next function for one to a tensor. */
 static inline bool tensor_is_defined(const TensorTags *tensor, const Access *access) {
     const GlobalTags *global = tensor->global;
     const Tags *tags = global ? global->tags : NULL;
-    return global && (!tags || tags_surely_define(tags, 0, &access->bytes));
+    const Footprint *bytes = &access->bytes;
+    return global &&
+           (!tags || (bytes->rank ? tags_surely_define(tags, 0, bytes)
+                                  : tags_surely_defined(tags, bytes->start, footprint_end(bytes))));
 }
 
-static void start_load(Core *core, int slot, const Event *event) {
-    GroupTags *group = core->group->observed[slot];
-    Defined *seen = (Defined *)&event->memos[slot];
-    const Access *from = event->accesses;
-    const TensorTags *tensor = &launch_tags(core, slot)->tensors[from->operand->buffer - 1];
-    if (!tensor->read || !tensor_is_defined(tensor, from)) return starting(core, slot, event);
-    if (!is_still_defined(group, event, seen) && !renew(core, slot, event)) return;
-    if (seen->load_changes == group->loads.changes) return;
+static __attribute__((noinline)) void start_load_anew(Core *core, Listener *own,
+                                                      const Event *event) {
+    const GroupTags *group = own->observed;
+    if (!is_defined(core, own, event)) return;
     uint64_t spoilings = group->spoilings;
-    note_load(core, slot, event, from + 1);
-    if (spoilings != group->spoilings) define_writes(core, slot, event); /* stale bytes */
-    seen->load_changes = group->loads.changes;
+    note_load(core, own->slot, event, &event->accesses[1]);
+    if (spoilings != group->spoilings) define_writes(core, own->slot, event); /* stale bytes */
+    note_settled(own);
 }
 
-static void start_store(Core *core, int slot, const Event *event) {
-    const Access *to = event->accesses + 1;
-    TensorTags *tensor = &launch_tags(core, slot)->tensors[to->operand->buffer - 1];
-    if (!is_still_defined(core->group->observed[slot], event, (Defined *)&event->memos[slot]) &&
-        !renew(core, slot, event))
-        return;
-    note_store(core, slot, tensor, to, event->site);
-    if (to->bytes.rank) {
-        if (!tensor_is_defined(tensor, to))
-            settle(core, slot, event, (Doubts){.writes = true, .global = true});
-        return;
-    }
-    Tags *tags = tensor->global->tags;
-    if (!tags || tags_surely_defined(tags, to->bytes.start, footprint_end(&to->bytes))) return;
-    mutex_take(&launch_tags(core, slot)->lock);
-    tags_define(tags, to->bytes.start, footprint_end(&to->bytes));
-    mutex_give(&launch_tags(core, slot)->lock);
+static void start_load(Core *core, Listener *own, const Event *event) {
+    const Access *from = event->accesses;
+    const TensorTags *tensor = &launch_tags(core, own->slot)->tensors[from->operand->buffer - 1];
+    if (!tensor->read || !tensor_is_defined(tensor, from)) return starting(core, own->slot, event);
+    if (!is_settled(own, event)) start_load_anew(core, own, event);
+}
+
+static void start_store(Core *core, Listener *own, const Event *event) {
+    if (!is_defined(core, own, event)) return;
+    const Access *to = &event->accesses[1];
+    LaunchTags *launch = launch_tags(core, own->slot);
+    TensorTags *tensor = &launch->tensors[to->operand->buffer - 1];
+    note_store(core, own->slot, tensor, to, event->site);
+    if (tensor_is_defined(tensor, to)) return;
+    mutex_take(&launch->lock);
+    if (to->bytes.rank)
+        define_writes(core, own->slot, event);
+    else
+        tags_define(tensor->global->tags, to->bytes.start, footprint_end(&to->bytes));
+    mutex_give(&launch->lock);
 }
 
 static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {
@@ -284,12 +299,12 @@ static void choose_hooks(const Core *core, const Event *event, EventHooks *hooks
         event->accesses[event->count - 1].lines.rest_is_padding)
         return;
     hooks->finished = NULL;
-    if (!event_reaches(event, CV_GM)) hooks->starting = start_on_chip;
+    if (!event_reaches(event, CV_GM)) hooks->quick_starting = start_on_chip;
     if (event->count != 2 || event->accesses[1].kind != ACCESS_WRITE) return;
     int32_t tensors = core->state.platform->tensor_count;
     const Operand *from = event->accesses[0].operand, *to = event->accesses[1].operand;
-    if (from->buffer <= tensors && to->memory != CV_GM) hooks->starting = start_load;
-    if (to->buffer <= tensors && from->memory != CV_GM) hooks->starting = start_store;
+    if (from->buffer <= tensors && to->memory != CV_GM) hooks->quick_starting = start_load;
+    if (to->buffer <= tensors && from->memory != CV_GM) hooks->quick_starting = start_store;
 }
 
 static bool picks_are_defined(const Tags *tags, int64_t start, const Picks *picks) {

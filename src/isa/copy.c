@@ -53,6 +53,7 @@ static void footprint(const Work *work, AccessList *list) {
 static void effect(const Work *work, Executor *executor) {
     const FIELDS *f = &work->fields.copy;
     int64_t bytes = f->burst_blocks * BLOCK_BYTES;
+    if (f->bursts == 1) return store_bytes(work, executor, 0, work->operands[SRC].stream.at, bytes);
     for (int64_t i = 0; i < f->bursts; i++)
         store_bytes(work, executor, i * (bytes + f->dst_gap_blocks * BLOCK_BYTES),
                     work->operands[SRC].stream.at + i * (bytes + f->src_gap_blocks * BLOCK_BYTES),

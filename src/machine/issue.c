@@ -111,7 +111,8 @@ void finish_work(Core *core, const Plan *plan) {
         int slot = __builtin_ctz(core->finishing);
         observers[slot]->finished(core, slot, &plan->event);
     }
-    run_hooks(plan->finished, core, plan);
+    for (Listener *each = plan->first_finishing; each; each = each->next_finishing)
+        each->finished(core, each, &plan->event);
     core->executor.failed = false;
     if (core_is_timed(core))
         pipe_took(core,
@@ -125,8 +126,7 @@ static void execute(Core *core, Plan *plan) {
     plan->pipe->started = work->number;
     if (work->unit_flag) units_pass(core, work);
     reach_out(core, plan);
-    core->executor.digest = 0;
-    run_hooks(plan->starting, core, plan);
+    tell_of_start(core, plan);
     if (work_has(work, RUNS_CODE)) core->attended_step = 0; /* which refuses any step inside it */
     if (!core->group->machine->config.skips_arithmetic ||
         needs_effect(core, work, plan->event.accesses))
@@ -238,7 +238,7 @@ bool core_declare(Core *core, cv_site site, const Access *access) {
     if (admission == REFUSED) return false;
     core->has_strayed |= admission == ADMITTED_ASTRAY;
     Machine *machine = core->group->machine;
-    Event event = {core->running, site, access, 1, true, NULL};
+    Event event = {core->running, site, access, 1, true};
     notify_irregular(core, &event);
     NOTIFY(machine, declared, core, &event);
     NOTIFY(machine, starting, core, &event);

@@ -16,9 +16,10 @@ void settle_atomics(Core *core, const Plan *plan);
 /* All that follows an effect. */
 void finish_work(Core *core, const Plan *plan);
 
-static inline void run_hooks(const ChosenHooks hooks, Core *core, const Plan *plan) {
-    for (const struct ChosenHook *each = hooks; each->hook; each++)
-        each->hook(core, each->slot, &plan->event);
+static inline void tell_of_start(Core *core, Plan *plan) {
+    core->executor.digest = 0;
+    for (Listener *each = plan->listeners; each < plan->listeners_end; each++)
+        each->starting(core, each, &plan->event);
 }
 
 static inline void run_effect(Core *core, const Work *work) {
@@ -47,8 +48,7 @@ static inline __attribute__((always_inline)) void run_at_once(Core *core, Plan *
     pipe->issued = pipe->started = work->number;
     implicit_note_uses(core, plan, PLAIN_USES);
     if (plan->reaches_gm) reach_out(core, plan);
-    core->executor.digest = 0;
-    run_hooks(plan->starting, core, plan);
+    tell_of_start(core, plan);
     run_effect(core, work);
     if (plan->has_ending || core->executor.failed || core->finishing) finish_work(core, plan);
 }

@@ -23,7 +23,6 @@ typedef struct Event {
     const Access *accesses;
     int count;
     bool midway; /* the effect declared them as it went, so they are not all that it touches */
-    Memo *memos; /* by slot; NULL midway */
 } Event;
 
 static inline Accesses event_accesses(const Event *event) {
@@ -38,9 +37,21 @@ static inline bool event_reaches(const Event *event, cv_memory memory) {
 
 typedef void EventHook(Core *core, int slot, const Event *event);
 
+/* One observer's part in a line's instruction. */
+typedef struct Listener Listener;
+typedef void ListenerHook(Core *core, Listener *listener, const Event *event);
+struct Listener {
+    ListenerHook *starting, *finished;
+    void *observed; /* of the group */
+    int slot;
+    Listener *next_finishing;
+    Memo memo;
+};
+
 /* What an observer runs for one instruction. Each may be NULL. */
 typedef struct EventHooks {
     EventHook *declared, *starting, *finished;
+    ListenerHook *quick_starting, *quick_finished; /* in place of the last two */
 } EventHooks;
 
 /* Two choices for Observer.choose_hooks. */
@@ -54,7 +65,7 @@ static inline void only_for_code(const Core *core, const Event *event, EventHook
     if (!work_has(event->work, RUNS_CODE)) *hooks = (EventHooks){0};
 }
 
-/* For a chosen `starting` whose `finished` was dropped: this once, the usual one is to follow. */
+/* For a quick `starting` whose `finished` was dropped: this once, the usual one is to follow. */
 static inline void ask_for_finished(Core *core, int slot) { core->finishing |= 1U << slot; }
 
 /* For a `declared` that can learn no more. It may still be called. */
@@ -150,6 +161,10 @@ struct Observer {
     void (*free_group)(void *observed);
     void (*free_machine)(Machine *machine, void *observed);
 };
+
+static inline EventHooks usual_hooks(const Observer *observer) {
+    return (EventHooks){observer->declared, observer->starting, observer->finished, NULL, NULL};
+}
 
 /* For Observer.picking, where the gaps make no difference: gives the usual hooks the span. */
 bool picks_as_span(Core *core, int slot, const Event *span, const Picks *picks);

@@ -80,7 +80,7 @@ bool executor_touch_picks(Executor *executor, const Access *span, const Picks *p
         marks = mark_picks(executor, picks);
         if (!memchr(marks.used, 0, (size_t)marks.places)) return executor_touch(executor, span);
     }
-    Event event = {core->running, core->running->site, span, 1, true, NULL};
+    Event event = {core->running, core->running->site, span, 1, true};
     bool is_offered = picks->count > FEW_PICKS && lies_in_its_buffer(core, span) &&
                       admit_work(core, &event) != REFUSED;
     unsigned wanting = is_offered ? offer(core, &event, picks) : 0;
@@ -97,7 +97,7 @@ bool executor_touch_picks(Executor *executor, const Access *span, const Picks *p
 }
 
 bool core_declare_stencil(Core *core, cv_site site, const Access *span, const Stencil *stencil) {
-    Event event = {core->running, site, span, 1, true, NULL};
+    Event event = {core->running, site, span, 1, true};
     if (admit_work(core, &event) == REFUSED) return false;
     Picks picks = {.lowest = span->bytes.start, .stencil = stencil};
     unsigned wanting = offer(core, &event, &picks);

@@ -6,20 +6,23 @@
 
 /* ---- Moving ---- */
 
-static inline void move(Plan *plan, Mover *mover, OperandPlace to) {
+static inline cv_ref *ref_at(const void *fields, size_t offset) {
+    return (cv_ref *)((char *)fields + offset);
+}
+
+static inline void move_by(Plan *plan, const Mover *mover, int64_t bytes) {
     Operand *operand = mover->operand;
-    int64_t bytes = to.offset_bytes - mover->place.offset_bytes;
-    mover->place = to;
-    mover->in_key->offset_bytes = operand->offset_bytes = to.offset_bytes;
-    mover->in_key->tile = to.tile;
-    if (operand->tile >= 0) operand->tile = to.tile;
-    plan->roams = true;
-    if (!bytes) return;
+    ref_at(&plan->key, mover->field_offset)->offset_bytes = operand->offset_bytes += bytes;
     operand->room_bytes -= bytes;
     operand->stream.at += bytes;
     for (Access *access = mover->accesses; access < mover->accesses_end; access++)
         if (access->operand == operand) access->bytes.start += bytes;
-    plan->work.chip_moves += operand->memory != CV_GM;
+    if (operand->memory != CV_GM) plan->work.chip_moves++;
+}
+
+static inline void set_tile(Plan *plan, const Mover *mover, int64_t tile) {
+    ref_at(&plan->key, mover->field_offset)->tile = tile;
+    if (mover->operand->tile >= 0) mover->operand->tile = tile;
 }
 
 static inline int64_t distance_bytes(const Operand *from, const Operand *to) {
@@ -37,12 +40,41 @@ static inline bool neighbours_hold(const Plan *plan) {
     return true;
 }
 
-static inline const cv_ref *ref_at(const void *fields, size_t offset) {
-    return (const cv_ref *)((const char *)fields + offset);
+/* A move that would be misaligned or leave the buffer is left to a new plan, which reports it.
+ * One that does not fit may have been moved, which does no harm: each use says where it is. */
+static inline __attribute__((always_inline)) bool follow_operands(Plan *plan, const void *fields,
+                                                                  bool has_moved) {
+    for (const Mover *mover = plan->movers; mover < plan->movers_end; mover++) {
+        const cv_ref *to = ref_at(fields, mover->field_offset),
+                     *from = ref_at(&plan->key, mover->field_offset);
+        const Operand *operand = mover->operand;
+        if (to->tile != from->tile) {
+            if (to->buffer != from->buffer || (to->tile < 0 && operand->tile >= 0)) return false;
+            set_tile(plan, mover, to->tile);
+            plan->roams = has_moved = true;
+        }
+        int64_t offset = to->offset_bytes;
+        if (offset == from->offset_bytes) continue;
+        if (to->buffer != from->buffer || offset < mover->lowest_bytes ||
+            offset > mover->highest_bytes ||
+            ((offset ^ from->offset_bytes) & (operand->alignment_bytes - 1)))
+            return false;
+        move_by(plan, mover, offset - from->offset_bytes);
+        plan->roams = has_moved = true;
+        if (mover->written)
+            mover->written->stale_bytes =
+                max64(mover->written->stale_bytes, operand->address + offset + mover->end_bytes);
+    }
+    if (plan->judged_moves != plan->work.chip_moves) {
+        if (!neighbours_hold(plan)) return false;
+        plan->judged_moves = plan->work.chip_moves;
+    }
+    plan->roams = has_moved;
+    return true;
 }
 
 /* False if the type cannot hold it. */
-static bool follow_scalar(Plan *plan, const void *fields) {
+static __attribute__((noinline)) bool follow_scalar_too(Plan *plan, const void *fields) {
     Work *work = &plan->work;
     double value;
     memcpy(&value, (const char *)fields + work->free_scalar_offset, sizeof value);
@@ -50,7 +82,7 @@ static bool follow_scalar(Plan *plan, const void *fields) {
     if (!value_from_double(work->free_scalar_dtype, value, &bits)) return false;
     memcpy((char *)&plan->key + work->free_scalar_offset, &value, sizeof value);
     work->scalar_bits = bits;
-    return true;
+    return follow_operands(plan, fields, true);
 }
 
 static inline bool has_new_scalar(const Plan *plan, const void *fields) {
@@ -60,33 +92,9 @@ static inline bool has_new_scalar(const Plan *plan, const void *fields) {
                   sizeof(double)) != 0;
 }
 
-/* A move that would be misaligned or leave the buffer is left to a new plan, which reports it.
- * One that does not fit may have been moved, which does no harm: each use says where it is. */
-bool plan_follows(Plan *plan, const void *fields) {
-    bool has_moved = has_new_scalar(plan, fields);
-    if (has_moved && !follow_scalar(plan, fields)) return false;
-    for (Mover *mover = plan->movers, *end = mover + plan->mover_count; mover < end; mover++) {
-        const cv_ref *ref = ref_at(fields, mover->field_offset);
-        OperandPlace to = {ref->offset_bytes, ref->tile};
-        if (to.offset_bytes == mover->place.offset_bytes && to.tile == mover->place.tile) continue;
-        const Operand *operand = mover->operand;
-        if (ref->buffer != operand->buffer || to.offset_bytes < mover->lowest_bytes ||
-            to.offset_bytes > mover->highest_bytes ||
-            ((operand->address + to.offset_bytes) & (operand->alignment_bytes - 1)) ||
-            (to.tile < 0 && operand->tile >= 0))
-            return false;
-        move(plan, mover, to);
-        has_moved = true;
-        if (mover->written)
-            mover->written->stale_bytes = max64(
-                mover->written->stale_bytes, operand->address + to.offset_bytes + mover->end_bytes);
-    }
-    if (plan->judged_moves != plan->work.chip_moves) {
-        if (!neighbours_hold(plan)) return false;
-        plan->judged_moves = plan->work.chip_moves;
-    }
-    plan->roams = has_moved;
-    return same_fields(plan, fields);
+bool plan_follow(Plan *plan, const void *fields) {
+    return has_new_scalar(plan, fields) ? follow_scalar_too(plan, fields)
+                                        : follow_operands(plan, fields, false);
 }
 
 /* ---- Making ---- */
@@ -96,10 +104,7 @@ static bool is_operand(const Field *field) {
 }
 
 static void make_mover(Core *core, Plan *plan, Operand *operand, size_t field_offset) {
-    cv_ref *ref = (cv_ref *)ref_at(&plan->key, field_offset);
-    Mover mover = {
-        {ref->offset_bytes, ref->tile}, ref, field_offset, operand, .first_bytes = INT64_MAX,
-        .end_bytes = INT64_MIN};
+    Mover mover = {field_offset, operand, .first_bytes = INT64_MAX, .end_bytes = INT64_MIN};
     for (Access *access = plan->accesses.items; access < plan->accesses.items + plan->event.count;
          access++) {
         if (access->operand != operand) continue;
@@ -115,7 +120,7 @@ static void make_mover(Core *core, Plan *plan, Operand *operand, size_t field_of
                           operand->offset_bytes + operand->room_bytes);
     mover.lowest_bytes = -mover.first_bytes;
     mover.highest_bytes = bytes - mover.end_bytes;
-    plan->movers[plan->mover_count++] = mover;
+    *plan->movers_end++ = mover;
 }
 
 static void make_neighbours(Plan *plan, const Mover *a, const Mover *b) {
@@ -139,28 +144,52 @@ static void make_movers(Core *core, Plan *plan) {
         operand++;
     }
     for (; operand < plan->work.operands + MOST_OPERANDS; operand++)
-        if (operand->buffer) plan->mover_count = 0;
-    for (int i = 0; i < plan->mover_count && !work_has(&plan->work, REACHES_BY_DATA); i++)
-        if (!plan->movers[i].accesses) plan->mover_count = 0;
-    for (const Mover *b = plan->movers; b < plan->movers + plan->mover_count; b++)
+        if (operand->buffer) plan->movers_end = plan->movers;
+    for (const Mover *each = plan->movers; each < plan->movers_end; each++)
+        if (!each->accesses && !work_has(&plan->work, REACHES_BY_DATA))
+            plan->movers_end = plan->movers;
+    for (const Mover *b = plan->movers; b < plan->movers_end; b++)
         for (const Mover *a = plan->movers; a < b; a++) make_neighbours(plan, a, b);
 }
 
+static void start_as_usual(Core *core, Listener *listener, const Event *event) {
+    core->group->machine->config.observers[listener->slot]->starting(core, listener->slot, event);
+}
+
+static void finish_as_usual(Core *core, Listener *listener, const Event *event) {
+    core->group->machine->config.observers[listener->slot]->finished(core, listener->slot, event);
+}
+
+static void do_nothing(Core *core, Listener *listener, const Event *event) {
+    (void)core, (void)listener, (void)event;
+}
+
 static void choose_hooks(Core *core, Plan *plan) {
-    const MachineConfig *config = &core->group->machine->config;
-    struct ChosenHook *starting = plan->starting, *finished = plan->finished;
+    const Machine *machine = core->group->machine;
+    Listener *listener = plan->listeners, **finishing = &plan->first_finishing;
     plan->declaring = 0;
-    for (int slot = 0; slot < config->observer_count; slot++) {
-        const Observer *observer = config->observers[slot];
-        EventHooks hooks = {observer->declared, observer->starting, observer->finished};
-        if (!hooks.declared && !hooks.starting && !hooks.finished) continue;
-        plan->memos[slot] = (Memo){0};
+    for (unsigned left = (machine->hooked[HOOK_NUMBER(declared)] & ~core->has_declared_enough) |
+                         machine->hooked[HOOK_NUMBER(starting)] |
+                         machine->hooked[HOOK_NUMBER(finished)];
+         left; left &= left - 1) {
+        int slot = __builtin_ctz(left);
+        const Observer *observer = machine->config.observers[slot];
+        EventHooks hooks = usual_hooks(observer);
         if (observer->choose_hooks) observer->choose_hooks(core, &plan->event, &hooks);
         if (hooks.declared) plan->declaring |= 1U << slot;
-        if (hooks.starting) *starting++ = (struct ChosenHook){hooks.starting, slot};
-        if (hooks.finished) *finished++ = (struct ChosenHook){hooks.finished, slot};
+        if (!hooks.starting && !hooks.finished) continue;
+        listener->starting = hooks.quick_starting ? hooks.quick_starting
+                             : hooks.starting     ? start_as_usual
+                                                  : do_nothing;
+        listener->finished = hooks.quick_finished ? hooks.quick_finished : finish_as_usual;
+        listener->observed = core->group->observed[slot];
+        listener->slot = slot;
+        listener->memo = (Memo){0};
+        if (hooks.finished) *finishing = listener, finishing = &listener->next_finishing;
+        listener++;
     }
-    starting->hook = finished->hook = NULL;
+    plan->listeners_end = listener;
+    *finishing = NULL;
 }
 
 static void list_accesses(Core *core, Plan *plan) {
@@ -170,8 +199,7 @@ static void list_accesses(Core *core, Plan *plan) {
     plan->accesses.count = 0;
     if (!VEC_GROW(&plan->accesses, (size_t)max64(list->count, 1))) core_out_of_memory(core);
     for (int i = 0; i < list->count; i++) plan->accesses.items[i] = list->items[i];
-    plan->event =
-        (Event){&plan->work, plan->site, plan->accesses.items, list->count, false, plan->memos};
+    plan->event = (Event){&plan->work, plan->site, plan->accesses.items, list->count, false};
     plan->reaches_gm = event_reaches(&plan->event, CV_GM);
     plan->does_nothing = !list->count && !work_has(&plan->work, RUNS_CODE);
 }
@@ -179,7 +207,8 @@ static void list_accesses(Core *core, Plan *plan) {
 static bool make_plan(Core *core, Plan *plan, const Family *family, const void *fields) {
     Work *work = &plan->work;
     plan->family = NULL;
-    plan->mover_count = plan->neighbour_count = 0;
+    plan->movers_end = plan->movers;
+    plan->neighbour_count = 0;
     work->family = family;
     work->site = plan->site = core->state.site;
     work->step = core->step;
@@ -204,7 +233,7 @@ static bool make_plan(Core *core, Plan *plan, const Family *family, const void *
         implicit_plan(core, plan);
         plan->poll_role = polling_role(core, work, event_accesses(&plan->event));
         plan->has_ending =
-            plan->finished->hook || plan->poll_role == MAY_POLL_OR_SIGNAL || core_is_timed(core);
+            plan->first_finishing || plan->poll_role == MAY_POLL_OR_SIGNAL || core_is_timed(core);
         plan->is_plain = plan_is_plain(core, plan);
     }
     if (work->reuse != REUSE_NEVER && !work->doubtful) plan->family = family;
@@ -249,6 +278,7 @@ static Plan *take_plan(Core *core) {
     plan->next[0] = plan->next[1] = &plans->none;
     plan->holders = 0;
     plan->is_listed = true;
+    plans->listed_count++;
     return plan;
 }
 
@@ -258,20 +288,40 @@ static void spare(Plans *plans, Plan *plan) {
     plans->spares = plan;
 }
 
-static bool fits(Plan *plan, const Core *core, const Family *family, const void *fields) {
-    return plan_may_fit(plan, &core->state, family) && plan_follows(plan, fields);
+static __attribute__((noinline)) bool fits(Plan *plan, const Core *core, const Family *family,
+                                           const void *fields) {
+    return plan_may_fit(plan, &core->state, family) && plan_follow(plan, fields) &&
+           same_fields(plan, fields);
+}
+
+/* Where its chain has the plan with this hash, or else the one to replace, or its end. */
+static Plan **place_in_table(Plans *plans, uint64_t hash) {
+    Plan **chain = &plans->listed[hash >> (64 - LISTED_BITS)], **place = chain;
+    while (*place && (*place)->hash != hash) place = &(*place)->next_listed;
+    return *place || plans->listed_count < PLANS_KEPT ? place : chain;
+}
+
+/* A plan that queued instructions hold is theirs until they have run. */
+static Plan *plan_to_remake(Core *core, Plan **place) {
+    Plan *old = *place;
+    if (old && !old->holders) return old;
+    Plan *plan = *place = take_plan(core);
+    plan->next_listed = old ? old->next_listed : NULL;
+    if (old) old->is_listed = false, old->family = NULL, core->plans->listed_count--;
+    return plan;
 }
 
 Plan *plan_find_or_make(Core *core, const Family *family, const void *fields) {
-    Plans *plans = core->plans;
-    Plan *plan = core->last_plan->next[1];
-    if (plan != core->last_plan->next[0] && fits(plan, core, family, fields))
-        return plan_comes_next(core, plan);
-    Plan **listed = &plans->listed[hash_key(&core->state, family, fields) >> (64 - LISTED_BITS)];
-    plan = *listed;
-    if (plan && fits(plan, core, family, fields)) return plan_comes_next(core, plan);
-    if (plan && plan->holders) plan->is_listed = false, plan->family = NULL;
-    if (!plan || plan->holders) plan = *listed = take_plan(core);
+    Plan **guesses = core->last_plan->next;
+    if (!guesses[0]->roams && fits(guesses[0], core, family, fields))
+        return plan_comes_next(core, guesses[0]);
+    if (guesses[1] != guesses[0] && fits(guesses[1], core, family, fields))
+        return plan_comes_next(core, guesses[1]);
+    uint64_t hash = hash_key(&core->state, family, fields);
+    Plan **place = place_in_table(core->plans, hash);
+    if (*place && fits(*place, core, family, fields)) return plan_comes_next(core, *place);
+    Plan *plan = plan_to_remake(core, place);
+    plan->hash = hash;
     return make_plan(core, plan, family, fields) ? plan_comes_next(core, plan) : NULL;
 }
 
@@ -282,6 +332,7 @@ bool plans_reset(Core *core) {
     if (!plans->made) return true;
     memset(plans->listed, 0, sizeof plans->listed);
     plans->spares = NULL;
+    plans->listed_count = 0;
     for (Plan *plan = plans->made; plan; plan = plan->next_made) spare(plans, plan);
     return true;
 }
@@ -300,7 +351,10 @@ void plans_free(Core *core) {
 Issued plan_issued(Plan *plan) {
     Issued issued = {plan, plan->work.number, plan->work.step, plan->work.scalar_bits,
                      .payload = NULL};
-    for (int i = 0; i < plan->mover_count; i++) issued.places[i] = plan->movers[i].place;
+    for (const Mover *mover = plan->movers; mover < plan->movers_end; mover++) {
+        const cv_ref *ref = ref_at(&plan->key, mover->field_offset);
+        issued.places[mover - plan->movers] = (OperandPlace){ref->offset_bytes, ref->tile};
+    }
     return issued;
 }
 
@@ -314,9 +368,14 @@ bool plan_hold(Issued *issued) {
 
 Plan *plan_resume(const Issued *issued) {
     Plan *plan = issued->plan;
-    for (int i = 0; i < plan->mover_count; i++)
-        if (memcmp(&plan->movers[i].place, &issued->places[i], sizeof(OperandPlace)) != 0)
-            move(plan, &plan->movers[i], issued->places[i]);
+    const OperandPlace *place = issued->places;
+    for (const Mover *mover = plan->movers; mover < plan->movers_end; mover++, place++) {
+        const cv_ref *now = ref_at(&plan->key, mover->field_offset);
+        plan->roams |= place->tile != now->tile || place->offset_bytes != now->offset_bytes;
+        set_tile(plan, mover, place->tile);
+        if (place->offset_bytes != now->offset_bytes)
+            move_by(plan, mover, place->offset_bytes - now->offset_bytes);
+    }
     plan->work.number = issued->number;
     plan->work.step = issued->step;
     return plan;

@@ -17,9 +17,7 @@ typedef struct OperandPlace {
 
 /* An operand that can move. */
 typedef struct Mover {
-    OperandPlace place;
-    cv_ref *in_key;
-    size_t field_offset;
+    size_t field_offset; /* of its reference, which in the key says where it is now */
     Operand *operand;
     int64_t lowest_bytes, highest_bytes; /* the offsets that keep it inside its buffer */
     int64_t first_bytes, end_bytes;      /* of its accesses, from its offset */
@@ -33,12 +31,6 @@ typedef struct Neighbours {
     const Operand *first, *second;
     int64_t distance_bytes, above_bytes, below_bytes;
 } Neighbours;
-
-/* Those of one kind that the observers have chosen, in their order. A null hook ends them. */
-typedef struct ChosenHook {
-    EventHook *hook;
-    int slot;
-} ChosenHooks[MOST_OBSERVERS + 1];
 
 /* What an instruction means to a loop that polls GM. */
 typedef enum PollRole { NO_POLL_ROLE, LOADS_DATA, STORES_DATA, MAY_POLL_OR_SIGNAL } PollRole;
@@ -60,22 +52,24 @@ typedef struct Plan {
     Pipe *pipe;
     uint64_t ready_version; /* the core's scalar_version at which it may take that way unchecked */
     unsigned declaring;     /* a bit for each observer that wants `declared` */
-    int mover_count, neighbour_count, use_count;
+    Mover *movers_end;
+    int neighbour_count, use_count;
     uint32_t uses[MOST_OPERANDS]; /* see implicit.c; the others are 0, which nothing reads */
     uint64_t judged_moves;        /* when its neighbours last held */
+    Listener *listeners_end, *first_finishing;
     Event event;
     Mover movers[MOST_OPERANDS];
     Work work;
     _Alignas(16) Fields key; /* as they were given */
     uint8_t modes_after[DECODED_MODE_BYTES];
     Neighbours neighbours[MOST_OPERANDS * (MOST_OPERANDS - 1) / 2];
-    ChosenHooks starting, finished;
-    Memo memos[MOST_OBSERVERS];
 
     VEC(Access) accesses;
     int holders;    /* queued instructions */
     bool is_listed; /* in the core's table */
-    struct Plan *next_spare, *next_made;
+    uint64_t hash;
+    struct Plan *next_listed, *next_spare, *next_made;
+    Listener listeners[MOST_OBSERVERS];
 } Plan;
 
 /* An instruction in a queue. */
@@ -87,11 +81,13 @@ typedef struct Issued {
     OperandPlace places[MOST_OPERANDS];
 } Issued;
 
-enum { LISTED_BITS = 10 };
+/* Once it has so many, a new plan takes the place of another in its chain. */
+enum { LISTED_BITS = 10, PLANS_KEPT = 1 << LISTED_BITS };
 
 /* A core's plans. */
 typedef struct Plans {
-    Plan *listed[1 << LISTED_BITS]; /* by a hash of their keys */
+    Plan *listed[1 << LISTED_BITS]; /* chains, by a hash of their keys */
+    int listed_count;
     Plan *spares, *made;
     Plan none; /* it fits nothing, and stands where there is no other */
 } Plans;
@@ -132,8 +128,8 @@ static inline bool plan_may_fit(const Plan *plan, const CoreState *state, const 
            plan->site.file == state->site.file && same_modes(plan->modes, &state->modes);
 }
 
-/* Moves its operands to where the fields have them, and gives whether it then holds for those. */
-bool plan_follows(Plan *plan, const void *fields);
+/* Moves its operands to where the fields have them, and takes their scalar. False if it cannot. */
+bool plan_follow(Plan *plan, const void *fields);
 Plan *plan_find_or_make(Core *core, const Family *family, const void *fields);
 
 /* A line that serves two slots is followed by two plans in turn, so the guess for what comes next
@@ -150,8 +146,8 @@ static inline Plan *plan_comes_next(Core *core, Plan *plan) {
 static inline __attribute__((always_inline)) Plan *plan_for(Core *core, const Family *family,
                                                             const void *fields) {
     Plan *plan = core->last_plan->next[0];
-    if (!plan_may_fit(plan, &core->state, family) ||
-        ((plan->roams || !same_fields(plan, fields)) && !plan_follows(plan, fields)))
+    if (!plan_may_fit(plan, &core->state, family) || (plan->roams && !plan_follow(plan, fields)) ||
+        !same_fields(plan, fields))
         return plan_find_or_make(core, family, fields);
     return plan_comes_next(core, plan);
 }

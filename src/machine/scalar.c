@@ -53,7 +53,7 @@ static bool choose_observers(Core *core, Permit *permit) {
     memset(permit->memos, 0, (size_t)config->observer_count * sizeof(Memo));
     for (int slot = 0; slot < config->observer_count; slot++) {
         const Observer *observer = config->observers[slot];
-        EventHooks hooks = {observer->declared, observer->starting, observer->finished};
+        EventHooks hooks = usual_hooks(observer);
         if (observer->choose_hooks) observer->choose_hooks(core, &permit->event, &hooks);
         if (hooks.declared) permit->declaring |= 1U << slot;
         if (!hooks.starting && !hooks.finished) continue;
@@ -87,7 +87,7 @@ static bool decode_permit(Core *core, Permit *permit) {
     permit->may_spin = is_tensor && !writes && !buffer->constant;
     permit->access = (Access){.operand = operand, .kind = writes ? ACCESS_WRITE : ACCESS_READ};
     footprint_init(&permit->access.bytes, 0, permit->element_bytes);
-    permit->event = (Event){work, permit->site, &permit->access, 1, false, permit->memos};
+    permit->event = (Event){work, permit->site, &permit->access, 1, false};
     permit->claims = core->group->machine->config.follows_polls && is_tensor && !buffer->constant
                          ? outboxes_claims(board_outboxes(core), core, operand->buffer)
                          : NULL;
