@@ -111,19 +111,17 @@ INLINE uint32_t float_to_fp8(float value, cv_dtype to) {
     bool e4m3 = to == CV_E4M3;
     int32_t dropped = e4m3 ? 20 : 21;
     int32_t smallest = (127 - (e4m3 ? 6 : 14)) << 23;
-    int32_t beyond = e4m3 ? 0x7F : 0x7C;
-    int32_t size = (int32_t)(float_bits(value) & INT32_MAX);
-    /* Adding this leaves the count of the subnormals' unit in the low bits. */
-    uint32_t counter = (uint32_t)(smallest + (dropped << 23));
-    int32_t tiny =
-        (int32_t)(float_bits(bits_float((uint32_t)size) + bits_float(counter)) - counter);
-    int32_t code =
-        (size - smallest + (1 << 23) + (1 << (dropped - 1)) - 1 + (size >> dropped & 1)) >> dropped;
-    code = code < beyond ? code : beyond;
-    int32_t is_tiny = -(size < smallest);
-    int32_t payload = -(size > 0x7F800000) & (2 | (size >> 21 & 1));
-    return (float_bits(value) >> 24 & 0x80) |
-           (uint32_t)((tiny & is_tiny) | (code & ~is_tiny) | payload);
+    int32_t beyond =
+        (int32_t)float_bits(e4m3 ? 480 : 65536); /* the value that its code would have */
+    int32_t whole_size = (int32_t)(float_bits(value) & INT32_MAX);
+    int32_t size = whole_size < beyond ? whole_size : beyond;
+    int32_t binade = (size > smallest ? size : smallest) & 0x7F800000;
+    /* Adding this leaves the count of the binade's units in the low bits. */
+    uint32_t counter = (uint32_t)(binade + (dropped << 23));
+    uint32_t units = float_bits(bits_float((uint32_t)size) + bits_float(counter)) - counter;
+    int32_t payload = e4m3 ? 0 : -(whole_size > 0x7F800000) & (2 | (whole_size >> 21 & 1));
+    return (float_bits(value) >> 24 & 0x80) | (uint32_t)payload |
+           (units + (uint32_t)((binade - smallest) >> dropped));
 }
 
 #endif
