@@ -4,17 +4,16 @@
 
 #include "compute/avx2/vectors.h"
 
-/* The two bytes of the half for each code below 128, sixteen codes to a table for shuffling. */
+/* The two bytes of the half for each code below 128, sixteen codes to a table for shuffling.
+ * Only hif8 needs more than the first. */
 typedef struct Codebook {
-    cv_dtype dtype;
     __m256i low[8], high[8];
 } Codebook;
 
 INLINE void codebook_init(Codebook *book, cv_dtype dtype) {
     const float *values = code_values(dtype);
     __m128i apart = _mm_setr_epi8(0, 2, 4, 6, 8, 10, 12, 14, 1, 3, 5, 7, 9, 11, 13, 15);
-    book->dtype = dtype;
-    for (int64_t i = 0; i < 8; i++) {
+    for (int64_t i = 0; i < (dtype == CV_HIF8 ? 8 : 1); i++) {
         __m128i first = _mm_shuffle_epi8(to_halves(load_floats(values + 16 * i)), apart);
         __m128i second = _mm_shuffle_epi8(to_halves(load_floats(values + 16 * i + 8)), apart);
         book->low[i] = _mm256_broadcastsi128_si256(_mm_unpacklo_epi64(first, second));
@@ -48,16 +47,17 @@ INLINE void split_hif8(__m256i *low, __m256i *high, __m256i codes, __m256i rest,
 }
 
 /* 32 codes, one to a byte, to two blocks of halves. */
-INLINE void spread_codes(uint8_t *to, int64_t pitch_bytes, __m256i codes, const Codebook *book) {
+INLINE void spread_codes(uint8_t *to, int64_t pitch_bytes, __m256i codes, cv_dtype dtype,
+                         const Codebook *book) {
     codes = _mm256_permute4x64_epi64(codes, 0xD8); /* as the unpacking works within each lane */
     __m256i rest = _mm256_and_si256(codes, splat_byte(0x7F));
     __m256i low = _mm256_setzero_si256();
     __m256i high = rest; /* e5m2 is the top of a half */
-    if (book->dtype == CV_E4M3)
+    if (dtype == CV_E4M3)
         split_e4m3(&low, &high, rest, book);
-    else if (book->dtype == CV_HIF8)
+    else if (dtype == CV_HIF8)
         split_hif8(&low, &high, codes, rest, book);
-    else if (book->dtype != CV_E5M2)
+    else if (dtype != CV_E5M2)
         high = _mm256_shuffle_epi8(book->high[0], rest);
     high = _mm256_or_si256(high, _mm256_xor_si256(codes, rest));
     _mm256_storeu_si256((void *)to, _mm256_unpacklo_epi8(low, high));
@@ -65,17 +65,17 @@ INLINE void spread_codes(uint8_t *to, int64_t pitch_bytes, __m256i codes, const 
 }
 
 /* One block of codes to two or four blocks of halves, which lie `pitch_bytes` apart. */
-INLINE void codes_to_halves(uint8_t *to, int64_t pitch_bytes, const uint8_t *block,
+INLINE void codes_to_halves(uint8_t *to, int64_t pitch_bytes, const uint8_t *block, cv_dtype dtype,
                             const Codebook *book) {
-    if (!(DTYPE(book->dtype) & FP4_DTYPES)) {
-        spread_codes(to, pitch_bytes, load_block(block), book);
+    if (!(DTYPE(dtype) & FP4_DTYPES)) {
+        spread_codes(to, pitch_bytes, load_block(block), dtype, book);
         return;
     }
     for (int64_t side = 0; side < 2; side++) {
         __m256i pairs = _mm256_cvtepu8_epi16(load_half_block(block + 16 * side));
         __m256i codes = _mm256_or_si256(pairs, _mm256_slli_epi16(pairs, 4));
         spread_codes(to + 2 * side * pitch_bytes, pitch_bytes,
-                     _mm256_and_si256(codes, splat_byte(15)), book);
+                     _mm256_and_si256(codes, splat_byte(15)), dtype, book);
     }
 }
 

@@ -72,14 +72,16 @@ INLINE void pack_b(float *to, const Matmul *job, int64_t panel, int64_t blocks, 
         pack_fractal(to, matmul_b_fractal(job, panel, block), dtype);
 }
 
-/* The reals of 8 and 4 bits go by way of halves, `c0` from each block. */
-static void pack_coded_a(float *to, const Matmul *job, int64_t blocks, int64_t c0,
-                         const Codebook *book) {
+/* The reals of 8 and 4 bits go by way of halves. */
+INLINE void pack_coded_a(float *to, const Matmul *job, int64_t blocks, cv_dtype dtype) {
+    int64_t c0 = DTYPE(dtype) & FP4_DTYPES ? 64 : 32, pitch_bytes = job->a_k_pitch_bytes;
     uint8_t halves[4 * BLOCK_BYTES];
+    Codebook book;
+    codebook_init(&book, dtype);
     for (int64_t row = 0; row < job->m; row++) {
         const uint8_t *from = matmul_a_block(job, row, 0);
-        for (int64_t block = 0; block < blocks; block++, from += job->a_k_pitch_bytes) {
-            codes_to_halves(halves, BLOCK_BYTES, from, book);
+        for (int64_t block = 0; block < blocks; block++, from += pitch_bytes) {
+            codes_to_halves(halves, BLOCK_BYTES, from, dtype, &book);
             for (const uint8_t *at = halves; at < halves + 2 * c0; at += 64, to += 32) {
                 UNROLLED for (int64_t i = 0; i < 4; i++) {
                     _mm256_store_ps(to + 8 * i, load_halves(at + 16 * i));
@@ -89,13 +91,16 @@ static void pack_coded_a(float *to, const Matmul *job, int64_t blocks, int64_t c
     }
 }
 
-static void pack_coded_b(float *to, const Matmul *job, int64_t panel, int64_t blocks, int64_t c0,
-                         const Codebook *book) {
+INLINE void pack_coded_b(float *to, const Matmul *job, int64_t panel, int64_t blocks,
+                         cv_dtype dtype) {
+    int64_t c0 = DTYPE(dtype) & FP4_DTYPES ? 64 : 32;
     uint8_t halves[4 * FRACTAL_BYTES];
+    Codebook book;
+    codebook_init(&book, dtype);
     for (int64_t block = 0; block < blocks; block++) {
         const uint8_t *fractal = matmul_b_fractal(job, panel, block);
         for (int64_t at = 0; at < FRACTAL_BYTES; at += BLOCK_BYTES)
-            codes_to_halves(halves + at, FRACTAL_BYTES, fractal + at, book);
+            codes_to_halves(halves + at, FRACTAL_BYTES, fractal + at, dtype, &book);
         for (int64_t i = 0; i < c0 / 16; i++, to += FRACTAL_BYTES / 2)
             pack_fractal(to, halves + i * FRACTAL_BYTES, CV_HALF);
     }
@@ -116,26 +121,32 @@ INLINE int64_t packed_pitch(const Matmul *job) {
 
 static void widen_a(float *to, const Matmul *job) {
     int64_t c0 = block_elements(dtype_bits(job->dtype)), blocks = ceil_div(job->k, c0);
-    Codebook book;
     switch (job->dtype) {
     case CV_HALF: pack_a(to, job, blocks, CV_HALF); break;
     case CV_BF16: pack_a(to, job, blocks, CV_BF16); break;
     case CV_FLOAT: pack_a(to, job, blocks, CV_FLOAT); break;
     case CV_INT8: pack_a(to, job, blocks, CV_INT8); break;
-    default: codebook_init(&book, job->dtype); pack_coded_a(to, job, blocks, c0, &book);
+    default:
+        if (job->dtype == CV_E4M3)
+            pack_coded_a(to, job, blocks, CV_E4M3);
+        else
+            pack_coded_a(to, job, blocks, job->dtype);
     }
     finish_a(to, packed_pitch(job), job);
 }
 
 static void widen_b(float *to, const Matmul *job, int64_t panel) {
     int64_t c0 = block_elements(dtype_bits(job->dtype)), blocks = ceil_div(job->k, c0);
-    Codebook book;
     switch (job->dtype) {
     case CV_HALF: pack_b(to, job, panel, blocks, CV_HALF); break;
     case CV_BF16: pack_b(to, job, panel, blocks, CV_BF16); break;
     case CV_FLOAT: pack_b(to, job, panel, blocks, CV_FLOAT); break;
     case CV_INT8: pack_b(to, job, panel, blocks, CV_INT8); break;
-    default: codebook_init(&book, job->b_dtype); pack_coded_b(to, job, panel, blocks, c0, &book);
+    default:
+        if (job->b_dtype == CV_E4M3)
+            pack_coded_b(to, job, panel, blocks, CV_E4M3);
+        else
+            pack_coded_b(to, job, panel, blocks, job->b_dtype);
     }
     finish_b(to, panel, job);
 }
