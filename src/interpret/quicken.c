@@ -65,37 +65,100 @@ static void quicken_step(Program *program, Statement *statement) {
         statement->r[i] = step->slots[step->slots[i] ? i : 1] * (Reg)sizeof(cv_reg);
 }
 
-/* A product that only the next statement's offset reads becomes part of that offset's scale. */
-static bool fold_into_offset(const Program *program, const Statement *product,
-                             const int32_t *mentions) {
-    RegisterStep *step = product->next ? product->next->step : NULL;
+static bool is_quick_scalar(const Program *program, const Statement *statement) {
+    return statement->kind == DO_SCALAR &&
+           scalar_is_quick((ScalarOp)statement->op, register_of(program, statement->r[0])->dtype,
+                           (cv_dtype)statement->index);
+}
+
+/* A statement writes no scalar but its r0. */
+static bool may_write(const Statement *list, Reg reg) {
+    for (; list; list = list->next)
+        if (list->r[0] == reg || may_write(list->body, reg)) return true;
+    return false;
+}
+
+static bool product_fits_int32(const Register *a, const Register *b) {
+    int32_t product;
+    return a->fixed && !__builtin_mul_overflow(a->value.whole, b->value.whole, &product);
+}
+
+/* Whether it gives the same in 64 bits. A narrower one must be of the variable of its loop. */
+static bool never_wraps(const Program *program, const Statement *product, const Statement *loop) {
+    if (register_of(program, product->r[0])->dtype == CV_INT64) return true;
     const Register *factor = register_of(program, product->r[2]);
-    if (product->op != SCALAR_MUL || register_of(program, product->r[0])->dtype != CV_INT64 ||
-        !factor->fixed || !step || step->place.offset_bytes != product->r[0] ||
-        mentions[product->r[0]] != 2)
+    return loop && loop->r[0] == product->r[1] &&
+           product_fits_int32(register_of(program, loop->r[1]), factor) &&
+           product_fits_int32(register_of(program, loop->r[2]), factor);
+}
+
+static bool has_offset(const Statement *statement, Reg offset) {
+    return statement->kind == DO_REGISTER && statement->step->place.offset_bytes == offset;
+}
+
+/* Whether so many offsets read the product before its source can change. */
+static bool feeds_offsets(const Statement *product, int32_t readers) {
+    enum { FARTHEST_READER = 64 }; /* or a long unrolled function would take quadratic time */
+    Reg source = product->r[1];
+    const Statement *later = product->next;
+    for (int distance = 0; later && readers && distance < FARTHEST_READER;
+         later = later->next, distance++) {
+        if ((later->kind != DO_SCALAR && later->kind != DO_REGISTER) || later->r[0] == source)
+            return false;
+        readers -= has_offset(later, product->r[0]);
+    }
+    return !readers;
+}
+
+/* A multiple that only offsets read becomes part of their scales. `mentions` counts, for each
+ * register, how often the side reads or writes it. */
+static bool fold_into_offsets(const Program *program, const Statement *product,
+                              const Statement *loop, int32_t *mentions) {
+    if (!is_quick_scalar(program, product) || product->op != SCALAR_MUL) return false;
+    Reg result = product->r[0], source = product->r[1];
+    const Register *factor = register_of(program, product->r[2]);
+    int32_t readers = mentions[result] - 1;
+    if (!factor->fixed || !feeds_offsets(product, readers) || !never_wraps(program, product, loop))
         return false;
-    step->place.offset_bytes = product->r[1];
-    step->scale = (int64_t)((uint64_t)step->scale * (uint64_t)factor->value.whole);
+    mentions[source] += readers - 1;
+    for (const Statement *later = product->next; readers; later = later->next) {
+        if (!has_offset(later, result)) continue;
+        RegisterStep *step = later->step;
+        step->place.offset_bytes = source;
+        step->scale = (int64_t)((uint64_t)step->scale * (uint64_t)factor->value.whole);
+        readers--;
+    }
     return true;
 }
 
-/* `mentions` counts, for each register, how often the side reads or writes it. */
-static void quicken(Program *program, Statement **list, const int32_t *mentions) {
-    while (*list) {
-        Statement *statement = *list;
-        cv_dtype result = register_of(program, statement->r[0])->dtype;
-        if (statement->kind == DO_SCALAR &&
-            scalar_is_quick((ScalarOp)statement->op, result, (cv_dtype)statement->index)) {
-            if (fold_into_offset(program, statement, mentions)) {
-                *list = statement->next;
-                continue;
-            }
+/* `loop` is the one whose body this is, if that leaves its variable alone; or else NULL. A fold can
+ * free the product before it. */
+static void fold_products(const Program *program, Statement **list, const Statement *loop,
+                          int32_t *mentions) {
+    for (bool has_folded = true; has_folded;) {
+        has_folded = false;
+        for (Statement **link = list; *link;) {
+            bool folds = fold_into_offsets(program, *link, loop, mentions);
+            if (folds)
+                *link = (*link)->next, has_folded = true;
+            else
+                link = &(*link)->next;
+        }
+    }
+    for (Statement *each = *list; each; each = each->next) {
+        bool counts = each->kind == DO_LOOP && !may_write(each->body, each->r[0]);
+        fold_products(program, &each->body, counts ? each : NULL, mentions);
+    }
+}
+
+static void quicken(Program *program, Statement *statement) {
+    for (; statement; statement = statement->next) {
+        if (is_quick_scalar(program, statement)) {
             statement->kind = DO_QUICK_SCALAR;
-            statement->index = 64 - (int)dtype_bits(result);
+            statement->index = 64 - (int)dtype_bits(register_of(program, statement->r[0])->dtype);
         }
         if (statement->kind == DO_REGISTER) quicken_step(program, statement);
-        quicken(program, &statement->body, mentions);
-        list = &statement->next;
+        quicken(program, statement->body);
     }
 }
 
@@ -113,7 +176,8 @@ bool interpret_prepare(Program *program) {
     for (Side side = 0; side < SIDE_COUNT; side++) {
         int32_t *counts = program_alloc(program, program->registers.count * sizeof *counts);
         count_mentions(program->sides[side], counts);
-        quicken(program, &program->sides[side], counts);
+        fold_products(program, &program->sides[side], NULL, counts);
+        quicken(program, program->sides[side]);
     }
     return true;
 }

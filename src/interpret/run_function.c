@@ -259,12 +259,13 @@ Exit run_statements(Frame *frame, const Statement *list) {
         if (statement->kind == DO_ROUTINE) {
             frame->unit->weight += statement->step->weight;
             run_routine(frame, statement);
+        } else if (statement->kind == DO_TRANSFER && transfer_again(frame, statement->step)) {
+            continue; /* it has no weight */
         } else if (statement->kind == DO_QUICK_SCALAR) {
             run_quick_scalar(frame->cells, statement);
         } else if (statement->kind == DO_TRANSFER || statement->kind == DO_REGISTER) {
             frame->unit->weight += statement->step->weight;
-            if (statement->kind == DO_REGISTER || !transfer_again(frame, statement->step))
-                run_register_step(frame, statement);
+            run_register_step(frame, statement);
         } else if (statement->kind == DO_LOAD || statement->kind == DO_STORE) {
             run_access(frame, statement);
         } else {

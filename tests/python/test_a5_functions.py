@@ -337,3 +337,29 @@ def test_one_load_follows_its_slot():
 
     x = whole(5, 64)
     same(run(body, x, X), x.sum(0))
+
+
+def test_an_offset_is_of_the_value_that_its_product_was_made_from():
+    def work(dst, src):
+        row, at = Reg(DT.float), Var(0)
+        for r in range(3):
+            early = at * 64
+            at += 1
+            row <<= src[early]
+            dst[r * 128] <<= row
+            row <<= src[at * 64]
+            dst[r * 128 + 64] <<= row
+
+    x = whole(4, 64)
+    same(after(work, np.zeros(384, np.float32), x.ravel()), x[[0, 1, 1, 2, 2, 3]].ravel())
+
+
+def test_a_product_wraps_before_it_is_an_offset():
+    def work(dst, src):
+        row = Reg(DT.float)
+        for r in range(0, 12, 4):
+            row <<= src[r * (2**30 + 16)]
+            dst[r * 16] <<= row
+
+    x = whole(192)
+    same(after(work, np.zeros(192, np.float32), x), x)
