@@ -53,14 +53,15 @@ INLINE bool exps_are_normal(const __m256 *x, int count) {
     return !_mm256_movemask_epi8(_mm256_cmpgt_epi32(most, _mm256_castps_si256(_mm256_set1_ps(86))));
 }
 
-/* real_exp of up to four vectors. Masked scores compute e^0 and drop it: an underflow is slow. */
-INLINE void exp_vectors(__m256 *x, int count) {
+/* real_exp of up to four vectors. Gives true if it knows every result to be a normal number.
+ * Masked scores compute e^0 and drop it: an underflow is slow. */
+INLINE bool exp_vectors(__m256 *x, int count) {
     __m256 vanishes[4], lifted[4];
     if (__builtin_expect(exps_are_normal(x, count), true)) {
         exp_fractions(x, lifted, count);
         EACH x[i] = _mm256_castsi256_ps(_mm256_add_epi32(
             _mm256_castps_si256(x[i]), _mm256_slli_epi32(_mm256_castps_si256(lifted[i]), 23)));
-        return;
+        return true;
     }
     EACH vanishes[i] = _mm256_cmp_ps(x[i], _mm256_set1_ps(EXP_LOWEST), _CMP_LT_OQ);
     EACH x[i] = _mm256_min_ps(_mm256_set1_ps(EXP_HIGHEST), _mm256_andnot_ps(vanishes[i], x[i]));
@@ -72,6 +73,7 @@ INLINE void exp_vectors(__m256 *x, int count) {
         x[i] = _mm256_andnot_ps(vanishes[i],
                                 _mm256_mul_ps(x[i], power_of_two(_mm256_sub_epi32(whole, first))));
     }
+    return false;
 }
 
 #undef EACH

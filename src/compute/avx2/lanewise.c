@@ -17,16 +17,6 @@ INLINE void compute_four(__m256 x[4], Stream dst, Stream a, Stream b, int64_t fi
     if (op == CV_EXP) exp_vectors(x, 4);
 }
 
-/* A NaN is rare, so one test serves several vectors. */
-INLINE void make_canonical(__m256 *x, int count) {
-    __m256 any = _mm256_cmp_ps(x[0], x[1], _CMP_UNORD_Q);
-    UNROLLED for (int i = 2; i < count; i += 2) {
-        any = _mm256_or_ps(any, _mm256_cmp_ps(x[i], x[i + 1], _CMP_UNORD_Q));
-    }
-    if (__builtin_expect(_mm256_testz_ps(any, any), true)) return;
-    UNROLLED for (int i = 0; i < count; i++) x[i] = canonical8(x[i]);
-}
-
 INLINE void compute_repeat(__m256i *results, Stream dst, Stream a, Stream b, cv_vector_op op,
                            cv_dtype dtype) {
     __m256 x[REPEAT_BLOCKS];

@@ -46,7 +46,11 @@ INLINE void run_exponentials(uint8_t *dst, const uint8_t *a, const uint8_t *b, c
             x[i] = load_lanes(a + at + i * step, dtype);
             if (op == CV_EXP_SUB) x[i] = _mm256_sub_ps(x[i], load_lanes(b + at + i * step, dtype));
         }
-        exp_vectors(x, 4);
+        if (exp_vectors(x, 4) && dtype == CV_FLOAT) {
+            UNROLLED for (int64_t i = 0; i < 4; i++)
+                _mm256_storeu_ps((void *)(dst + at + i * step), x[i]);
+            continue;
+        }
         UNROLLED for (int64_t i = 0; i < 4; i++) {
             if (flushes && dtype == CV_FLOAT) /* it has no sign */
                 x[i] = _mm256_andnot_ps(
@@ -68,12 +72,27 @@ INLINE __m256 log_of_halves(__m256 x, cv_vector_op op) {
     return _mm256_testz_si256(is_near, is_near) ? y : log8(x, factor);
 }
 
+/* These take so little that canonical8 on each vector would double their time. */
+INLINE void run_short_floats(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op) {
+    __m256 x[REPEAT_BLOCKS];
+    UNROLLED for (int64_t i = 0; i < REPEAT_BLOCKS; i++) {
+        x[i] = real_op8(op, load_floats(a + i * BLOCK_BYTES), load_floats(b + i * BLOCK_BYTES),
+                        _mm256_setzero_ps(), false);
+    }
+    make_canonical(x, REPEAT_BLOCKS);
+    UNROLLED for (int64_t i = 0; i < REPEAT_BLOCKS; i++)
+        _mm256_storeu_ps((void *)(dst + i * BLOCK_BYTES), x[i]);
+}
+
 INLINE void run_reals(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_vector_op op,
                       cv_dtype dtype, bool flushes) {
     if (op == CV_EXP || op == CV_EXP_SUB) {
         run_exponentials(dst, a, b, op, dtype, flushes);
         return;
     }
+    if (dtype == CV_FLOAT && !flushes &&
+        (op == CV_ADD || op == CV_SUB || op == CV_MUL || op == CV_MAX || op == CV_MIN))
+        return run_short_floats(dst, a, b, op);
     bool is_log = op == CV_LN || op == CV_LOG2 || op == CV_LOG10;
 #pragma GCC unroll 8
     for (int64_t at = 0; at < REGISTER_BYTES; at += 8 * dtype_bytes(dtype)) {

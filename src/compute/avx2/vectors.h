@@ -44,6 +44,16 @@ INLINE __m256 canonical8(__m256 x) {
     return _mm256_blendv_ps(x, splat_bits(CANONICAL_NAN), nan_lanes(x));
 }
 
+/* A NaN is rare, so one test serves several vectors. */
+INLINE void make_canonical(__m256 *x, int count) {
+    __m256 any = _mm256_cmp_ps(x[0], x[1], _CMP_UNORD_Q);
+    UNROLLED for (int i = 2; i < count; i += 2) {
+        any = _mm256_or_ps(any, _mm256_cmp_ps(x[i], x[i + 1], _CMP_UNORD_Q));
+    }
+    if (__builtin_expect(_mm256_testz_ps(any, any), true)) return;
+    UNROLLED for (int i = 0; i < count; i++) x[i] = canonical8(x[i]);
+}
+
 /* The instruction returns its second operand for equal or unordered lanes. Taking it both ways
  * round settles the zeros; the comparison's all-ones lanes are NaNs. */
 INLINE __m256 max8(__m256 a, __m256 b) {
