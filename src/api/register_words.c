@@ -9,7 +9,9 @@ HOT RegisterUnit *unit_at(const cv_unit_place_ *place) { return *(RegisterUnit *
 
 HOT uint32_t low_half(uint64_t word) { return (uint32_t)word; }
 HOT uint32_t high_half(uint64_t word) { return (uint32_t)(word >> 32); }
-HOT cv_site site_of(const char *file, uint64_t word) { return (cv_site){file, (int32_t)high_half(word)}; }
+HOT cv_site site_of(const char *file, uint64_t word) {
+    return (cv_site){file, (int32_t)high_half(word)};
+}
 
 /* It keeps all its arguments, so that they need not move for the jump. */
 #if __has_attribute(noipa)
@@ -20,11 +22,18 @@ HOT cv_site site_of(const char *file, uint64_t word) { return (cv_site){file, (i
 
 /* ---- Between registers ---- */
 
-FALLBACK any_compute(cv_reg *dst, const cv_reg *src0, const cv_reg *src1,
-                     __attribute__((unused)) const RegisterUnit *unit, uint64_t op_and_dtype,
-                     const cv_mask *mask, const char *file, uint64_t options_and_line) {
-    (cv_reg_compute_at)(site_of(file, options_and_line), low_half(op_and_dtype),
-                        high_half(op_and_dtype), dst, src0, src1, mask, low_half(options_and_line));
+FALLBACK any_compute(cv_reg *dst, const cv_reg *src0, const cv_reg *src1, RegisterUnit *unit,
+                     uint64_t op_and_dtype, const cv_mask *mask, const char *file,
+                     uint64_t options_and_line) {
+    cv_site site = site_of(file, options_and_line);
+    cv_vector_op op = low_half(op_and_dtype);
+    cv_dtype dtype = high_half(op_and_dtype);
+    unsigned options = low_half(options_and_line);
+    if (!unit) return (cv_reg_compute_at)(site, op, dtype, dst, src0, src1, mask, options);
+    unit->site = site; /* a tail's mask comes this way, so it is worth sparing the search */
+    unit->weight += op_weight(op);
+    reg_compute(unit, op, dtype, dst, src0, src1, mask, options);
+    if (unit->failed) registers_refuse(unit);
 }
 
 void cv_reg_compute_words_(cv_reg *dst, const cv_reg *src0, const cv_reg *src1,
@@ -74,7 +83,8 @@ HOT void any_transfer(void *reg, OriginKey key, int64_t offset_bytes, const cv_m
 }
 
 FALLBACK transfer_anew(const void *reg, TransferCall call, const char *file, uint64_t mode_and_line,
-                       uint64_t buffer_word, uint64_t type_word, int64_t offset_bytes, int64_t tile) {
+                       uint64_t buffer_word, uint64_t type_word, int64_t offset_bytes,
+                       int64_t tile) {
     any_transfer((void *)reg, KEY(call), offset_bytes, NULL);
 }
 
@@ -120,18 +130,25 @@ void cv_mask_store_words_(const cv_mask *src, CV_TRANSFER_WORDS_) {
         transfer_closely(origin, offset_bytes, NULL);
 }
 
-FALLBACK any_unaligned_store(const cv_reg *src, TransferCall call, const char *file, uint64_t mode_and_line,
-                    uint64_t buffer_word, uint64_t type_word, int64_t offset_bytes, int64_t tile,
-                    int64_t elements, cv_staged *staged) {
-    (cv_reg_store_unaligned_at)(site_of(file, mode_and_line), ref_of(KEY(call), offset_bytes), src, elements, staged);
+FALLBACK any_unaligned_store(const cv_reg *src, TransferCall call, const char *file,
+                             uint64_t mode_and_line, uint64_t buffer_word, uint64_t type_word,
+                             int64_t offset_bytes, int64_t tile, int64_t elements,
+                             cv_staged *staged) {
+    (cv_reg_store_unaligned_at)(site_of(file, mode_and_line), ref_of(KEY(call), offset_bytes), src,
+                                elements, staged);
 }
 
-FALLBACK store_unaligned_closely(const AccessOrigin *origin, int64_t offset_bytes, int64_t elements, cv_staged *staged) {
-    (cv_reg_store_unaligned_at)((cv_site){origin->file, origin->line}, ref_of(origin->key, offset_bytes), origin->registers[0], elements, staged);
+FALLBACK store_unaligned_closely(const AccessOrigin *origin, int64_t offset_bytes, int64_t elements,
+                                 cv_staged *staged) {
+    (cv_reg_store_unaligned_at)((cv_site){origin->file, origin->line},
+                                ref_of(origin->key, offset_bytes), origin->registers[0], elements,
+                                staged);
 }
 
-void cv_reg_store_unaligned_words_(const cv_reg *src, CV_TRANSFER_WORDS_, int64_t elements, cv_staged *staged) {
-    FIND_ORIGIN(CALL_UNALIGNED_STORE, src, any_unaligned_store(src, CALL_UNALIGNED_STORE, WORDS, elements, staged));
+void cv_reg_store_unaligned_words_(const cv_reg *src, CV_TRANSFER_WORDS_, int64_t elements,
+                                   cv_staged *staged) {
+    FIND_ORIGIN(CALL_UNALIGNED_STORE, src,
+                any_unaligned_store(src, CALL_UNALIGNED_STORE, WORDS, elements, staged));
     if (!reg_store_unaligned_to(unit, origin, offset_bytes, src, elements, staged))
         store_unaligned_closely(origin, offset_bytes, elements, staged);
 }

@@ -44,10 +44,10 @@ typedef struct RegisterRoutines {
     RegisterMove *copy;
     void (*fill)(uint8_t *dst, uint64_t word);
     RegisterMove *loads[CV_LOAD_UNPACK4 + 1][LANE_WIDTHS], *stores[CV_STORE_PACK4 + 1][LANE_WIDTHS];
-    /* Stores the whole blocks of the last `before` bytes of `staged` and then `bytes` values, and
-     * stages the last block's worth of values. `before` is less than a block, and `bytes` not. */
+    /* Stores 2 to 8 blocks: less than one from `staged`, and then values. It stages the block's
+     * worth of values that follows, so it may read that far past a register's bytes. */
     void (*store_staged)(uint8_t *dst, uint8_t *staged, uint64_t before, const uint8_t *values,
-                         int64_t bytes);
+                         uint64_t blocks);
     /* The lanes of half a register, widened by their sign. */
     RegisterMove *widen[LANE_WIDTHS];
     /* Narrow lane `slot` of each wide lane of a register, packed; and back, among zeros. */
@@ -59,6 +59,10 @@ typedef struct RegisterRoutines {
     PairMove *weave[LANE_WIDTHS], *unweave[LANE_WIDTHS];
     /* dst[i] = a[b[i] modulo the lanes] */
     RegisterRoutine *permute[LANE_WIDTHS];
+    /* The lanes whose first bytes have a bit, and then zeros. No other byte has one. Gives their
+     * count. dst may be src. */
+    int64_t (*squeeze[LANE_WIDTHS])(uint8_t *dst, const uint8_t *src,
+                                    const uint64_t bits[MASK_WORDS]);
     /* By the width of an index: `count` of them, a multiple of 32, saturated to 16 bits, and
      * the least and the greatest of those. */
     void (*take_indices[LANE_WIDTHS])(uint16_t *dst, uint32_t range[2], const uint8_t *src,

@@ -42,7 +42,8 @@ HOT bool check_operation(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, un
     if (!unit_need_choice(unit, "operation", op, VECTOR_OP_COUNT - 1)) return false;
     if (!dtype_is_valid(dtype) || !unit->routines->arithmetic[dtype][op])
         return refuse_operation(unit, op, dtype);
-    return !options || check_options(unit, op, dtype, options);
+    return !options || (options == CV_MERGE_LANES && op_merges(op)) ||
+           check_options(unit, op, dtype, options);
 }
 
 HOT void run_merging(RegisterUnit *unit, cv_vector_op op, cv_dtype dtype, cv_reg *dst,

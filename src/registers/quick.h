@@ -28,7 +28,7 @@ HOT bool run_kept(RegisterUnit *unit, const KeptOperation *kept, cv_reg *dst, co
 HOT bool reg_compute_quickly(RegisterUnit *unit, uint64_t op_and_dtype, cv_reg *dst,
                              const cv_reg *a, const cv_reg *b, const cv_mask *mask) {
     const KeptOperation *kept = operation_slot(unit, op_and_dtype);
-    if (UNLIKELY(kept->op_and_dtype != op_and_dtype) || UNLIKELY(!dst) || UNLIKELY(!a))
+    if (UNLIKELY(!dst) || UNLIKELY(kept->op_and_dtype != op_and_dtype) || UNLIKELY(!a))
         return false;
     if (!b) return !UNLIKELY(kept->is_binary) && run_kept(unit, kept, dst, a, a, a, mask);
     if (UNLIKELY(kept->reads_dst)) return run_kept(unit, kept, dst, a, b, dst, mask);
@@ -39,7 +39,8 @@ HOT bool reg_compute_quickly(RegisterUnit *unit, uint64_t op_and_dtype, cv_reg *
 HOT const cv_reg *kept_scalar(const RegisterUnit *unit, int32_t line, uint64_t op_and_dtype,
                               double value) {
     const KeptScalar *kept = &unit->scalars[(uint32_t)line % KEPT_SCALARS];
-    return !UNLIKELY(!kept->is_filled) && is_same_scalar(kept, op_and_dtype, value) ? &kept->reg : NULL;
+    return !UNLIKELY(!kept->is_filled) && is_same_scalar(kept, op_and_dtype, value) ? &kept->reg
+                                                                                    : NULL;
 }
 
 HOT bool reg_scalar_quickly(RegisterUnit *unit, int32_t line, uint64_t op_and_dtype, cv_reg *dst,
@@ -129,7 +130,8 @@ HOT bool reg_store_to(RegisterUnit *unit, AccessOrigin *origin, int64_t offset_b
     if (!is_plain(unit, origin, offset_bytes) || UNLIKELY(src->undefined_.tag)) return false;
     uint64_t needs = src->follows_;
     if (mask && UNLIKELY(!enables_all(mask, origin->lane_starts)))
-        return !places_are_full(unit) && (reg_store_some_lanes(unit, origin, offset_bytes, src, mask), true);
+        return !places_are_full(unit) &&
+               (reg_store_some_lanes(unit, origin, offset_bytes, src, mask), true);
     if (mask) needs |= mask->follows_;
     if (UNLIKELY(!origin->even_bytes) && (src->carries_ & unit->cuttable))
         return store_first_of_load(unit, origin, offset_bytes, src, needs), true;
@@ -138,23 +140,28 @@ HOT bool reg_store_to(RegisterUnit *unit, AccessOrigin *origin, int64_t offset_b
     return true;
 }
 
-/* The usual case has whole blocks between the bytes that were staged and those that will be. */
-HOT bool reg_store_unaligned_to(RegisterUnit *unit, const AccessOrigin *origin, int64_t offset_bytes,
-                                const cv_reg *src, int64_t elements, cv_staged *staged) {
+/* The usual case goes on from the last such store, and fills at least two blocks. */
+HOT bool reg_store_unaligned_to(RegisterUnit *unit, const AccessOrigin *origin,
+                                int64_t offset_bytes, const cv_reg *src, int64_t elements,
+                                cv_staged *staged) {
     uint64_t before = (uint64_t)offset_bytes % BLOCK_BYTES;
-    int64_t bytes = (int64_t)((uint64_t)(uint32_t)elements * (uint32_t)origin->lane_bytes);
     int64_t start = offset_bytes & -BLOCK_BYTES;
     if (!is_plain(unit, origin, start) || UNLIKELY(origin->registers[1] != staged) ||
-        UNLIKELY(staged->count_ != before) || UNLIKELY(before & ((uint64_t)origin->lane_bytes - 1)) ||
-        UNLIKELY((uint64_t)elements > REGISTER_BYTES) || UNLIKELY(bytes < BLOCK_BYTES || bytes > REGISTER_BYTES))
+        UNLIKELY(staged->count_ != before) || UNLIKELY((uint64_t)elements > REGISTER_BYTES))
         return false;
-    uint64_t needs = src->follows_ | staged->follows_;
+    int64_t bytes = elements * origin->lane_bytes;
+    if (UNLIKELY(before & ((uint64_t)origin->lane_bytes - 1)) ||
+        UNLIKELY(bytes < 2 * BLOCK_BYTES || bytes > REGISTER_BYTES))
+        return false;
+    uint64_t needs = src->follows_ | staged->follows_, end = before + (uint64_t)bytes;
     uint8_t *to = log_plain(unit, origin, start, needs);
-    unit->log_end[-1].runs.bytes = (uint16_t)((before + (uint64_t)bytes) & -BLOCK_BYTES);
-    staged->count_ = (before + (uint64_t)bytes) % BLOCK_BYTES;
+    unit->log_end[-1].runs.bytes = (uint16_t)(end - end % BLOCK_BYTES);
+    staged->count_ = end % BLOCK_BYTES;
     staged->follows_ = needs | own_bit(unit);
     use_leading_bytes(unit, src->carries_, bytes);
-    unit->routines->store_staged(to, staged->bytes_, before, src->bytes, bytes);
+    _Static_assert(sizeof *src >= REGISTER_BYTES + BLOCK_BYTES, "store_staged reads that far");
+    unit->routines->store_staged(to, staged->bytes_, before, (const uint8_t *)src,
+                                 end / BLOCK_BYTES);
     return true;
 }
 

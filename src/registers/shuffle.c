@@ -101,17 +101,6 @@ void reg_permute(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *
     finish_lanes(unit, dst, NULL, 1, src->follows_ | index->follows_, index->carries_);
 }
 
-/* Gives their count. dst may be src. */
-HOT int64_t keep_enabled(uint8_t *dst, const uint8_t *src, const cv_mask *mask, size_t bytes) {
-    int64_t kept = 0;
-    for (int64_t word = 0; word < MASK_WORDS; word++, src += 64)
-        for (uint64_t left = mask_word(mask, word) & lane_starts((int64_t)bytes); left;
-             left &= left - 1)
-            memmove(dst + (size_t)kept++ * bytes, src + __builtin_ctzll(left), bytes);
-    move_run(dst + (size_t)kept * bytes, zero_lanes.bytes, REGISTER_BYTES - kept * (int64_t)bytes);
-    return kept;
-}
-
 int64_t reg_squeeze(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_reg *src,
                     const cv_mask *mask) {
     if (!unit_need_dtype(unit, "squeeze", dtype, UP_TO_32_BITS) ||
@@ -119,9 +108,10 @@ int64_t reg_squeeze(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, const cv_re
         return 0;
     if (must_follow(unit, src->undefined_.tag, &dst->undefined_))
         follow_move(unit, &(LaneMove){MOVE_SQUEEZE, dtype, dst, src, .mask = mask});
-    int64_t kept = dtype_bits(dtype) == 8    ? keep_enabled(dst->bytes, src->bytes, mask, 1)
-                   : dtype_bits(dtype) == 16 ? keep_enabled(dst->bytes, src->bytes, mask, 2)
-                                             : keep_enabled(dst->bytes, src->bytes, mask, 4);
+    uint64_t bits[MASK_WORDS];
+    for (int i = 0; i < MASK_WORDS; i++)
+        bits[i] = mask_word(mask, i) & lane_starts(lane_bytes(dtype));
+    int64_t kept = unit->routines->squeeze[width_of(dtype)](dst->bytes, src->bytes, bits);
     use_lanes(unit, src->carries_, mask, dtype_bytes(dtype));
     finish_lanes(unit, dst, NULL, 1, src->follows_ | mask_follows(mask), 0);
     return kept;

@@ -194,7 +194,8 @@ RARE static void store_masked(RegisterUnit *unit, const UbReach *reach, const cv
     enabled_bytes(bits, mask, wide_bytes);
     if (shift || !are_scattered(bits) || unit->on_tags ||
         (uint64_t)offset_bytes >= reach->origin->plain_offsets || offset_bytes % BLOCK_BYTES)
-        return store_enabled(unit, reach, 0, shift ? packed.bytes : src->bytes, bits, 0, REGISTER_BYTES, shift);
+        return store_enabled(unit, reach, 0, shift ? packed.bytes : src->bytes, bits, 0,
+                             REGISTER_BYTES, shift);
     store_bits(unit, reach->origin->address + offset_bytes, src->bytes, bits);
     reach_places(unit, reach, sizeof bits);
 }
@@ -217,7 +218,8 @@ void reg_store_some_lanes(RegisterUnit *unit, AccessOrigin *origin, int64_t offs
     for (BitRun run = {0}; next_bit_run(bits, REGISTER_BYTES, &run);) {
         int64_t first = run.start >> shift, bytes = (run.end - run.start) >> shift;
         log_runs(unit, &reach, address + first, bytes, 1, 0);
-        move_run(unit->ub_bytes + address + first, (shift ? packed.bytes : src->bytes) + first, bytes);
+        move_run(unit->ub_bytes + address + first, (shift ? packed.bytes : src->bytes) + first,
+                 bytes);
     }
 }
 
@@ -282,22 +284,22 @@ void reg_store_blocks(RegisterUnit *unit, const cv_ref *dst, const cv_reg *src,
                         &(Transferred){DID_STORE_BLOCKS, dst, src, stride_blocks, .mask = mask});
 }
 
-/* The staged bytes go just before the reference, and never into an earlier block. They are the last
- * of `bytes_`. */
+/* The staged bytes go just before the reference, and never into an earlier block. They are the
+ * first of `bytes_`. */
 HOT void store_staged(RegisterUnit *unit, UbReach *reach, const uint8_t *values, int64_t bytes,
                       cv_staged *staged, bool all) {
     int64_t into_block = reach->ref->offset_bytes & (BLOCK_BYTES - 1);
-    int64_t before = min64((int64_t)(staged->count_ % BLOCK_BYTES), into_block);
+    int64_t held = (int64_t)(staged->count_ % BLOCK_BYTES), before = min64(held, into_block);
     int64_t waiting = all ? 0 : min64(before + bytes, (into_block + bytes) & (BLOCK_BYTES - 1));
     int64_t stored = before + bytes - waiting;
     reach->alignment_bytes = lane_bytes(reach->ref->dtype);
     reach->follows |= staged->follows_;
     uint8_t joined[BLOCK_BYTES + REGISTER_BYTES];
+    const uint8_t *first = joined + held - before;
     memcpy(joined, staged->bytes_, BLOCK_BYTES);
-    move_run(joined + BLOCK_BYTES, values, bytes);
-    if (stored)
-        move_run(reach_run(unit, reach, -before, stored), joined + BLOCK_BYTES - before, stored);
-    memcpy(staged->bytes_, joined + bytes, BLOCK_BYTES);
+    move_run(joined + held, values, bytes);
+    if (stored) move_run(reach_run(unit, reach, -before, stored), first, stored);
+    move_run(staged->bytes_, first + stored, waiting);
     staged->count_ = (uint64_t)waiting;
     staged->follows_ = reach->follows | own_bit(unit);
 }
@@ -316,7 +318,8 @@ void reg_store_unaligned(RegisterUnit *unit, const cv_ref *dst, const cv_reg *sr
         return;
     }
     int64_t bytes = elements * lane_bytes(dst->dtype);
-    origin_keep(unit, reach.origin, true, REGISTER_BYTES, BLOCK_BYTES, lane_bytes(dst->dtype), NULL);
+    origin_keep(unit, reach.origin, true, REGISTER_BYTES, BLOCK_BYTES, lane_bytes(dst->dtype),
+                NULL);
     use_leading_bytes(unit, src->carries_, bytes);
     store_staged(unit, &reach, src->bytes, bytes, staged, false);
 }

@@ -272,10 +272,11 @@ HOT OriginKey origin_key(cv_site site, const cv_ref *ref, TransferForm form) {
                        ref->tile, form.call};
 }
 
+/* The line and the buffer are the high halves of their words. */
 HOT size_t origin_slot(OriginKey key, const void *reg) {
-    uint64_t sum = (key.mode_and_line >> 32) + (uintptr_t)reg * 8 + key.buffer_word +
-                   ((uint64_t)key.tile << 48);
-    return sum * 0x9E3779B97F4A7C15 >> (64 - ORIGIN_SLOT_BITS);
+    uint32_t sum = (uint32_t)((key.mode_and_line + 8 * key.buffer_word) >> 32) +
+                   (uint32_t)(uintptr_t)reg * 8 + (uint32_t)key.tile * 0x12345;
+    return sum * 0x9E3779B1 >> (32 - ORIGIN_SLOT_BITS);
 }
 
 HOT bool origin_is(const AccessOrigin *origin, OriginKey key, const void *reg) {

@@ -19,11 +19,15 @@ typedef union {
     __m512 floats;
     __m256 sides[2];
 } EmulatedSides;
+typedef uint8_t EmulatedBytes __attribute__((vector_size(16)));
 typedef uint16_t EmulatedShorts __attribute__((vector_size(32)));
 typedef uint32_t EmulatedWords __attribute__((vector_size(64)));
 
 #undef _mm512_cvtph_ps
 #undef _mm512_cvtps_ph
+#undef _mm512_maskz_compress_epi32
+#undef _mm512_cvtepu8_epi32
+#undef _mm512_cvtepi32_epi8
 #undef _mm512_cvtepu16_epi32
 #undef _mm512_cvtepi32_epi16
 #define _mm512_cvtph_ps(x)                                                                         \
@@ -33,6 +37,9 @@ typedef uint32_t EmulatedWords __attribute__((vector_size(64)));
 #define _mm512_cvtps_ph(x, mode)                                                                   \
     _mm256_set_m128i(_mm256_cvtps_ph((EmulatedSides){x}.sides[1], mode),                           \
                      _mm256_cvtps_ph((EmulatedSides){x}.sides[0], mode))
+#define _mm512_maskz_compress_epi32 simde_mm512_maskz_compress_epi32
+#define _mm512_cvtepu8_epi32(x) (__m512i) __builtin_convertvector((EmulatedBytes)(x), EmulatedWords)
+#define _mm512_cvtepi32_epi8(x) (__m128i) __builtin_convertvector((EmulatedWords)(x), EmulatedBytes)
 #define _mm512_cvtepu16_epi32(x)                                                                   \
     (__m512i) __builtin_convertvector((EmulatedShorts)(x), EmulatedWords)
 #define _mm512_cvtepi32_epi16(x)                                                                   \

@@ -128,10 +128,30 @@ static void check_indexed(int width) {
     CHECK_TWINS(CV_UINT64, scatter[width], R(0), R(2), indices);
     for (int i = 0; i < REPEAT_BLOCKS; i++) indices[i] %= 2 * REPEAT_BLOCKS;
     CHECK_TWINS(CV_UINT64, gather_blocks, R(2), R(0), indices);
-    CHECK_TWINS(CV_UINT64, take_indices[width], taken[t], ranges[t], R(0), REGISTER_BYTES >> width);
+    uint8_t lanes[REGISTER_BYTES]; /* of any length in bits, or all short */
+    int64_t most_bits = between(0, 1) ? 64 : between(1, 17), count = REGISTER_BYTES >> width;
+    for (int64_t i = 0; i < count; i++) {
+        uint64_t index = random_word() >> (64 - between(1, most_bits));
+        memcpy(lanes + (i << width), &index, (size_t)1 << width);
+    }
+    if (width == 2 && between(0, 1)) count /= 2; /* for elements of 64 bits */
+    FOR_BOTH(t) if (width) routines[t]->take_indices[width](taken[t], ranges[t], lanes, count);
     CHECK(!memcmp(taken[0], taken[1], sizeof taken[0]) &&
               !memcmp(ranges[0], ranges[1], sizeof ranges[0]),
           "indices of width %d", width);
+}
+
+static void check_squeeze(int width) {
+    uint64_t bits[MASK_WORDS];
+    uint64_t starts = UINT64_MAX / ((1U << (1 << width)) - 1);
+    for (int i = 0; i < MASK_WORDS; i++)
+        bits[i] = (between(0, 3) ? random_word() : (uint64_t)between(-1, 0)) & starts;
+    CHECK(!routines[0]->squeeze[width] == !routines[1]->squeeze[width], "width %d", width);
+    for (int dst = 0; dst < 2 && routines[0]->squeeze[width]; dst++) {
+        int64_t skew = fill(CV_UINT8, false), kept[2];
+        FOR_BOTH(t) kept[t] = routines[t]->squeeze[width](R(dst), R(0), bits);
+        CHECK(SAME() && kept[0] == kept[1], "a squeeze of width %d", width);
+    }
 }
 
 static void check_moves(int width) {
@@ -146,8 +166,9 @@ static void check_moves(int width) {
     CHECK_TWINS(CV_UINT32, carry, R(0), R(3), R(0), R(1), width % 2 ? UINT32_MAX : 0);
     CHECK_TWINS(CV_UINT32, broadcast_word, R(width % 2), R(0), R(0));
     uint64_t before = (uint64_t)between(0, BLOCK_BYTES - 1);
-    int64_t bytes = between(BLOCK_BYTES, REGISTER_BYTES);
-    CHECK_TWINS(CV_UINT8, store_staged, R(2), R(1), before, R(0), bytes);
+    uint64_t blocks = (uint64_t)between(2, REPEAT_BLOCKS);
+    CHECK_TWINS(CV_UINT8, store_staged, R(3), R(2), before, R(0), blocks);
+    check_squeeze(width);
     check_indexed(width);
 }
 
@@ -176,11 +197,19 @@ static void check_by_type(cv_dtype dtype) {
     }
 }
 
+/* Gives two registers of 64-bit lanes values of at most so many bits. */
+static void shorten(uint8_t *lanes, int bits) {
+    for (int64_t i = 0; i < 2 * REGISTER_BYTES / 8; i++)
+        element_put(lanes, CV_UINT64, i, sample(CV_INT32, false) & ((1ULL << bits) - 1));
+}
+
 /* The loops of shifts and quotients are in 32 bits, or in reals. */
 static void check_against_whole_op(cv_dtype dtype, cv_vector_op op) {
     RegisterRoutine *routine = routines[1]->arithmetic[dtype][op];
     for (int round = 0; round < 300 && routine && dtype_is_integer(dtype); round++) {
         int64_t skew = fill(dtype, false);
+        if (dtype_bits(dtype) == 64 && round % 2)
+            shorten(reg(1, skew, 0), round % 4 == 1 ? 31 : 32);
         routine(reg(1, skew, 2), reg(1, skew, 0), reg(1, skew, 1));
         for (int64_t i = 0; i < REGISTER_BYTES / dtype_bytes(dtype); i++) {
             int64_t x[3];

@@ -9,6 +9,7 @@ void avx2_add_lanewise(Compute *table);
 void avx2_add_arrays(Compute *table);
 void avx2_add_registers(RegisterRoutines *table);
 void avx2_add_register_shortcuts(RegisterRoutines *table);
+void avx2_add_register_indices(RegisterRoutines *table);
 void avx2_add_conversions(Compute *table);
 void avx2_fold_pairs(float *dst, const void *src, int64_t pairs, cv_reduce_op op, bool as_half);
 void avx2_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,

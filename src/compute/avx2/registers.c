@@ -223,4 +223,5 @@ void avx2_add_registers(RegisterRoutines *table) {
     FUSED_OPS(ENTER_REAL, BF16)
     REAL_SUMS(ENTER_REAL_SUM)
     avx2_add_register_shortcuts(table);
+    avx2_add_register_indices(table);
 }

@@ -1,4 +1,5 @@
-/* portable/registers.c, sixteen lanes at a time. The logarithms and the rarer sums are AVX2's. */
+/* portable/registers.c, sixteen lanes at a time. The logarithms, the rarer sums and the gathers are
+ * AVX2's. */
 #include "compute/avx512/vectors.h"
 #include "compute/portable/loops.h"
 
@@ -127,6 +128,78 @@ static void blend(uint8_t *dst, const uint64_t bits[MASK_WORDS], const uint8_t *
                                                             (__m512i)load_vector(a, i)));
 }
 
+/* ---- Moving lanes ---- */
+
+typedef uint16_t Shorts __attribute__((vector_size(VECTOR_BYTES)));
+
+/* One instruction chooses among two vectors, and the index's next bit between the two pairs. */
+INLINE __m512i chosen_lanes(const __m512i table[VECTORS], __m512i index, int64_t bytes) {
+    if (bytes == 4)
+        return _mm512_mask_blend_epi32(_mm512_test_epi32_mask(index, _mm512_set1_epi32(32)),
+                                       _mm512_permutex2var_epi32(table[0], index, table[1]),
+                                       _mm512_permutex2var_epi32(table[2], index, table[3]));
+    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(index, _mm512_set1_epi16(64)),
+                                   _mm512_permutex2var_epi16(table[0], index, table[1]),
+                                   _mm512_permutex2var_epi16(table[2], index, table[3]));
+}
+
+/* By the low byte of each index, into that place. */
+INLINE Shorts chosen_bytes(const __m512i table[VECTORS], Shorts index) {
+    return (Shorts)chosen_lanes(table, (__m512i)(index >> 1), 2) >> ((index & 1) << 3) & 0xFF;
+}
+
+INLINE void permute(uint8_t *dst, const uint8_t *a, const uint8_t *b, int64_t bytes) {
+    __m512i table[VECTORS];
+    EACH_VECTOR table[i] = (__m512i)load_vector(a, i);
+    EACH_VECTOR {
+        Shorts index = (Shorts)load_vector(b, i);
+        store_vector(dst, i,
+                     bytes > 1 ? (Floats)chosen_lanes(table, (__m512i)index, bytes)
+                               : (Floats)(chosen_bytes(table, index) |
+                                          chosen_bytes(table, index >> 8) << 8));
+    }
+}
+
+/* Only lanes of 32 bits have an instruction, so the others are widened for it. */
+INLINE void squeeze_sixteen(uint8_t *dst, const uint8_t *src, __mmask16 enabled, int64_t bytes) {
+    __m512i lanes = bytes == 4   ? (__m512i)load_vector(src, 0)
+                    : bytes == 2 ? _mm512_cvtepu16_epi32(load_block(src))
+                                 : _mm512_cvtepu8_epi32(load_half_block(src));
+    lanes = _mm512_maskz_compress_epi32(enabled, lanes);
+    if (bytes == 4) store_vector(dst, 0, (Floats)lanes);
+    if (bytes == 2) _mm256_storeu_si256((void *)dst, _mm512_cvtepi32_epi16(lanes));
+    if (bytes == 1) _mm_storeu_si128((void *)dst, _mm512_cvtepi32_epi8(lanes));
+}
+
+INLINE int64_t squeeze(uint8_t *dst, const uint8_t *src, const uint64_t bits[MASK_WORDS],
+                       int64_t bytes) {
+    _Alignas(VECTOR_BYTES) uint8_t lanes[REGISTER_BYTES];
+    fill(lanes, 0);
+    int64_t kept = 0;
+    EACH_VECTOR {
+        __m512i starts = _mm512_movm_epi8(bits[i]);
+        uint64_t enabled = bytes == 4   ? _mm512_test_epi32_mask(starts, starts)
+                           : bytes == 2 ? _mm512_test_epi16_mask(starts, starts)
+                                        : bits[i];
+        for (int64_t at = 0; at < VECTOR_BYTES; at += 16 * bytes, enabled >>= 16) {
+            squeeze_sixteen(lanes + kept * bytes, src + i * VECTOR_BYTES + at, (__mmask16)enabled,
+                            bytes);
+            kept += __builtin_popcount((uint16_t)enabled);
+        }
+    }
+    copy(dst, lanes);
+    return kept;
+}
+
+#define MOVED_WIDTHS(X) X(0, 1) X(1, 2) X(2, 4)
+#define DEFINE_MOVES(width, bytes)                                                                 \
+    REGISTER_ROUTINE(permute_##bytes) { permute(dst, a, b, bytes); }                               \
+    static int64_t squeeze_##bytes(uint8_t *dst, const uint8_t *src,                               \
+                                   const uint64_t bits[MASK_WORDS]) {                              \
+        return squeeze(dst, src, bits, bytes);                                                     \
+    }
+MOVED_WIDTHS(DEFINE_MOVES)
+
 /* ---- Shortcuts ---- */
 
 REGISTER_ROUTINE(floats_to_halves) {
@@ -187,8 +260,16 @@ REGISTER_ROUTINE(max_of_floats) { extreme_of_floats(dst, a, true); }
 REGISTER_ROUTINE(min_of_floats) { extreme_of_floats(dst, a, false); }
 
 void avx512_add_registers(RegisterRoutines *table) {
+    RegisterRoutines narrower = *table;
     add_register_loops(table);
+    /* Here the compiler would use the CPU's own gathers, which are slower than a load for each. */
+    memcpy(table->gather, narrower.gather, sizeof table->gather);
+    memcpy(table->take_indices, narrower.take_indices, sizeof table->take_indices);
     OWN_ROUTINES(ENTER_REAL)
     OWN_FLUSHING(ENTER_FLUSHING)
     ENTER_MASKS_AND_SHORTCUTS();
+#define ENTER_MOVES(width, bytes)                                                                  \
+    table->permute[width] = permute_##bytes;                                                       \
+    table->squeeze[width] = squeeze_##bytes;
+    MOVED_WIDTHS(ENTER_MOVES)
 }

@@ -62,6 +62,19 @@ INLINE uint64_t lane_op(cv_vector_op op, cv_dtype dtype, int64_t a, int64_t b, i
     }
 WHOLE_ROUTINES(DEFINE_WHOLE)
 
+/* Most quotients of 64 bits are of counts and indices. Those fit in 31, and need no lane by itself.
+ */
+INLINE void divide_longs(uint8_t *dst, const uint8_t *a, const uint8_t *b, RegisterRoutine *any) {
+    uint64_t all = 0;
+    for (size_t i = 0; i < LANES(uint64); i++) all |= IN(uint64, a)[i] | IN(uint64, b)[i];
+    if (all > INT32_MAX) return any(dst, a, b);
+    EACH_LANE (int64) OUT(int64, dst)
+    [i] = (int32_t)short_op(CV_DIV, CV_INT32, (int32_t)IN(int64, a)[i], (int32_t)IN(int64, b)[i]);
+}
+
+REGISTER_ROUTINE(divide_INT64) { divide_longs(dst, a, b, DIV_INT64); }
+REGISTER_ROUTINE(divide_UINT64) { divide_longs(dst, a, b, DIV_UINT64); }
+
 static void high_product_INT32(uint8_t *dst, const uint8_t *a, const uint8_t *b) {
     EACH_LANE (int32) PUT(int32_t, dst, i, (int64_t)IN(int32, a)[i] * IN(int32, b)[i] >> 32);
 }
@@ -161,6 +174,8 @@ static void relate_BF16(uint8_t *dst, const uint8_t *a, const uint8_t *b, cv_rel
 static inline void add_register_loops(RegisterRoutines *table) {
 #define ENTER_WHOLE(op, DT, type) table->arithmetic[CV_##DT][CV_##op] = op##_##DT;
     WHOLE_ROUTINES(ENTER_WHOLE)
+    table->arithmetic[CV_INT64][CV_DIV] = divide_INT64;
+    table->arithmetic[CV_UINT64][CV_DIV] = divide_UINT64;
     table->arithmetic[CV_HALF][CV_NOT] = table->arithmetic[CV_FLOAT][CV_NOT] = NOT_UINT32;
 #define ENTER_RELATION(DT, ...) table->relate[CV_##DT] = relate_##DT;
     RELATED_TYPES(ENTER_RELATION)

@@ -74,15 +74,16 @@ MOVE(pack_from_words) {
     EACH_LANE (uint32) dst[i] = (uint8_t)IN(uint32, src)[i];
 }
 
+/* The first block is stored twice: to join it beforehand, a load would span two stores, and stall.
+ */
 static void store_staged(uint8_t *dst, uint8_t *staged, uint64_t before, const uint8_t *values,
-                         int64_t bytes) {
-    WholeBlock joined[2] = {*(const WholeBlock *)staged, *(const WholeBlock *)values};
-    uint64_t blocks = (before + (uint64_t)bytes) / BLOCK_BYTES;
-    EACH_WHOLE_BLOCK (i) {
-        const uint8_t *from = (i ? values + i * BLOCK_BYTES : (const uint8_t *)&joined[1]) - before;
-        if (i < blocks) ((WholeBlock *)dst)[i] = *(const WholeBlock *)from;
-    }
-    *(WholeBlock *)staged = *(const WholeBlock *)(values + bytes - BLOCK_BYTES);
+                         uint64_t blocks) {
+    const WholeBlock *later = (const WholeBlock *)(values + BLOCK_BYTES - before);
+    *(WholeBlock *)dst = *(const WholeBlock *)staged;
+    *(WholeBlock *)(dst + before) = *(const WholeBlock *)values;
+    *(WholeBlock *)staged = later[blocks - 1];
+#pragma GCC unroll 8
+    for (size_t i = 1; i < REPEAT_BLOCKS && i < blocks; i++) ((WholeBlock *)dst)[i] = later[i - 1];
 }
 
 /* ---- Between registers ---- */
@@ -152,6 +153,22 @@ DEFINE_PERMUTE(uint8)
 DEFINE_PERMUTE(uint16)
 DEFINE_PERMUTE(uint32)
 
+#define DEFINE_SQUEEZE(type)                                                                       \
+    static int64_t squeeze_##type(uint8_t *dst, const uint8_t *src,                                \
+                                  const uint64_t bits[MASK_WORDS]) {                               \
+        _Alignas(WIDEST_BYTES) type##_t lanes[LANES(type)];                                        \
+        fill((uint8_t *)lanes, 0);                                                                 \
+        int64_t kept = 0;                                                                          \
+        for (int64_t word = 0; word < MASK_WORDS; word++, src += 64)                               \
+            for (uint64_t left = bits[word]; left; left &= left - 1)                               \
+                lanes[kept++] = *IN(type, src + __builtin_ctzll(left));                            \
+        copy(dst, (const uint8_t *)lanes);                                                         \
+        return kept;                                                                               \
+    }
+DEFINE_SQUEEZE(uint8)
+DEFINE_SQUEEZE(uint16)
+DEFINE_SQUEEZE(uint32)
+
 #define DEFINE_INDICES(type)                                                                       \
     static void take_##type(uint16_t *restrict dst, uint32_t range[2],                             \
                             const uint8_t *restrict src, int64_t count) {                          \
@@ -160,7 +177,7 @@ DEFINE_PERMUTE(uint32)
             uint64_t whole = IN(type, src)[i];                                                     \
             uint32_t word = (uint32_t)whole | ones_if((uint32_t)(whole >> 32));                    \
             uint16_t index = (uint16_t)(word < UINT16_MAX ? word : UINT16_MAX);                    \
-            dst[i] = index;                                                           \
+            dst[i] = index;                                                                        \
             low = index < low ? index : low;                                                       \
             high = index > high ? index : high;                                                    \
         }                                                                                          \
@@ -207,6 +224,7 @@ static inline void add_register_moves(RegisterRoutines *table) {
     table->stores[CV_STORE_PACK][width] = pack_##narrow;                                           \
     table->widen[width] = widen_##narrow;                                                          \
     table->permute[width] = permute_u##narrow;                                                     \
+    table->squeeze[width] = squeeze_u##narrow;                                                     \
     table->take_indices[(width) + 1] = take_u##wide;
     EACH_NARROW_WIDTH(ENTER_NARROW)
     table->loads[CV_LOAD_TO_BLOCKS][1] = load_to_blocks_uint16;
