@@ -62,14 +62,17 @@ HOT bool reg_dup_quickly(RegisterUnit *unit, cv_dtype dtype, cv_reg *dst, uint64
 
 /* ---- Between registers and UB ---- */
 
+/* Most accesses start at a block and have at most eight, and read fewer fields for that. */
 HOT bool is_plain(const RegisterUnit *unit, const AccessOrigin *origin, int64_t offset_bytes) {
     typedef uint64_t __attribute__((aligned(1), may_alias)) States;
-    if (UNLIKELY((uint64_t)offset_bytes >= origin->plain_offsets ||
-                 ((uint64_t)offset_bytes & origin->misaligning_bits) || log_is_full(unit)))
-        return false;
+    uint64_t offset = (uint64_t)offset_bytes;
+    if (UNLIKELY(offset >= origin->plain_offsets) || UNLIKELY(log_is_full(unit))) return false;
     const States *states =
-        (const States *)(unit->block_states + (uint64_t)(origin->address + offset_bytes) / 32);
-    return !UNLIKELY((states[0] & origin->state_bits[0]) | (states[1] & origin->state_bits[1]));
+        (const States *)(unit->block_states + ((uint64_t)origin->address + offset) / BLOCK_BYTES);
+    if (UNLIKELY((offset % BLOCK_BYTES) | origin->state_bits[1]) &&
+        ((offset & origin->misaligning_bits) || (states[1] & origin->state_bits[1])))
+        return false;
+    return !UNLIKELY(states[0] & origin->state_bits[0]);
 }
 
 /* Gives the address. */

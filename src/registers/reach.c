@@ -35,7 +35,6 @@ RegisterUnit *registers_new(void) {
     memset(unit, 0, offsetof(RegisterUnit, log));
     for (size_t i = 0; i < COUNT_OF(unit->found); i++) unit->found[i] = &unit->no_origin;
     unit->operations[0].op_and_dtype = UINT64_MAX; /* the only slot that a zero would find */
-    unit->log_limit = unit->log + MOST_LOGGED - REGISTER_BYTES;
     return unit;
 }
 

@@ -92,9 +92,9 @@ typedef struct Repeatable {
 typedef struct RegisterUnit {
     const RegisterRoutines *routines;
     uint8_t *ub_bytes;
-    const uint8_t *block_states;         /* of UB's tags; if there are none, any bytes */
-    uint64_t weight;                     /* of the function's operations so far */
-    RegisterAccess *log_end, *log_limit; /* past the limit, the log is full */
+    const uint8_t *block_states; /* of UB's tags; if there are none, any bytes */
+    uint64_t weight;             /* of the function's operations so far */
+    RegisterAccess *log_end;
     uint32_t accesses;
     /* By the bits of used_lanes.c: the loads that nothing has used whole, and those used in part.
      */

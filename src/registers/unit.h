@@ -312,7 +312,9 @@ HOT void origin_keep(RegisterUnit *unit, AccessOrigin *origin, bool write, int64
 }
 
 /* There must be room for all the runs of one access, of which a lane may make one. */
-static inline bool log_is_full(const RegisterUnit *unit) { return unit->log_end > unit->log_limit; }
+static inline bool log_is_full(const RegisterUnit *unit) {
+    return unit->log_end > unit->log + MOST_LOGGED - REGISTER_BYTES;
+}
 
 HOT void make_room_in_log(RegisterUnit *unit) {
     if (log_is_full(unit)) registers_flush(unit, false);
