@@ -98,9 +98,10 @@ static __attribute__((noinline)) void refuse_fields(cv_site site, cv_opcode opco
 }
 
 void cv_issue(cv_site site, cv_opcode opcode, const void *fields, size_t fields_bytes) {
-    const Family *family = isa_family(opcode);
-    if (!family || !fields || fields_bytes != family->fields_bytes)
+    if ((unsigned)opcode >= OPCODE_COUNT || !fields ||
+        fields_bytes != isa_families[opcode]->fields_bytes)
         return refuse_fields(site, opcode);
+    const Family *family = isa_families[opcode];
     Core *core = calling_core(site);
     if (!core) return;
     begin_step(core, site);

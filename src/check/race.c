@@ -137,12 +137,12 @@ static Scattered *begin_scattered(Core *core, int slot, Trail *trail, const Reco
 /* NULL if the access must be a record after all. */
 static Scattered *scattered_for(Core *core, int slot, Trail *trail, LineScore *line,
                                 const Record *access) {
-    if (line->latest && scattered_is_like(line->latest, access)) return line->latest;
+    Scattered **latest = &line->latest[size_class(access->bytes.run_bytes)];
+    if (*latest && scattered_is_like(*latest, access)) return *latest;
     int chained = 0;
     for (Scattered *each = trail->scattered; each; each = each->next, chained++)
-        if (scattered_is_like(each, access)) return line->latest = each;
-    return chained < MOST_CHAINED ? line->latest = begin_scattered(core, slot, trail, access)
-                                  : NULL;
+        if (scattered_is_like(each, access)) return *latest = each;
+    return chained < MOST_CHAINED ? *latest = begin_scattered(core, slot, trail, access) : NULL;
 }
 
 /* ---- Noting ---- */
@@ -164,7 +164,7 @@ Noted race_add_access(Core *core, int slot, const Event *event, const Access *ac
     if (!race_make_record(&record, core, event, access)) return (Noted){0};
     bool is_global = access->operand->memory == CV_GM;
     Trail *trail = &watch->trails[is_global][record_lane(&record)][record.kind];
-    Record *last = trail_latest_of_line(trail, record.site, record.buffer);
+    Record *last = is_global ? trail_latest_of_line(trail, record.site, record.buffer) : NULL;
     if (!record.bytes.rank && trail_goes_on(trail, last, record.bytes.start, record.bytes.run_bytes,
                                             record.number, record.remote))
         return trail_lengthen(trail, last, 1, record.digest), (Noted){.record = last};

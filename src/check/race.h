@@ -52,7 +52,7 @@ enum { LINE_PLACES = 512, SCORED_LINES = 128 };
 /* How much the accesses of a line have cost its trail. Past a limit they count as scattered. */
 typedef struct LineScore {
     int score;
-    Scattered *latest;
+    Scattered *latest[SIZE_CLASSES]; /* a line with a tail uses two in turn */
 } LineScore;
 
 /* How far a pipe has come in a tensor: with any access, and with those that change it. */

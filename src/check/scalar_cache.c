@@ -218,12 +218,18 @@ static void note_cached(Core *core, int slot, const Event *event, const Access *
 
 /* ---- Hooks ---- */
 
+static inline bool may_meet_cache(const Core *core, int slot, const Work *work) {
+    const Caches *caches = core->group->observed[slot];
+    return work->is_cached || (caches && caches->buffers) ||
+           ((const CacheLaunch *)core->group->machine->observed[slot])->dirty.count;
+}
+
 void cache_check_accesses(Core *core, int slot, const Event *event) {
     const Work *work = event->work;
     Caches *caches = core->group->observed[slot];
     const StoresList *dirty = &((CacheLaunch *)core->group->machine->observed[slot])->dirty;
     bool is_cached = work->is_cached;
-    if (!is_cached && !(caches && caches->buffers) && !dirty->count) return;
+    if (!may_meet_cache(core, slot, work)) return;
     for (const Access *access = event->accesses; access < event->accesses + event->count;
          access++) {
         int32_t buffer = access->operand->buffer;
@@ -239,8 +245,9 @@ void cache_check_accesses(Core *core, int slot, const Event *event) {
 }
 
 static void starting(Core *core, int slot, const Event *event) {
-    cv_pipe pipe = event->work->pipe;
-    if (pipe != CV_PIPE_V || event->midway) cache_check_accesses(core, slot, event);
+    if ((event->work->pipe != CV_PIPE_V || event->midway) &&
+        may_meet_cache(core, slot, event->work))
+        cache_check_accesses(core, slot, event);
 }
 
 static void cleaning(Core *core, int slot, const cv_ref *ref) {

@@ -17,9 +17,6 @@ bool scattered_suits(const Footprint *bytes) {
            bytes->extent_bytes <= MOST_GAP_RATIO * footprint_bytes(bytes);
 }
 
-/* Cells are as wide as the widest touch, which must not crowd them with narrow ones. */
-static int size_class(int64_t bytes) { return (bytes > 64) + (bytes > 4096); }
-
 static bool is_in_reach(const Scattered *scattered, int64_t start) {
     return (uint64_t)(start - scattered->origin) >> (64 - OFFSET_SHIFT) == 0;
 }

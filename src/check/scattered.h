@@ -60,6 +60,10 @@ typedef struct Scattered {
 
 typedef VEC(Scattered *) ScatteredList;
 
+/* Cells are as wide as the widest touch, which must not crowd them with narrow ones. */
+enum { SIZE_CLASSES = 3 };
+static inline int size_class(int64_t bytes) { return (bytes > 64) + (bytes > 4096); }
+
 /* Whether such an access could be a touch. One with wide gaps is better off in a tree. */
 bool scattered_suits(const Footprint *bytes);
 /* Whether it may be one of these. */

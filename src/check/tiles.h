@@ -91,10 +91,10 @@ static inline bool tiles_hold(const Tiles *tiles, const Tile *tile) {
     return false;
 }
 
-static inline void tiles_overwrite(Tiles *tiles, const Core *core, const Access *access) {
+static __attribute__((noinline, unused)) void tiles_remove_under(Tiles *tiles, const Core *core,
+                                                                 const Access *access) {
     const Memory *memory = memory_of(core, access->operand);
     int64_t start = access->operand->address + access->bytes.start;
-    if (!tiles_meet(tiles, core, memory, start, access->bytes.extent_bytes)) return;
     int32_t first = tiles_place(core, memory, start),
             end = first + (int32_t)access->bytes.extent_bytes;
     Footprint bytes = access->bytes;
@@ -103,6 +103,12 @@ static inline void tiles_overwrite(Tiles *tiles, const Core *core, const Access 
         if (tiles->starts[i] < end && tiles->ends[i] > first &&
             footprints_overlap(&tiles->items[i].bytes, &bytes))
             tiles_remove(tiles, i);
+}
+
+static inline void tiles_overwrite(Tiles *tiles, const Core *core, const Access *access) {
+    if (tiles_meet(tiles, core, memory_of(core, access->operand),
+                   access->operand->address + access->bytes.start, access->bytes.extent_bytes))
+        tiles_remove_under(tiles, core, access);
 }
 
 static inline void tiles_overwrite_by_picks(Tiles *tiles, const Core *core, const Access *span,

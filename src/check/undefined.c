@@ -23,9 +23,13 @@ static void note_load(Core *core, int slot, const Event *event, const Access *ac
         const Buffer *buffer = core_buffer(&core->state, access->operand->buffer);
         Tag stale = tag_entering(&follow, buffer, HARM_STALE, access->bytes.start,
                                  footprint_end(&last->bytes) - buffer->address);
-        for (RunCursor run = runs_of(&last->bytes); runs_next(&run);) {
-            tags_open(tile.memory->tags, run.start, run.start + last->bytes.run_bytes);
-            memset(tile.memory->tags->bytes + run.start, stale, (size_t)last->bytes.run_bytes);
+        Footprint left = last->bytes;
+        if (!left.rank && !tile.bytes.rank)
+            footprint_init(&left, footprint_end(&tile.bytes),
+                           left.run_bytes - tile.bytes.run_bytes);
+        for (RunCursor run = runs_of(&left); runs_next(&run);) {
+            tags_open(tile.memory->tags, run.start, run.start + left.run_bytes);
+            memset(tile.memory->tags->bytes + run.start, stale, (size_t)left.run_bytes);
         }
     }
     tiles_overwrite(loads, core, access);
@@ -39,7 +43,8 @@ note_store(Core *core, int slot, TensorTags *tensor, const Access *access, cv_si
     LaunchTags *launch = launch_tags(core, slot);
     GroupTags *group = core->group->observed[slot];
     const Footprint *bytes = &access->bytes;
-    if (!tensor_reach(launch, core->state.platform, access->operand->buffer, access->kind, bytes,
+    if ((access->kind != ACCESS_WRITE || !tensor_expects_store(launch, tensor, site)) &&
+        !tensor_reach(launch, core->state.platform, access->operand->buffer, access->kind, bytes,
                       site))
         core_out_of_memory(core);
     group->stores +=

@@ -81,6 +81,12 @@ static inline void raise_to(_Atomic int64_t *most, int64_t value) {
 /* Before an access to the tensor with this number. False if there is no memory. */
 bool tensor_reach(LaunchTags *launch, const Platform *platform, int32_t number, AccessKind kind,
                   const Footprint *bytes, cv_site site);
+/* Whether that has nothing to do for a plain store from this line. */
+static inline bool tensor_expects_store(const LaunchTags *launch, const TensorTags *tensor,
+                                        cv_site site) {
+    return site.line <= tensor->store_line && tensor->global && !tensor->read && !launch->replay;
+}
+
 /* A group's latest stores to one tensor. Threads would fight over the tensor's own counts. */
 typedef struct StoreTally {
     TensorTags *tensor;

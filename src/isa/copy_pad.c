@@ -123,7 +123,7 @@ static void footprint(const Work *work, AccessList *list) {
                   (TileLines){f->bursts, f->burst_bytes, shape.ub_pitch_bytes, .are_rows = true});
 }
 
-static void effect(const Work *work, Executor *executor) {
+static __attribute__((noinline)) void move_bursts(const Work *work, Executor *executor) {
     const FIELDS *f = &work->fields.copy_pad;
     const uint8_t *src = work->operands[SRC].stream.at;
     cv_dtype dtype = work->operands[DST].dtype;
@@ -145,6 +145,16 @@ static void effect(const Work *work, Executor *executor) {
         fill_elements(row, shape.left_bytes, dtype, filler);
         fill_elements(row + end, row_bytes - end, dtype, filler);
     }
+}
+
+static void effect(const Work *work, Executor *executor) {
+    const FIELDS *f = &work->fields.copy_pad;
+    bool has_no_filler = work->operands[DST].memory == CV_GM ||
+                         !(f->burst_bytes % BLOCK_BYTES | f->left_elements | f->right_elements);
+    if (f->bursts == 1 && has_no_filler)
+        store_bytes(work, executor, 0, work->operands[SRC].stream.at, f->burst_bytes);
+    else
+        move_bursts(work, executor);
 }
 
 FAMILY(copy_pad, MAY_POLL, follow_moves, cost_of_transfer);

@@ -95,6 +95,7 @@ typedef struct VectorChoice {
     LanewiseRoutine *direct;  /* the same, if one call on the operands does all; or NULL */
     bool is_one_call;         /* perhaps with a scalar */
     bool cuts_tails;          /* a short last repeat is computed whole, and its start is stored */
+    size_t short_bytes;       /* that are stored, if such a repeat is all; or 0 */
 } VectorChoice;
 
 /* What a family's `decode` has chosen for its effect. */

@@ -154,12 +154,14 @@ void add_pass(AccessList *list, const Pass *pass, const Operand *operand, Access
 }
 
 void add_lanes(AccessList *list, const Work *work, const Operand *operand, AccessKind kind) {
-    int64_t pitch = operand->stream.repeat_pitch_bytes,
-            bytes = work->sweep.lanes * dtype_bits(operand->dtype) / 8;
-    bool is_dense = pitch == bytes && operand->stream.block_pitch_bytes == BLOCK_BYTES;
+    int64_t pitch = operand->stream.repeat_pitch_bytes, bits = dtype_bits(operand->dtype);
+    bool is_dense =
+        pitch == work->sweep.lanes * bits / 8 && operand->stream.block_pitch_bytes == BLOCK_BYTES;
     FOR_EACH_PASS (pass, work) {
         if (is_dense && pass->full)
             add_access(list, operand, kind, pass->first * pitch, pass->repeats * pitch);
+        else if (is_dense && pass->repeats == 1 && mask_is_a_length(pass) && bits >= 8)
+            add_access(list, operand, kind, pass->first * pitch, lanes_to_last(pass) * bits / 8);
         else
             add_pass(list, pass, operand, kind);
     }

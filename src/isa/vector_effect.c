@@ -122,6 +122,14 @@ static bool has_adjacent_blocks(const Work *work) {
     return true;
 }
 
+static inline bool is_cut_tail(const VectorChoice *choice, const Pass *pass) {
+    return choice->routine && choice->cuts_tails && pass->repeats == 1 && mask_is_a_length(pass);
+}
+
+static inline size_t tail_bytes(const Work *work, const Pass *pass) {
+    return (size_t)(lanes_to_last(pass) * dtype_bytes(work->operands[DST].dtype));
+}
+
 void choose_vector_routine(Work *work, const Compute *compute) {
     const cv_vector_fields *f = &work->fields.vector;
     cv_dtype dtype = work->operands[DST].dtype;
@@ -133,6 +141,9 @@ void choose_vector_routine(Work *work, const Compute *compute) {
         choice->routine && work->sweep.pass_count == 1 && work->sweep.passes->full;
     choice->direct = choice->is_one_call && !f->use_scalar ? choice->routine : NULL;
     choice->cuts_tails = is_dense && !vector_op_reads_dst(f->op);
+    const Pass *pass = work->sweep.passes;
+    bool is_short = work->sweep.pass_count == 1 && !pass->first && is_cut_tail(choice, pass);
+    choice->short_bytes = is_short ? tail_bytes(work, pass) : 0;
 }
 
 /* It may be another each time that the line comes. */
@@ -165,11 +176,9 @@ static __attribute__((noinline)) void run_passes(const Work *work, const Compute
     FOR_EACH_PASS (pass, work) {
         if (pass->full && choice->routine) {
             run_routine(work, pass, pass_stream(pass, dst), scalar);
-        } else if (choice->routine && choice->cuts_tails && pass->repeats == 1 &&
-                   mask_is_a_length(pass)) {
+        } else if (is_cut_tail(choice, pass)) {
             run_routine(work, pass, packed_stream(tail), scalar);
-            memcpy(pass_stream(pass, dst).at, tail,
-                   (size_t)(lanes_to_last(pass) * dtype_bytes(dst->dtype)));
+            memcpy(pass_stream(pass, dst).at, tail, tail_bytes(work, pass));
         } else {
             run_batches(work, pass, compute, scalar);
         }
@@ -185,6 +194,16 @@ static __attribute__((noinline)) void run_with_scalar(const Work *work, const Co
                                 work->sweep.passes->repeats);
 }
 
+static __attribute__((noinline)) void run_short(const Work *work, const Compute *compute) {
+    const Operand *o = work->operands;
+    _Alignas(64) uint8_t copies[REPEAT_BYTES], results[REPEAT_BYTES];
+    Stream scalar = {copies, BLOCK_BYTES, 0}, to = packed_stream(results);
+    if (work->fields.vector.use_scalar) compute->registers.fill(copies, scalar_word(work));
+    work->chosen.vector.routine(&to, o[SRC0].buffer ? &o[SRC0].stream : &scalar,
+                                o[SRC1].buffer ? &o[SRC1].stream : &scalar, 1);
+    memcpy(o[DST].stream.at, results, work->chosen.vector.short_bytes);
+}
+
 void vector_effect(const Work *work, Executor *executor) {
     const Operand *o = work->operands;
     const VectorChoice *choice = &work->chosen.vector;
@@ -193,6 +212,8 @@ void vector_effect(const Work *work, Executor *executor) {
                        work->sweep.passes->repeats);
     else if (choice->is_one_call)
         run_with_scalar(work, executor->compute);
+    else if (choice->short_bytes)
+        run_short(work, executor->compute);
     else
         run_passes(work, executor->compute);
 }

@@ -198,7 +198,7 @@ static void list_accesses(Core *core, Plan *plan) {
     plan->work.family->footprint(&plan->work, list);
     plan->accesses.count = 0;
     if (!VEC_GROW(&plan->accesses, (size_t)max64(list->count, 1))) core_out_of_memory(core);
-    for (int i = 0; i < list->count; i++) plan->accesses.items[i] = list->items[i];
+    memcpy(plan->accesses.items, list->items, (size_t)list->count * sizeof(Access));
     plan->event = (Event){&plan->work, plan->site, plan->accesses.items, list->count, false};
     plan->reaches_gm = event_reaches(&plan->event, CV_GM);
     plan->does_nothing = !list->count && !work_has(&plan->work, RUNS_CODE);
@@ -220,7 +220,7 @@ static bool make_plan(Core *core, Plan *plan, const Family *family, const void *
     memcpy(plan->modes, &core->state.modes, DECODED_MODE_BYTES);
     if (!decode_work(core, work)) return false;
     memcpy(plan->modes_after, &core->state.modes, DECODED_MODE_BYTES);
-    plan->changes_modes = !same_modes(plan->modes, plan->modes_after);
+    plan->changes_modes = !is_zero(mode_differences(plan->modes, plan->modes_after));
     list_accesses(core, plan);
     Admission admission = plan->does_nothing ? ADMITTED : admit_work(core, &plan->event);
     if (admission == REFUSED) return false;
@@ -251,7 +251,7 @@ static uint64_t hash_key(const CoreState *state, const Family *family, const voi
         uint64_t value = 0;
         if (is_operand(field)) {
             const cv_ref *ref = (const cv_ref *)at;
-            value = (uint32_t)ref->buffer + ((uint64_t)ref->repeat_stride << 32);
+            value = (uint32_t)ref->buffer + ((uint64_t)ref->repeat_stride << 16);
         } else if (field->kind == FIELD_SWITCH) {
             value = *(const uint8_t *)at;
         } else if (field->kind == FIELD_CHOICE) {
@@ -259,7 +259,7 @@ static uint64_t hash_key(const CoreState *state, const Family *family, const voi
         } else if (field->kind != FIELD_NUMBER) { /* which may be new each time */
             memcpy(&value, at, sizeof value);
         }
-        hash = (hash ^ hash >> 32 ^ value) * GOLDEN;
+        hash = (hash + value) * GOLDEN;
     }
     return hash;
 }
@@ -290,8 +290,8 @@ static void spare(Plans *plans, Plan *plan) {
 
 static __attribute__((noinline)) bool fits(Plan *plan, const Core *core, const Family *family,
                                            const void *fields) {
-    return plan_may_fit(plan, &core->state, family) && plan_follow(plan, fields) &&
-           same_fields(plan, fields);
+    return plan_is_of_line(plan, &core->state, family) && plan_follow(plan, fields) &&
+           plan_has_key(plan, &core->state, fields);
 }
 
 /* Where its chain has the plan with this hash, or else the one to replace, or its end. */

@@ -105,27 +105,29 @@ static inline __attribute__((always_inline)) WordPair differences(const void *ke
     return all;
 }
 
-static inline bool same_modes(const void *kept, const void *given) {
+static inline bool is_zero(WordPair pair) { return !(pair[0] | pair[1]); }
+
+static inline WordPair mode_differences(const void *kept, const void *given) {
     _Static_assert(DECODED_MODE_BYTES % sizeof(WordPair) == 0, "none is left over");
-    WordPair all = differences(kept, given, DECODED_MODE_BYTES);
-    return !(all[0] | all[1]);
+    return differences(kept, given, DECODED_MODE_BYTES);
 }
 
-/* The commonest size is compared without a call. */
-static inline __attribute__((always_inline)) bool same_fields(const Plan *plan,
-                                                              const void *fields) {
+static inline bool plan_is_of_line(const Plan *plan, const CoreState *state, const Family *family) {
+    return plan->family == family && plan->site.line == state->site.line &&
+           plan->site.file == state->site.file;
+}
+
+/* Fields of the commonest size are compared without a call. */
+static inline __attribute__((always_inline)) bool
+plan_has_key(const Plan *plan, const CoreState *state, const void *fields) {
     enum { USUAL_BYTES = sizeof(cv_vector_fields), PAIRED_BYTES = USUAL_BYTES - sizeof(uint64_t) };
     _Static_assert(PAIRED_BYTES % sizeof(WordPair) == 0, "one word is left over");
     const char *key = (const char *)&plan->key, *given = fields;
-    if (plan->key_bytes != USUAL_BYTES) return memcmp(key, given, plan->key_bytes) == 0;
-    WordPair all = differences(key, given, PAIRED_BYTES);
-    return !(all[0] | all[1]) &&
+    WordPair modes = mode_differences(plan->modes, &state->modes);
+    if (plan->key_bytes != USUAL_BYTES)
+        return is_zero(modes) && memcmp(key, given, plan->key_bytes) == 0;
+    return is_zero(modes | differences(key, given, PAIRED_BYTES)) &&
            memcmp(key + PAIRED_BYTES, given + PAIRED_BYTES, sizeof(uint64_t)) == 0;
-}
-
-static inline bool plan_may_fit(const Plan *plan, const CoreState *state, const Family *family) {
-    return plan->family == family && plan->site.line == state->site.line &&
-           plan->site.file == state->site.file && same_modes(plan->modes, &state->modes);
 }
 
 /* Moves its operands to where the fields have them, and takes their scalar. False if it cannot. */
@@ -146,8 +148,8 @@ static inline Plan *plan_comes_next(Core *core, Plan *plan) {
 static inline __attribute__((always_inline)) Plan *plan_for(Core *core, const Family *family,
                                                             const void *fields) {
     Plan *plan = core->last_plan->next[0];
-    if (!plan_may_fit(plan, &core->state, family) || (plan->roams && !plan_follow(plan, fields)) ||
-        !same_fields(plan, fields))
+    if (!plan_is_of_line(plan, &core->state, family) ||
+        (plan->roams && !plan_follow(plan, fields)) || !plan_has_key(plan, &core->state, fields))
         return plan_find_or_make(core, family, fields);
     return plan_comes_next(core, plan);
 }
