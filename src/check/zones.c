@@ -78,6 +78,7 @@ static __attribute__((noinline)) int cover(Zones *zones, Span span) {
 }
 
 ZoneCell zones_enter(Zones *zones, Span span, bool changes, int lane) {
+    span.end = max64(span.end, span.start + 1); /* no search could find an empty zone */
     int place = place_of(zones, span.start);
     int zone = place < zones->count && span_holds(zones->items[zones->order[place]].span, span)
                    ? zones->order[place]

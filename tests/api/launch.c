@@ -149,11 +149,44 @@ static void chips_set_the_blocks(void) {
     cv_launch_free(launch);
 }
 
+enum { MANY_TENSORS = 12 };
+
+typedef struct {
+    cv_ref tensors[MANY_TENSORS];
+    int ordered, loaded;
+} ManyTensors;
+
+/* A barrier covers the stores to the first few. */
+static void stores_to_many(const void *arguments) {
+    const ManyTensors *args = arguments;
+    cv_ref ones = cv_alloc("ones", CV_UB, CV_FLOAT, 8), back = cv_alloc("back", CV_UB, CV_FLOAT, 8);
+    cv_dup(ones, 1, cv_count(8)), cv_barrier(CV_PIPE_ALL);
+    for (int i = 0; i < MANY_TENSORS; i++) {
+        if (i == args->ordered) cv_barrier(CV_PIPE_ALL);
+        cv_copy(args->tensors[i], ones, 1, 1);
+    }
+    cv_copy(back, args->tensors[args->loaded], 1, 1);
+}
+
+static void races_are_told_apart_among_many_tensors(void) {
+    for (int i = 0; i < MANY_TENSORS * MANY_TENSORS; i++) {
+        cv_launch *launch = cv_launch_new("many");
+        ManyTensors args = {.ordered = i / MANY_TENSORS, .loaded = i % MANY_TENSORS};
+        for (int t = 0; t < MANY_TENSORS; t++)
+            args.tensors[t] = cv_workspace(launch, "tensor", CV_FLOAT, 1, 8);
+        cv_launch_run(launch, stores_to_many, &args, CV_VECTOR, 1);
+        const cv_finding *finding = cv_launch_finding(launch, 0);
+        EXPECT(args.loaded < args.ordered ? !finding : finding && !strcmp(finding->code, "race"));
+        cv_launch_free(launch);
+    }
+}
+
 int main(void) {
     bad_arguments();
     faulty_kernels();
     side_by_side();
     host_rounding_is_kept_apart();
     chips_set_the_blocks();
+    races_are_told_apart_among_many_tensors();
     return failures != 0;
 }

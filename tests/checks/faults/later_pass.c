@@ -142,3 +142,39 @@ CASE(short_load_beside_a_scatter, CV_VECTOR, 1) {
         COPY(ROW(t->y, i), b), cv_barrier(CV_PIPE_ALL); /* @store */
     }
 }
+
+/* Each block is a place of its own, and there are more than the check keeps apart. The fault
+ * stores the first of those that no flag covers.
+ *   fault: error race @store @dup count=1
+ *   twin: silent y[0]=1
+ */
+CASE(store_after_many_places, CV_VECTOR, 1) {
+    enum { PLACES = 200, ORDERED = 77 };
+    cv_ref a = ROWS("a", PLACES);
+    for (int i = 0; i < PLACES; i++) {
+        if (i == ORDERED) ORDER(V, MTE3);
+        cv_dup(ROW(a, i * 37 % PLACES), 1, cv_count(8)); /* @dup */
+    }
+    for (int i = 0; i < ORDERED + t->fault; i++)
+        cv_copy(cv_at(t->y, i * 8), ROW(a, i * 37 % PLACES), 1, 1); /* @store */
+}
+
+/* There are more lengths than a core keeps plans for, and some of them wait in a queue. Element i
+ * is counted by each length above i. The last length of the fault is too long.
+ *   fault: error out-of-bounds @add @alloc "reads 4 bytes past the end of a" count=1
+ *   fault: error out-of-bounds @add @alloc "writes 4 bytes past the end of a" count=1
+ *   twin: silent y[0]=8192 y[1]=8190 y[1000]=6192 y[4095]=2
+ */
+CASE(more_lengths_than_plans, CV_VECTOR, 1) {
+    enum { LENGTHS = N * N, QUEUED = 16 };
+    cv_ref a = ROWS("a", N); /* @alloc */
+    cv_dup(a, 0, cv_count(LENGTHS));
+    for (int i = 0; i < 2 * LENGTHS; i++) {
+        if (i % QUEUED == 0) WAIT(MTE2, V, 0);
+        int length = t->fault && i == 2 * LENGTHS - 1 ? LENGTHS + 1 : 1 + i * 7 % LENGTHS;
+        cv_adds(a, a, 1, cv_count(length)); /* @add */
+        if (i % QUEUED == QUEUED - 1) SET(MTE2, V, 0);
+    }
+    ORDER(V, MTE3);
+    cv_copy(t->y, a, 1, LENGTHS / 8);
+}
