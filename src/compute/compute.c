@@ -15,6 +15,7 @@ static void fill_tables(void) {
         .matmul = portable_matmul,
         .fold_pairs = portable_fold_pairs,
         .copy_blocks = portable_copy_blocks,
+        .copy_band = portable_copy_band,
         .transpose16 = portable_transpose16,
         .transpose8 = portable_transpose8,
         .digest = portable_digest,
@@ -34,6 +35,7 @@ static void fill_tables(void) {
         avx2_add_conversions(&avx2);
         avx2.fold_pairs = avx2_fold_pairs;
         avx2.copy_blocks = avx2_copy_blocks;
+        avx2.copy_band = avx2_copy_band;
         avx2.transpose16 = avx2_transpose16;
         avx2.transpose8 = avx2_transpose8;
         avx2.digest = avx2_digest;

@@ -47,6 +47,14 @@ typedef struct Matmul {
     Prefetches *wanted;                 /* may be NULL */
 } Matmul;
 
+/* A few rows of a matrix on their way to NZ. Taken a column of blocks after another, both sides use
+ * whole cache lines, and rows that share a set of the cache still fit it. */
+enum { BAND_ROWS = 4 };
+typedef struct NzBand {
+    int64_t columns; /* of blocks, which are adjacent in the source */
+    int64_t src_pitch_bytes, dst_pitch_bytes, dst_column_pitch_bytes;
+} NzBand;
+
 /* One operand of a vector instruction. */
 typedef struct Stream {
     uint8_t *at;
@@ -106,6 +114,8 @@ typedef struct Compute {
     /* `count` blocks, each side with its own pitch. */
     void (*copy_blocks)(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
                         int64_t src_pitch_bytes, int64_t count);
+    /* Where places in dst coincide, the later column wins. */
+    void (*copy_band)(uint8_t *dst, const uint8_t *src, const NzBand *band);
     /* One fractal of 16 x 16 two-byte elements. */
     void (*transpose16)(uint8_t *dst, const uint8_t *src);
     /* 32 rows of 16 bytes, which start a block apart, to one fractal. */

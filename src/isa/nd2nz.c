@@ -73,26 +73,23 @@ static void footprint(const Work *work, AccessList *list) {
                               .pitch_bytes = f->dst_column_stride_blocks * BLOCK_BYTES});
 }
 
-enum { BAND_ROWS = 4 };
-
-/* A few rows at a time, a column of blocks after another: both sides then use whole cache lines,
- * and rows that share a set of the cache still fit it. */
-static inline void convert_band(const FIELDS *f, uint8_t *dst, const uint8_t *src, int64_t rows,
-                                int64_t size) {
-    int64_t src_pitch = f->src_pitch_elements * size;
-    int64_t dst_pitch = f->dst_row_stride_blocks * BLOCK_BYTES;
-    int64_t column_pitch = f->dst_column_stride_blocks * BLOCK_BYTES;
-    int64_t left = f->cols * size;
-    for (; left >= BLOCK_BYTES; left -= BLOCK_BYTES, src += BLOCK_BYTES, dst += column_pitch) {
-        for (int64_t row = 0; row < BAND_ROWS; row += 2) /* the band after the next */
-            __builtin_prefetch(dst + (BAND_ROWS + BAND_ROWS + row) * dst_pitch, 1);
-#pragma GCC unroll 4
-        for (int64_t row = 0; row < rows; row++)
-            memcpy(dst + row * dst_pitch, src + row * src_pitch, BLOCK_BYTES);
-    }
+/* Up to BAND_ROWS rows. A last block that they do not fill is padded with zeros. */
+static void convert_band(const FIELDS *f, const Compute *compute, uint8_t *dst, const uint8_t *src,
+                         int64_t rows, int64_t size) {
+    NzBand band = {f->cols * size / BLOCK_BYTES, f->src_pitch_elements * size,
+                   f->dst_row_stride_blocks * BLOCK_BYTES,
+                   f->dst_column_stride_blocks * BLOCK_BYTES};
+    if (rows == BAND_ROWS)
+        compute->copy_band(dst, src, &band);
+    else
+        for (int64_t column = 0; column < band.columns; column++)
+            compute->copy_blocks(dst + column * band.dst_column_pitch_bytes, band.dst_pitch_bytes,
+                                 src + column * BLOCK_BYTES, band.src_pitch_bytes, rows);
+    int64_t left = f->cols * size % BLOCK_BYTES;
     for (int64_t row = 0; row < rows && left; row++) {
-        memset(dst + row * dst_pitch, 0, BLOCK_BYTES);
-        memcpy(dst + row * dst_pitch, src + row * src_pitch, (size_t)left);
+        uint8_t *to = dst + band.columns * band.dst_column_pitch_bytes + row * band.dst_pitch_bytes;
+        memset(to, 0, BLOCK_BYTES);
+        memcpy(to, src + band.columns * BLOCK_BYTES + row * band.src_pitch_bytes, (size_t)left);
     }
 }
 
@@ -132,10 +129,9 @@ static void effect(const Work *work, Executor *executor) {
             int64_t rows = min64(band, f->rows - row);
             if (f->transpose)
                 transpose_band(f, executor->compute, to, src + row * size, rows, size);
-            else if (rows == BAND_ROWS)
-                convert_band(f, to, src + row * f->src_pitch_elements * size, BAND_ROWS, size);
             else
-                convert_band(f, to, src + row * f->src_pitch_elements * size, rows, size);
+                convert_band(f, executor->compute, to, src + row * f->src_pitch_elements * size,
+                             rows, size);
         }
     }
 }

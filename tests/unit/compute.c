@@ -115,6 +115,10 @@ static void check_across(int round) {
                             (uintptr_t)-round);
     }
     CHECK(SAME(2 * SMALL), "a transposition or a copy, round %d", round);
+    NzBand band = {between(0, 9), between(0, 400), between(1, 3) * BLOCK_BYTES,
+                   between(0, 10) * BLOCK_BYTES};
+    FOR_BOTH(t) tables[t]->copy_band(arenas[t] + SMALL + skew, arenas[t] + count, &band);
+    CHECK(SAME(2 * SMALL), "copy_band, round %d", round);
     FOR_BOTH(t) {
         float *values = (void *)arenas[t];
         for (int i = 0; i < 400 && as_half; i++)

@@ -38,6 +38,35 @@ void avx2_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
                             load_block(src + i * src_pitch_bytes));
 }
 
+INLINE void copy_columns(uint8_t *dst, const uint8_t *src, NzBand band, int64_t columns) {
+    enum { AHEAD_ROWS = 4 * BAND_ROWS };
+    __m256i blocks[2][BAND_ROWS];
+    UNROLLED for (int64_t row = 0; row < BAND_ROWS; row++) {
+        UNROLLED for (int64_t i = 0; i < columns; i++) {
+            blocks[i][row] = load_block(src + row * band.src_pitch_bytes + i * BLOCK_BYTES);
+        }
+    }
+    UNROLLED for (int64_t i = 0; i < columns; i++) {
+        UNROLLED for (int64_t row = 0; row < BAND_ROWS; row++) {
+            uint8_t *to = dst + i * band.dst_column_pitch_bytes + row * band.dst_pitch_bytes;
+            if (row % 2 == 0) prefetch((uintptr_t)to + AHEAD_ROWS * BLOCK_BYTES);
+            _mm256_storeu_si256((void *)to, blocks[i][row]);
+        }
+    }
+}
+
+/* Two columns at a time, which are a cache line of each row. */
+void avx2_copy_band(uint8_t *dst, const uint8_t *src, const NzBand *band) {
+    NzBand shape = *band;
+    int64_t column = 0;
+    for (; column + 2 <= shape.columns; column += 2)
+        copy_columns(dst + column * shape.dst_column_pitch_bytes, src + column * BLOCK_BYTES, shape,
+                     2);
+    if (column < shape.columns)
+        copy_columns(dst + column * shape.dst_column_pitch_bytes, src + column * BLOCK_BYTES, shape,
+                     1);
+}
+
 void avx2_transpose16(uint8_t *dst, const uint8_t *src) {
     for (int64_t side = 0; side < 2; side++) {
         __m256i columns[8];

@@ -14,6 +14,7 @@ void avx2_add_conversions(Compute *table);
 void avx2_fold_pairs(float *dst, const void *src, int64_t pairs, cv_reduce_op op, bool as_half);
 void avx2_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
                       int64_t src_pitch_bytes, int64_t count);
+void avx2_copy_band(uint8_t *dst, const uint8_t *src, const NzBand *band);
 void avx2_transpose16(uint8_t *dst, const uint8_t *src);
 void avx2_transpose8(uint8_t *dst, const uint8_t *src);
 uint64_t avx2_digest(const uint8_t *bytes, int64_t length, int64_t position);

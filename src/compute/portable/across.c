@@ -18,6 +18,13 @@ void portable_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *
         memcpy(dst + i * dst_pitch_bytes, src + i * src_pitch_bytes, BLOCK_BYTES);
 }
 
+void portable_copy_band(uint8_t *dst, const uint8_t *src, const NzBand *band) {
+    NzBand shape = *band;
+    for (int64_t column = 0; column < shape.columns; column++)
+        portable_copy_blocks(dst + column * shape.dst_column_pitch_bytes, shape.dst_pitch_bytes,
+                             src + column * BLOCK_BYTES, shape.src_pitch_bytes, BAND_ROWS);
+}
+
 void portable_transpose16(uint8_t *dst, const uint8_t *src) {
     for (int64_t i = 0; i < 16; i++)
         for (int64_t j = 0; j < 16; j++)

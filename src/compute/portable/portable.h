@@ -22,6 +22,7 @@ void portable_add_conversions(Compute *table);
 void portable_fold_pairs(float *dst, const void *src, int64_t pairs, cv_reduce_op op, bool as_half);
 void portable_copy_blocks(uint8_t *dst, int64_t dst_pitch_bytes, const uint8_t *src,
                           int64_t src_pitch_bytes, int64_t count);
+void portable_copy_band(uint8_t *dst, const uint8_t *src, const NzBand *band);
 void portable_transpose16(uint8_t *dst, const uint8_t *src);
 void portable_transpose8(uint8_t *dst, const uint8_t *src);
 uint64_t portable_digest(const uint8_t *bytes, int64_t length, int64_t position);
