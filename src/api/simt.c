@@ -134,13 +134,18 @@ static Threads *own_threads(void) {
 
 cv_dim3 cv_thread_count(void) { return own_threads() ? own_threads()->count : (cv_dim3){1, 1, 1}; }
 
+/* GCC would store x and y apart and load them as one word, which stalls. */
+static inline cv_dim3 dim3_of(uint32_t x, uint32_t y, uint32_t z) {
+    cv_dim3 all = {.z = z};
+    return memcpy(&all, &(uint64_t){x | (uint64_t)y << 32}, sizeof(uint64_t)), all;
+}
+
 cv_dim3 cv_thread_index(void) {
     const Threads *threads = own_threads();
     if (!threads || threads->own < threads->count.x)
-        return (cv_dim3){threads ? threads->own : 0, 0, 0};
+        return dim3_of(threads ? threads->own : 0, 0, 0);
     uint32_t row = threads->own / threads->count.x;
-    return (cv_dim3){threads->own % threads->count.x, row % threads->count.y,
-                     row / threads->count.y};
+    return dim3_of(threads->own % threads->count.x, row % threads->count.y, row / threads->count.y);
 }
 
 /* NULL outside a kernel. */
