@@ -21,9 +21,8 @@ struct cv_launch {
     bool broken;                  /* by the call that `fault` describes */
     Fault fault;
     cv_site fault_site; /* if the fault has one */
-    _Atomic bool cancelled;
     const char *cancel_reason;
-    _Atomic bool is_stuck;
+    _Atomic bool cancelled, is_stuck;
     Text stuck_findings; /* once it is, unless they were printed */
     cv_status status;    /* of the latest run */
     Report report;
