@@ -59,8 +59,14 @@ typedef struct cv_dim3 {
 CV_API void cv_threads_at(cv_site site, cv_dim3 count, void (*thread)(const void *args),
                           const void *args);
 
+/* A compiler takes such a call out of a loop, but not one that gives a struct. */
+CV_API uint32_t cv_thread_axis_(int axis) __attribute__((const, nothrow));
+
 /* Outside a thread they give zeros and ones. */
-CV_API cv_dim3 cv_thread_index(void) __attribute__((const));
+static inline cv_dim3 cv_thread_index(void) {
+    cv_dim3 index = {cv_thread_axis_(0), cv_thread_axis_(1), cv_thread_axis_(2)};
+    return index;
+}
 CV_API cv_dim3 cv_thread_count(void) __attribute__((const));
 
 /* Ascend C's blockDim and blockIdx are these, so that a program may hide those names. */

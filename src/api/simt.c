@@ -3,7 +3,7 @@
 
 #include "api/host_access.h"
 #include "machine/scalar_quick.h"
-#include "simt/simt.h"
+#include "simt/shadow_quick.h"
 
 /* Most accesses are to local variables, just above the hook's frame, where only a stack can be. */
 static inline __attribute__((always_inline)) bool is_local(const void *address) {
@@ -42,6 +42,39 @@ static __attribute__((noinline)) void tell_of_store(ANNOUNCED) {
     tell(address, bytes, site, call, core, (int)bytes, true);
 }
 
+#define THREADS_ACCESS Threads *threads, uintptr_t address, size_t bytes, const cv_site *site
+
+static inline __attribute__((always_inline)) void tell_shadow(THREADS_ACCESS, AccessKind kind) {
+    if (!shadow_note_quickly(threads, address, (int)bytes, kind, site) &&
+        !(kind == ACCESS_READ && shadow_is_constant(threads, address, bytes)))
+        shadow_note(threads, address, bytes, kind, site);
+}
+
+#define DEFINE_THREADS_ACCESSES(BYTES)                                                             \
+    static __attribute__((noinline)) void tell_of_threads_load_##BYTES(                            \
+        Threads *threads, uintptr_t address, const cv_site *site) {                                \
+        tell_shadow(threads, address, BYTES, site, ACCESS_READ);                                   \
+    }                                                                                              \
+    static __attribute__((noinline)) void tell_of_threads_store_##BYTES(                           \
+        Threads *threads, uintptr_t address, const cv_site *site) {                                \
+        tell_shadow(threads, address, BYTES, site, ACCESS_WRITE);                                  \
+    }
+DEFINE_THREADS_ACCESSES(2)
+DEFINE_THREADS_ACCESSES(4)
+DEFINE_THREADS_ACCESSES(8)
+
+static inline __attribute__((always_inline)) void tell_of_thread(THREADS_ACCESS, bool write) {
+    if (!site) return;
+    if (bytes == 4)
+        return (write ? tell_of_threads_store_4 : tell_of_threads_load_4)(threads, address, site);
+    if (bytes == 2)
+        return (write ? tell_of_threads_store_2 : tell_of_threads_load_2)(threads, address, site);
+    if (bytes == 8)
+        return (write ? tell_of_threads_store_8 : tell_of_threads_load_8)(threads, address, site);
+    if (bytes && (write || !shadow_is_constant(threads, address, bytes)))
+        shadow_note(threads, address, bytes, write ? ACCESS_WRITE : ACCESS_READ, site);
+}
+
 /* Inlining keeps the return address the hook's. */
 static inline __attribute__((always_inline)) void will_access(const void *address, size_t bytes,
                                                               const cv_site *site, bool write) {
@@ -51,8 +84,7 @@ static inline __attribute__((always_inline)) void will_access(const void *addres
     if (!core) return tell_slowly(address, bytes, site, call, core, write);
     const Runtime *runtime = core->running ? core->context : NULL;
     if (runtime && runtime->threads) {
-        if (bytes && site)
-            (write ? shadow_write : shadow_read)(runtime->threads, (uintptr_t)address, bytes, site);
+        tell_of_thread(runtime->threads, (uintptr_t)address, bytes, site, write);
     } else if (bytes == 4) {
         (write ? tell_of_word_store : tell_of_word_load)(address, bytes, site, call, core);
     } else if (bytes - 1 < sizeof(uint64_t)) {
@@ -134,18 +166,13 @@ static Threads *own_threads(void) {
 
 cv_dim3 cv_thread_count(void) { return own_threads() ? own_threads()->count : (cv_dim3){1, 1, 1}; }
 
-/* GCC would store x and y apart and load them as one word, which stalls. */
-static inline cv_dim3 dim3_of(uint32_t x, uint32_t y, uint32_t z) {
-    cv_dim3 all = {.z = z};
-    return memcpy(&all, &(uint64_t){x | (uint64_t)y << 32}, sizeof(uint64_t)), all;
-}
-
-cv_dim3 cv_thread_index(void) {
+uint32_t cv_thread_axis_(int axis) {
     const Threads *threads = own_threads();
-    if (!threads || threads->own < threads->count.x)
-        return dim3_of(threads ? threads->own : 0, 0, 0);
+    if (!threads || threads->own < threads->count.x) return threads && !axis ? threads->own : 0;
     uint32_t row = threads->own / threads->count.x;
-    return dim3_of(threads->own % threads->count.x, row % threads->count.y, row / threads->count.y);
+    return !axis       ? threads->own % threads->count.x
+           : axis == 1 ? row % threads->count.y
+                       : row / threads->count.y;
 }
 
 /* NULL outside a kernel. */

@@ -23,7 +23,7 @@ void shadow_begin(Threads *threads) {
 /* ---- Races between threads ---- */
 
 static inline uint16_t *owners_of(Shadow *shadow, const Chunk *chunk, AccessKind kind) {
-    return shadow->owners[kind][chunk - shadow->chunks];
+    return shadow->owners[chunk - shadow->chunks][kind];
 }
 
 static inline uint16_t owner_of(Shadow *shadow, const Chunk *chunk, AccessKind kind, int at) {
@@ -167,7 +167,7 @@ static __attribute__((noinline)) void reach(Threads *threads, Chunk *chunk, uint
                            chunk->inside, .wanted = bits};
     for (AccessKind store = ACCESS_WRITE; store < chunk->kinds; store++)
         access.written |= chunk->uses[store].touched;
-    chunk->uses[kind].passes = ~core_will_reach(core, *site, &access);
+    chunk->uses[kind].passes = chunk->inside & ~core_will_reach(core, *site, &access);
 }
 
 /* It may be wrong only in giving true. */
@@ -240,29 +240,16 @@ static __attribute__((noinline)) void note_pieces(Threads *threads, uintptr_t ad
     }
 }
 
-static inline __attribute__((always_inline)) void
-note_any(Threads *threads, uintptr_t address, size_t bytes, AccessKind kind, const cv_site *site) {
-    if (!++threads->shadow->accesses) core_poll(threads->runtime->core);
-    if (kind != ACCESS_READ && threads->shadow->doubt.bytes | threads->shadow->unsaved.bytes)
-        shadow_settle(threads);
+void shadow_note(Threads *threads, uintptr_t address, size_t bytes, AccessKind kind,
+                 const cv_site *site) {
+    Shadow *shadow = threads->shadow;
+    if (kind != ACCESS_READ && shadow->doubt.bytes | shadow->unsaved.bytes) shadow_settle(threads);
     switch (address & (bytes - 1) ? 0 : bytes) {
     case 2: return note(threads, address, 2, kind, site);
     case 4: return note(threads, address, 4, kind, site);
     case 8: return note(threads, address, 8, kind, site);
     default: return note_pieces(threads, address, bytes, kind, site);
     }
-}
-
-void shadow_read(Threads *threads, uintptr_t address, size_t bytes, const cv_site *site) {
-    const HostRange *constant = &threads->shadow->constant;
-    if (address - constant->start < constant->bytes &&
-        address + bytes - constant->start <= constant->bytes)
-        return;
-    note_any(threads, address, bytes, ACCESS_READ, site);
-}
-
-void shadow_write(Threads *threads, uintptr_t address, size_t bytes, const cv_site *site) {
-    note_any(threads, address, bytes, ACCESS_WRITE, site);
 }
 
 void shadow_update(Threads *threads, cv_site site, AccessKind kind, uintptr_t address,

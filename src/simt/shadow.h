@@ -48,13 +48,12 @@ struct Shadow {
     HostRange constant; /* the input that was last read, which needs no shadow */
     Doubt doubt;
     HostRange unsaved; /* the latest store to GM, which `stored` does not have yet */
-    uint16_t accesses; /* so that an endless loop can be interrupted */
     int count, site_count;
     cv_site sites[MOST_SITES]; /* of updates, which bring none that lasts */
     uint16_t buckets[BUCKETS];
     Chunk chunks[MOST_CHUNKS + 1];
     /* For chunks with several: the first thread that read each byte, and the last that wrote it. */
-    uint16_t owners[2][MOST_CHUNKS + 1][CHUNK_BYTES];
+    uint16_t owners[MOST_CHUNKS + 1][2][CHUNK_BYTES];
     /* What they stored to GM. By the barrier a racing block may have put its own values there, and
      * the two would then seem to have stored the same. */
     uint8_t stored[MOST_CHUNKS + 1][CHUNK_BYTES];

@@ -7,6 +7,7 @@
  *   stack.c    counts local variables against the chip's stacks
  *   threads.c  runs the threads of a call; warps.c what the lanes of a warp do together
  *   shadow.c   notes each thread's accesses, and finds races between them
+ *   shadow_quick.h  notes the usual ones inline
  *   shadow_flush.c  tells the machine of them
  */
 #ifndef SIMT_SIMT_H
@@ -109,8 +110,9 @@ uint64_t warp_join(Threads *threads, Thread wanted);
 Shadow *shadow_new(void);
 void shadow_free(Shadow *shadow);
 void shadow_begin(Threads *threads);
-void shadow_read(Threads *threads, uintptr_t address, size_t bytes, const cv_site *site);
-void shadow_write(Threads *threads, uintptr_t address, size_t bytes, const cv_site *site);
+/* A plain load or store; shadow_quick.h has the usual ones. */
+void shadow_note(Threads *threads, uintptr_t address, size_t bytes, AccessKind kind,
+                 const cv_site *site);
 void shadow_update(Threads *threads, cv_site site, AccessKind kind, uintptr_t address,
                    size_t bytes);
 /* Before another thread runs. */
