@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from paired import ROUNDS, THREADS, show, show_ratio, timed_in_turn
+from paired import GIVEN_OPTIONS, ROUNDS, THREADS, cpu_name, show, show_ratio, timed_in_turn
 from workloads import Attention, D, load
 
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
@@ -237,6 +237,7 @@ def main() -> None:
         end="",
     )
     print(f"{SHAPE} on {THREADS} threads.")
+    print(cpu_name(), GIVEN_OPTIONS)
     rivals = importlib.import_module("against_torch")
     parts: dict[str, Callable[[], None]] = {
         "attention": partial(bench_attention, library),

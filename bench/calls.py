@@ -4,8 +4,6 @@ calls.py BUILD shows the means and the worst rows. calls.py BUILD PATTERN shows 
 has that regular expression, so '' shows all.
 """
 
-import platform
-import re
 import statistics
 import sys
 from pathlib import Path
@@ -13,20 +11,11 @@ from pathlib import Path
 import register_calls
 import torch
 import vector_calls
-from paired import show
+from paired import cpu_name, show
 
 Row = tuple[str, float, float]
 MOST_MEAN, MOST = 0.75, 3
 WORST_SHOWN = 8
-
-
-def cpu_name() -> str:
-    text = Path("/proc/cpuinfo").read_text()
-    facts = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)", text, re.MULTILINE))
-    if len(facts) < 3:
-        return platform.machine()
-    wide = ", with AVX-512" * ("avx512f" in text)
-    return f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']}{wide})"
 
 
 def ratio(row: Row) -> float:

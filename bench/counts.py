@@ -16,7 +16,7 @@ from itertools import product
 from pathlib import Path
 
 from irregular import compiled
-from paired import show
+from paired import show, with_options
 
 MOST_FOR_AN_ACCESS, MOST_FOR_AN_INSTRUCTION = 150, 600
 FEWER, MORE = 12 << 13, 36 << 13
@@ -26,7 +26,7 @@ def count_instructions(folder: str, command: list[str], accesses: int, only: str
     """In the whole program, or inside the function with that name."""
     tool = ["valgrind", "--tool=callgrind", f"--callgrind-out-file={folder}/counts"]
     tool += [f"--toggle-collect={only}"] if only else []
-    environment = os.environ | {"CUBEVEC_OPTIONS": "--threads 1 --werror"}
+    environment = os.environ | with_options("--threads 1")
     done = subprocess.run(
         [*tool, *command, str(accesses)],
         env=environment,
@@ -52,12 +52,28 @@ def report_tiny(build: Path, folder: str) -> None:
         show_count(f"a tiny instruction {name}", count, MOST_FOR_AN_INSTRUCTION)
 
 
+def report_lone(build: Path, folder: str) -> None:
+    program = compiled(build, "lone_scalars.asc", folder)
+
+    def count(way: int, accesses: int) -> int:
+        with_it, without = (
+            count_instructions(folder, [program, str(n)], accesses) for n in (way, 0)
+        )
+        return with_it - without
+
+    for way, name in enumerate(
+        ("load from GM", "load from UB", "store to GM", "load of a result"), 1
+    ):
+        show_count(f"a lone {name}", partial(count, way))
+
+
 def report(build: Path) -> None:
     if not shutil.which("valgrind"):
         print("host instructions: not counted, since there is no valgrind")
         return
     with tempfile.TemporaryDirectory() as folder:
         report_tiny(build, folder)
+        report_lone(build, folder)
         program = compiled(build, "scalars.asc", folder)
         # In the order of its Way.
         ways = product(

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from paired import show, show_ratio
+from paired import show, show_ratio, with_options
 
 ROUNDS = 5
 # In the order of irregular.asc, with the items of the larger launch.
@@ -32,7 +32,7 @@ def compiled(build: Path, source: str, folder: str, *flags: str) -> str:
 
 def launch(program: str, pattern: int, items: int, options: str) -> list[float]:
     """CPU seconds, the bytes that it took, and the bytes of its tensors."""
-    environment = os.environ | {"CUBEVEC_OPTIONS": f"--threads 1 --werror {options}"}
+    environment = os.environ | with_options(f"--threads 1 {options}")
     printed = subprocess.check_output([program, str(pattern), str(items)], env=environment)
     return [float(word) for word in printed.split()]
 

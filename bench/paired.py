@@ -1,11 +1,30 @@
 """Timing things back to back, and showing each figure beside its target."""
 
+import os
+import platform
+import re
 import statistics
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 THREADS = 2
 ROUNDS = 31
+GIVEN_OPTIONS = os.environ.get("CUBEVEC_OPTIONS", "")
+
+
+def with_options(options: str) -> dict[str, str]:
+    """What to add to the environment, which keeps the caller's own, such as `--simd avx2`."""
+    return {"CUBEVEC_OPTIONS": f"{GIVEN_OPTIONS} --werror {options}"}
+
+
+def cpu_name() -> str:
+    text = Path("/proc/cpuinfo").read_text()
+    facts = dict(re.findall(r"^(model name|cpu family|model)\s*: (.*)", text, re.MULTILINE))
+    if len(facts) < 3:
+        return platform.machine()
+    wide = ", with AVX-512" * ("avx512f" in text)
+    return f"{facts['model name']} (family {facts['cpu family']}, model {facts['model']}{wide})"
 
 
 def timed_in_turn(

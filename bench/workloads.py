@@ -5,9 +5,11 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from numpy.typing import NDArray
+from paired import with_options
 
 D = 128
 TILE = 128
@@ -51,11 +53,8 @@ class Attention:
     ) -> NDArray[np.float32]:
         heads, s1, _ = self.q.shape
         pointers = [array.ctypes.data for array in (self.q, self.k, self.v, out)]
-        os.environ["CUBEVEC_OPTIONS"] = f"--werror {options}"
-        try:
+        with patch.dict(os.environ, with_options(options)):
             status = library.bench_attention(heads, s1, self.k.shape[1], *pointers)
-        finally:
-            del os.environ["CUBEVEC_OPTIONS"]
         if status:
             raise RuntimeError("the launch has findings")
         return out
