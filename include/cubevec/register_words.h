@@ -28,19 +28,22 @@ CV_API const cv_unit_place_ *cv_find_unit_(void) __attribute__((const, nothrow))
 CV_API void cv_reg_load_words_(cv_reg *dst, CV_TRANSFER_WORDS_) CV_DIRECT_;
 CV_API void cv_reg_store_words_(const cv_reg *src, CV_TRANSFER_WORDS_,
                                 const cv_mask *mask) CV_DIRECT_;
-CV_API void cv_reg_store_unaligned_words_(const cv_reg *src, CV_TRANSFER_WORDS_, int64_t elements, cv_staged *staged) CV_DIRECT_;
+CV_API void cv_reg_store_unaligned_words_(const cv_reg *src, CV_TRANSFER_WORDS_, int64_t elements,
+                                          cv_staged *staged) CV_DIRECT_;
 CV_API void cv_mask_load_words_(cv_mask *dst, CV_TRANSFER_WORDS_) CV_DIRECT_;
 CV_API void cv_mask_store_words_(const cv_mask *src, CV_TRANSFER_WORDS_) CV_DIRECT_;
 CV_API void cv_reg_compute_words_(cv_reg *dst, const cv_reg *src0, const cv_reg *src1,
                                   const cv_unit_place_ *place, uint64_t op_and_dtype,
                                   const cv_mask *mask, const char *file,
                                   uint64_t options_and_line) CV_DIRECT_;
-CV_API void cv_reg_scalar_words_(cv_reg *dst, const cv_reg *src, const char *file, const cv_unit_place_ *place,
-  uint64_t op_and_dtype, uint64_t options_and_line, double scalar, const cv_mask *mask) CV_DIRECT_;
+CV_API void cv_reg_scalar_words_(cv_reg *dst, const cv_reg *src, const char *file,
+                                 const cv_unit_place_ *place, uint64_t op_and_dtype,
+                                 uint64_t options_and_line, double scalar,
+                                 const cv_mask *mask) CV_DIRECT_;
 
 CV_INLINE_ uint64_t cv_word_(uint32_t low, uint32_t high) { return (uint64_t)high << 32 | low; }
 
-#define CV_PACK_TRANSFER_(packed, mode)                                                                  \
+#define CV_PACK_TRANSFER_(packed, mode)                                                            \
     cv_find_unit_(), site.file, cv_word_(mode, (uint32_t)site.line), (packed).words[0],            \
         (packed).words[1], (int64_t)(packed).words[2], (int64_t)(packed).words[3]
 
@@ -55,7 +58,8 @@ CV_INLINE_ void cv_reg_store_inline_(cv_site site, cv_ref dst, const cv_reg *src
     cv_reg_store_words_(src, CV_PACK_TRANSFER_(packed, mode), mask);
 }
 
-CV_INLINE_ void cv_reg_store_unaligned_inline_(cv_site site, cv_ref dst, const cv_reg *src, int64_t elements, cv_staged *staged) {
+CV_INLINE_ void cv_reg_store_unaligned_inline_(cv_site site, cv_ref dst, const cv_reg *src,
+                                               int64_t elements, cv_staged *staged) {
     const cv_ref_words_ packed = {dst};
     cv_reg_store_unaligned_words_(src, CV_PACK_TRANSFER_(packed, 0), elements, staged);
 }
@@ -79,8 +83,10 @@ CV_INLINE_ void cv_reg_compute_inline_(cv_site site, cv_vector_op op, cv_dtype d
 }
 
 CV_INLINE_ void cv_reg_scalar_inline_(cv_site site, cv_vector_op op, cv_dtype dtype, cv_reg *dst,
-                                      const cv_reg *src, double scalar, const cv_mask *mask, unsigned options) {
-    cv_reg_scalar_words_(dst, src, site.file, cv_find_unit_(), cv_word_(op, dtype), cv_word_(options, (uint32_t)site.line), scalar, mask);
+                                      const cv_reg *src, double scalar, const cv_mask *mask,
+                                      unsigned options) {
+    cv_reg_scalar_words_(dst, src, site.file, cv_find_unit_(), cv_word_(op, dtype),
+                         cv_word_(options, (uint32_t)site.line), scalar, mask);
 }
 
 #define cv_reg_load_at(...) cv_reg_load_inline_(__VA_ARGS__)

@@ -209,7 +209,7 @@ void cv_reg_store_blocks_at(cv_site site, cv_ref dst, const cv_reg *src, int64_t
 }
 
 void(cv_reg_store_unaligned_at)(cv_site site, cv_ref dst, const cv_reg *src, int64_t elements,
-                               cv_staged *staged) {
+                                cv_staged *staged) {
     WEIGHING(0, reg_store_unaligned(unit, &dst, src, elements, staged));
 }
 

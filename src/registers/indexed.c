@@ -8,7 +8,7 @@
 #define FARTHEST_INDEX (1ULL << 40)
 
 HOT bool begin_indexed(RegisterUnit *unit, UbReach *reach, cv_dtype index_dtype,
-                          const cv_reg *index) {
+                       const cv_reg *index) {
     make_room_for_places(unit);
     if (!unit_need_given(unit, reach->reg && index) || !reach_begin(unit, reach) ||
         !unit_need_dtype(unit, "an indexed access", reach->ref->dtype, WHOLE_BYTE_DTYPES))
@@ -64,7 +64,7 @@ RARE static void move_runs(RegisterUnit *unit, const UbReach *reach, uint8_t *la
 /* Completes places whose least and greatest indices are known. False if they need a closer look:
  * they leave the buffer, or their base is off a block. */
 HOT bool settle_places(const RegisterUnit *unit, const UbReach *reach, Places *places,
-                          const uint32_t range[2]) {
+                       const uint32_t range[2]) {
     const AccessOrigin *origin = reach->origin;
     int64_t base = reach->ref->offset_bytes, end = base + ((int64_t)range[1] + 1) * places->size;
     if (!places->count || base < 0 || base % BLOCK_BYTES || end > origin->bytes ||
@@ -117,8 +117,10 @@ HOT void move_indexed(RegisterUnit *unit, const UbReach *reach, uint8_t *lanes,
                                                       places->count);
         if (!is_full) drop_disabled(places, range, mask, bytes);
     }
-    bool is_one_entry = !unit->on_tags && (range[1] < UINT16_MAX || index_dtype == CV_UINT16) && /* none is saturated */
-    settle_places(unit, reach, places, range);
+    bool is_one_entry =
+        !unit->on_tags &&
+        (range[1] < UINT16_MAX || index_dtype == CV_UINT16) && /* none is saturated */
+        settle_places(unit, reach, places, range);
     if (!reach->write && !(is_full && is_one_entry)) routines->fill(lanes, 0);
     if (!is_one_entry) return move_runs(unit, reach, lanes, index_dtype, index, mask);
     reach_places(unit, reach, places->count * sizeof *places->indices);

@@ -35,12 +35,13 @@ static bool span_is_defined(const RegisterUnit *unit, int64_t start, int64_t end
     _Static_assert(TAGS_DEFINED == 0, "all are zeros");
     int64_t first = start / TAG_BLOCK_BYTES, blocks = ceil_div(end, TAG_BLOCK_BYTES) - first;
     return blocks >= 64 ? unit->routines->are_zeros(unit->tags->states + first, blocks)
-               : is_surely_defined(unit, start, end);
+                        : is_surely_defined(unit, start, end);
 }
 
 /* Widens what is known where the two meet, and otherwise replaces it. */
 static void note_defined(DefinedSpan *known, DefinedSpan found) {
-    if (known->spoilings == found.spoilings && found.start <= known->end && known->start <= found.end) {
+    if (known->spoilings == found.spoilings && found.start <= known->end &&
+        known->start <= found.end) {
         found.start = (int32_t)min64(found.start, known->start);
         found.end = (int32_t)max64(found.end, known->end);
     }
@@ -50,7 +51,8 @@ static void note_defined(DefinedSpan *known, DefinedSpan found) {
 void reach_tags_of_places(RegisterUnit *unit, AccessOrigin *origin, const RegisterAccess *access) {
     const Places *places = places_in(unit->place_rows, access);
     if (span_is_defined(unit, places->start, places->end))
-        return note_defined(&origin->defined, (DefinedSpan){places->start, places->end, *unit->tags->spoilings});
+        return note_defined(&origin->defined,
+                            (DefinedSpan){places->start, places->end, *unit->tags->spoilings});
     RegisterAccess runs[MOST_RUNS];
     int count = places_as_runs(runs, access, places);
     for (const RegisterAccess *run = runs; run < runs + count; run++)

@@ -84,7 +84,8 @@ def test_an_example_is_clean_and_uses_no_stale_data(run, root, name, kind):
 
 
 @pytest.mark.parametrize("threads", [1, 2, 7])
-def test_lookahead_gives_the_bits_of_the_c_example(root, build, threads):
+def test_lookahead_gives_the_bits_of_the_c_example(monkeypatch, root, build, threads):
+    monkeypatch.syspath_prepend(root / "bench")
     workloads = runpy.run_path(str(root / "bench/workloads.py"))
     kernel = runpy.run_path(str(root / "examples/a2/lookahead_attention.py"))["lookahead_attention"]
     heads, s1, s2, width = 3, 384, 384, 128  # nine busy cores, so that seven threads have work

@@ -30,7 +30,8 @@ INLINE uint32_t least_of(__m256i x) {
 INLINE void take(uint16_t *dst, uint32_t range[2], const uint8_t *src, int64_t count,
                  int64_t bytes) {
     __m256i ones = _mm256_set1_epi16(-1), low = ones, high = _mm256_setzero_si256();
-    UNROLLED for (int64_t i = 0; i < REGISTER_BYTES / bytes; i += 16) {
+    int64_t most = REGISTER_BYTES / bytes;
+    UNROLLED for (int64_t i = 0; i < most; i += 16) {
         if (i && i % 32 == 0 && i == count) break;
         __m256i indices = sixteen_indices(src + i * bytes, bytes);
         _mm256_storeu_si256((void *)(dst + i), indices);
