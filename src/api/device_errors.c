@@ -21,6 +21,9 @@ void device_note_errors(cv_launch *launch) {
 void device_deliver(const char *call, Findings *findings) {
     cv_launch *launch = findings->list.count ? cv_launch_new_printing(call) : NULL;
     if (launch) {
+        Fault fault = {0}; /* a launch will report it */
+        device_choose_chip(launch, NULL, &fault);
+        fault_free(&fault);
         launch_deliver_findings(launch, findings);
         device_note_errors(launch);
     }

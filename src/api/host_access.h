@@ -10,10 +10,10 @@
 CV_API void cv_host_will_read_(const void *address, size_t bytes);
 CV_API void cv_host_will_write_(const void *address, size_t bytes);
 
-/* For a struct's copy in device code, of which GCC names the target first. The two come together.
- */
+/* For a struct's copy in device code, of which GCC names the target first. The store is announced
+ * after the load. A store to the stack, followed by any load, comes this way too. */
 CV_API void cv_will_copy_to_(const void *address, size_t bytes, const cv_site *site);
-CV_API void cv_will_copy_from_(const void *address);
+CV_API void cv_will_copy_from_(const void *address, size_t bytes, const cv_site *site);
 
 /* Each checks its accesses, and then calls the C library's function. */
 CV_API void *cv_checked_memcpy_(void *to, const void *from, size_t n);

@@ -253,6 +253,7 @@ static cv_status run(cv_launch *launch, Entry *entry, const void *context, cv_co
         .context = context,
     };
     config.policy.in_order |= config.platform.architecture->ordered_pipes;
+    config.can_replay = config.is_pure && follows_tags(options);
     config.follows_polls = (checks_races(options) || wants_timeline(options)) &&
                            blocks <= config.live_blocks && (blocks > 1 || cores >= CV_MIX);
     launch_offer_progress(launch, &config);

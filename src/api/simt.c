@@ -120,9 +120,9 @@ void cv_will_copy_to_(const void *address, size_t bytes, const cv_site *site) {
     begun_copy = (struct StructCopy){address, bytes, site};
 }
 
-void cv_will_copy_from_(const void *address) {
+void cv_will_copy_from_(const void *address, size_t bytes, const cv_site *site) {
     struct StructCopy copy = begun_copy; /* another core may run during the load */
-    will_access(address, copy.bytes, copy.site, false);
+    will_access(address, bytes, site, false);
     will_access(copy.to, copy.bytes, copy.site, true);
 }
 

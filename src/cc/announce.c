@@ -70,7 +70,7 @@ typedef struct {
     Text *output, sites;
     int site_count;
     bool is_intel, has_canary;
-    bool is_copying; /* a struct's store has been announced, and its load comes next */
+    Place copy; /* of a store that waits for the next hook, a load's */
 } Filter;
 
 static bool is_device(Place place) {
@@ -195,7 +195,7 @@ static void mark_call(Filter *filter, const Call *call, Place place) {
 }
 
 static void announce_on_device(Filter *filter, const Call *call, const char *function, long bytes) {
-    Place place = place_of_access(filter);
+    Place place = place_of_access(filter).file ? place_of_access(filter) : filter->copy;
     filter->has_canary |=
         place.line == CANARY_LINE && strchr("cjb", *call->word); /* a plain call */
     set_syntax(filter, true);
@@ -229,7 +229,7 @@ static void announce_store(Filter *filter, const Call *call, long bytes) {
     bool copies = next.name && calls_one_of(&next, HOOK "read* " HOOK "unaligned_read*");
     if (copies) next = call_before_any_store(next.end, filter->is_intel);
     if (next.name && call_returns(&next) && calls_one_of(&next, "memcpy memmove memset")) return;
-    filter->is_copying = copies;
+    if (copies) filter->copy = place_of_access(filter);
     announce_on_device(filter, call, copies ? "cv_will_copy_to_" : "cv_will_write", bytes);
 }
 
@@ -240,9 +240,9 @@ static void replace_hook(Filter *filter, const Call *call, const char *name) {
     bool reads = !strncmp(access, "read", 4);
     bool is_access = reads || !strncmp(access, "write", 5);
     long bytes = is_access ? strtol(access + (reads ? 4 : 5), NULL, 10) : 0;
-    if (filter->is_copying) {
-        filter->is_copying = false;
-        add_call_of(filter, call, "cv_will_copy_from_");
+    if (filter->copy.file) {
+        announce_on_device(filter, call, "cv_will_copy_from_", bytes);
+        filter->copy = (Place){0};
     } else if (is_access && place_of_access(filter).file) {
         if (!reads) return announce_store(filter, call, bytes);
         announce_on_device(filter, call, is_volatile ? "cv_will_poll" : "cv_will_read", bytes);

@@ -2,6 +2,7 @@
 
 #include "cc/words.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -25,26 +26,24 @@ Call read_call(const char *line, const char *word, const char *end) {
 }
 
 /* Those that a compiler computes an address with. */
-#define PLAIN_INSTRUCTIONS                                                                         \
+#define ADDRESS_INSTRUCTIONS                                                                       \
     "mov* lea* add* sub* imul* and* or* xor* sal* sh* sar* clt* cdq* " /* x86-64 */                \
     "ld* adr* ls* asr sxt* uxt* sbf* ubf* mul madd smadd* umadd*"
 
-static bool is_plain(const char *word, bool is_intel) {
+static bool only_computes(const char *word, bool is_intel) {
     char name[16];
     size_t length = strcspn(word, " \t\n");
     snprintf(name, sizeof name, "%.*s", (int)length, word);
-    if (!word_among(name, PLAIN_INSTRUCTIONS)) return false;
+    if (!word_among(name, ADDRESS_INSTRUCTIONS)) return false;
 #if defined(__x86_64__)
-    const char *target = word + length, *end = word + strcspn(word, "#\n");
-    const char *comma = memchr(target, ',', (size_t)(end - target));
+    const char *first = word + length, *end = word + strcspn(word, "#\n");
+    const char *comma = memchr(first, ',', (size_t)(end - first));
     if (!comma) return *word == 'c'; /* a string's move has no operands either */
     if (is_intel)
-        end = comma;
-    else
-        target = comma;
-    size_t bytes = (size_t)(end - target);
-    return !memchr(target, is_intel ? ']' : ')', bytes) ||
-           memmem(target, bytes, is_intel ? "[rsp" : "(%rsp)", is_intel ? 4 : 6);
+        return !memchr(first, ']', (size_t)(comma - first)) ||
+               memmem(first, (size_t)(comma - first), "[rsp", 4);
+    while (isspace((unsigned char)end[-1])) end--;
+    return end[-1] != ')' || !strncmp(end - 6, "(%rsp)", 6);
 #else
     return (void)is_intel, true;
 #endif
@@ -58,7 +57,7 @@ static bool is_branch_target(const char *line) {
 Call call_before_any_store(const char *line, bool is_intel) {
     for (const char *end; (end = strchr(line, '\n')) && !is_branch_target(line); line = end + 1) {
         const char *word = line + strspn(line, " \t");
-        if (strchr(".#/\n", *word) || is_plain(word, is_intel)) continue;
+        if (strchr(".#/\n", *word) || only_computes(word, is_intel)) continue;
         return read_call(line, word, end + 1);
     }
     return (Call){0};

@@ -7,7 +7,7 @@
 
 enum { MEMO_ACCESSES = 6, MEMO_RIVALS = 8, TOO_MANY_RIVALS = MEMO_RIVALS + 1, NO_ACCESS = -1 };
 
-typedef struct __attribute__((may_alias)) Again {
+typedef struct __attribute__((may_alias)) RaceMemo {
     uint64_t version;               /* at which all of it holds, or 0 */
     uint32_t zone_changes;          /* at which the cells were found, or 0 */
     uint32_t facts;                 /* as a record has them */
@@ -19,8 +19,8 @@ typedef struct __attribute__((may_alias)) Again {
     uint32_t global_lanes; /* that it can race with */
     Trail *trail;
     TensorRange *range; /* NULL if the tensor is constant */
-} Again;
-_Static_assert(sizeof(Again) <= sizeof(Memo), "it is kept in one");
+} RaceMemo;
+_Static_assert(sizeof(RaceMemo) <= sizeof(Memo), "it is kept in one");
 
 /* Both only rise. */
 static inline uint64_t version_of(const RaceWatch *watch, const Event *event) {
@@ -31,92 +31,92 @@ static inline bool is_on_chip(const Access *access) { return access->operand->me
 
 /* ---- Zones ---- */
 
-static void add_rival(Again *again, ZoneCell cell) {
-    if (again->rival_count == TOO_MANY_RIVALS) return;
-    for (int i = 0; i < again->rival_count; i++)
-        if (again->rivals[i] == cell) return;
-    if (again->rival_count < MEMO_RIVALS) again->rivals[again->rival_count] = cell;
-    again->rival_count++;
+static void add_rival(RaceMemo *memo, ZoneCell cell) {
+    if (memo->rival_count == TOO_MANY_RIVALS) return;
+    for (int i = 0; i < memo->rival_count; i++)
+        if (memo->rivals[i] == cell) return;
+    if (memo->rival_count < MEMO_RIVALS) memo->rivals[memo->rival_count] = cell;
+    memo->rival_count++;
 }
 
 static void enter_tensor(const Core *core, RaceWatch *watch, cv_pipe pipe, const Access *access,
-                         Again *again) {
+                         RaceMemo *memo) {
     const Buffer *tensor = core_buffer(&core->state, access->operand->buffer);
-    again->host = (intptr_t)tensor->host;
-    again->global_lanes = tensor->constant ? 0 : race_other_lanes(core, pipe);
-    again->trail = &watch->trails[true][core->pipes[pipe].lane][access->kind];
+    memo->host = (intptr_t)tensor->host;
+    memo->global_lanes = tensor->constant ? 0 : race_other_lanes(core, pipe);
+    memo->trail = &watch->trails[true][core->pipes[pipe].lane][access->kind];
 }
 
-static void enter_zones(const Core *core, RaceWatch *watch, const Event *event, Again *again) {
+static void enter_zones(const Core *core, RaceWatch *watch, const Event *event, RaceMemo *memo) {
     cv_pipe pipe = event->work->pipe;
     watch->active[false] |= 1U << core->pipes[pipe].lane;
     for (const Access *access = event->accesses; access < event->accesses + event->count;) {
         if (!is_on_chip(access)) {
-            enter_tensor(core, watch, pipe, access++, again);
+            enter_tensor(core, watch, pipe, access++, memo);
             continue;
         }
         Span span;
         const Access *end = race_join_accesses(core, event, access, &span);
         ZoneCell cell =
             zones_enter(&watch->zones, span, access->kind != ACCESS_READ, core->pipes[pipe].lane);
-        for (; access < end; access++) again->cells[access - event->accesses] = cell;
+        for (; access < end; access++) memo->cells[access - event->accesses] = cell;
     }
 }
 
 static bool is_in_its_zones(const Core *core, const Zones *zones, const Event *event,
-                            const Again *again) {
-    if (again->zone_changes != zones->changes || !again->zone_changes) return false;
+                            const RaceMemo *memo) {
+    if (memo->zone_changes != zones->changes || !memo->zone_changes) return false;
     for (int i = 0; i < event->count; i++)
         if (is_on_chip(&event->accesses[i]) &&
-            !span_holds(zones->items[cell_zone(again->cells[i])].span,
+            !span_holds(zones->items[cell_zone(memo->cells[i])].span,
                         access_span(core, &event->accesses[i])))
             return false;
     return true;
 }
 
-static void find_cells(const Core *core, RaceWatch *watch, const Event *event, Again *again) {
+static void find_cells(const Core *core, RaceWatch *watch, const Event *event, RaceMemo *memo) {
     const Zones *zones = &watch->zones;
     uint64_t changes;
     do { /* one operand may merge the zone of another */
         changes = zones->changes;
-        enter_zones(core, watch, event, again);
+        enter_zones(core, watch, event, memo);
     } while (changes != zones->changes);
-    again->zone_changes = (uint32_t)changes;
-    again->rival_count = 0;
+    memo->zone_changes = (uint32_t)changes;
+    memo->rival_count = 0;
     uint32_t lanes = race_other_lanes(core, event->work->pipe);
     for (int i = 0; i < event->count; i++) {
         if (!is_on_chip(&event->accesses[i])) continue;
-        int zone = cell_zone(again->cells[i]);
+        int zone = cell_zone(memo->cells[i]);
         for (uint64_t left =
                  rival_cells(zones, zone, event->accesses[i].kind != ACCESS_READ, lanes);
              left; left &= left - 1)
-            add_rival(again, first_cell(zone, left));
+            add_rival(memo, first_cell(zone, left));
     }
 }
 
 /* ---- Checking ---- */
 
-static inline Span far_span(const Again *again, const Access *access) {
-    return (Span){again->host + access->bytes.start, again->host + footprint_end(&access->bytes)};
+static inline Span global_span(const RaceMemo *memo, const Access *access) {
+    return (Span){memo->host + access->bytes.start, memo->host + footprint_end(&access->bytes)};
 }
 
-/* Whether it is ordered after all that is near. `far` is its access to GM. */
+/* Whether it is ordered after all that is near. `in_gm` is its access to GM. */
 static inline __attribute__((always_inline)) bool is_clear(const Core *core, const RaceWatch *watch,
-                                                           const Event *event, const Again *again,
-                                                           int far) {
+                                                           const Event *event, const RaceMemo *memo,
+                                                           int in_gm) {
     const Clock *known = token_sure(&core->pipes[event->work->pipe].known);
-    for (int i = 0; i < again->rival_count; i++)
-        if (!cell_is_known(&watch->zones, again->rivals[i], known)) return false;
-    return far == NO_ACCESS || !global_rivals(watch, far_span(again, &event->accesses[far]), far,
-                                              known, again->global_lanes);
+    for (int i = 0; i < memo->rival_count; i++)
+        if (!cell_is_known(&watch->zones, memo->rivals[i], known)) return false;
+    return in_gm == NO_ACCESS || !global_rivals(watch, global_span(memo, &event->accesses[in_gm]),
+                                                in_gm, known, memo->global_lanes);
 }
 
 static inline __attribute__((always_inline)) void check_anew(Core *core, Listener *own,
-                                                             const Event *event, int far) {
+                                                             const Event *event, int in_gm) {
     RaceWatch *watch = own->observed;
-    Again *again = (Again *)&own->memo;
-    if (!is_in_its_zones(core, &watch->zones, event, again)) find_cells(core, watch, event, again);
-    if (again->rival_count == TOO_MANY_RIVALS || !is_clear(core, watch, event, again, far))
+    RaceMemo *memo = (RaceMemo *)&own->memo;
+    if (!is_in_its_zones(core, &watch->zones, event, memo)) find_cells(core, watch, event, memo);
+    if (memo->rival_count == TOO_MANY_RIVALS || !is_clear(core, watch, event, memo, in_gm))
         race_starting(core, own->slot, event);
 }
 
@@ -129,15 +129,15 @@ typedef struct Renewal {
     uint32_t number, facts;
 } Renewal;
 
-static inline Renewal renewal_of(const Event *event, const Again *again) {
-    return (Renewal){event->site, event->work->step, event->work->number, again->facts};
+static inline Renewal renewal_of(const Event *event, const RaceMemo *memo) {
+    return (Renewal){event->site, event->work->step, event->work->number, memo->facts};
 }
 
 static inline __attribute__((always_inline)) void
-renew(RaceWatch *watch, const Again *again, const Access *accesses, int i, Renewal renewal) {
-    Record *record = again->records[i];
+renew(RaceWatch *watch, const RaceMemo *memo, const Access *accesses, int i, Renewal renewal) {
+    Record *record = memo->records[i];
     const Operand *operand = accesses[i].operand;
-    watch->zones.cells[again->cells[i]] = renewal.number;
+    watch->zones.cells[memo->cells[i]] = renewal.number;
     record->tile = operand->tile;
     record->buffer = operand->buffer;
     record->site = renewal.site;
@@ -152,58 +152,58 @@ renew(RaceWatch *watch, const Again *again, const Access *accesses, int i, Renew
 static __attribute__((noinline)) void note_far(Core *core, Listener *own, const Event *event,
                                                const Access *access) {
     RaceWatch *watch = own->observed;
-    Again *again = (Again *)&own->memo;
-    again->range = race_note_span(core, watch, event->work->pipe, access, far_span(again, access),
-                                  event->work->number);
+    RaceMemo *memo = (RaceMemo *)&own->memo;
+    memo->range = race_note_span(core, watch, event->work->pipe, access, global_span(memo, access),
+                                 event->work->number);
     race_note_access(core, own->slot, event, access);
 }
 
 static __attribute__((noinline)) void note_anew(Core *core, Listener *own, const Event *event) {
     RaceWatch *watch = own->observed;
-    Again *again = (Again *)&own->memo;
-    if (again->zone_changes != watch->zones.changes) find_cells(core, watch, event, again);
-    bool is_whole = again->rival_count != TOO_MANY_RIVALS;
+    RaceMemo *memo = (RaceMemo *)&own->memo;
+    if (memo->zone_changes != watch->zones.changes) find_cells(core, watch, event, memo);
+    bool is_whole = memo->rival_count != TOO_MANY_RIVALS;
     for (int i = 0; i < event->count; i++) {
         const Access *access = &event->accesses[i];
         if (!is_on_chip(access)) {
             note_far(core, own, event, access);
-        } else if (again->records[i] &&
-                   again->records[i]->bytes.start == access_span(core, access).start) {
-            renew(watch, again, event->accesses, i, renewal_of(event, again));
+        } else if (memo->records[i] &&
+                   memo->records[i]->bytes.start == access_span(core, access).start) {
+            renew(watch, memo, event->accesses, i, renewal_of(event, memo));
         } else {
-            watch->zones.cells[again->cells[i]] = event->work->number;
-            again->records[i] = race_note_access(core, own->slot, event, access);
-            if (again->records[i]) again->facts = again->records[i]->facts;
-            is_whole &= again->records[i] != NULL;
+            watch->zones.cells[memo->cells[i]] = event->work->number;
+            memo->records[i] = race_note_access(core, own->slot, event, access);
+            if (memo->records[i]) memo->facts = memo->records[i]->facts;
+            is_whole &= memo->records[i] != NULL;
         }
     }
-    again->version = is_whole ? version_of(watch, event) : 0;
+    memo->version = is_whole ? version_of(watch, event) : 0;
 }
 
 /* A copy's access to GM mostly goes on with a series. */
 static inline __attribute__((always_inline)) void renew_far(Core *core, Listener *own,
                                                             RaceWatch *watch, const Event *event,
-                                                            const Again *again, int far) {
+                                                            const RaceMemo *memo, int in_gm) {
     const Work *work = event->work;
     const Pipe *pipe = &core->pipes[work->pipe];
-    const Access *access = &event->accesses[far];
-    Span span = far_span(again, access);
+    const Access *access = &event->accesses[in_gm];
+    Span span = global_span(memo, access);
     Record *series =
         access->bytes.rank
             ? NULL
-            : trail_series_at(again->trail, event->site, access->operand->buffer, span.start,
+            : trail_series_at(memo->trail, event->site, access->operand->buffer, span.start,
                               access->bytes.run_bytes, work->number, pipe->known.remote);
     if (!series) return note_far(core, own, event, access);
-    trail_lengthen(again->trail, series, 1, core->executor.digest);
-    global_use_note(&watch->global[pipe->lane], again->range, far, span.end, work->number);
+    trail_lengthen(memo->trail, series, 1, core->executor.digest);
+    global_use_note(&watch->global[pipe->lane], memo->range, in_gm, span.end, work->number);
 }
 
 /* ---- Hooks ---- */
 
 static inline __attribute__((always_inline)) void start_anew(Core *core, Listener *own,
-                                                             const Event *event, int far) {
+                                                             const Event *event, int in_gm) {
     const RaceWatch *watch = own->observed;
-    check_anew(core, own, event, far);
+    check_anew(core, own, event, in_gm);
     if (!watch->suspects.count) return note_anew(core, own, event);
     ask_for_finished(core, own->slot);
 }
@@ -216,14 +216,13 @@ static __attribute__((noinline)) void start_anew_on_chip(Core *core, Listener *o
 static inline __attribute__((always_inline)) void start_on_chip(Core *core, Listener *own,
                                                                 const Event *event, int count) {
     RaceWatch *watch = own->observed;
-    const Again *again = (Again *)&own->memo;
-    if (again->version != version_of(watch, event) ||
-        !is_clear(core, watch, event, again, NO_ACCESS))
+    const RaceMemo *memo = (RaceMemo *)&own->memo;
+    if (memo->version != version_of(watch, event) || !is_clear(core, watch, event, memo, NO_ACCESS))
         return start_anew_on_chip(core, own, event);
     const Access *accesses = event->accesses;
-    Renewal renewal = renewal_of(event, again);
+    Renewal renewal = renewal_of(event, memo);
 #pragma GCC unroll 3
-    for (int i = 0; i < count; i++) renew(watch, again, accesses, i, renewal);
+    for (int i = 0; i < count; i++) renew(watch, memo, accesses, i, renewal);
 }
 
 static void start_two(Core *core, Listener *own, const Event *event) {
@@ -243,11 +242,11 @@ static __attribute__((noinline)) void start_load_anew(Core *core, Listener *own,
 
 static void start_load(Core *core, Listener *own, const Event *event) {
     RaceWatch *watch = own->observed;
-    const Again *again = (Again *)&own->memo;
-    if (again->version != version_of(watch, event) || !is_clear(core, watch, event, again, 0))
+    const RaceMemo *memo = (RaceMemo *)&own->memo;
+    if (memo->version != version_of(watch, event) || !is_clear(core, watch, event, memo, 0))
         return start_load_anew(core, own, event);
-    renew(watch, again, event->accesses, 1, renewal_of(event, again));
-    if (again->range) renew_far(core, own, watch, event, again, 0);
+    renew(watch, memo, event->accesses, 1, renewal_of(event, memo));
+    if (memo->range) renew_far(core, own, watch, event, memo, 0);
 }
 
 static __attribute__((noinline)) void start_store_anew(Core *core, Listener *own,
@@ -257,18 +256,18 @@ static __attribute__((noinline)) void start_store_anew(Core *core, Listener *own
 
 static void start_store(Core *core, Listener *own, const Event *event) {
     const RaceWatch *watch = own->observed;
-    const Again *again = (Again *)&own->memo;
-    if (again->version != version_of(watch, event) || !is_clear(core, watch, event, again, 1))
+    const RaceMemo *memo = (RaceMemo *)&own->memo;
+    if (memo->version != version_of(watch, event) || !is_clear(core, watch, event, memo, 1))
         start_store_anew(core, own, event);
 }
 
 static void finish_store(Core *core, Listener *own, const Event *event) {
     RaceWatch *watch = own->observed;
-    const Again *again = (Again *)&own->memo;
+    const RaceMemo *memo = (RaceMemo *)&own->memo;
     if (watch->suspects.count) race_judge_suspects(core, watch);
-    if (again->version != version_of(watch, event)) return note_anew(core, own, event);
-    renew(watch, again, event->accesses, 0, renewal_of(event, again));
-    renew_far(core, own, watch, event, again, 1);
+    if (memo->version != version_of(watch, event)) return note_anew(core, own, event);
+    renew(watch, memo, event->accesses, 0, renewal_of(event, memo));
+    renew_far(core, own, watch, event, memo, 1);
 }
 
 void race_choose_hooks(const Core *core, const Event *event, EventHooks *hooks) {

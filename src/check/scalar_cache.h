@@ -54,16 +54,16 @@ typedef struct Caches {
 
 typedef VEC(Stores) StoresList;
 
-/* The bytes of a core's first entry for a line. */
-typedef struct FirstEntry {
-    uint64_t key;   /* 0 for none */
-    uint64_t bytes; /* 0 once a second entry has others */
-} FirstEntry;
+/* All that a core has stored to a line from one line of the source, and has since cleaned. */
+typedef struct CleanedBytes {
+    uint64_t key; /* 0 for none */
+    uint64_t bytes;
+} CleanedBytes;
 
 /* The lines that a block has had dirty in this phase. */
 typedef struct Posted {
     StoresList list;
-    FirstEntry *firsts; /* by a hash of their keys */
+    CleanedBytes *cleaned; /* by a hash of their keys; each has one entry in the list */
     size_t mask, keys;
 } Posted;
 

@@ -8,21 +8,22 @@ static inline Posted *posted_of(const Group *group, int slot) {
 }
 
 /* Neighbouring lines stay close, since a core's stores often do. */
-static inline FirstEntry *first_entry(const Posted *posted, uint64_t key) {
+static inline CleanedBytes *cleaned_for(const Posted *posted, uint64_t key) {
     size_t at = key + ((key >> 6) * 0x9E3779B97F4A7C15 >> 32);
     for (;; at += 65) {
-        FirstEntry *entry = &posted->firsts[at & posted->mask];
+        CleanedBytes *entry = &posted->cleaned[at & posted->mask];
         if (entry->key == key || !entry->key) return entry;
     }
 }
 
 static bool widen_hash(Posted *posted) {
-    Posted wider = {.mask = posted->firsts ? 2 * posted->mask + 1 : FEWEST_HASHED - 1};
-    if (!(wider.firsts = calloc(wider.mask + 1, sizeof(FirstEntry)))) return false;
-    for (size_t i = 0; posted->firsts && i <= posted->mask; i++)
-        if (posted->firsts[i].key) *first_entry(&wider, posted->firsts[i].key) = posted->firsts[i];
-    free(posted->firsts);
-    posted->firsts = wider.firsts;
+    Posted wider = {.mask = posted->cleaned ? 2 * posted->mask + 1 : FEWEST_HASHED - 1};
+    if (!(wider.cleaned = calloc(wider.mask + 1, sizeof(CleanedBytes)))) return false;
+    for (size_t i = 0; posted->cleaned && i <= posted->mask; i++)
+        if (posted->cleaned[i].key)
+            *cleaned_for(&wider, posted->cleaned[i].key) = posted->cleaned[i];
+    free(posted->cleaned);
+    posted->cleaned = wider.cleaned;
     posted->mask = wider.mask;
     return true;
 }
@@ -33,26 +34,26 @@ static bool add_entry(Posted *posted, const Stores *stores, bool stays_dirty) {
     return added;
 }
 
-static __attribute__((noinline)) bool add_unlike(Posted *posted, const Stores *stores,
-                                                 uint64_t key) {
-    if (2 * posted->keys >= posted->mask && !widen_hash(posted)) return false;
-    FirstEntry *first = first_entry(posted, key);
-    posted->keys += !first->key;
-    *first = (FirstEntry){key, first->key ? 0 : stores->bytes};
+static inline uint64_t key_of(const Stores *stores) {
+    enum { CORE_SHIFT = 34, BUFFER_SHIFT = 36, SITE_SHIFT = 52 };
+    return (uint64_t)stores->line | (uint64_t)stores->origin.core << CORE_SHIFT |
+           (uint64_t)stores->buffer << BUFFER_SHIFT | (uint64_t)stores->site.line << SITE_SHIFT;
+}
+
+static __attribute__((noinline)) bool add_cleaned(Posted *posted, const Stores *stores) {
+    if ((!posted->cleaned || 2 * posted->keys >= posted->mask) && !widen_hash(posted)) return false;
+    *cleaned_for(posted, key_of(stores)) = (CleanedBytes){key_of(stores), stores->bytes};
+    posted->keys++;
     return add_entry(posted, stores, false);
 }
 
-/* A line that one core fills can clash with another's only in a race. Whatever another block stores
- * differs from one of two entries that differ, so a core that comes back to a line needs no more.
- */
+/* A line that one core fills can clash with another's only in a race. */
 bool cache_post(Group *group, int slot, const Stores *own) {
     if (own->bytes == UINT64_MAX || group->machine->config.blocks == 1) return true;
     Posted *posted = posted_of(group, slot);
-    uint64_t key =
-        (uint64_t)own->line | (uint64_t)own->origin.core << 40 | (uint64_t)own->buffer << 42;
-    const FirstEntry *first = posted->firsts ? first_entry(posted, key) : NULL;
-    return (first && first->key && (!first->bytes || first->bytes == own->bytes)) ||
-           add_unlike(posted, own, key);
+    CleanedBytes *known = posted->cleaned ? cleaned_for(posted, key_of(own)) : NULL;
+    if (!known || !known->key) return add_cleaned(posted, own);
+    return known->bytes |= own->bytes, true;
 }
 
 void cache_group_rests(Group *group, int slot) {
@@ -87,7 +88,7 @@ static void mark_clashes(CacheLaunch *launch, int64_t first_block, int64_t end_b
 
 void posted_free(Posted *posted) {
     VEC_FREE(&posted->list);
-    free(posted->firsts);
+    free(posted->cleaned);
     *posted = (Posted){0};
 }
 
@@ -103,14 +104,27 @@ static const Stores *end_of_block(const Stores *first, const Stores *end) {
     return each;
 }
 
+static uint64_t bytes_of(const Stores *first, const Stores *end) {
+    uint64_t bytes = 0;
+    for (; first != end; first++) bytes |= first->bytes;
+    return bytes;
+}
+
+/* The latest that has some of those bytes, with only them; or else the latest. */
+static Stores entry_with(const Stores *first, const Stores *end, uint64_t bytes) {
+    for (const Stores *each = end; each != first;) {
+        Stores entry = *--each;
+        if (entry.bytes &= bytes) return entry;
+    }
+    return end[-1];
+}
+
 /* Two blocks' entries for one line. Stores to just the same bytes are left to the race check. */
 static void compare_blocks(Machine *machine, const Stores *first, const Stores *middle,
                            const Stores *end) {
-    const Stores *lower = middle - 1, *higher = middle;
-    while (lower != first && lower->bytes == higher->bytes) lower--;
-    while (higher != end - 1 && lower->bytes == higher->bytes) higher++;
-    if (lower->bytes != higher->bytes)
-        cache_report_sharing(machine, machine->findings, lower, higher);
+    uint64_t apart = bytes_of(first, middle) ^ bytes_of(middle, end);
+    Stores lower = entry_with(first, middle, apart), higher = entry_with(middle, end, apart);
+    if (apart) cache_report_sharing(machine, machine->findings, &lower, &higher);
 }
 
 /* A block that has ended has cleaned its caches. */
@@ -127,11 +141,13 @@ void cache_phase_ends(Machine *machine, int slot) {
             if (!entry->may_clash && !(entry->is_dirty && machine->blocks[block].group)) continue;
             Stores *added = VEC_PUSH(all);
             if (added) *added = *entry;
+            if (added && posted->cleaned && !entry->is_dirty)
+                added->bytes = cleaned_for(posted, key_of(entry))->bytes;
             machine->findings->out_of_memory |= !added;
         }
         posted_free(posted);
     }
-    if (!all->count) return;
+    if (!all->items) return;
     qsort(all->items, all->count, sizeof(Stores), stores_by_line);
     Stores *end = all->items + all->count;
     for (const Stores *lower = all->items, *higher; (higher = end_of_block(lower, end)) != end;

@@ -106,7 +106,7 @@ static bool run_again(const Replayer *replayer) {
     config.timeline = NULL;
     config.progress = NULL;
     config.keep_going = config.pauses = false;
-    config.limit_seconds = 10 + 10 * (int64_t)machine->seconds;
+    config.limit_seconds = 10 + 10 * (int64_t)machine->seconds * machine->workers;
     const Replay *changes = replayer->launch->replay;
     if (changes->overreads || changes->races) config.threads = 1;
     if (changes->races) {
@@ -149,8 +149,8 @@ static Verdict replay(const Replayer *replayer, const Replay *changes, Tag escap
     if (changes->overreads && changes->overreads != OVERREADS_AS_LEFT) choose_overreads(launch);
     variables_rewind(launch);
     bool has_ended = !*is_out_of_memory && run_again(replayer);
-    has_ended &= variables_restore(launch);
-    Verdict verdict = has_ended && launch->stores == replayer->stores ? SAME : OTHER_COURSE;
+    bool is_alike = variables_restore(launch) && launch->stores == replayer->stores;
+    Verdict verdict = has_ended && (is_alike || changes->races) ? SAME : OTHER_COURSE;
     Tag tag = escape && verdict == SAME ? tag_for_differences(launch, escape) : TAG_DEFINED;
     for (const JournalPage *page = launch->journal; page; page = page->next) {
         journal_restore_tags(page);
@@ -263,18 +263,19 @@ static void settle_misread(const Replayer *replayer) {
 
 /* ---- Deciding ---- */
 
-typedef enum Doubted { DOUBTS_NONE, DOUBTS_OVERREADS, DOUBTS_MISREAD_TOO } Doubted;
+static bool has_run_whole(const Machine *machine) {
+    for (size_t i = 0; i < machine->findings->list.count; i++)
+        if (machine->findings->list.items[i].stops) return false;
+    return machine->ran_to_end && !machine->findings->out_of_memory;
+}
 
 /* After a race or a refused instruction, two runs need not agree. */
-static bool can_replay(const Machine *machine, Doubted doubted) {
-    const Findings *findings = machine->findings;
-    for (size_t i = 0; i < findings->list.count; i++) {
-        const Finding *finding = &findings->list.items[i];
-        bool is_doubted = (finding->is_overread && doubted != DOUBTS_NONE) ||
-                          (finding->may_be_misread && doubted == DOUBTS_MISREAD_TOO);
-        if (finding->stops || (is_race_error(finding) && !is_doubted)) return false;
+static bool may_agree(const Machine *machine, bool with_overreads) {
+    for (size_t i = 0; i < machine->findings->list.count; i++) {
+        const Finding *finding = &machine->findings->list.items[i];
+        if (is_race_error(finding) && !(with_overreads && finding->is_overread)) return false;
     }
-    return machine->ran_to_end && !findings->out_of_memory;
+    return has_run_whole(machine);
 }
 
 static bool has_misread(const Machine *machine) {
@@ -288,13 +289,12 @@ void undefined_settle(Machine *machine, LaunchTags *launch) {
     Replayer replayer = {machine, launch, launch->journal, launch->stores};
     forget_saved(launch->journal);
     launch->journal = NULL;
-    if (has_misread(machine) && machine->config.is_pure && can_replay(machine, DOUBTS_MISREAD_TOO))
+    if (has_misread(machine) && machine->config.can_replay && has_run_whole(machine))
         settle_misread(&replayer);
-    if (machine->overreads.count && machine->config.is_pure &&
-        can_replay(machine, DOUBTS_OVERREADS))
+    if (machine->overreads.count && machine->config.can_replay && may_agree(machine, true))
         settle_overreads(&replayer);
     TagSet escapes = {0};
-    bool can = can_replay(machine, DOUBTS_NONE), any = false;
+    bool can = may_agree(machine, false), any = false;
     for (int tag = 1; tag < sources->count; tag++) {
         Source *source = &sources->items[tag];
         if (!source->loads) continue;

@@ -58,6 +58,7 @@ typedef struct MachineConfig {
      * out what is meant for the other kind of core. */
     bool on_device;
     bool is_pure;                /* the kernel can change nothing but GM, and print */
+    bool can_replay;             /* it is pure, and what it overwrites is saved */
     struct LaunchTags *replayed; /* NULL unless this is a replay, which prints nothing */
     bool follows_polls;          /* a loop that polls GM orders what follows it */
     bool pauses;                 /* at each new error, for a debugger */

@@ -51,7 +51,7 @@ static inline __attribute__((always_inline)) bool follow_operands(Plan *plan, co
         if (to->tile != from->tile) {
             if (to->buffer != from->buffer || (to->tile < 0 && operand->tile >= 0)) return false;
             set_tile(plan, mover, to->tile);
-            plan->roams = has_moved = true;
+            plan->is_moving = has_moved = true;
         }
         int64_t offset = to->offset_bytes;
         if (offset == from->offset_bytes) continue;
@@ -60,7 +60,7 @@ static inline __attribute__((always_inline)) bool follow_operands(Plan *plan, co
             ((offset ^ from->offset_bytes) & (operand->alignment_bytes - 1)))
             return false;
         move_by(plan, mover, offset - from->offset_bytes);
-        plan->roams = has_moved = true;
+        plan->is_moving = has_moved = true;
         if (mover->written)
             mover->written->stale_bytes =
                 max64(mover->written->stale_bytes, operand->address + offset + mover->end_bytes);
@@ -69,7 +69,7 @@ static inline __attribute__((always_inline)) bool follow_operands(Plan *plan, co
         if (!neighbours_hold(plan)) return false;
         plan->judged_moves = plan->work.chip_moves;
     }
-    plan->roams = has_moved;
+    plan->is_moving = has_moved;
     return true;
 }
 
@@ -213,7 +213,7 @@ static bool make_plan(Core *core, Plan *plan, const Family *family, const void *
     work->site = plan->site = core->state.site;
     work->step = core->step;
     work->chip_moves = plan->judged_moves = 1;
-    plan->roams = false;
+    plan->is_moving = false;
     plan->key_bytes = family->fields_bytes;
     memcpy(&plan->key, fields, family->fields_bytes);
     memcpy(&work->fields, fields, family->fields_bytes);
@@ -313,7 +313,7 @@ static Plan *plan_to_remake(Core *core, Plan **place) {
 
 Plan *plan_find_or_make(Core *core, const Family *family, const void *fields) {
     Plan **guesses = core->last_plan->next;
-    if (!guesses[0]->roams && fits(guesses[0], core, family, fields))
+    if (!guesses[0]->is_moving && fits(guesses[0], core, family, fields))
         return plan_comes_next(core, guesses[0]);
     if (guesses[1] != guesses[0] && fits(guesses[1], core, family, fields))
         return plan_comes_next(core, guesses[1]);
@@ -371,7 +371,7 @@ Plan *plan_resume(const Issued *issued) {
     const OperandPlace *place = issued->places;
     for (const Mover *mover = plan->movers; mover < plan->movers_end; mover++, place++) {
         const cv_ref *now = ref_at(&plan->key, mover->field_offset);
-        plan->roams |= place->tile != now->tile || place->offset_bytes != now->offset_bytes;
+        plan->is_moving |= place->tile != now->tile || place->offset_bytes != now->offset_bytes;
         set_tile(plan, mover, place->tile);
         if (place->offset_bytes != now->offset_bytes)
             move_by(plan, mover, place->offset_bytes - now->offset_bytes);

@@ -46,7 +46,7 @@ typedef struct Plan {
     bool changes_modes, does_nothing, reaches_gm;
     bool has_ending; /* a `finished` hook, a poll, or the cycle model */
     bool is_plain;   /* it can take the quick way of issue_quick.h */
-    bool roams;      /* its operands moved the last time, or have been moved since */
+    bool is_moving;  /* its operands moved the last time, or have been moved since */
     PollRole poll_role;
     uint8_t *polled_at; /* its source, while a poll points that elsewhere */
     Pipe *pipe;
@@ -149,7 +149,8 @@ static inline __attribute__((always_inline)) Plan *plan_for(Core *core, const Fa
                                                             const void *fields) {
     Plan *plan = core->last_plan->next[0];
     if (!plan_is_of_line(plan, &core->state, family) ||
-        (plan->roams && !plan_follow(plan, fields)) || !plan_has_key(plan, &core->state, fields))
+        (plan->is_moving && !plan_follow(plan, fields)) ||
+        !plan_has_key(plan, &core->state, fields))
         return plan_find_or_make(core, family, fields);
     return plan_comes_next(core, plan);
 }

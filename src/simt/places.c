@@ -15,10 +15,14 @@ static bool is_own(Runtime *runtime, uintptr_t address, bool write) {
                                          address));
 }
 
+/* A length that was negative is no less out of bounds as this. */
+#define MOST_BYTES ((size_t)1 << 60)
+
 /* How far outside the buffer the bytes reach; 0 if they are inside. */
 static int64_t overrun(const Buffer *buffer, uintptr_t address, size_t bytes) {
     int64_t offset = (int64_t)(address - (uintptr_t)buffer->host);
-    int64_t over = offset + (int64_t)bytes - buffer->bytes - buffer->spare_bytes;
+    int64_t over = offset + (int64_t)(bytes < MOST_BYTES ? bytes : MOST_BYTES) - buffer->bytes -
+                   buffer->spare_bytes;
     return offset < 0 ? offset : over > 0 ? over + buffer->spare_bytes : 0;
 }
 
@@ -59,7 +63,7 @@ static _Noreturn void refuse(Runtime *runtime, cv_site site, const Buffer *neare
         fault_hint(fault, "pass its value to the kernel as an argument, or make it constexpr; a "
                           "global variable of the device is declared __gm__");
     } else if (nearest && llabs(over) < NEAR_BYTES) {
-        text_add(&fault->message, "%lld bytes %s of %s, which has %lld", llabs(over),
+        text_add(&fault->message, "%lld bytes %s of %s, which has %lld bytes", llabs(over),
                  over < 0 ? "before the start" : "past the end", buffer_label(nearest).chars,
                  (long long)nearest->bytes);
         fault_hint(fault, "check the index, and leave out the threads or steps past the end");
@@ -115,15 +119,6 @@ cv_ref place_ref(Runtime *runtime, int32_t buffer, uintptr_t address, cv_dtype d
     return ref;
 }
 
-/* A stored value is read back later, when a block on another thread may have replaced it. A replay
- * settles that. Where there can be none, the blocks that store take turns. */
-static bool must_store_in_turn(const Core *core) {
-    const MachineConfig *config = &core->group->machine->config;
-    return core->executor.digesting &&
-           (!config->is_pure ||
-            filter_hides(config->filter, &(FindingKey){.code = CODE_UNINITIALISED}));
-}
-
 void place_will_store(Runtime *runtime, cv_site site, int32_t number) {
     const Buffer *buffer = core_buffer(core_state(runtime->core), number);
     if (buffer->read_only) {
@@ -131,6 +126,10 @@ void place_will_store(Runtime *runtime, cv_site site, int32_t number) {
                   "a store through a pointer is to %s, which is an input", buffer->name);
         core_stop(runtime->core, site);
     }
-    if (buffer->memory == CV_GM && must_store_in_turn(runtime->core))
-        core_await_turn(runtime->core);
+    /* A stored value is read back later, when a block on another thread may have replaced it. A
+     * replay settles that. Where there can be none, the blocks that store take turns. */
+    Core *core = runtime->core;
+    if (buffer->memory == CV_GM && core->executor.digesting &&
+        !core->group->machine->config.can_replay)
+        core_await_turn(core);
 }

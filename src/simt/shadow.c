@@ -8,13 +8,17 @@
 #include "machine/model.h"
 
 Shadow *shadow_new(void) { return pages_alloc(sizeof(Shadow)); }
-void shadow_free(Shadow *shadow) { pages_free(shadow, sizeof *shadow); }
+
+void shadow_free(Shadow *shadow) {
+    if (shadow) VEC_FREE(&shadow->doubts);
+    pages_free(shadow, sizeof *shadow);
+}
 
 void shadow_begin(Threads *threads) {
     Shadow *shadow = threads->shadow;
     const Core *core = threads->runtime->core;
     forget(shadow);
-    shadow->doubt.bytes = shadow->unsaved.bytes = 0;
+    shadow->doubts.count = shadow->unsaved.bytes = 0;
     shadow->constant = (HostRange){0};
     shadow->watches =
         !filter_hides(core->group->machine->config.filter, &(FindingKey){.code = CODE_RACE});
@@ -67,12 +71,15 @@ static void report(const Threads *threads, const Doubt *race, AccessKind kind) {
 }
 
 void shadow_settle(Threads *threads) {
-    save_stored(threads->shadow);
-    Doubt *doubt = &threads->shadow->doubt;
-    if (!doubt->bytes) return;
-    if (memcmp(doubt->old, bytes_at(doubt->address), doubt->bytes) != 0)
+    Shadow *shadow = threads->shadow;
+    save_stored(shadow);
+    for (size_t i = 0; i < shadow->doubts.count; i++) {
+        const Doubt *doubt = &shadow->doubts.items[i];
+        if (memcmp(doubt->old, bytes_at(doubt->address), doubt->bytes) == 0) continue;
         report(threads, doubt, ACCESS_WRITE);
-    doubt->bytes = 0;
+        break;
+    }
+    shadow->doubts.count = 0;
 }
 
 static __attribute__((noinline)) void suspect(Threads *threads, const Chunk *chunk, int first,
@@ -95,7 +102,9 @@ static __attribute__((noinline)) void suspect(Threads *threads, const Chunk *chu
     if (found.other == threads->own) return;
     if (kind == ACCESS_READ) return report(threads, &found, kind);
     memcpy(found.old, bytes_at(found.address), found.bytes);
-    threads->shadow->doubt = found;
+    Doubt *added = VEC_PUSH(&threads->shadow->doubts);
+    if (!added) core_out_of_memory(threads->runtime->core);
+    *added = found;
 }
 
 /* A plain store against an atomic update. A plain load is how a loop around a CAS begins. */
@@ -243,7 +252,7 @@ static __attribute__((noinline)) void note_pieces(Threads *threads, uintptr_t ad
 void shadow_note(Threads *threads, uintptr_t address, size_t bytes, AccessKind kind,
                  const cv_site *site) {
     Shadow *shadow = threads->shadow;
-    if (kind != ACCESS_READ && shadow->doubt.bytes | shadow->unsaved.bytes) shadow_settle(threads);
+    if (kind != ACCESS_READ && shadow->doubts.count | shadow->unsaved.bytes) shadow_settle(threads);
     switch (address & (bytes - 1) ? 0 : bytes) {
     case 2: return note(threads, address, 2, kind, site);
     case 4: return note(threads, address, 4, kind, site);

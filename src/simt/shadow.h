@@ -46,8 +46,8 @@ typedef struct Doubt {
 struct Shadow {
     bool watches;       /* for races */
     HostRange constant; /* the input that was last read, which needs no shadow */
-    Doubt doubt;
-    HostRange unsaved; /* the latest store to GM, which `stored` does not have yet */
+    VEC(Doubt) doubts;  /* of the latest store, one for each chunk */
+    HostRange unsaved;  /* the latest store to GM, which `stored` does not have yet */
     int count, site_count;
     cv_site sites[MOST_SITES]; /* of updates, which bring none that lasts */
     uint16_t buckets[BUCKETS];

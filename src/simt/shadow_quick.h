@@ -33,7 +33,7 @@ QUICK bool shadow_note_quickly(Threads *threads, uintptr_t address, int bytes, A
         return false;
     if (kind == ACCESS_WRITE &&
         (chunk->is_digested || chunk->kinds == ACCESS_KINDS ||
-         shadow->doubt.bytes | shadow->unsaved.bytes ||
+         shadow->doubts.count | shadow->unsaved.bytes ||
          !is_all_own(chunk, ACCESS_READ, owners[ACCESS_READ] + first, bits, bytes, own)))
         return false;
     if (bits & ~use->touched) {

@@ -18,6 +18,11 @@ __simt_vf__ inline void store_then_linger(__gm__ int *y, int value) {
     y[0] = value;
     y[64 + 64 * blockIdx.x] = linger(value);
 }
+__simt_vf__ inline void copy_heads(__gm__ int *y) {
+    int own[32] = {int(threadIdx.x)};
+    if (threadIdx.x % 32 == 0) memcpy(y, own, sizeof own);
+}
+__attribute__((noinline)) __aicore__ void flip(bool *flag) { *flag = !*flag; }
 __simt_vf__ inline void copy_structs(GM_ADDR out, GM_ADDR in, int row) {
     as<4>(out)[threadIdx.x] = as<4>(in)[row * 32 + threadIdx.x];
 }
@@ -48,6 +53,30 @@ kernels.add(
     """DataCopy(gm<int>(out), ub<int>(0, 8), 8);
     memset(out, 1, 32 + GetBlockIdx()); // here""",
 )
+
+kernels.add("long_store", "asc_vf_call<copy_heads>(dim3(64), (__gm__ int *)out);")
+kernels.add(
+    "load_after_a_local",
+    """DataCopyPad(gm<int>(out)[1], ub<int>(0, 8), DataCopyExtParams{1, 4, 0, 0, 0});
+    bool flag = false;
+    int64_t both = *(__gm__ int64_t *)out; // here
+    flip(&flag);
+    ((__gm__ int64_t *)out)[64] = both + flag;""",
+)
+kernels.add(
+    "small_memcpy",
+    """DataCopy(gm<int>(out), ub<int>(0, 8), 8);
+    Words<6> own;
+    memcpy(&own, out, sizeof own); // here
+    gm<int>(out)(64) = own.words[GetBlockNum()];""",
+)
+kernels.add(
+    "two_races",
+    f"""int b = GetBlockIdx(); {WAYS["pointer"][1].replace("OTHER", "b")}
+    gm<int>(out)(1024) = b;""",
+    blocks=2,
+)
+kernels.add("negative_length", "memset(out, 1, -4 * GetBlockNum()); // here")
 
 X = np.arange(1, 6001, dtype=np.int32)
 
@@ -80,6 +109,21 @@ def test_a_large_struct_is_checked_with_its_new_bytes(run):
     assert severities(run("cleared", "--threads=1")) == {"error"}
 
 
-def test_the_c_librarys_stores_are_ordered_like_others(run):
-    races = [finding for finding in run("unordered_memset").findings if finding["code"] == "race"]
-    assert kernels.line_of("unordered_memset") in lines_of(races[0])
+@pytest.mark.parametrize("name", ["unordered_memset", "small_memcpy", "load_after_a_local"])
+def test_an_access_is_ordered_with_its_own_line_and_length(run, name):
+    races = [finding for finding in run(name).findings if finding["code"] == "race"]
+    assert kernels.line_of(name) in lines_of(races[0])
+
+
+def test_threads_race_on_the_first_bytes_of_a_long_store(run):
+    assert severities(run("long_store")) == {"error"}
+
+
+def test_another_race_does_not_change_the_verdict(run):
+    assert severities(run("two_races", "--threads=2")) == {"error"}
+
+
+def test_a_negative_length_is_out_of_bounds(run):
+    (finding,) = run("negative_length").findings
+    assert finding["code"] == "out-of-bounds"
+    assert lines_of(finding) == [kernels.line_of("negative_length")]

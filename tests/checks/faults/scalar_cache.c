@@ -47,6 +47,17 @@ CASE(blocks_shared_a_line_earlier, CV_VECTOR, 2) {
     cv_write_float(t->y, 1); /* @both */
 }
 
+/* The same bytes, in pieces, are only the race of equal values.
+ *   fault --ignore race: error scalar-cache @store "one 64-byte line of y"
+ *   twin --ignore race: silent
+ */
+CASE(blocks_store_the_same_pieces, CV_VECTOR, 2) {
+    for (int i = 0; i < 2 + (t->fault && cv_block()); i++) {
+        cv_write_float(cv_at(t->y, i), 7); /* @store */
+        cv_clean_line(t->y);
+    }
+}
+
 /* Two cores may store to one line in turn, if the first cleans it before it signals the other.
  *   fault: error scalar-cache @cube @vector "one 64-byte line of y"
  *   fault --chip a5: error scalar-cache @cube @vector "one 64-byte line of y"
