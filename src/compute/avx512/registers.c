@@ -132,13 +132,18 @@ static void blend(uint8_t *dst, const uint64_t bits[MASK_WORDS], const uint8_t *
 
 typedef uint16_t Shorts __attribute__((vector_size(VECTOR_BYTES)));
 
+/* SIMDe, which the tests emulate with, overflows in its test of words. */
+INLINE __mmask32 words_with_bit(__m512i words, unsigned bit) {
+    return _mm512_movepi16_mask(_mm512_slli_epi16(words, 15 - bit));
+}
+
 /* One instruction chooses among two vectors, and the index's next bit between the two pairs. */
 INLINE __m512i chosen_lanes(const __m512i table[VECTORS], __m512i index, int64_t bytes) {
     if (bytes == 4)
         return _mm512_mask_blend_epi32(_mm512_test_epi32_mask(index, _mm512_set1_epi32(32)),
                                        _mm512_permutex2var_epi32(table[0], index, table[1]),
                                        _mm512_permutex2var_epi32(table[2], index, table[3]));
-    return _mm512_mask_blend_epi16(_mm512_test_epi16_mask(index, _mm512_set1_epi16(64)),
+    return _mm512_mask_blend_epi16(words_with_bit(index, 6),
                                    _mm512_permutex2var_epi16(table[0], index, table[1]),
                                    _mm512_permutex2var_epi16(table[2], index, table[3]));
 }
@@ -179,7 +184,7 @@ INLINE int64_t squeeze(uint8_t *dst, const uint8_t *src, const uint64_t bits[MAS
     EACH_VECTOR {
         __m512i starts = _mm512_movm_epi8(bits[i]);
         uint64_t enabled = bytes == 4   ? _mm512_test_epi32_mask(starts, starts)
-                           : bytes == 2 ? _mm512_test_epi16_mask(starts, starts)
+                           : bytes == 2 ? words_with_bit(starts, 0)
                                         : bits[i];
         for (int64_t at = 0; at < VECTOR_BYTES; at += 16 * bytes, enabled >>= 16) {
             squeeze_sixteen(lanes + kept * bytes, src + i * VECTOR_BYTES + at, (__mmask16)enabled,
