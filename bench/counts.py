@@ -39,6 +39,9 @@ def count_instructions(folder: str, command: list[str], accesses: int, only: str
 
 def show_count(what: str, count: Callable[[int], int], most: int = MOST_FOR_AN_ACCESS) -> None:
     each = (count(MORE) - count(FEWER)) / (MORE - FEWER)
+    if not each:
+        print(f"{what}: not counted, since the library has no symbols")
+        return
     show(what, each, "host instructions", f"at most {most}", each <= most)
 
 
