@@ -75,6 +75,8 @@ static int preprocess(const Unit *unit, CompilerPass pass, const char *output) {
     if (!add_headers(&words)) return words_free(&words), EXIT_USAGE;
     if (unit->arguments->has_launchers) words_add_line(&words, "-include ascendc/host/entry.h");
     words_add_all(&words, &unit->arguments->preprocess);
+    /* Some systems set it by default. It turns memcpy into a built-in that has no hooks. */
+    if (!unit->arguments->no_pointer_checks) words_add(&words, "-Wp,-U_FORTIFY_SOURCE");
     if (pass == PASS_HOST && !unit->host_is_apart) add_dependency_options(&words, unit);
     words_add_line(&words, "-E -x c++");
     words_add(&words, "%s", unit->source);

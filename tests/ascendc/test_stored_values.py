@@ -81,7 +81,7 @@ kernels.add("negative_length", "memset(out, 1, -4 * GetBlockNum()); // here")
 X = np.arange(1, 6001, dtype=np.int32)
 
 
-@pytest.fixture(scope="module", params=["-O0", "-O2"])
+@pytest.fixture(scope="module", params=["-O0", "-O2 -D_FORTIFY_SOURCE=2"])
 def run(ascendc, compiler, request, sanitizers):
     if sanitizers:
         pytest.skip("pointers are not checked under a sanitizer")
