@@ -408,6 +408,7 @@ def test_atomics_on_two_lines_are_blamed_alike_on_any_threads(built):
     assert one == many and one[0]["sites"][1]["core"] == "vector 0"
 
 
+@pytest.mark.by_pointer  # the garbage gets there through SIMT threads
 def test_a_finding_at_a_copy_names_the_programs_chip(built):
     launches = built.run("thread_padding", input=X.tobytes()).launches
     chips = {launch["kernel"]: launch["chip"] for launch in launches}
