@@ -85,8 +85,8 @@ static void rewrite_tokens(Rewrite *rewrite) {
             rewrite_keyword(rewrite, i);
         else if (token_is(tokens, i, "<"))
             rewrite_launch(rewrite, i);
-        else if (i > device_end && token_is_word(tokens, i))
-            rewrite_copy(rewrite, i);
+        else if (token_is_word(tokens, i))
+            rewrite_copy(rewrite, i, i <= device_end);
     }
 }
 

@@ -35,6 +35,7 @@ USES = {
     "struct_store": ("writes", "*(Tiling *)p = *(Tiling *)host;"),
     "memcpy_from": ("reads", "memcpy(host, p, 4 * count);"),
     "memcpy_to": ("writes", "std::memcpy(p, host, 64);"),
+    "memcpy_built_in": ("reads", "__builtin_memcpy(host, p, 24); sink = host[count % 6];"),
     "memcpy_one": ("reads", "float one; memcpy(&one, p, 4); sink = one;"),
     "memmove": ("writes", "memmove(p, host, 32);"),
     "memset": ("writes", "memset(p, 0, 256);"),
