@@ -42,6 +42,14 @@ static bool is_read_back(const Record *store) {
     return !store->by_tensor && (store->pipe == CV_PIPE_S || store->pipe == CV_PIPE_V);
 }
 
+/* Whether the verdict on two stores may depend on the order in which threads made them. Stores that
+ * overlap in part are compared with what GM is left with, and only equal ones leave it alike. */
+static bool may_be_misread(const Race *race) {
+    return is_read_back(race->earlier) || is_read_back(race->later) ||
+           (race->leniency != LENIENT_EQUAL_VALUES &&
+            !records_same_bytes(race->earlier, race->later));
+}
+
 static bool note_tail(Machine *machine, const Record *load, int64_t end, const Footprint *stored) {
     Footprint tail;
     footprint_init(&tail, end - BLOCK_BYTES, BLOCK_BYTES);
@@ -109,14 +117,15 @@ static bool consider(Record *earlier, void *context) {
     bool is_overread = !leniency && (note_overread(comparison->machine, earlier, later) ||
                                      note_overread(comparison->machine, later, earlier));
     if (is_overread) key.variant = -key.variant;
+    bool both_store = earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE;
     Finding *finding = filter_add(config->filter, comparison->machine->findings, key,
                                   (Origin){later->block, -1, later->step}, false);
     if (finding) {
         race_describe(finding, comparison->machine, &race);
         finding->is_overread = is_overread;
-        finding->may_be_misread = earlier->kind == ACCESS_WRITE && later->kind == ACCESS_WRITE &&
-                                  (is_read_back(earlier) || is_read_back(later));
+        finding->compares_stores = both_store;
     }
+    comparison->machine->may_have_misread |= both_store && may_be_misread(&race);
     bool is_error = !leniency && !is_overread && !filter_hides(config->filter, &key);
     /* An all-core round might order the one store and not the other, which would hide an error. But
      * with more blocks than the chip runs at once there are no rounds. */

@@ -1,7 +1,7 @@
 /* No tag follows a value into scalar code or a SIMT thread. So where such code has loaded garbage,
  * the launch is run again with other junk in those bytes, and GM is compared. Runs are
  * deterministic, so whatever differs depends on the garbage. The same settles a load that rounds
- * its length up into bytes that another block writes, and stores of two blocks through pointers.
+ * its length up into bytes that another block writes, and whether two blocks' stores are equal.
  *
  * The launch's journal holds what it started from. A replay's own holds what the launch left, which
  * is put back after it.
@@ -239,22 +239,22 @@ static void settle_overreads(const Replayer *replayer) {
     findings_keep(replayer->machine->findings, is_other_finding, NULL);
 }
 
-/* ---- Stores through pointers ----
- * The program makes them itself, and their values are read back from GM a little later. By then a
- * block on another thread may have stored there too. So whether two such stores are equal is judged
- * by a run on one thread, and GM keeps that run's values. */
+/* ---- Stores whose values are read back ----
+ * Those through pointers are read back from GM a little later, and those that overlap in part at
+ * the end of the phase. By then a block on another thread may have stored there too. So whether two
+ * such stores are equal is judged by a run on one thread, and GM keeps that run's values. */
 
-static bool may_be_misread(Finding *finding, void *context) {
-    return (void)context, finding->may_be_misread;
+static bool compares_stores(Finding *finding, void *context) {
+    return (void)context, finding->compares_stores;
 }
 
-static bool is_sure(Finding *finding, void *context) { return !may_be_misread(finding, context); }
+static bool is_sure(Finding *finding, void *context) { return !compares_stores(finding, context); }
 
 static void settle_misread(const Replayer *replayer) {
     Findings races = {0}, *findings = replayer->machine->findings;
     if (replay(replayer, &(Replay){.races = &races}, TAG_DEFINED) != OTHER_COURSE) {
         findings_keep(findings, is_sure, NULL);
-        findings_keep(&races, may_be_misread, NULL);
+        findings_keep(&races, compares_stores, NULL);
         races.dropped = 0;
         findings_merge(findings, &races);
     }
@@ -280,7 +280,8 @@ static bool may_agree(const Machine *machine, bool with_overreads) {
 
 static bool has_misread(const Machine *machine) {
     for (size_t i = 0; i < machine->findings->list.count; i++)
-        if (machine->findings->list.items[i].may_be_misread) return machine->workers > 1;
+        if (machine->findings->list.items[i].compares_stores)
+            return machine->may_have_misread && machine->workers > 1;
     return false;
 }
 

@@ -168,6 +168,8 @@ void core_touched(Core *core, cv_site site, const cv_ref *ref, AccessKind kind, 
 void core_has_polled(Core *core, cv_site site, const uint8_t *address, int64_t bytes);
 /* Waits until the lower blocks have done all that they can, so that it sees their atomic stores. */
 void core_await_turn(Core *core);
+/* The same, and until the higher blocks have paused. From then on the blocks run one at a time. */
+void core_run_alone(Core *core);
 /* Makes the group's own atomic stores visible. */
 void core_settle_atomics(Core *core);
 /* Before threads first make this kind of access to 64 bytes of a buffer; see Observer.reaching. */

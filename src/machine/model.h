@@ -263,6 +263,7 @@ struct Machine {
     _Atomic int64_t ticks,
         late_ticks; /* of the watchdog; the second since a core should have stopped */
     _Atomic bool timed_out;
+    _Atomic bool is_serial; /* a group runs only in its turn */
     StuckCore stuck;
 
     pthread_mutex_t lock; /* guards what follows, and `findings` */
@@ -270,10 +271,12 @@ struct Machine {
     Block *blocks;
     int64_t next_block, live;
     int workers, idle_workers;
+    int running;                    /* groups, without those that wait for their turn */
     Sites poll_sites, signal_sites; /* the second: of the stores that polls have seen */
     int64_t polled_at, idle_ticks;
     bool any_stopped, done;
     Overreads overreads;
+    bool may_have_misread; /* the values of two blocks' racing stores, because of the threads */
     /* These are set when the launch ends. */
     bool ran_to_end; /* every block did */
     int64_t seconds;

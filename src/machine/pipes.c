@@ -16,6 +16,8 @@ enum { STEPS_A_LOOK = 32 };
 
 void core_poll(Core *core) {
     if (core_must_halt(core)) core_abandon(core);
+    if (atomic_load_explicit(&core->group->machine->is_serial, memory_order_relaxed))
+        group_commit_atomics(core, true);
 }
 
 void core_poll_loop(Core *core, cv_site site) {
@@ -36,7 +38,7 @@ void attend_before_step(Core *core, cv_site site) {
     core_may_pause(core);
     if (core->poller.must_rest && !core->running) polling_rest(core);
     core->state.site = site;
-    if (core_must_halt(core)) core_abandon(core);
+    core_poll(core);
     if (core->running) {
         fault_set(&core->fault, CODE_INVALID_ARGUMENT,
                   "a called function cannot issue instructions");

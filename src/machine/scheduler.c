@@ -47,6 +47,25 @@ static void pass_turn(Machine *machine) {
     pthread_cond_broadcast(&machine->changed);
 }
 
+/* With the lock held. */
+static void await_turn(Machine *machine, int64_t block) {
+    if (machine->turn == block) return;
+    if (--machine->running == 1 && machine->is_serial) pthread_cond_broadcast(&machine->changed);
+    while (machine->turn != block && block <= machine->last_block)
+        pthread_cond_wait(&machine->changed, &machine->lock);
+    machine->running++;
+}
+
+void core_run_alone(Core *core) {
+    Machine *machine = core->group->machine;
+    group_commit_atomics(core, true);
+    if (machine->is_serial) return;
+    mutex_take(&machine->lock);
+    machine->is_serial = true;
+    while (machine->running > 1) pthread_cond_wait(&machine->changed, &machine->lock);
+    mutex_give(&machine->lock);
+}
+
 void group_commit_atomics(Core *core, bool must) {
     Group *group = core->group;
     Machine *machine = group->machine;
@@ -56,8 +75,7 @@ void group_commit_atomics(Core *core, bool must) {
             machine->held_atomic_bytes + group->atomics.entries.count < MOST_HELD_ATOMIC_BYTES)
             return;
         mutex_take(&machine->lock);
-        while (machine->turn != group->block && group->block <= machine->last_block)
-            pthread_cond_wait(&machine->changed, &machine->lock);
+        await_turn(machine, group->block);
         mutex_give(&machine->lock);
     }
     if (group->block > machine->last_block) core_abandon(core);
@@ -82,9 +100,12 @@ static bool run_and_hand_in(Worker *worker, Group *group) {
     Machine *machine = worker->machine;
     Block *block = &machine->blocks[group->block];
     block->state = BLOCK_RUNNING;
+    machine->running++;
+    if (machine->is_serial) await_turn(machine, group->block);
     pthread_mutex_unlock(&machine->lock);
     Outcome outcome = group_run(group);
     pthread_mutex_lock(&machine->lock);
+    machine->running--;
 
     if (group->atomics.entries.count) {
         machine->held_atomic_bytes += group->atomics.entries.count;

@@ -45,12 +45,11 @@ typedef struct Finding {
     int64_t count;
     int64_t cores; /* that saw it; 0 if not counted */
     uint8_t core_mask;
-    bool stops;          /* the kernel could not go on */
-    bool is_overread;    /* a race of bytes that only round a load up */
-    bool may_be_misread; /* a race of two blocks' stores, one of whose values was read back from GM
-                          */
-    bool is_in_warp;     /* a race between lanes, which the chip runs in step */
-    uint64_t cause_step; /* of a race's earlier access, on one core */
+    bool stops;             /* the kernel could not go on */
+    bool is_overread;       /* a race of bytes that only round a load up */
+    bool compares_stores;   /* a race of two blocks' stores, judged by their values */
+    bool is_in_warp;        /* a race between lanes, which the chip runs in step */
+    uint64_t cause_step;    /* of a race's earlier access, on one core */
     cv_site reader, writer; /* of a race on GM between cores */
     Text message, note, hint;
     VEC(FindingSite) sites;

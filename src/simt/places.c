@@ -127,9 +127,9 @@ void place_will_store(Runtime *runtime, cv_site site, int32_t number) {
         core_stop(runtime->core, site);
     }
     /* A stored value is read back later, when a block on another thread may have replaced it. A
-     * replay settles that. Where there can be none, the blocks that store take turns. */
+     * replay settles that. Where there can be none, no other block may run meanwhile. */
     Core *core = runtime->core;
     if (buffer->memory == CV_GM && core->executor.digesting &&
         !core->group->machine->config.can_replay)
-        core_await_turn(core);
+        core_run_alone(core);
 }

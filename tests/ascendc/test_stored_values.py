@@ -18,6 +18,10 @@ __simt_vf__ inline void store_then_linger(__gm__ int *y, int value) {
     y[0] = value;
     y[64 + 64 * blockIdx.x] = linger(value);
 }
+__simt_vf__ inline void store_then_linger_long(__gm__ int *y, int value) {
+    y[0] = value;
+    y[64] = linger(linger(linger(linger(value))));
+}
 __simt_vf__ inline void copy_heads(__gm__ int *y) {
     int own[32] = {int(threadIdx.x)};
     if (threadIdx.x % 32 == 0) memcpy(y, own, sizeof own);
@@ -76,6 +80,42 @@ kernels.add(
     gm<int>(out)(1024) = b;""",
     blocks=2,
 )
+BUILT_INS = {
+    "built_in_load": "__builtin_memcpy(&own, out, sizeof own)",
+    "built_in_move": "__builtin_memmove(out, &own, sizeof own)",
+    "built_in_fill": "__builtin_memset(out, 0, 32)",
+}
+for name, statement in BUILT_INS.items():
+    kernels.add(
+        name,
+        f"""DataCopy(gm<int>(out), ub<int>(0, 8), 8);
+        Words<6> own{{}};
+        {statement}; // here
+        gm<int>(out)(64) = own.words[GetBlockNum()];""",
+    )
+# The second block's copy lands between the first's store and its read-back.
+kernels.add(
+    "thread_and_copy",
+    """if (!GetBlockIdx()) {
+        asc_vf_call<store_then_linger_long>(dim3(1), (__gm__ int *)out, 1);
+    } else {
+        Duplicate(ub<int>(0, 8), 2, 8);
+        gm<int>(out)(1024) = linger(2);
+        for (int i = 0; i < 64; i++) PipeBarrier<PIPE_ALL>();
+        DataCopyPad(gm<int>(out), ub<int>(0, 8), DataCopyExtParams{1, 4, 0, 0, 0});
+    }""",
+    blocks=2,
+)
+# Blocks 0 and 1 agree where they overlap. Block 2 differs from block 0, which comes last here.
+kernels.add(
+    "three_in_part",
+    """int b = GetBlockIdx();
+    Duplicate(ub<int>(0, 16), b == 2 ? 2 : 1, 16);
+    PipeBarrier<PIPE_ALL>();
+    if (b == 0) gm<int>(out)(1024) = linger(0);
+    DataCopy(gm<int>(out)[b == 0 ? 8 : b == 1 ? 16 : 0], ub<int>(0, 16), 16);""",
+    blocks=3,
+)
 kernels.add("negative_length", "memset(out, 1, -4 * GetBlockNum()); // here")
 
 X = np.arange(1, 6001, dtype=np.int32)
@@ -105,11 +145,25 @@ def test_only_other_values_are_an_error(run, way, options):
     np.testing.assert_array_equal(output(done, np.int32, words), X[:words])
 
 
+@pytest.mark.parametrize("options", OPTIONS)
+def test_a_copy_cannot_hide_what_a_pointer_stored(run, options):
+    assert severities(run("thread_and_copy", *options.split())) == {"error"}
+
+
+def test_stores_that_overlap_in_part_are_judged_alike_on_any_threads(run):
+    one, many = (run("three_in_part", f"--threads={n}") for n in (1, 3))
+    assert "error" in severities(one) and many.findings == one.findings
+    # In the order of the blocks.
+    np.testing.assert_array_equal(output(many, np.int32, 32), [2] * 16 + [1] * 16)
+
+
 def test_a_large_struct_is_checked_with_its_new_bytes(run):
     assert severities(run("cleared", "--threads=1")) == {"error"}
 
 
-@pytest.mark.parametrize("name", ["unordered_memset", "small_memcpy", "load_after_a_local"])
+@pytest.mark.parametrize(
+    "name", ["unordered_memset", "small_memcpy", "load_after_a_local", *BUILT_INS]
+)
 def test_an_access_is_ordered_with_its_own_line_and_length(run, name):
     races = [finding for finding in run(name).findings if finding["code"] == "race"]
     assert kernels.line_of(name) in lines_of(races[0])
