@@ -36,9 +36,11 @@ USES = {
     "memcpy_from": ("reads", "memcpy(host, p, 4 * count);"),
     "memcpy_to": ("writes", "std::memcpy(p, host, 64);"),
     "memcpy_built_in": ("reads", "__builtin_memcpy(host, p, 24); sink = host[count % 6];"),
+    "memcpy_comma": ("writes", "memcpy(p, host, 24 * std::is_same_v<int, int>);"),
     "memcpy_one": ("reads", "float one; memcpy(&one, p, 4); sink = one;"),
     "memmove": ("writes", "memmove(p, host, 32);"),
     "memset": ("writes", "memset(p, 0, 256);"),
+    "memset_one": ("writes", "memset(p, 0, 4);"),
     "memcmp": ("reads", "sink = memcmp(host, p, count);"),
     "fwrite": ("reads", "fwrite(p, 4, 64, stdout);"),
     "memcpy_s": ("writes", "memcpy_s(p, 256, host, 32);"),
@@ -94,6 +96,11 @@ def test_a_use_is_reported_once_at_its_line(program, name):
     for memory in ("shared", "pinned"):
         done = program.run(name, memory)
         assert (done.status, done.findings) == (0, [])
+
+
+def test_a_copy_is_seen_in_code_that_is_built_for_size(ascendc):
+    (finding,) = ascendc.build(SOURCE, flags=["-Os"]).run("vector", "device").findings
+    assert "the host reads device memory" in finding["message"]
 
 
 def test_the_host_may_use_the_address_once_it_is_its_own_again(ascendc):

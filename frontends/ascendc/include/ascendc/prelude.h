@@ -3,12 +3,23 @@
 #ifndef CUBEVEC_ASCENDC_PRELUDE_H
 #define CUBEVEC_ASCENDC_PRELUDE_H
 
-/* See src/cc/rewrite_copies.c. A copy of one number becomes a load and a store, which are seen. */
-inline __attribute__((always_inline)) unsigned long cubevec_hidden_size(unsigned long bytes) {
-    if (__builtin_constant_p(bytes) && (bytes > 8 || (bytes & (bytes - 1))))
-        __asm__("" : "+r"(bytes));
+/* See src/cc/rewrite_copies.c. */
+inline __attribute__((always_inline)) unsigned long cubevec_hide_size(unsigned long bytes) {
+    if (__builtin_constant_p(bytes)) __asm__("" : "+r"(bytes));
     return bytes;
 }
+constexpr __attribute__((always_inline)) unsigned long cubevec_fill_size(unsigned long bytes) {
+    return __builtin_is_constant_evaluated() ? bytes : cubevec_hide_size(bytes);
+}
+/* A copy of one number becomes a load and a store, which are seen. */
+constexpr __attribute__((always_inline)) unsigned long cubevec_copy_size(unsigned long bytes) {
+    return bytes > 8 || (bytes & (bytes - 1)) ? cubevec_fill_size(bytes) : bytes;
+}
+
+/* What a user's __builtin_memcpy and its kin become. The compiler does not know these names. */
+void *cubevec__builtin_memcpy(void *, const void *, unsigned long) noexcept __asm__("memcpy");
+void *cubevec__builtin_memmove(void *, const void *, unsigned long) noexcept __asm__("memmove");
+void *cubevec__builtin_memset(void *, int, unsigned long) noexcept __asm__("memset");
 
 #include "types.h"
 
