@@ -271,12 +271,12 @@ struct Machine {
     Block *blocks;
     int64_t next_block, live;
     int workers, idle_workers;
-    int running;                    /* groups, without those that wait for their turn */
     Sites poll_sites, signal_sites; /* the second: of the stores that polls have seen */
     int64_t polled_at, idle_ticks;
+    int running; /* groups, without those that wait for their turn */
     bool any_stopped, done;
-    Overreads overreads;
     bool may_have_misread; /* the values of two blocks' racing stores, because of the threads */
+    Overreads overreads;
     /* These are set when the launch ends. */
     bool ran_to_end; /* every block did */
     int64_t seconds;

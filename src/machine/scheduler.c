@@ -20,7 +20,7 @@
 /* Past this, a group waits for its turn rather than hold back more atomic stores. */
 enum { MOST_HELD_ATOMIC_BYTES = 32 << 20 };
 
-enum { SIGNAL_STACK_BYTES = 128 << 10 };
+enum { SIGNAL_STACK_BYTES = 128 << 10, MOST_SECONDS_TO_PAUSE = 2 };
 
 typedef struct Worker {
     Machine *machine;
@@ -62,7 +62,12 @@ void core_run_alone(Core *core) {
     if (machine->is_serial) return;
     mutex_take(&machine->lock);
     machine->is_serial = true;
-    while (machine->running > 1) pthread_cond_wait(&machine->changed, &machine->lock);
+    /* A block that takes no step for so long may be in a loop that only this one can end. */
+    struct timespec until;
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_sec += MOST_SECONDS_TO_PAUSE;
+    while (machine->running > 1)
+        if (pthread_cond_timedwait(&machine->changed, &machine->lock, &until)) break;
     mutex_give(&machine->lock);
 }
 

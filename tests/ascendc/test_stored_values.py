@@ -26,6 +26,12 @@ __simt_vf__ inline void copy_heads(__gm__ int *y) {
     int own[32] = {int(threadIdx.x)};
     if (threadIdx.x % 32 == 0) memcpy(y, own, sizeof own);
 }
+constexpr uint32_t bits_of(uint32_t bits, bool copies) {
+    float one = 1;
+    if (copies) __builtin_memcpy(&bits, &one, sizeof bits);
+    return bits;
+}
+static_assert(bits_of(7, false) == 7);
 __attribute__((noinline)) __aicore__ void flip(bool *flag) { *flag = !*flag; }
 __simt_vf__ inline void copy_structs(GM_ADDR out, GM_ADDR in, int row) {
     as<4>(out)[threadIdx.x] = as<4>(in)[row * 32 + threadIdx.x];
@@ -83,7 +89,10 @@ kernels.add(
 BUILT_INS = {
     "built_in_load": "__builtin_memcpy(&own, out, sizeof own)",
     "built_in_move": "__builtin_memmove(out, &own, sizeof own)",
-    "built_in_fill": "__builtin_memset(out, 0, 32)",
+    "built_in_comma": "__builtin_memcpy(&own, out, sizeof own * std::is_same_v<int, int>)",
+    "built_in_short_fill": "__builtin_memset(out, 0, 4)",
+    "built_in_text": '__builtin_memcpy(out, "text", 4)',
+    "built_in_fill": "::__builtin_memset(out, 0, 32)",
 }
 for name, statement in BUILT_INS.items():
     kernels.add(
@@ -104,6 +113,13 @@ kernels.add(
         for (int i = 0; i < 64; i++) PipeBarrier<PIPE_ALL>();
         DataCopyPad(gm<int>(out), ub<int>(0, 8), DataCopyExtParams{1, 4, 0, 0, 0});
     }""",
+    blocks=2,
+)
+kernels.add(
+    "fault_beside_a_loop",
+    """if (GetBlockIdx()) for (;;) asm volatile("");
+    *(__gm__ int *)out = linger(GetBlockNum());
+    DataCopy(gm<int>(out)[1 << 20], ub<int>(0, 8), 8);""",
     blocks=2,
 )
 # Blocks 0 and 1 agree where they overlap. Block 2 differs from block 0, which comes last here.
@@ -155,6 +171,13 @@ def test_stores_that_overlap_in_part_are_judged_alike_on_any_threads(run):
     assert "error" in severities(one) and many.findings == one.findings
     # In the order of the blocks.
     np.testing.assert_array_equal(output(many, np.int32, 32), [2] * 16 + [1] * 16)
+
+
+@pytest.mark.by_pointer
+def test_a_block_that_takes_no_step_does_not_hold_up_a_store(ascendc):
+    program = ascendc.build(kernels.source(), "a5", ["-O0"])
+    done = program.run("fault_beside_a_loop", options=[*OPTIONS[-1].split(), "--limit=60"])
+    assert [finding["code"] for finding in done.findings] == ["out-of-bounds"]
 
 
 def test_a_large_struct_is_checked_with_its_new_bytes(run):
