@@ -56,8 +56,11 @@ static Words hooked_step(const Unit *unit, CompilerPass pass, const Words *step)
     words_add_line(&words, "-S -fsanitize=thread");
     words_add(&words, "-fno-optimize-sibling-calls"); /* a jump leaves no mark of its line */
     /* GCC would expand these in place, after it has added the hooks. */
-    if (!unit->by_clang && unit->device_lines[pass].any)
+    if (!unit->by_clang)
         words_add_line(&words, "-fno-builtin-memcpy -fno-builtin-memmove -fno-builtin-memset");
+#ifdef __x86_64__
+    if (!unit->by_clang) words_add(&words, "-mstringop-strategy=libcall"); /* no `rep movs` */
+#endif
 #ifdef __aarch64__
     words_add(&words, "-fno-jump-tables"); /* their entries may be too narrow once the code grows */
 #endif

@@ -77,16 +77,13 @@ static void rewrite_keyword(Rewrite *rewrite, int index) {
 
 static void rewrite_tokens(Rewrite *rewrite) {
     const Tokens *tokens = &rewrite->tokens;
-    int device_end = 0;
     for (int i = 1; i < tokens_end(tokens); i++) {
-        if (i > device_end && is_device_keyword(tokens, i))
-            device_end = token_at(tokens, function_of(tokens, i).body)->partner;
         if (is_keyword(tokens, i))
             rewrite_keyword(rewrite, i);
         else if (token_is(tokens, i, "<"))
             rewrite_launch(rewrite, i);
         else if (token_is_word(tokens, i))
-            rewrite_copy(rewrite, i, i <= device_end);
+            rewrite_copy(rewrite, i);
     }
 }
 

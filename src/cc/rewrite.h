@@ -96,7 +96,7 @@ void rewrite_vector_function(Rewrite *rewrite, int keyword);
 void rewrite_vector_scope(Rewrite *rewrite, int keyword);
 void rewrite_stranded(Rewrite *rewrite, int keyword);
 void rewrite_locals(Rewrite *rewrite, int keyword);
-void rewrite_copy(Rewrite *rewrite, int name, bool in_kernel);
+void rewrite_copy(Rewrite *rewrite, int name);
 void rewrite_printf(Rewrite *rewrite, int keyword);
 void find_maths(Rewrite *rewrite);
 void rewrite_maths(Rewrite *rewrite, int keyword);

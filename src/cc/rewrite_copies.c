@@ -1,20 +1,12 @@
 /* GCC expands a memcpy in place, after it has added its hooks. It must stay a call, for announce.c
- * to find. So the __builtin_ forms get another name. Where those may have to be constant, and for
- * the host's plain forms, the size is hidden instead. For a kernel's, an option does it. */
+ * to find. An option does that for the plain forms. The __builtin_ forms get another name, or where
+ * they may have to be constant, a size that is hidden from the compiler. */
 #include "cc/rewrite.h"
 
 static bool is_in_std_copy(const Tokens *tokens, int index) {
     const SourceFile *file = &tokens->files.items[token_at(tokens, index)->file];
     return file->is_system &&
            memmem(file->literal, (size_t)file->length, "/bits/stl_algobase.h", 20);
-}
-
-static bool is_users_call(const Tokens *tokens, int index) {
-    if (!token_is_users(tokens, index) || !token_among(tokens, index, "memcpy memmove memset"))
-        return false;
-    int before = index - 1;
-    if (token_is(tokens, before, "::")) before -= 1 + token_is(tokens, before - 1, "std");
-    return token_among(tokens, before, "; { } ( ) , = : return else do");
 }
 
 /* 0 unless the call has three arguments. A < may be a comparison, or open a template's commas. */
@@ -36,20 +28,43 @@ static bool is_in_constexpr(const Tokens *tokens, int index) {
     return false;
 }
 
-void rewrite_copy(Rewrite *rewrite, int name, bool in_kernel) {
+static void wrap_size(Rewrite *rewrite, int name, const char *function) {
     const Tokens *tokens = &rewrite->tokens;
-    int end = token_is(tokens, name + 1, "(") ? token_at(tokens, name + 1)->partner : 0;
-    if (!end) return;
-    bool is_built_in =
-        token_among(tokens, name, "__builtin_memcpy __builtin_memmove __builtin_memset") &&
-        (token_is_users(tokens, name) || (!in_kernel && is_in_std_copy(tokens, name)));
-    if (is_built_in && !is_in_constexpr(tokens, name))
-        return text_add(insert_before(rewrite, name), "cubevec");
-    if (!is_built_in && (in_kernel || !is_users_call(tokens, name))) return;
     int last = second_comma(tokens, name + 1, false);
     if (!last) last = second_comma(tokens, name + 1, true);
     if (!last) return;
-    bool fills = token_among(tokens, name, "memset __builtin_memset");
-    text_add(insert_after(rewrite, last), " ::cubevec_%s_size(", fills ? "fill" : "copy");
-    text_add(insert_before(rewrite, end), ")");
+    text_add(insert_after(rewrite, last), " ::%s(", function);
+    text_add(insert_before(rewrite, token_at(tokens, name + 1)->partner), ")");
+}
+
+static bool is_address_of_name(const Tokens *tokens, int index) {
+    return token_is(tokens, index, "&") && token_is_word(tokens, index + 1) &&
+           token_is(tokens, index + 2, ",");
+}
+
+/* memcpy(&bits, &value, 4) is common in inner loops, where a call would cost 50 times as much. As a
+ * built-in it becomes a load and a store, which are seen. */
+static void rewrite_bit_cast(Rewrite *rewrite, int name) {
+    const Tokens *tokens = &rewrite->tokens;
+    int first = name;
+    if (token_is(tokens, name - 1, "::")) first -= 1 + token_is(tokens, name - 2, "std");
+    if (!token_among(tokens, first - 1, "; { } ) else") || !token_is_users(tokens, name) ||
+        !is_address_of_name(tokens, name + 2) || !is_address_of_name(tokens, name + 5))
+        return;
+    erase(rewrite, first, name);
+    text_add(insert_before(rewrite, name), "__builtin_");
+    wrap_size(rewrite, name, "cubevec_cast_size");
+}
+
+void rewrite_copy(Rewrite *rewrite, int name) {
+    const Tokens *tokens = &rewrite->tokens;
+    if (!token_is(tokens, name + 1, "(") || !token_at(tokens, name + 1)->partner) return;
+    if (token_is(tokens, name, "memcpy")) return rewrite_bit_cast(rewrite, name);
+    if (!token_among(tokens, name, "__builtin_memcpy __builtin_memmove __builtin_memset") ||
+        (!token_is_users(tokens, name) && !is_in_std_copy(tokens, name)))
+        return;
+    if (is_in_constexpr(tokens, name))
+        wrap_size(rewrite, name, "cubevec_hidden_size");
+    else
+        text_add(insert_before(rewrite, name), "cubevec");
 }

@@ -37,6 +37,18 @@ USES = {
     "memcpy_to": ("writes", "std::memcpy(p, host, 64);"),
     "memcpy_built_in": ("reads", "__builtin_memcpy(host, p, 24); sink = host[count % 6];"),
     "memcpy_comma": ("writes", "memcpy(p, host, 24 * std::is_same_v<int, int>);"),
+    "memcpy_text": ("writes", 'memcpy(p, "text", 4);'),
+    "memcpy_constexpr": ("writes", '[=]() constexpr { if (p) __builtin_memcpy(p, "text", 4); }();'),
+    "memcpy_cast": ("reads", "float &r = *p; int bits; std::memcpy(&bits, &r, 4); sink = bits;"),
+    "memcpy_cast_to": ("writes", "float &r = *p; const int bits = 7; memcpy(&r, &bits, 4);"),
+    "memcpy_cast_text": (
+        "writes",
+        'float &r = *p; static const char t[] = "abc"; memcpy(&r, &t, 4);',
+    ),
+    "memcpy_cast_long": (
+        "reads",
+        "Tiling t, &r = *(Tiling *)p; memcpy(&t, &r, 96); sink = *t.values;",
+    ),
     "memcpy_one": ("reads", "float one; memcpy(&one, p, 4); sink = one;"),
     "memmove": ("writes", "memmove(p, host, 32);"),
     "memset": ("writes", "memset(p, 0, 256);"),
@@ -98,9 +110,13 @@ def test_a_use_is_reported_once_at_its_line(program, name):
         assert (done.status, done.findings) == (0, [])
 
 
-def test_a_copy_is_seen_in_code_that_is_built_for_size(ascendc):
-    (finding,) = ascendc.build(SOURCE, flags=["-Os"]).run("vector", "device").findings
-    assert "the host reads device memory" in finding["message"]
+def test_copies_are_seen_in_a_source_with_no_kernel_that_is_built_for_size(ascendc, compiler):
+    source = SOURCE.replace("__global__ __vector__ void kernel() {}", "")
+    source = source.replace("kernel<<<1>>>();", "").replace('#include "kernel_operator.h"', "")
+    program = ascendc.build(source, flags=["-Os"], compiler=compiler)
+    for name in (name for name in USES if name.startswith(("mem", "vector"))):
+        (finding,) = program.run(name, "device").findings
+        assert f"the host {USES[name][0]} device memory" in finding["message"], name
 
 
 def test_the_host_may_use_the_address_once_it_is_its_own_again(ascendc):

@@ -8,12 +8,11 @@ inline __attribute__((always_inline)) unsigned long cubevec_hide_size(unsigned l
     if (__builtin_constant_p(bytes)) __asm__("" : "+r"(bytes));
     return bytes;
 }
-constexpr __attribute__((always_inline)) unsigned long cubevec_fill_size(unsigned long bytes) {
+constexpr __attribute__((always_inline)) unsigned long cubevec_hidden_size(unsigned long bytes) {
     return __builtin_is_constant_evaluated() ? bytes : cubevec_hide_size(bytes);
 }
-/* A copy of one number becomes a load and a store, which are seen. */
-constexpr __attribute__((always_inline)) unsigned long cubevec_copy_size(unsigned long bytes) {
-    return bytes > 8 || (bytes & (bytes - 1)) ? cubevec_fill_size(bytes) : bytes;
+constexpr __attribute__((always_inline)) unsigned long cubevec_cast_size(unsigned long bytes) {
+    return bytes > 8 || (bytes & (bytes - 1)) ? cubevec_hidden_size(bytes) : bytes;
 }
 
 /* What a user's __builtin_memcpy and its kin become. The compiler does not know these names. */
